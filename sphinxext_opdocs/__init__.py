@@ -1,0 +1,24 @@
+"""Operator reference pages for Sphinx, with a gate on undocumented operators."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
+    from sphinx.util.typing import ExtensionMetadata
+
+__version__ = "0.1.0"
+
+
+def setup(app: Sphinx) -> ExtensionMetadata:
+    # Imported late: worker processes load this package too, and have no use for Sphinx.
+    from sphinxext_opdocs.extension import register
+
+    register(app)
+    return {
+        "version": __version__,
+        "env_version": 1,
+        "parallel_read_safe": True,
+        "parallel_write_safe": True,
+    }

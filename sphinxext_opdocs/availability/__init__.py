@@ -1,0 +1,1 @@
+"""Which dtypes an operator takes: measured, or laid over from elsewhere."""

@@ -1,0 +1,83 @@
+"""Deciding yes, no or unknown for one dtype, given a call that works for another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sphinxext_opdocs.availability.probe import recipes, search
+from sphinxext_opdocs.availability.probe.candidates import Clues
+from sphinxext_opdocs.availability.probe.jobs import Outcome
+from sphinxext_opdocs.availability.probe.recipes import COMPANION, Recipe, with_tensors
+from sphinxext_opdocs.availability.probe.search import Call
+from sphinxext_opdocs.availability.probe.trials import Trials
+from sphinxext_opdocs.model import Answer
+
+_NO_KERNEL = re.compile(r"not implemented for '?[A-Z]")
+_ABOUT_DTYPE = re.compile(
+    r"(?i)d?type\b|float|complex|bool|integ|\bu?int\d*\b|\b(half|long|double|byte|char|short)\b"
+)
+_OUT_OF_MEMORY = re.compile(r"(?i)MemoryError|out of memory|allocate|bad_alloc")
+
+
+class Cell(NamedTuple):
+    answer: Answer
+    reason: str = ""
+
+
+def is_inconclusive(outcome: Outcome) -> bool:
+    """The call failed, but not by refusing its input."""
+    return outcome.status != "raised" or bool(_OUT_OF_MEMORY.search(outcome.message))
+
+
+def blames_dtype(outcome: Outcome) -> bool:
+    return bool(_ABOUT_DTYPE.search(search.explain(outcome).partition(":")[2]))
+
+
+def judge(trials: Trials, call: Call, dtype: str) -> Cell:
+    outcome = trials.attempt(call.recipe, dtype)
+    if outcome.worked:
+        return Cell("yes")
+    reason = search.explain(outcome)
+    if is_inconclusive(outcome):
+        return Cell("unknown", reason)
+    if _NO_KERNEL.search(outcome.message):
+        return Cell("no", reason)
+    if _works_with_companions(trials, call.recipe, dtype):
+        return Cell("yes")
+    for recipe in _repairs(call.recipe, outcome):
+        repaired = trials.attempt(recipe, dtype)
+        if repaired.status == "ran":
+            return Cell("yes")
+        if repaired.status in ("crashed", "hung"):
+            break
+    if blames_dtype(outcome) or trials.attempt(call.recipe, call.dtype, values_of=dtype).worked:
+        return Cell("no", reason)
+    return Cell("unknown", reason)  # the same values fail in a dtype that is supported
+
+
+def _works_with_companions(trials: Trials, recipe: Recipe, dtype: str) -> bool:
+    """Half and complex data often come with statistics or tolerances in a real, full dtype."""
+    others = recipes.data_names(recipe)[1:]
+    if not others or not re.match("b?float16|float8|complex", dtype):
+        return False
+    for names in [others[start:] for start in range(len(others))] + [[n] for n in others]:
+        outcome = trials.attempt(with_tensors(recipe, names, role=COMPANION), dtype)
+        # A result in the companion's dtype means that the data was promoted away.
+        if outcome.worked and not (outcome.results and outcome.results[0][0] == "float32"):
+            return True
+    return False
+
+
+def _repairs(recipe: Recipe, outcome: Outcome) -> Iterator[Recipe]:
+    """Changes to values and sizes, for a failure that may not be the dtype's fault."""
+    if blames_dtype(outcome):
+        return
+    data = recipes.data_names(recipe)
+    for fill in ("identity", "ones", "steps"):
+        yield with_tensors(recipe, data, fill=fill)
+    for other in search.reshaped(recipe, Clues.of(f"{outcome.message} {outcome.source}")):
+        shapes = [spec.shape for value in other.values() for spec in recipes.tensors_in(value)]
+        if all(shape and min(shape) > 1 for shape in shapes):  # tiny inputs take short cuts
+            yield other

@@ -1,0 +1,110 @@
+"""Measuring one overload on one device, from start to finish."""
+
+from __future__ import annotations
+
+import contextlib
+import platform
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from sphinxext_opdocs import dtypes, torch_internals
+from sphinxext_opdocs.availability.probe import candidates, cells, recipes, roles, safety, search
+from sphinxext_opdocs.availability.probe.autograd import Arguments, differentiate
+from sphinxext_opdocs.availability.probe.cells import Cell
+from sphinxext_opdocs.availability.probe.jobs import Job, Measurement
+from sphinxext_opdocs.availability.probe.search import Call
+from sphinxext_opdocs.availability.probe.trials import Trials
+from sphinxext_opdocs.model import Availability
+
+DTYPES = tuple(name for name in dtypes.MEASURED if hasattr(torch, name))
+_GRADIENT_DTYPES = ("float32", "float64", "complex64", "complex128", "bfloat16", "float16")
+_ASK_FOR_SAMPLE = "Supply a call with the 'samples' probe setting."
+
+
+def warm_up() -> None:
+    """Do once what every forked worker would repeat."""
+    torch.set_num_threads(1)
+    torch_internals.has_declared_effect("aten::abs")
+    _origin("cpu")
+
+
+def measure(job: Job, journal: Path, samples: object) -> Measurement:
+    row = Availability(job.device, "measured")
+    if not _is_present(job.device):
+        return Measurement(replace(row, note=f"Not measured: there was no {job.device} device."))
+    row = replace(row, origin=_origin(job.device))
+    if not torch_internals.has_dense_kernel(job.qualified, job.device):
+        return Measurement(replace(row, evidence="registered", unsupported=DTYPES, no_kernel=True))
+    with contextlib.closing(Trials(job, journal)) as trials:
+        return _from_search(job, trials, row)
+
+
+def _from_search(job: Job, trials: Trials, row: Availability) -> Measurement:
+    unbuildable = [slot for slot in trials.slots if not candidates.can_build(slot)]
+    reason = safety.side_effect(job)
+    if not reason and unbuildable:
+        reason = f"no value could be made for '{unbuildable[0].name}'"
+    if reason:
+        return Measurement(replace(row, note=f"Not called: {reason}. {_ASK_FOR_SAMPLE}"))
+    finder = search.Search(trials)
+    call = finder.find()
+    if call is None:
+        note = f"No working call was found. {_ASK_FOR_SAMPLE}"
+        return Measurement(replace(row, note=note, errors=(("float32", finder.first_error),)))
+
+    call = roles.settle(trials, call)
+    values = ", ".join(f"{name}={recipes.describe(value)}" for name, value in call.recipe.items())
+    varied = recipes.varied_names(call.recipe) or [
+        argument.name for argument in job.overload.arguments if argument.is_out
+    ]
+    row = replace(row, call=f"{job.qualified.partition('::')[2]}({values})", varied=tuple(varied))
+    if not varied:
+        return Measurement(replace(row, note="It runs, but no argument sets a dtype."), "no")
+    row = _with_cells(row, {dtype: cells.judge(trials, call, dtype) for dtype in DTYPES})
+    if job.sibling:
+        return Measurement(row, "no")  # torch refuses out= for tensors that need gradients
+    return Measurement(row, *differentiate(trials, _gradient_inputs(trials, call, row)))
+
+
+def _with_cells(row: Availability, found: dict[str, Cell]) -> Availability:
+    return replace(
+        row,
+        supported=tuple(dtype for dtype, cell in found.items() if cell.answer == "yes"),
+        unsupported=tuple(dtype for dtype, cell in found.items() if cell.answer == "no"),
+        errors=tuple((dtype, cell.reason) for dtype, cell in found.items() if cell.reason),
+    )
+
+
+def _gradient_inputs(trials: Trials, call: Call, row: Availability) -> dict[str, Arguments]:
+    dtype = next((name for name in _GRADIENT_DTYPES if name in row.supported), call.dtype)
+    inputs: dict[str, Arguments] = {}
+    for slot in trials.slots:
+        if slot.base != "Tensor":
+            continue
+        recipe = call.recipe
+        if not recipes.first_tensor(recipe.get(slot.name)):
+            values = candidates.alternatives(slot, recipe, candidates.Clues())
+            given = ({**recipe, slot.name: v} for v in values if recipes.first_tensor(v))
+            recipe = next((r for r in given if trials.attempt(r, dtype).worked), {})
+        if recipe:
+            inputs[slot.name] = partial(trials.arguments, recipe, dtype)
+    return inputs
+
+
+def _is_present(device: str) -> bool:
+    try:
+        torch.zeros(1, device=device)
+    except Exception:  # each backend has its own way to say so
+        return False
+    return True
+
+
+def _origin(device: str) -> str:
+    if device.startswith("cuda"):
+        hardware = torch.cuda.get_device_name(device)
+    else:
+        hardware = torch.backends.cpu.get_cpu_capability() if device == "cpu" else device
+    return f"torch {torch.__version__}, {platform.system()} {platform.machine()}, {hardware}"

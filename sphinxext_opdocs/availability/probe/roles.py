@@ -1,0 +1,95 @@
+"""Settling, by trial, which tensors carry the data and which keep a dtype of their own."""
+
+from __future__ import annotations
+
+from itertools import combinations
+
+from sphinxext_opdocs import dtypes
+from sphinxext_opdocs.availability.probe import recipes
+from sphinxext_opdocs.availability.probe.candidates import INDEX_NAME, MASK_NAME
+from sphinxext_opdocs.availability.probe.recipes import DATA, Recipe, with_tensors
+from sphinxext_opdocs.availability.probe.search import Call
+from sphinxext_opdocs.availability.probe.trials import Trials
+
+_INDEX_DTYPES = {"int64", "int32", "uint8", "bool"}
+_MAX_GROUP = 3
+
+
+def settle(trials: Trials, call: Call) -> Call:
+    call = _lead_with_data(trials, call)
+    call = _widen(trials, call)
+    call = _free_the_floats(trials, call)
+    return _pin_the_fussy(trials, call)
+
+
+def _role(recipe: Recipe, name: str) -> str:
+    spec = recipes.first_tensor(recipe[name])
+    assert spec is not None
+    return spec.role
+
+
+def _selects(trials: Trials, call: Call, name: str) -> bool:
+    """Whether a tensor is a mask, or an index: one whose values can be out of range."""
+    role = _role(call.recipe, name)
+    dtype = call.dtype if role == DATA else role
+    if dtype == "bool" or INDEX_NAME.search(name) or MASK_NAME.search(name):
+        return True
+    far = with_tensors(call.recipe, [name], fill="far")
+    return dtype in _INDEX_DTYPES and not trials.attempt(far, call.dtype).worked
+
+
+def _lead_with_data(trials: Trials, call: Call) -> Call:
+    """Readers take a table to be about the first tensor, unless that only selects."""
+    names = recipes.tensor_names(call.recipe)
+    data = recipes.data_names(call.recipe)
+    if not names or names[0] in data or (data and _selects(trials, call, names[0])):
+        return call
+    recipe = with_tensors(call.recipe, data, role=call.dtype)
+    return Call(with_tensors(recipe, names[:1], role=DATA), _role(recipe, names[0]))
+
+
+def _widen(trials: Trials, call: Call) -> Call:
+    """Make a data tensor of each one that the search fixed without need."""
+    recipe = call.recipe
+    for name in recipes.tensor_names(recipe):
+        wider = with_tensors(recipe, [name], role=DATA)
+        is_hinted = INDEX_NAME.search(name) or MASK_NAME.search(name)
+        if not is_hinted and trials.attempt(wider, call.dtype).worked:
+            recipe = wider
+    return Call(recipe, call.dtype)
+
+
+def _free_the_floats(trials: Trials, call: Call) -> Call:
+    """``lookup(table, ids)`` works with all integers, although only ``ids`` has to be one."""
+    data = recipes.data_names(call.recipe)
+    if call.dtype not in _INDEX_DTYPES or trials.attempt(call.recipe, "float32").worked:
+        return call
+    for size in range(1, min(len(data), _MAX_GROUP + 1)):
+        for pinned in combinations(reversed(data), size):
+            recipe = with_tensors(call.recipe, list(pinned), role=call.dtype)
+            if trials.attempt(recipe, "float32").worked and (
+                data[0] not in pinned or _selects(trials, call, data[0])
+            ):
+                return Call(recipe, "float32")
+    return call
+
+
+def _pin_the_fussy(trials: Trials, call: Call) -> Call:
+    """Fix a tensor that takes one dtype only, such as a scale, when it holds the others back."""
+    others = recipes.data_names(call.recipe)[1:]
+    if not others or trials.tally["hung"]:
+        return call
+    family = _INDEX_DTYPES if call.dtype in _INDEX_DTYPES else {call.dtype}
+    outside = [dtype for dtype in reversed(dtypes.COMMON) if dtype not in family]
+
+    def escapes(recipe: Recipe) -> bool:
+        return any(trials.attempt(recipe, dtype).worked for dtype in outside)
+
+    if escapes(call.recipe):
+        return call
+    sizes = range(1, min(len(others), _MAX_GROUP))
+    for pinned in [*(list(c) for size in sizes for c in combinations(others, size)), others]:
+        recipe = with_tensors(call.recipe, pinned, role=call.dtype)
+        if escapes(recipe):
+            return Call(recipe, call.dtype)
+    return call

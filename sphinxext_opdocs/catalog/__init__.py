@@ -1,0 +1,1 @@
+"""Settings in, operators out: loading, caching, measuring and selecting by name."""

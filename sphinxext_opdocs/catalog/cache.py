@@ -1,0 +1,80 @@
+"""Files that save work and are never needed: a damaged or unwritable one costs only time."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import pickle
+import struct
+import sys
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sphinxext_opdocs.files import write_atomically
+
+_HEADER = struct.Struct("<II")  # length and checksum
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode("utf-8", "replace")).hexdigest()[:32]
+
+
+@cache
+def code_version() -> str:
+    """Changes with the interpreter, and with any file of this package."""
+    package = Path(__file__).parent.parent
+    files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".rst"))
+    return digest(sys.version, sys.executable, [zlib.crc32(path.read_bytes()) for path in files])
+
+
+def cache_folder(default: Path | None = None) -> Path:
+    chosen = os.environ.get("OPDOCS_CACHE_DIR") or default
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(chosen or Path(home, "sphinxext-opdocs")).absolute()
+
+
+class CacheFile:
+    """A list of records that belong to one key. Other keys see it as empty."""
+
+    def __init__(self, path: Path, *key: object, versioned: bool = True) -> None:
+        """Records that are not *versioned* outlive an upgrade, and must be plain data."""
+        self._path = path
+        self._key = digest(versioned and code_version(), *key)
+
+    def read(self) -> list[Any]:
+        """The records up to the first damaged one. The damage is cut off."""
+        try:
+            data = self._path.read_bytes()
+        except OSError:
+            return []
+        key = self._key.encode()
+        records = []
+        position = 0
+        while position + _HEADER.size <= len(data):
+            length, checksum = _HEADER.unpack_from(data, position)
+            body = data[position + _HEADER.size : position + _HEADER.size + length]
+            if zlib.crc32(body) != checksum or not body.startswith(key):
+                break
+            records.append(pickle.loads(body[len(key) :]))
+            position += _HEADER.size + length
+        if position < len(data):
+            with contextlib.suppress(OSError):
+                write_atomically(self._path, data[:position])
+        return records
+
+    def replace(self, record: object) -> None:
+        with contextlib.suppress(OSError):
+            write_atomically(self._path, self._frame(record))
+
+    def append(self, record: object) -> None:
+        with contextlib.suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("ab", buffering=0) as stream:
+                stream.write(self._frame(record))
+
+    def _frame(self, record: object) -> bytes:
+        body = self._key.encode() + pickle.dumps(record, pickle.HIGHEST_PROTOCOL)
+        return _HEADER.pack(len(body), zlib.crc32(body)) + body

@@ -1,0 +1,33 @@
+"""The process in which a reader runs, so that no import can harm or fool the build."""
+
+from __future__ import annotations
+
+import os
+import pickle
+from pathlib import Path
+
+from sphinxext_opdocs import importing, processes, sources
+from sphinxext_opdocs.catalog.dependencies import Recorder
+from sphinxext_opdocs.errors import OpdocsError
+
+REQUEST_FILE = "request.pickle"
+REPLY_FILE = "reply.pickle"
+
+
+def main(folder: str) -> None:
+    processes.die_cleanly()
+    spec = pickle.loads(Path(folder, REQUEST_FILE).read_bytes())
+    recorder = Recorder(folder)
+    reply: object
+    try:
+        reply = (sources.read(spec), recorder.finish())
+    except OpdocsError as error:
+        reply = error
+    except Exception as error:  # the user's objects can raise from any attribute
+        reply = OpdocsError(
+            f"reading failed with {importing.describe(error)}. Fix that line if it is yours; "
+            "otherwise report this to sphinxext-opdocs.",
+            importing.raised_at(error),
+        )
+    Path(folder, REPLY_FILE).write_bytes(pickle.dumps(reply, pickle.HIGHEST_PROTOCOL))
+    os._exit(0)  # skip the library's exit handlers and threads

@@ -1,0 +1,108 @@
+"""Filling in dtypes and autograd: from the cache, else from the workers."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from sphinxext_opdocs.availability.probe import pool
+from sphinxext_opdocs.availability.probe.jobs import Job, Measurement, ProbeSettings, Setup
+from sphinxext_opdocs.catalog.cache import CacheFile, digest
+from sphinxext_opdocs.catalog.loading import Loaded
+from sphinxext_opdocs.model import Availability, Operator, Overload, dotted
+from sphinxext_opdocs.sources.spec import ReaderSpec
+from sphinxext_opdocs.sources.torch_registry import imports_of
+
+#: Passes names through while showing progress, given their number.
+Progress = Callable[[Iterable[str], int], Iterable[str]]
+
+
+class Measurer:
+    """The measurements of one live namespace."""
+
+    def __init__(
+        self, spec: ReaderSpec, live: Loaded, settings: ProbeSettings, cache: Path
+    ) -> None:
+        self._spec = spec
+        self._settings = settings
+        self._namespace = live.library.namespace
+        self._live = {operator.name: operator for operator in live.library.operators}
+        machine = (platform.node(), platform.machine(), os.environ.get("CUDA_VISIBLE_DEVICES"))
+        self._file = CacheFile(
+            cache / f"{digest(spec)}.measurements", live.state, settings.timeout, machine
+        )
+        self._known: dict[tuple[str, str], Measurement] = dict(self._file.read())
+
+    def measure(self, operators: Sequence[Operator], progress: Progress) -> list[Operator]:
+        """*operators* with whatever they lack filled in."""
+        missing = {
+            (job.qualified, job.device): job
+            for operator in operators
+            for overload in operator.overloads
+            for job in self._jobs(operator, overload)
+            if (job.qualified, job.device) not in self._known and not self._is_skipped(job)
+        }
+        if missing:
+            with contextlib.closing(pool.measure(list(missing.values()), self._setup())) as results:
+                for _ in progress(self._recording(results), len(missing)):
+                    pass
+        return [
+            replace(op, overloads=tuple(self._filled(op, overload) for overload in op.overloads))
+            for op in operators
+        ]
+
+    def _setup(self) -> Setup:
+        # Accelerators do not survive a fork, and system libraries on macOS may not.
+        fork = sys.platform == "linux" and self._settings.devices == ("cpu",)
+        fork = fork and not os.environ.get("OPDOCS_NO_FORK")
+        imports = imports_of(self._spec)
+        return Setup(imports, self._spec.libraries, self._spec.python or (), self._settings, fork)
+
+    def _recording(self, results: Iterable[tuple[Job, Measurement]]) -> Iterator[str]:
+        for job, measurement in results:
+            key = (job.qualified, job.device)
+            self._known[key] = measurement
+            self._file.append((key, measurement))
+            yield job.qualified
+
+    def _jobs(self, operator: Operator, overload: Overload) -> list[Job]:
+        live = self._live.get(operator.name)
+        twin = live and _counterpart(overload, live)
+        if not live or not twin:
+            return []
+        prefix = f"{self._namespace}::"
+        functional = live.functional_sibling(twin)
+        sibling = (prefix + dotted(live.name, functional.name), functional) if functional else None
+        qualified = prefix + dotted(live.name, twin.name)
+        return [Job(qualified, device, twin, sibling) for device in self._settings.devices]
+
+    def _is_skipped(self, job: Job) -> bool:
+        name = job.qualified.partition("::")[2]
+        spellings = (job.qualified, name, job.qualified.partition(".")[0], name.partition(".")[0])
+        return any(fnmatchcase(s, glob) for glob in self._settings.skip for s in spellings)
+
+    def _filled(self, operator: Operator, overload: Overload) -> Overload:
+        for job in self._jobs(operator, overload):
+            if self._is_skipped(job):
+                note = "Not measured: the 'skip' probe setting names it."
+                found = Measurement(Availability(job.device, "measured", note=note))
+            else:
+                found = self._known[job.qualified, job.device]
+            if all(row.device != job.device for row in overload.availability):
+                rows = (*overload.availability, found.availability)
+                overload = replace(overload, availability=rows)
+            if overload.autograd == "unknown" and found.autograd != "unknown":
+                overload = replace(
+                    overload, autograd=found.autograd, differentiable=found.differentiable
+                )
+        return overload
+
+
+def _counterpart(overload: Overload, live: Operator) -> Overload | None:
+    return next((other for other in live.overloads if other.name == overload.name), None)

@@ -1,0 +1,51 @@
+"""Everything that knows a Sphinx application."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from sphinx.addnodes import pending_xref
+from sphinx.application import Sphinx
+from sphinx.config import Config
+
+from sphinxext_opdocs.extension import config, directives, pages, python_entries, reporting, tables
+from sphinxext_opdocs.extension.build import Build
+from sphinxext_opdocs.extension.domain import OpDomain, OpRole
+
+
+def register(app: Sphinx) -> None:
+    # Pages are re-read by their fingerprints, so these need no rebuild of their own.
+    app.add_config_value("opdocs_sources", None, "")
+    app.add_event(config.PROCESS_EVENT)
+
+    app.add_domain(OpDomain)
+    app.add_role("op", OpRole())
+    app.add_directive("opsummary", directives.OpSummary)
+    app.add_directive("autoop", directives.AutoOp)
+    app.add_directive("opdocs-generated", directives.GeneratedEntry)
+    app.add_node(tables.dtype_table, html=(tables.visit_dtype_table, None))
+    app.add_post_transform(tables.FitTablesToPaper)
+    app.add_source_suffix(pages.STUB_SUFFIX, "restructuredtext")
+    app.add_css_file("opdocs.css")
+
+    app.connect("config-inited", _configure)
+    app.connect("builder-inited", _start)
+    app.connect("object-description-transform", python_entries.note_entry)
+    app.connect("doctree-read", pages.keep_out_of_sidebar, 900)
+    app.connect("write-started", pages.slim_root_doctree)
+    app.connect("warn-missing-reference", _is_quiet, 100)
+
+
+def _configure(app: Sphinx, settings: Config) -> None:
+    settings.html_static_path = [str(Path(__file__).parent / "static"), *settings.html_static_path]
+    if "autodoc-process-docstring" in app.events.events:
+        app.connect("autodoc-process-docstring", python_entries.use_authors_docstring, 100)
+
+
+@reporting.stopping_on_error()
+def _start(app: Sphinx) -> None:
+    Build(app)
+
+
+def _is_quiet(app: Sphinx, domain: object, node: pending_xref) -> bool | None:
+    return True if node.get("opdocs_quiet") else None

@@ -1,0 +1,51 @@
+"""What ``conf.py`` says: the settings, and the handlers of our event."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from sphinx.application import Sphinx
+
+from sphinxext_opdocs.catalog.settings import DEFAULT_SOURCES, parse_sources
+from sphinxext_opdocs.errors import OpdocsError
+from sphinxext_opdocs.importing import describe, raised_at
+from sphinxext_opdocs.model import Operator
+from sphinxext_opdocs.sources.spec import SourceSpec
+
+PROCESS_EVENT = "opdocs-process-operator"
+
+
+def source_specs(app: Sphinx) -> dict[str, SourceSpec]:
+    raw = app.config.opdocs_sources
+    base = Path(app.confdir)
+    specs = parse_sources(DEFAULT_SOURCES if raw in (None, {}) else raw, base, base / "conf.py")
+    for spec in specs.values():
+        if spec.descriptions == Path(app.srcdir):
+            raise OpdocsError(
+                f"source {spec.name!r}: 'descriptions' is the folder of the pages themselves. "
+                "Give description files a folder of their own.",
+                spec.location,
+            )
+    return specs
+
+
+def process_operator(app: Sphinx, source: str, operator: Operator) -> Operator | None:
+    """Each handler sees what the one before it returned, which ``app.emit`` cannot do."""
+    for listener in sorted(app.events.listeners[PROCESS_EVENT], key=lambda item: item.priority):
+        try:
+            result = listener.handler(app, source, operator)
+        except Exception as error:
+            raise OpdocsError(
+                f"the {PROCESS_EVENT} handler failed on {operator.name!r} with "
+                f"{describe(error)}. Correct the handler.",
+                raised_at(error),
+            ) from None
+        if result is False:
+            return None
+        if result is not None and not isinstance(result, Operator):
+            raise OpdocsError(
+                f"the {PROCESS_EVENT} handler returned {type(result).__name__} for "
+                f"{operator.name!r}. Return an Operator, None to keep it, or False to drop it."
+            )
+        operator = result or operator
+    return operator

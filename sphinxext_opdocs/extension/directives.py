@@ -1,0 +1,173 @@
+"""The directives that pages use.
+
+A page is read twice. The first time, a directive only records what it asks for. Once all pages
+have been heard, the second reading finds its rendered pieces waiting.
+"""
+
+from __future__ import annotations
+
+import posixpath
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from docutils import nodes
+from docutils.parsers.rst import directives, states
+from docutils.statemachine import StringList
+from sphinx import addnodes
+from sphinx.util.docutils import SphinxDirective
+from sphinx.util.typing import OptionSpec
+
+from sphinxext_opdocs.extension.contents import Piece
+from sphinxext_opdocs.extension.domain import domain_of
+from sphinxext_opdocs.extension.entry_nodes import framed
+from sphinxext_opdocs.extension.parsing import parse_rst
+from sphinxext_opdocs.extension.records import (
+    AutoopRequest,
+    Mention,
+    Request,
+    Selection,
+    SummaryRequest,
+)
+from sphinxext_opdocs.extension.template_directives import body_placeholder
+from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.prose.docstrings import from_rst, split_fields
+from sphinxext_opdocs.prose.markdown import from_markdown
+from sphinxext_opdocs.render.templates import ENTRY_TEMPLATE
+
+
+def _variant(value: str) -> str:
+    return directives.choice(value, ("function", "method"))
+
+
+FILTER_OPTIONS: OptionSpec = {"variant": _variant, "tag": directives.unchanged_required}
+
+
+class RequestingDirective(SphinxDirective):
+    def request(self) -> Request:
+        raise NotImplementedError
+
+    def run(self) -> list[nodes.Node]:
+        domain = domain_of(self.env)
+        if domain.is_rendering:
+            raise self.error(f"{self.name!r} cannot be used inside an entry. Move it to a page.")
+        pieces = domain.ask(self.request())
+        return [node for piece in pieces for node in self.nodes_of(piece)]
+
+    def nodes_of(self, piece: Piece) -> list[nodes.Node]:
+        subject, document = piece.subject, self.state.document
+        # Borrowed prose never warns, so it needs no line numbers.
+        is_whole = subject and subject.detail == "full"
+        proses = [p for p in subject.proses() if is_whole or p.written_for_docs] if subject else []
+        with domain_of(self.env).rendering():
+            parsed = parse_rst(piece.text, document, self.location(), proses)
+        return framed(subject, parsed, document, is_home=piece.is_home) if subject else parsed
+
+    def location(self) -> Location:
+        source, line = self.get_source_info()
+        return Location(str(source or self.env.doc2path(self.env.docname)), line or 1)
+
+    @property
+    def is_rst(self) -> bool:
+        return isinstance(self.state, states.RSTState)
+
+    def content_location(self, number: int) -> Location:
+        if self.is_rst:
+            source, offset = self.content.info(number)
+            return Location(str(source), (offset or 0) + 1)
+        # MyST counts content lines from the fence.
+        fence = self.location()
+        return Location(fence.file, fence.line + self.content_offset + number + 1)
+
+    def selection(self) -> Selection:
+        mentions = tuple(
+            Mention(line.strip(), self.content_location(number))
+            for number, line in enumerate(self.content)
+            if line.strip()
+        )
+        if all(mention.text.startswith("!") for mention in mentions):
+            raise self.error(f"{self.name!r} names no operator. Add a line such as 'mylib::*'.")
+        tags = self.options.get("tag", "").replace(",", " ").split()
+        return Selection(mentions, self.options.get("variant", ""), tuple(tags))
+
+
+class OpSummary(RequestingDirective):
+    has_content = True
+    option_spec: ClassVar[OptionSpec] = {
+        "toctree": directives.unchanged,
+        "template": directives.unchanged_required,
+        "summary-only": directives.flag,
+        "sidebar": directives.flag,
+        **FILTER_OPTIONS,
+    }
+
+    def request(self) -> Request:
+        template = self.options.get("template", ENTRY_TEMPLATE)
+        summary_only = "summary-only" in self.options
+        return SummaryRequest(
+            self.location(), self.selection(), self._folder(), template, summary_only
+        )
+
+    def nodes_of(self, piece: Piece) -> list[nodes.Node]:
+        found = super().nodes_of(piece)
+        return [*found, self._toctree(piece.pages)] if piece.pages else found
+
+    def _folder(self) -> str | None:
+        if "toctree" not in self.options:
+            return None
+        given = self.options["toctree"].strip().replace("\\", "/")
+        here = "" if given.startswith("/") else posixpath.dirname(self.env.docname)
+        folder = posixpath.normpath(posixpath.join(here, given.lstrip("/")))
+        if folder.split("/")[0] == ".." or ":" in folder:
+            raise self.error(f":toctree: {given} is outside the project. Name a folder inside it.")
+        return "" if folder == "." else folder
+
+    def _toctree(self, pages: tuple[str, ...]) -> nodes.Node:
+        toctree = addnodes.toctree(
+            parent=self.env.docname,
+            entries=[(None, page) for page in pages],
+            includefiles=list(pages),
+            maxdepth=1,
+            caption=None,
+            glob=False,
+            hidden=True,
+            includehidden=False,
+            numbered=0,
+            titlesonly=True,
+            opdocs_sidebar="sidebar" in self.options,
+        )
+        self.set_source_info(toctree)
+        return nodes.compound("", toctree, classes=["toctree-wrapper"])
+
+
+class AutoOp(RequestingDirective):
+    required_arguments = 1
+    has_content = True
+    option_spec: ClassVar[OptionSpec] = {"template": directives.unchanged_required}
+
+    def request(self) -> Request:
+        body = None
+        if self.content:
+            parse = from_rst if self.is_rst else from_markdown
+            body = parse("\n".join(self.content), self.content_location(0))
+        if body:
+            text = body.text if self.is_rst else ".. op:body::"
+            body = replace(body, text=text, written_for_docs=True)
+        template = self.options.get("template", ENTRY_TEMPLATE)
+        return AutoopRequest(self.location(), self.arguments[0], body, template)
+
+    def nodes_of(self, piece: Piece) -> list[nodes.Node]:
+        found = super().nodes_of(piece)
+        for placeholder in list(found[-1].findall(body_placeholder)):
+            text = split_fields("\n".join(self.content))[0]
+            holder: Any = nodes.Element()
+            with domain_of(self.env).rendering():
+                self.state.nested_parse(StringList(text.split("\n")), self.content_offset, holder)
+            placeholder.replace_self(holder.children)
+        return found
+
+
+class GeneratedEntry(RequestingDirective):
+    """The one directive of a generated page."""
+
+    def request(self) -> Request:
+        return Request(self.location())

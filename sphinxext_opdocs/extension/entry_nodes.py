@@ -1,0 +1,50 @@
+"""The frame around an entry: heading, anchors and index entries, whatever the template does."""
+
+from __future__ import annotations
+
+from docutils import nodes
+from sphinx import addnodes
+
+from sphinxext_opdocs.render import names
+from sphinxext_opdocs.render.entries import Subject
+
+
+def framed(
+    subject: Subject, inside: list[nodes.Node], document: nodes.document, *, is_home: bool
+) -> list[nodes.Node]:
+    heading = addnodes.desc_signature(classes=["sig", "sig-object", "op"])
+    heading += addnodes.desc_addname("", f"{subject.source}::")
+    for number, operator in enumerate(subject.operators):
+        if number:
+            heading += nodes.Text(" / ")
+        heading += addnodes.desc_name("", operator.name)
+    if subject.version:
+        heading += addnodes.desc_annotation("", f" {subject.version}", classes=["op-version"])
+    entry = addnodes.desc(domain="op", objtype="operator", desctype="operator")
+    entry["classes"] += ["op", "operator"]
+    entry += [heading, addnodes.desc_content("", *inside)]
+    if not is_home:
+        return [entry]
+
+    heading["_toc_name"] = " / ".join(operator.name for operator in subject.operators)
+    heading["_toc_parts"] = (subject.source, subject.operators[0].name)
+    signatures = {
+        tuple(node["overload"]): node
+        for node in inside
+        if isinstance(node, nodes.paragraph) and "overload" in node
+    }
+    index = addnodes.index(entries=[])
+    for operator in subject.operators:
+        anchor = names.anchor(subject.source, operator.name)
+        _mark(heading, anchor, document)
+        label = f"{operator.name} ({subject.source} operator)".replace(";", ",")
+        index["entries"].append(("single", label, anchor, "", None))
+        for overload in operator.overloads:
+            node = signatures.get((operator.name, overload.name), heading)
+            _mark(node, names.anchor(subject.source, operator.name, overload.name), document)
+    return [index, entry]
+
+
+def _mark(node: nodes.Element, anchor: str, document: nodes.document) -> None:
+    node["ids"].append(anchor)
+    document.ids[anchor] = node

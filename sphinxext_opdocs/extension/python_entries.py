@@ -1,0 +1,65 @@
+"""Noticing Python-domain entries, which may be entries for operators."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+from docutils import nodes
+from sphinx import addnodes
+from sphinx.application import Sphinx
+
+from sphinxext_opdocs import torch_internals
+from sphinxext_opdocs.extension.domain import domain_of
+from sphinxext_opdocs.extension.records import PythonEntry
+from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.prose import rst
+
+
+def note_entry(app: Sphinx, domain: str, objtype: str, content: addnodes.desc_content) -> None:
+    operators = domain_of(app.env)
+    if domain != "py" or operators.is_rendering:
+        return
+    for signature in content.parent.children:
+        if not isinstance(signature, addnodes.desc_signature) or not signature["ids"]:
+            continue
+        name = ".".join(filter(None, [signature.get("module"), signature.get("fullname")]))
+        page = str(app.env.doc2path(app.env.docname))
+        is_on_page = signature.source and ":docstring of " not in signature.source
+        location = Location(str(signature.source), signature.line or 1)
+        location = location if is_on_page else Location(page)
+        entry = PythonEntry(name, signature["ids"][0], _prose(content, location), location)
+        operators.current_page.python_entries.append(entry)
+
+
+def _prose(content: addnodes.desc_content, location: Location) -> Prose | None:
+    paragraphs = [
+        text
+        for child in content.children
+        if not isinstance(child, (addnodes.desc, nodes.system_message))
+        for paragraph in child.findall(nodes.paragraph)
+        if _is_prose(paragraph) and (text := paragraph.astext().strip())
+    ]
+    if not paragraphs:
+        return None
+    has_lead = any(isinstance(child, nodes.paragraph) for child in content.children)
+    summary = rst.first_sentence(rst.escape(paragraphs[0])) if has_lead else ""
+    return Prose("", summary, location=location)
+
+
+def _is_prose(paragraph: nodes.paragraph) -> bool:
+    """Not what autodoc makes up: base classes, aliases and types."""
+    if paragraph.astext().startswith(("Bases: ", "alias of ")):
+        return False
+    field = paragraph.parent.parent
+    return not (isinstance(field, nodes.field) and "type" in field[0].astext().partition(" ")[0])
+
+
+def use_authors_docstring(
+    app: Sphinx, what: str, name: str, obj: Any, options: Any, lines: list[str]
+) -> None:
+    """For a ``custom_op``, autodoc finds the docstring of torch's wrapper class."""
+    if function := torch_internals.author_function(obj):
+        lines[:] = [*inspect.cleandoc(function.__doc__ or "").splitlines(), ""]
+    elif torch_internals.operator_behind(obj) and obj.__doc__ == type(obj).__doc__:
+        lines.clear()

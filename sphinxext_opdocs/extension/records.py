@@ -1,0 +1,64 @@
+"""What each page said while it was read. This is all that Sphinx pickles for us."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from sphinxext_opdocs.model import Location, Prose
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A name or glob, as written."""
+
+    text: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class Selection:
+    mentions: tuple[Mention, ...]
+    variant: str = ""
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Request:
+    """One directive on a page."""
+
+    location: Location
+
+
+@dataclass(frozen=True)
+class SummaryRequest(Request):
+    selection: Selection
+    #: The folder for generated pages, from the top of the project.
+    toctree: str | None
+    template: str
+    summary_only: bool
+
+
+@dataclass(frozen=True)
+class AutoopRequest(Request):
+    name: str
+    body: Prose | None
+    template: str
+
+
+@dataclass(frozen=True)
+class PythonEntry:
+    """A Python-domain entry, made by autodoc or by hand."""
+
+    name: str
+    anchor: str
+    prose: Prose | None
+    location: Location
+
+
+@dataclass
+class PageRecord:
+    requests: list[Request] = field(default_factory=list)
+    python_entries: list[PythonEntry] = field(default_factory=list)
+    references: list[Mention] = field(default_factory=list)
+    #: Of what the page's directives showed when it was last read; empty until they are filled.
+    fingerprint: str = ""

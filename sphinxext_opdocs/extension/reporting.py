@@ -1,0 +1,36 @@
+"""Turning findings, errors and progress into Sphinx's log."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from sphinx.util import logging
+from sphinx.util.display import status_iterator
+
+from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.errors import OpdocsError
+
+logger = logging.getLogger(__name__)
+
+
+def warn(finding: Finding) -> None:
+    location = str(finding.location) if finding.location else None
+    logger.warning("%s", finding.message, type="opdocs", subtype=finding.subtype, location=location)
+
+
+def progress(names: Iterable[str], count: int) -> Iterable[str]:
+    return status_iterator(names, "measuring operators... ", "darkgreen", count)
+
+
+@contextlib.contextmanager
+def stopping_on_error() -> Iterator[None]:
+    """Sphinx answers any exception with a traceback and a request to report a bug."""
+    try:
+        yield
+    except OpdocsError as error:
+        logger.error("%s", error.message, location=str(error.location) if error.location else None)
+        raise SystemExit(2) from None
+    except OSError as error:
+        logger.error("opdocs cannot go on: %s. Make that path usable, or build elsewhere.", error)
+        raise SystemExit(2) from None

@@ -1,0 +1,160 @@
+"""The directives that the template helpers write. Pages do not use them."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from docutils import nodes
+from docutils.parsers.rst import Directive
+from sphinx import addnodes
+from sphinx.util.docutils import SphinxDirective
+
+from sphinxext_opdocs.extension.markup import EXCERPT
+from sphinxext_opdocs.extension.tables import dtype_table, make_table
+
+_SILENT = 5  # above every level of docutils message
+_SIMPLE_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w[^*\\`]*)\*)?")
+_PLAIN_CELL = re.compile(r"[A-Za-z][A-Za-z0-9 ,;]*")
+_PARAGRAPH = re.compile(r"[A-Za-z`\\]\S*[^.)\s](\s|$)|:[\w:]+:`")
+
+
+class _LineDirective(SphinxDirective):
+    has_content = True
+
+    def data(self) -> Any:
+        try:
+            return json.loads(" ".join(self.content))
+        except ValueError:
+            raise self.error(f"{self.name!r} is written by a template helper. Use that.") from None
+
+    def paragraph(self, text: str, line: int, *classes: str) -> nodes.paragraph:
+        children, messages = self.state.inline_text(text, line)
+        paragraph = nodes.paragraph("", "", *children, *messages, classes=list(classes))
+        source, paragraph.line = self.state.reporter.get_source_and_line(line)
+        paragraph.source = str(source)
+        return paragraph
+
+    def excerpt(self, text: str, line: int) -> nodes.paragraph:
+        """Markup that cannot be made sense of here stays as text, without a warning."""
+        reporter: Any = self.state.document.reporter
+        levels = reporter.report_level, reporter.halt_level
+        reporter.report_level = reporter.halt_level = _SILENT
+        try:
+            paragraph = self.paragraph(re.sub(r":attr:`(\w+)`", r"``\1``", text), line)
+        finally:
+            reporter.report_level, reporter.halt_level = levels
+        for node in list(paragraph.children):
+            if isinstance(node, nodes.system_message):
+                paragraph.remove(node)
+            elif isinstance(node, nodes.problematic):
+                paragraph.replace(node, nodes.Text(re.sub(r"^:[\w:.-]+:|`", "", node.astext())))
+            elif isinstance(node, addnodes.pending_xref):
+                node["opdocs_quiet"] = True
+        return paragraph
+
+
+class Note(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [self.paragraph("\n".join(self.content), self.lineno, "op-note")]
+
+
+class Excerpt(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [self.excerpt(" ".join(self.content), self.lineno)]
+
+
+class Badges(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        paragraph = nodes.paragraph(classes=["op-badges"])
+        for number, badge in enumerate(self.data()):
+            if number:
+                paragraph += nodes.Text(" · ")
+            paragraph += nodes.inline("", badge, classes=[f"op-badge-{nodes.make_id(badge)}"])
+        return [paragraph]
+
+
+class Signatures(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [
+            nodes.paragraph(
+                "", "", nodes.literal("", text), classes=["op-signature"], overload=[name, overload]
+            )
+            for name, overload, text in self.data()
+        ]
+
+
+class Dtypes(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [dtype_table(**self.data())]
+
+
+class Table(_LineDirective):
+    """``* `` starts a row and ``- `` another cell."""
+
+    optional_arguments = 1
+
+    def run(self) -> list[nodes.Node]:
+        starts = [n for n, line in enumerate(self.content.data) if line[:1] in ("*", "-")]
+        rows: list[list[list[nodes.Node]]] = []
+        for start, end in zip(starts, [*starts[1:], len(self.content)], strict=False):
+            if self.content.data[start][0] == "*" or not rows:
+                rows.append([])
+            rows[-1].append(self._cell(start, end))
+        if not rows:
+            return []
+        table = make_table(rows, "".join(self.arguments))
+        return [nodes.container("", table, classes=["op-scroll"])]
+
+    def _cell(self, start: int, end: int) -> list[nodes.Node]:
+        text = self.content.data[start][2:]
+        line = self.content_offset + start + 1
+        if end - start == 1:
+            if not text:
+                return []
+            if simple := _SIMPLE_CELL.fullmatch(text):
+                return [_simple_paragraph(simple["code"], simple["mark"])]
+            if _PLAIN_CELL.fullmatch(text):
+                return [nodes.paragraph("", text)]
+            if text.startswith(EXCERPT):
+                return [self.excerpt(text.removeprefix(EXCERPT), line)]
+            if _PARAGRAPH.match(text) and not text.endswith("::"):
+                return [self.paragraph(text, line)]
+        block = self.content[start:end]
+        block.disconnect()
+        block.trim_left(2)
+        holder = nodes.Element()
+        self.state.nested_parse(block, line - 1, holder)
+        return holder.children
+
+
+def _simple_paragraph(code: str | None, mark: str | None) -> nodes.paragraph:
+    paragraph = nodes.paragraph()
+    if code:
+        paragraph += nodes.literal("", code)
+    if code and mark:
+        paragraph += nodes.Text(" ")
+    if mark:
+        paragraph += nodes.emphasis("", mark)
+    return paragraph
+
+
+class body_placeholder(nodes.General, nodes.Element):
+    """Stands for the body of an ``autoop`` that the page's own parser has to read."""
+
+
+class Body(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [body_placeholder()]
+
+
+DIRECTIVES: dict[str, type[Directive]] = {
+    "badges": Badges,
+    "body": Body,
+    "dtypes": Dtypes,
+    "excerpt": Excerpt,
+    "note": Note,
+    "signatures": Signatures,
+    "table": Table,
+}

@@ -1,0 +1,204 @@
+"""The frozen records that every reader produces and everything else consumes.
+
+Locations take no part in equality or ``repr``, so a declaration that only moves is unchanged.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Answer = Literal["yes", "no", "unknown"]
+Evidence = Literal["declared", "registered", "measured", "stated"]
+FACTORY_OPTIONS = frozenset({"dtype", "layout", "device", "pin_memory"})
+
+
+@dataclass(frozen=True, order=True)
+class Location:
+    file: str
+    line: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A declaration that could not be read."""
+
+    location: Location
+    message: str
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An argument or a result. ``default`` is the source's text."""
+
+    name: str
+    type: str
+    default: str | None = None
+    keyword_only: bool = False
+    mutated: bool = False
+    aliased: bool = False
+    #: May be left out although it has no default.
+    omissible: bool = False
+    notes: tuple[str, ...] = ()
+    description: str = ""
+
+    @property
+    def required(self) -> bool:
+        return self.default is None and not self.omissible
+
+    @property
+    def is_out(self) -> bool:
+        return self.keyword_only and self.mutated
+
+
+@dataclass(frozen=True)
+class ArgumentText:
+    name: str
+    text: str
+    type: str = ""
+
+
+@dataclass(frozen=True)
+class Prose:
+    """What a person wrote about an operator, as rst."""
+
+    text: str
+    summary: str = ""
+    arguments: tuple[ArgumentText, ...] = ()
+    returns: str = ""
+    location: Location | None = field(default=None, compare=False, repr=False)
+    #: A description file or a directive's body, which is shown whole at any ``detail``.
+    written_for_docs: bool = False
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """A Python callable that stands for an operator."""
+
+    name: str
+    #: None when the callable hides its signature.
+    parameters: tuple[Argument, ...] | None = None
+    prose: Prose | None = None
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """Cells of a row that rest on other evidence than the rest of it."""
+
+    evidence: Evidence
+    origin: str
+    dtypes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Availability:
+    """One overload's dtypes on one device. A dtype in neither list is unknown."""
+
+    device: str
+    evidence: Evidence
+    supported: tuple[str, ...] = ()
+    unsupported: tuple[str, ...] = ()
+    origin: str = ""
+    note: str = ""
+    no_kernel: bool = False
+    call: str = ""
+    varied: tuple[str, ...] = ()
+    #: (dtype, why it is not a yes)
+    errors: tuple[tuple[str, str], ...] = ()
+    amendments: tuple[Amendment, ...] = ()
+
+    def answer(self, dtype: str) -> Answer:
+        if dtype in self.supported:
+            return "yes"
+        return "no" if dtype in self.unsupported else "unknown"
+
+
+@dataclass(frozen=True)
+class TypeConstraint:
+    name: str
+    types: tuple[str, ...]
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Overload:
+    name: str
+    signature: str = ""
+    arguments: tuple[Argument, ...] = ()
+    returns: tuple[Argument, ...] = ()
+    #: The source names the overload without saying what it takes.
+    signature_unknown: bool = False
+    variants: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    backends: tuple[str, ...] = ()
+    condition: str = ""
+    since: str = ""
+    deprecated: bool = False
+    #: An earlier version that a later overload replaces.
+    superseded: bool = False
+    changes: tuple[str, ...] = ()
+    constraints: tuple[TypeConstraint, ...] = ()
+    #: Graphviz source of a body that is defined by other operators.
+    graph: str = ""
+    autograd: Answer = "unknown"
+    differentiable: tuple[str, ...] = ()
+    availability: tuple[Availability, ...] = ()
+    location: Location | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Link:
+    """``target`` is a URL or a dotted Python name."""
+
+    title: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    overloads: tuple[Overload, ...]
+    prose: Prose | None = None
+    wrappers: tuple[Wrapper, ...] = ()
+    links: tuple[Link, ...] = ()
+    location: Location | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def description(self) -> Prose | None:
+        """The operator's own prose, else that of its first wrapper that has some."""
+        return self.prose or next((w.prose for w in self.wrappers if w.prose), None)
+
+    @property
+    def current_overloads(self) -> tuple[Overload, ...]:
+        return tuple(overload for overload in self.overloads if not overload.superseded)
+
+    def functional_sibling(self, overload: Overload) -> Overload | None:
+        """The overload that returns what an ``out=`` overload writes."""
+        inputs = [(a.name, a.type) for a in overload.arguments if not a.is_out]
+        if len(inputs) == len(overload.arguments):
+            return None
+        # An output tensor takes the place of the factory options.
+        implied = FACTORY_OPTIONS - {name for name, _ in inputs}
+        for other in self.overloads:
+            if inputs == [(a.name, a.type) for a in other.arguments if a.name not in implied]:
+                return other
+        return None
+
+
+@dataclass(frozen=True)
+class Library:
+    """The operators of one namespace."""
+
+    namespace: str
+    operators: tuple[Operator, ...]
+    version: str = ""
+    #: How much of the prose a page shows unless the source's settings say otherwise.
+    detail: Literal["full", "summary"] = "full"
+    problems: tuple[Problem, ...] = ()
+
+
+def dotted(operator: str, overload: str) -> str:
+    return f"{operator}.{overload}" if overload else operator

@@ -1,0 +1,106 @@
+"""Writing rst in which text stays text, and cutting pieces out of rst."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
+_MARKUP = re.compile(r"[\\*`|]|_(?![^\W_])|(?<!\w)_|:(?=:|$)")
+_BLOCK_START = re.compile(r"[^\w\\`*]|\w+[.)](\s|$)|\* ")
+_NOT_A_PARAGRAPH = re.compile(r"\s|\.\.( |$)|>>>|:[^:`]+:(\s|$)|[=+-]{3}|::$")
+_LIST_MARKER = re.compile(r"^([*+-]|#\.|\d+\.) +")
+_SENTENCE_END = re.compile(r"``.+?``|`[^`]+`|\*\*.+?\*\*|\*[^*\s][^*]*\*|(?P<end>[.!?](?= [^a-z]))")
+_ABBREVIATION = re.compile(r"\b(e\.g|i\.e|et al|etc|vs|cf|w\.r\.t|a\.k\.a|resp|[A-Z])$")
+_NEEDS_CONTEXT = re.compile(
+    r"(?P<keep>``.+?``|:[\w:.-]+:`[^`]+`|`[^`]+<[^`>]+[^_]>`__)"
+    r"|(?P<link>`[^`]+<[^`>]+[^_]>`_)"
+    r"|`(?P<phrase>[^`<]+)(?:<[^`>]+>)?`__?"
+    r"|(?P<other>`[^`]+`)"
+    r"|(?P<note> ?\[[\w#*.-]+\]_)"
+    r"|(?<!\\)(?P<sign>\|(?=\S)|(?<=\w)_(?=[\s.,;:)]|$))",
+    re.DOTALL,
+)
+
+
+def one_line(text: str) -> str:
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], " ".join(text.split()))
+
+
+def escape_inline(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def as_paragraph(inline: str) -> str:
+    """Keep inline rst from being taken for a list, a comment or a directive."""
+    return "\\ " + inline if _BLOCK_START.match(inline) and inline[0] != ":" else inline
+
+
+def escape(text: str) -> str:
+    """rst that shows *text* as it is, on one line."""
+    escaped = escape_inline(one_line(text))
+    return "\\" + escaped if escaped.startswith(":") else as_paragraph(escaped)
+
+
+def role(name: str, text: str) -> str:
+    return f":{name}:`" + re.sub(r"[\\`]", r"\\\g<0>", text) + "`"
+
+
+def literal(text: str) -> str:
+    """rst that shows *text* as code."""
+    text = re.sub(r"[^\S ]|" + _CONTROL.pattern, lambda m: repr(m[0])[1:-1], text).strip()
+    if not text:
+        return ""
+    return role("literal", text) if "`" in text or "\\" in text else f"``{text}``"
+
+
+def link(title: str, url: str) -> str:
+    title = re.sub(r"[\\`<>]", r"\\\g<0>", one_line(title))
+    url = re.sub(r"[\s`<>\\]|_$", lambda match: f"%{ord(match[0]):02X}", url)
+    return f"`{title or url} <{url}>`__"
+
+
+def hang(marker: str, text: str) -> str:
+    """*text* behind *marker*, with its later lines aligned."""
+    first, *rest = text.split("\n")
+    pad = " " * len(marker)
+    return "\n".join([(marker + first).rstrip(), *(pad + line if line else "" for line in rest)])
+
+
+def list_table(header: list[str], rows: list[list[str]]) -> str:
+    items = (hang("* ", "\n".join(hang("- ", cell) for cell in row)) for row in [header, *rows])
+    return ".. list-table::\n   :header-rows: 1\n\n" + hang("   ", "\n".join(items))
+
+
+def blocks(text: str) -> Iterator[str]:
+    return (block for block in re.split(r"\n\s*\n", text.strip("\n")) if block.strip())
+
+
+def first_paragraph(text: str) -> str:
+    """The first plain paragraph, on one line and without the colon of a literal block."""
+    for block in blocks(text):
+        if not _NOT_A_PARAGRAPH.match(block):
+            lead = re.split(r"\n\s*(?:\.\. |>>>|[*+-] )", _LIST_MARKER.sub("", block))[0]
+            return re.sub(r" ?::$", ":", one_line(lead))
+    return ""
+
+
+def first_sentence(text: str) -> str:
+    paragraph = first_paragraph(text)
+    for match in _SENTENCE_END.finditer(paragraph):
+        if match["end"] and not _ABBREVIATION.search(paragraph[: match.start()]):
+            return paragraph[: match.end()]
+    return paragraph
+
+
+def standalone(text: str) -> str:
+    """Turn references to footnotes, targets and substitutions that were cut away into text."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match["link"]:
+            return match["link"] + "_"  # anonymous, so that it may appear twice on a page
+        if match["sign"]:
+            return "\\" + match["sign"]
+        return match["keep"] or match["other"] or (match["phrase"] or "").strip()
+
+    return _NEEDS_CONTEXT.sub(replace, text)

@@ -1,0 +1,1 @@
+"""Records in, rst or terminal text out. Nothing here knows a Sphinx application."""

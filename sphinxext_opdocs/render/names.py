@@ -1,0 +1,28 @@
+"""File names and anchors that are safe, distinct after lower-casing, and stable."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+_PLAIN = re.compile(r"[A-Za-z0-9_]{1,80}")
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)\.")
+
+
+def page_name(source: str, name: str) -> str:
+    stem = ".".join([*map(_slug, source.split(".")), _slug(name)])
+    return f"op-{stem}" if _WINDOWS_DEVICE.match(stem) else stem
+
+
+def anchor(source: str, name: str, overload: str | None = None) -> str:
+    suffix = "" if overload is None else f"..{_slug(overload or 'default')}"
+    return f"op-{page_name(source, name)}{suffix}"
+
+
+def _slug(name: str) -> str:
+    """Depends on this name alone, so other operators coming and going never move a link."""
+    if not _PLAIN.fullmatch(name):
+        code = hashlib.sha256(name.encode("utf-8", "replace")).hexdigest()[:10]
+        return f"{re.sub(r'[^A-Za-z0-9_]+', '_', name)[:60]}--{code}"
+    capitals = sum(1 << position for position, letter in enumerate(name) if letter.isupper())
+    return f"{name}-{capitals:x}" if capitals else name

@@ -1,0 +1,51 @@
+"""A source's settings, after validation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sphinxext_opdocs.availability.probe.jobs import ProbeSettings
+from sphinxext_opdocs.model import Location
+
+
+@dataclass(frozen=True)
+class ReaderSpec:
+    """The settings that a reader's answer depends on. Paths are absolute."""
+
+    name: str
+    kind: str
+    paths: tuple[Path, ...] = ()
+    namespace: str | None = None
+    imports: tuple[str, ...] | None = None
+    libraries: tuple[str, ...] = ()
+    python: tuple[str, ...] | None = None
+    runtime: str = ""
+    #: Imported with the library, so that an edit to it is seen.
+    samples: str = ""
+
+    @property
+    def wanted_namespace(self) -> str:
+        return self.name if self.namespace is None else self.namespace
+
+
+@dataclass(frozen=True)
+class SourceSpec:
+    reader: ReaderSpec
+    #: Where the source is configured.
+    location: Location | None = None
+    version: str = ""
+    include: tuple[str, ...] = ("*",)
+    exclude: tuple[str, ...] = ()
+    private: bool = False
+    descriptions: Path | None = None
+    detail: Literal["full", "summary"] | None = None
+    probe: ProbeSettings | None = None
+    availability: tuple[Path, ...] = ()
+    implementation: str = ""
+    check: Literal["all", "listed", "none"] = "all"
+
+    @property
+    def name(self) -> str:
+        return self.reader.name
