@@ -37,7 +37,6 @@ _TAGS = {
 _MYST_NAME = re.compile(r"\{([\w:-]+)\}")
 _MYST_ROLE = re.compile(_MYST_NAME.pattern + "$")
 _VERBATIM_DIRECTIVES = ("math", "code", "code-block", "doctest")
-_LANGUAGES = {"python": "python", "py": "python", "cpp": "cpp", "c++": "cpp", "c": "c"}
 
 
 def from_markdown(text: str, location: Location | None, base_url: str = "") -> Prose | None:
@@ -114,8 +113,9 @@ class _Converter:
             return f".. {directive[1]}::{info[directive.end() :]}\n\n" + rst.hang("   ", body)
         if not content.strip():
             return ""
-        language = _LANGUAGES.get(info.lower(), "text")
-        return f".. code-block:: {language}\n   :force:\n\n" + rst.hang("   ", content)
+        # Sphinx tries a plain literal block as Python, and does not warn when that fails.
+        opening = "::" if info.lower() in ("python", "py", "pycon") else ".. code:: text"
+        return f"{opening}\n\n" + rst.hang("   ", content)
 
     def _paragraph(self, node: SyntaxTreeNode) -> str:
         written = ""
