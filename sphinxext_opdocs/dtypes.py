@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 INTEGERS = ("uint8", "int8", "int16", "int32", "int64")
@@ -14,6 +15,10 @@ FLOAT8 = ("float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz")
 COMMON = ("bool", *INTEGERS, *FLOATS, *COMPLEX)
 RARE = (*WIDE_UNSIGNED, *FLOAT8, "complex32")
 MEASURED = (*COMMON, *RARE)
+_UNMEASURED = (
+    *("int2", "int4", "uint2", "uint4", "float4_e2m1fn", "float8_e8m0fnu", "string"),
+    *("qint8", "quint8", "qint32"),
+)
 
 _RANK = {name: rank for rank, name in enumerate(MEASURED)}
 _GROUPS = {
@@ -37,3 +42,36 @@ def in_brief(names: Iterable[str]) -> str:
             words[words.index(members[0])] = word
             words = [other for other in words if other not in members]
     return ", ".join(words)
+
+
+_SPELLINGS = {
+    **{name: name for name in (*MEASURED, *_UNMEASURED)},
+    **{f"{short}{bits}": f"float{bits}" for short in ("f", "fp") for bits in (16, 32, 64)},
+    **{f"{kind[0]}{bits}": f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
+    "half": "float16",
+    "float": "float32",
+    "double": "float64",
+    "bf16": "bfloat16",
+    "byte": "uint8",
+    "char": "int8",
+    "short": "int16",
+    "int": "int32",
+    "long": "int64",
+    "chalf": "complex32",
+    "cfloat": "complex64",
+    "cdouble": "complex128",
+    "boolean": "bool",
+    "complexhalf": "complex32",
+    "complexfloat": "complex64",
+    "complexdouble": "complex128",
+    "c32": "complex32",
+    "c64": "complex64",
+    "c128": "complex128",
+}
+_BY_LETTERS = {spelling.replace("_", ""): name for spelling, name in _SPELLINGS.items()}
+
+
+def from_spelling(text: str) -> str | None:
+    """torch's name for ``half``, ``FP16``, ``torch.float16``, ``float8e5m2`` and the like."""
+    letters = re.sub(r"^torch\.|[\s_-]", "", text.strip().lower())
+    return _BY_LETTERS.get(letters.replace("fp8", "float8"))

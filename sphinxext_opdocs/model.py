@@ -5,7 +5,7 @@ Locations take no part in equality or ``repr``, so a declaration that only moves
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Answer = Literal["yes", "no", "unknown"]
@@ -175,6 +175,13 @@ class Operator:
     def current_overloads(self) -> tuple[Overload, ...]:
         return tuple(overload for overload in self.overloads if not overload.superseded)
 
+    def narrowed(self, names: frozenset[str] | None) -> Operator:
+        """With only the named overloads, which are then current. None keeps them all."""
+        if names is None:
+            return self
+        overloads = (replace(o, superseded=False) for o in self.overloads if o.name in names)
+        return replace(self, overloads=tuple(overloads))
+
     def functional_sibling(self, overload: Overload) -> Overload | None:
         """The overload that returns what an ``out=`` overload writes."""
         inputs = [(a.name, a.type) for a in overload.arguments if not a.is_out]
@@ -182,7 +189,7 @@ class Operator:
             return None
         # An output tensor takes the place of the factory options.
         implied = FACTORY_OPTIONS - {name for name, _ in inputs}
-        for other in self.overloads:
+        for other in sorted(self.overloads, key=lambda o: len(o.arguments)):
             if inputs == [(a.name, a.type) for a in other.arguments if a.name not in implied]:
                 return other
         return None

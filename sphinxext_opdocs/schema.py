@@ -106,6 +106,16 @@ def parse_schema(text: str) -> Schema:
                   parenthesised)  # fmt: skip
 
 
+def signature_of(operator: str, overload: Overload) -> str:
+    """A schema-like line, for a source that has no text of its own."""
+    name = dotted(operator, overload.name)
+    if overload.signature_unknown:
+        return f"{name}(...)"
+    parameters = (Parameter(a.type, a.name, a.default, a.keyword_only) for a in overload.arguments)
+    results = tuple(Parameter(result.type, result.name) for result in overload.returns)
+    return Schema("", name, "", tuple(parameters), results or None, len(results) > 1).signature
+
+
 def split_outside_brackets(text: str, separator: str = ",") -> list[str]:
     """Split at each *separator* (``,`` or ``=``) that no bracket or quote encloses."""
     cuts = [i for token, i, depth in _scan(text) if token == separator and depth == 0]

@@ -47,6 +47,11 @@ def overload_callable(qualified: str) -> Any:
     return getattr(packet(qualified), qualified.partition(".")[2] or "default")
 
 
+def default_values(qualified: str) -> dict[str, Any]:
+    arguments = overload_callable(qualified)._schema.arguments
+    return {a.name: a.default_value for a in arguments if a.has_default_value()}
+
+
 def registration(qualified: str) -> tuple[Location | None, list[str]]:
     """Where the library block that defines an overload starts, and its dispatch keys."""
     entries = _DUMP_LINE.findall(_torch()._C._dispatch_dump(qualified))
@@ -61,6 +66,15 @@ def has_dense_kernel(qualified: str, device: str) -> bool:
         core._dispatch_has_computed_kernel_for_dispatch_key(qualified, key)
         # A kernel for this key picks the backend itself, as factory functions do.
         or core._dispatch_has_kernel_for_dispatch_key(qualified, _FACTORY_KEY)
+    )
+
+
+def other_layouts(qualified: str, device: str) -> list[str]:
+    """The dispatch keys, such as ``SparseCPU``, of its kernels for tensors that are not dense."""
+    dense = _torch()._C._dispatch_key_for_device(_torch().device(device).type)
+    keys = registration(qualified)[1]
+    return sorted(
+        key for key in keys if re.fullmatch(f"(Sparse|Quantized|Nested|Mkldnn).*{dense}", key)
     )
 
 

@@ -37,7 +37,10 @@ def test_the_gate_holds_until_a_docstring_is_added(site):
     [warning] = first.warnings
     assert first.status == 1
     assert "mylib.py:5: WARNING: mylib::shift is undocumented" in warning
-    assert rows(site.html("gen/mylib.shift")) == [["x", "Tensor", "required"], ["by", "SymInt", "1"]]
+    assert rows(site.html("gen/mylib.shift")) == [
+        ["x", "Tensor", "required"],
+        ["by", "SymInt", "1"],
+    ]
     for again in site.build(), site.build("-j", "2"), site.build("-E", "-j", "2"):
         assert (again.status, again.warnings) == (1, [warning])
     site.library(SHIFT.format(docstring='"""Move it along."""'))

@@ -10,8 +10,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
+from sphinxext_opdocs.availability.overlays import Overlays
 from sphinxext_opdocs.catalog import loading
 from sphinxext_opdocs.catalog.measuring import Measurer, Progress
+from sphinxext_opdocs.checks import gaps
+from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.errors import OpdocsError
 from sphinxext_opdocs.model import Link, Operator
 from sphinxext_opdocs.sources.descriptions import description_files, read_description
@@ -43,6 +46,7 @@ class Source:
                     f"all {len(self.declared)} of its operators are left out. Change 'include' or "
                     "'exclude', or set 'private': True for names that start with '_'."
                 )
+            self._overlays = Overlays(spec.availability, self.name, self.library)
         self.version = spec.version or self.library.version
         self.detail = spec.detail or self.library.detail
 
@@ -60,8 +64,16 @@ class Source:
         with self._naming_errors():
             if operators and self.spec.probe:
                 operators = self._measurer.measure(operators, progress)
-        self._completed.update((operator.name, operator) for operator in operators)
+        self._completed.update((op.name, self._overlays.applied_to(op)) for op in operators)
         return {name: self._completed[name] for name in wanted}
+
+    def findings(self) -> list[Finding]:
+        """What is wrong with the source's own files, whatever the pages say."""
+        found = [gaps.unreadable(self.name, problem) for problem in self.library.problems]
+        for row in self._overlays.unmatched:
+            message = f"the row names {row.name}, which {self.name!r} lacks. Correct or remove it."
+            found.append(Finding("stale", f"{self.name}::{row.name}", row.location, message))
+        return found
 
     @cached_property
     def _measurer(self) -> Measurer:

@@ -19,6 +19,10 @@ class Finding:
     location: Location | None
     message: str
 
+    def __str__(self) -> str:
+        place = f"{self.location}: " if self.location else ""
+        return f"{place}WARNING: {self.message} [opdocs.{self.subtype}]"
+
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
     """Without repeats, and in an order that does not depend on how pages were read."""

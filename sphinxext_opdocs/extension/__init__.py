@@ -8,7 +8,15 @@ from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from sphinxext_opdocs.extension import config, directives, pages, python_entries, reporting, tables
+from sphinxext_opdocs.extension import (
+    config,
+    directives,
+    dtype_html,
+    pages,
+    python_entries,
+    reporting,
+    tables,
+)
 from sphinxext_opdocs.extension.build import Build
 from sphinxext_opdocs.extension.domain import OpDomain, OpRole
 
@@ -16,17 +24,20 @@ from sphinxext_opdocs.extension.domain import OpDomain, OpRole
 def register(app: Sphinx) -> None:
     # Pages are re-read by their fingerprints, so these need no rebuild of their own.
     app.add_config_value("opdocs_sources", None, "")
+    app.add_config_value("opdocs_autodoc_tables", False, "env", types=[bool])
     app.add_event(config.PROCESS_EVENT)
 
     app.add_domain(OpDomain)
     app.add_role("op", OpRole())
     app.add_directive("opsummary", directives.OpSummary)
     app.add_directive("autoop", directives.AutoOp)
+    app.add_directive("opmatrix", directives.OpMatrix)
     app.add_directive("opdocs-generated", directives.GeneratedEntry)
-    app.add_node(tables.dtype_table, html=(tables.visit_dtype_table, None))
+    app.add_node(tables.dtype_table, html=(dtype_html.visit, None))
     app.add_post_transform(tables.FitTablesToPaper)
     app.add_source_suffix(pages.STUB_SUFFIX, "restructuredtext")
     app.add_css_file("opdocs.css")
+    app.add_js_file("opdocs.js", loading_method="defer")
 
     app.connect("config-inited", _configure)
     app.connect("builder-inited", _start)

@@ -19,6 +19,7 @@ from sphinxext_opdocs.extension.markup import SphinxMarkup
 from sphinxext_opdocs.extension.outputs import Outputs
 from sphinxext_opdocs.extension.pages import Pages
 from sphinxext_opdocs.extension.placement import Placement
+from sphinxext_opdocs.extension.records import PageRecord
 from sphinxext_opdocs.render.templates import Templates
 
 _EARLY, _LATE = 100, 900
@@ -48,12 +49,16 @@ class Build:
     def _fill_directives(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         hook = partial(config.process_operator, app)
         catalog = Catalog(self._specs, cache_folder(self._folder), hook)
-        for name in app.config.opdocs_sources or ():
-            catalog.source(name)
         written = set(env.found_docs)
         records = {name: record for name, record in self._domain.records.items() if name in written}
+        # The default source is loaded only when a page uses it.
+        if app.config.opdocs_sources or (app.config.opdocs_autodoc_tables and _has_torch(records)):
+            for name in self._specs:
+                catalog.source(name)
         self._placement = Placement(catalog, records, written)
-        contents: dict[str, dict[int, Content]] = {n: {} for n, r in records.items() if r.requests}
+        contents: dict[str, dict[int, Content]] = {
+            n: {} for n, r in records.items() if r.fingerprint
+        }
         found = Contents(self._placement, reporting.progress).by_slot
         for (docname, number), content in sorted(found.items()):
             contents.setdefault(docname, {})[number] = content
@@ -116,3 +121,7 @@ class Build:
         if error is None:
             self._unfinished.unlink(missing_ok=True)
             self._outputs.settle(self._placement.pages)
+
+
+def _has_torch(records: dict[str, PageRecord]) -> bool:
+    return any(e.name.startswith("torch.") for r in records.values() for e in r.python_entries)

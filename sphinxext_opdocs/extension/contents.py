@@ -9,9 +9,12 @@ from typing import Protocol
 from sphinxext_opdocs.catalog.measuring import Progress
 from sphinxext_opdocs.catalog.selection import Address
 from sphinxext_opdocs.extension.placement import Chosen, Placement, Rendering, Slot
+from sphinxext_opdocs.extension.records import TablesRequest
 from sphinxext_opdocs.model import Location, Operator
 from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.render.dtype_table import evidence_lines
 from sphinxext_opdocs.render.entries import Entry, Subject
+from sphinxext_opdocs.render.matrix import matrix_rows
 from sphinxext_opdocs.render.templates import Templates
 
 
@@ -37,7 +40,7 @@ class EntryContent:
     subject: Subject
     template: str
     is_home: bool
-    asked_at: Location = field(repr=False)
+    asked_at: Location | None = field(repr=False)
 
     def render(self, templates: Templates) -> Iterator[Piece]:
         entry = Entry(self.subject, templates.markup.excerpt)
@@ -80,6 +83,22 @@ class SummaryContent:
             yield from content.render(templates)
 
 
+@dataclass(frozen=True)
+class MatrixContent:
+    #: Each operator, with the page and anchor of its entry.
+    operators: tuple[tuple[Operator, tuple[str, str] | None], ...]
+
+    def render(self, templates: Templates) -> Iterator[Piece]:
+        pairs = [
+            (row, target) for operator, target in self.operators for row in matrix_rows(operator)
+        ]
+        rows, targets = [row for row, _ in pairs], [target for _, target in pairs]
+        evidence = evidence_lines(rows, calls=False)
+        yield Piece(
+            templates.render("opdocs/matrix.rst", rows=rows, targets=targets, evidence=evidence)
+        )
+
+
 class Contents:
     """The content of every directive, and of every generated page, by slot."""
 
@@ -91,8 +110,21 @@ class Contents:
 
         renderings = [*placement.autoops.values(), *placement.pages.values()]
         groups = [row for listing in placement.listings.values() for row in listing.rows]
+        tables: dict[Slot, Chosen] = {
+            slot: {placement.python_operators[request.name]: None}
+            for slot, request in placement.requests(TablesRequest)
+            if request.name in placement.python_operators
+        }
+        groups += [*placement.matrices.values(), *tables.values()]
         self._complete([*groups, *(rendering.chosen for rendering in renderings)], progress)
 
+        for slot, chosen in tables.items():
+            self.by_slot[slot] = EntryContent(
+                self._subject(chosen), "opdocs/availability.rst", False, None
+            )
+        for slot, chosen in placement.matrices.items():
+            if chosen:
+                self.by_slot[slot] = self._matrix(chosen)
         for slot, rendering in placement.autoops.items():
             self.by_slot[slot] = self._entry(rendering)
         for docname, rendering in placement.pages.items():
@@ -116,15 +148,7 @@ class Contents:
             self._operators.update({Address(source, name): op for name, op in completed.items()})
 
     def _subject(self, chosen: Chosen) -> Subject:
-        operators = []
-        for address, names in chosen.items():
-            operator = self._operators[address]
-            if names is not None:
-                overloads = (
-                    replace(o, superseded=False) for o in operator.overloads if o.name in names
-                )
-                operator = replace(operator, overloads=tuple(overloads))
-            operators.append(operator)
+        operators = (self._operators[address].narrowed(names) for address, names in chosen.items())
         source = self._catalog.source(next(iter(chosen)).source)
         return Subject(source.name, tuple(operators), source.version, source.detail)
 
@@ -136,3 +160,11 @@ class Contents:
         """A row says what the entry that it links to says."""
         written = self._placement.prose.get(next(iter(chosen)), ())
         return replace(self._subject(chosen), body=next((p for p in written if p.summary), None))
+
+    def _matrix(self, chosen: Chosen) -> MatrixContent:
+        operators = []
+        for address, names in chosen.items():
+            home = self._placement.homes.get(address)
+            target = (home.docname, home.anchor) if home else None
+            operators.append((self._operators[address].narrowed(names), target))
+        return MatrixContent(tuple(operators))

@@ -23,6 +23,7 @@ from sphinxext_opdocs.extension.entry_nodes import framed
 from sphinxext_opdocs.extension.parsing import parse_rst
 from sphinxext_opdocs.extension.records import (
     AutoopRequest,
+    MatrixRequest,
     Mention,
     Request,
     Selection,
@@ -164,6 +165,14 @@ class AutoOp(RequestingDirective):
                 self.state.nested_parse(StringList(text.split("\n")), self.content_offset, holder)
             placeholder.replace_self(holder.children)
         return found
+
+
+class OpMatrix(RequestingDirective):
+    has_content = True
+    option_spec: ClassVar[OptionSpec] = FILTER_OPTIONS
+
+    def request(self) -> Request:
+        return MatrixRequest(self.location(), self.selection())
 
 
 class GeneratedEntry(RequestingDirective):

@@ -19,7 +19,7 @@ def _findings(placement: Placement) -> Iterator[Finding]:
         message = f"{mention.text} matches no operator. Correct it or remove it."
         yield Finding("stale", mention.text, mention.location, message)
     for source in placement.catalog.loaded.values():
-        yield from (gaps.unreadable(source.name, problem) for problem in source.library.problems)
+        yield from source.findings()
         for operator in source.operators.values():
             address = Address(source.name, operator.name)
             check, listed_at = source.spec.check, placement.listed.get(address)

@@ -18,6 +18,11 @@ def _with_data(directive: str, data: object) -> str:
     return f".. op:{directive}:: {json.dumps(data)}"
 
 
+def _grid(rows: Sequence[DtypeRow]) -> dict[str, object]:
+    grid = [[row.device, row.overloads, row.words, row.cells, row.rare] for row in rows]
+    return {"grid": grid, "lists": dtype_lists(rows)}
+
+
 class SphinxMarkup(PlainMarkup):
     def __init__(self, *, graphviz: bool) -> None:
         self._graphviz = graphviz
@@ -33,8 +38,11 @@ class SphinxMarkup(PlainMarkup):
         return f".. op:table:: {kind}\n\n" + "\n".join(lines)
 
     def dtype_table(self, rows: Sequence[DtypeRow]) -> str:
-        grid = [[row.device, row.overloads, row.words, row.cells, row.rare] for row in rows]
-        return _with_data("dtypes", {"grid": grid, "lists": dtype_lists(rows)})
+        return _with_data("dtypes", _grid(rows))
+
+    def dtype_matrix(self, rows: Sequence[DtypeRow], targets: Sequence[object]) -> str:
+        supported = [" ".join(row.availability.supported) for row in rows]
+        return _with_data("dtypes", {**_grid(rows), "targets": targets, "supported": supported})
 
     def signatures(self, signatures: Sequence[Signature]) -> str:
         return _with_data("signatures", [[s.operator, s.overload, s.text] for s in signatures])

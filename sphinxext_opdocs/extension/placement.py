@@ -10,6 +10,7 @@ from typing import TypeVar
 from sphinxext_opdocs.catalog.selection import Address, Catalog, Lookup, is_glob
 from sphinxext_opdocs.extension.records import (
     AutoopRequest,
+    MatrixRequest,
     Mention,
     PageRecord,
     PythonEntry,
@@ -75,10 +76,13 @@ class Placement:
         self.autoops: dict[Slot, Rendering] = {}
         self.listings: dict[Slot, Listing] = {}
         self.pages: dict[str, Rendering] = {}
+        #: The operator that each Python-domain entry is for.
+        self.python_operators: dict[str, Address] = {}
         self._written = written
 
         # Lookups come first, because they load the sources that Python entries are matched to.
         summaries = {slot: self.select(r.selection) for slot, r in self.requests(SummaryRequest)}
+        self.matrices = {slot: self.select(r.selection) for slot, r in self.requests(MatrixRequest)}
         self._place_autoops()
         self._place_python_entries()
         self._fold_twins_into_autoops()
@@ -163,6 +167,7 @@ class Placement:
                     for docname, entry in entries.get(name, ()):
                         self.homes.setdefault(address, Home(docname, entry.anchor, is_python=True))
                         self.listed.setdefault(address, entry.location)
+                        self.python_operators.setdefault(name, address)
                         if entry.prose:
                             self.prose.setdefault(address, []).append(entry.prose)
 

@@ -11,7 +11,8 @@ from sphinx.application import Sphinx
 
 from sphinxext_opdocs import torch_internals
 from sphinxext_opdocs.extension.domain import domain_of
-from sphinxext_opdocs.extension.records import PythonEntry
+from sphinxext_opdocs.extension.parsing import parse_rst
+from sphinxext_opdocs.extension.records import PythonEntry, TablesRequest
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.prose import rst
 
@@ -30,6 +31,10 @@ def note_entry(app: Sphinx, domain: str, objtype: str, content: addnodes.desc_co
         location = location if is_on_page else Location(page)
         entry = PythonEntry(name, signature["ids"][0], _prose(content, location), location)
         operators.current_page.python_entries.append(entry)
+        if app.config.opdocs_autodoc_tables:
+            for piece in operators.ask(TablesRequest(location, name)):
+                with operators.rendering():
+                    content.extend(parse_rst(piece.text, content.parent.document, location, ()))
 
 
 def _prose(content: addnodes.desc_content, location: Location) -> Prose | None:

@@ -46,6 +46,18 @@ class AutoopRequest(Request):
 
 
 @dataclass(frozen=True)
+class MatrixRequest(Request):
+    selection: Selection
+
+
+@dataclass(frozen=True)
+class TablesRequest(Request):
+    """The end of a Python-domain entry, where a dtype table goes if it is an operator's."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class PythonEntry:
     """A Python-domain entry, made by autodoc or by hand."""
 

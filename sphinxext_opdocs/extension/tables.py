@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from html import escape
 from typing import Any, cast
 
 from docutils import nodes
 from sphinx.transforms.post_transforms import SphinxPostTransform
-
-from sphinxext_opdocs import dtypes
-
-_MARKS = {"yes": "✓", "no": "✕", "unknown": "?"}
 
 
 class dtype_table(nodes.General, nodes.Element):
@@ -52,40 +47,3 @@ def _set_widths(table: Any) -> None:
         spec["colwidth"] = max(longest_word, min(max(map(len, texts)), 36)) + 4
     table["classes"] = [name for name in table["classes"] if name != "colwidths-auto"]
     table["classes"].append("colwidths-given")
-
-
-def visit_dtype_table(translator: Any, node: dtype_table) -> None:
-    translator.body.append(dtype_table_html(node["grid"]))
-    raise nodes.SkipNode
-
-
-def dtype_table_html(grid: Sequence[Any]) -> str:
-    has_overloads = any(overloads for _, overloads, *_ in grid)
-    has_rare = any(rare != "unknown" for *_, rare in grid)
-    head = ['<th scope="col">Device</th>']
-    head += ['<th scope="col">Overloads</th>'] * has_overloads
-    head += (f'<th scope="col" class="op-dtype"><span>{name}</span></th>' for name in dtypes.COMMON)
-    head += ['<th scope="col">Others</th>'] * has_rare
-    body = []
-    for device, overloads, words, answers, rare in grid:
-        cells = [f'<th scope="row">{escape(device)}</th>']
-        if has_overloads:
-            cells.append(f'<td class="op-names">{escape(", ".join(overloads) or "all")}</td>')
-        if words:
-            span = len(answers) + has_rare
-            cells.append(f'<td class="op-words" colspan="{span}">{escape(words)}</td>')
-        else:
-            cells += map(_cell, [*answers, rare] if has_rare else answers)
-        body.append(f"<tr>{''.join(cells)}</tr>\n")
-    return (
-        '<div class="op-scroll" tabindex="0" role="group" aria-label="Dtype availability">'
-        f'<table class="op-dtypes">\n<thead><tr>{"".join(head)}</tr></thead>\n'
-        f"<tbody>\n{''.join(body)}</tbody></table></div>\n"
-    )
-
-
-def _cell(answer: str) -> str:
-    if answer not in _MARKS:
-        return f'<td class="op-rare">{escape(answer)}</td>'
-    mark = f'<span role="img" aria-label="{answer}">{_MARKS[answer]}</span>'
-    return f'<td class="op-{answer}">{mark}</td>'

@@ -60,6 +60,10 @@ def link(title: str, url: str) -> str:
     return f"`{title or url} <{url}>`__"
 
 
+def underlined(title: str, mark: str = "=") -> str:
+    return f"{title}\n{mark * len(title.encode())}"  # never shorter than wide characters need
+
+
 def hang(marker: str, text: str) -> str:
     """*text* behind *marker*, with its later lines aligned."""
     first, *rest = text.split("\n")

@@ -45,6 +45,9 @@ class PlainMarkup:
         header, *body = dtype_lists(rows)
         return self.table(header, [[rst.escape(cell) for cell in row] for row in body])
 
+    def dtype_matrix(self, rows: Sequence[DtypeRow], targets: Sequence[object]) -> str:
+        return self.dtype_table(rows)
+
     def signatures(self, signatures: Sequence[Signature]) -> str:
         return "\n".join(f"| {rst.literal(signature.text)}" for signature in signatures)
 

@@ -17,7 +17,17 @@ from sphinxext_opdocs.render.markup import PlainMarkup
 
 BUILT_IN = Path(__file__).parent / "templates"
 ENTRY_TEMPLATE = "opdocs/operator.rst"
-_HELPERS = ("table", "dtype_table", "signatures", "badges", "note", "reference", "link", "graph")
+_HELPERS = (
+    "table",
+    "dtype_table",
+    "dtype_matrix",
+    "signatures",
+    "badges",
+    "note",
+    "reference",
+    "link",
+    "graph",
+)
 
 
 class Templates:
@@ -34,7 +44,7 @@ class Templates:
         self._jinja.filters.update(
             literal=rst.literal,
             text=rst.escape,
-            underline=lambda title, mark="=": f"{title}\n{mark * len(title.encode())}",
+            underline=rst.underlined,
         )
         self._jinja.globals.update({name: getattr(markup, name) for name in _HELPERS})
 

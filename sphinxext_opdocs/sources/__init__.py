@@ -20,6 +20,7 @@ class Kind:
 KINDS = {
     "torch": Kind("torch_registry", path="none"),
     "native_functions": Kind("native_functions", path="optional"),
+    "snapshot": Kind("snapshot", path="one"),
 }
 
 

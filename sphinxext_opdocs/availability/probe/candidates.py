@@ -36,7 +36,8 @@ _FILLS = ("varied", "identity", "ones", "steps", "zeros", "twos")
 _WORDS = ("sum", "mean", "none", "constant", "linear", "relu", "floor", "ij", "fro", "ij,jk->ik")
 _NAMED = {
     "ScalarType": (DATA, "float32", "int64", "float64", "quint8", "int32", "uint8"),
-    "Layout": ("strided",),
+    "Layout": ("strided", "sparse_coo", "sparse_csr"),
+    "Storage": ("storage",),
     "MemoryFormat": ("contiguous_format",),
     "Device": ("device",),
 }
@@ -82,26 +83,32 @@ class Clues:
     numbers: tuple[int, ...] = ()
     shapes: tuple[tuple[int, ...], ...] = ()
     words: tuple[str, ...] = ()
+    wants_sparse: bool = False
 
     @classmethod
     def of(cls, text: str) -> Clues:
         numbers = (int(n) for n in re.findall(r"(?<![\w.])\d{1,3}(?![\w]|\.\d)", text))
         lists = re.findall(r"[\[({](\d{1,3}(?:, ?\d{1,3})*),?[\])}]", text)
         quoted = re.findall(r"['\"`]([A-Za-z]\w*)['\"`]", text)
+        listed = re.findall(r"(\w+),? or (\w+)", text)
+        quoted += [word for pair in listed for word in pair]
         return cls(
             tuple(dict.fromkeys(n for n in numbers if n))[:6],
             tuple(dict.fromkeys(tuple(map(int, found.split(","))) for found in lists))[:4],
             tuple(dict.fromkeys(quoted))[:8],
+            bool(re.search(r"(?i)\bsparse\b|Could not run", text)),
         )
 
 
-def opening_recipe(slots: Sequence[Slot], shape: tuple[int, ...]) -> Recipe:
-    """The first guess at a call whose main tensors have *shape*."""
+def opening_recipe(slots: Sequence[Slot], shape: tuple[int, ...], *, full: bool = False) -> Recipe:
+    """The first guess at a call whose main tensors have *shape*; *full* gives optional ones too."""
     recipe: Recipe = {}
     is_factory = not any(slot.base == "Tensor" for slot in slots)
     for slot in slots:
         if is_factory and slot.base in ("ScalarType", "Device"):
             recipe[slot.name] = Named(_NAMED[slot.base][0])
+        elif full and slot.base == "Tensor":
+            recipe[slot.name] = _opening_tensor(slot, shape)
         elif slot.has_default:
             continue
         elif slot.optional and not re.search("output_size", slot.name):
@@ -170,6 +177,13 @@ def _tensor_values(
     yield altered(current, shape=main_shape)
     yield from (altered(current, shape=shape) for shape in other_shapes(spec.shape, clues))
     yield from (altered(current, fill=fill) for fill in _FILLS)
+    # One message often asks for two things, as in "a 1-D integer tensor".
+    for role in _FIXED_ROLES[:3]:
+        yield from (
+            altered(current, role=role, fill="ones", shape=shape) for shape in [(), (SIDE,)]
+        )
+    if clues.wants_sparse:
+        yield from (altered(current, layout=f"sparse_{kind}") for kind in ("coo", "csr", "csc"))
     if slot.is_list:
         yield from ((spec,) * count for count in (1, 2, 3, 4))
 

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sphinxext_opdocs.availability.probe import recipes, search
-from sphinxext_opdocs.availability.probe.candidates import Clues
+from sphinxext_opdocs.availability.probe.candidates import SIDE, Clues
 from sphinxext_opdocs.availability.probe.jobs import Outcome
 from sphinxext_opdocs.availability.probe.recipes import COMPANION, Recipe, with_tensors
 from sphinxext_opdocs.availability.probe.search import Call
 from sphinxext_opdocs.availability.probe.trials import Trials
 from sphinxext_opdocs.model import Answer
 
-_NO_KERNEL = re.compile(r"not implemented for '?[A-Z]")
 _ABOUT_DTYPE = re.compile(
     r"(?i)d?type\b|float|complex|bool|integ|\bu?int\d*\b|\b(half|long|double|byte|char|short)\b"
 )
@@ -42,10 +41,14 @@ def judge(trials: Trials, call: Call, dtype: str) -> Cell:
     reason = search.explain(outcome)
     if is_inconclusive(outcome):
         return Cell("unknown", reason)
-    if _NO_KERNEL.search(outcome.message):
+    if search.NO_DTYPE_KERNEL.search(outcome.message):
         return Cell("no", reason)
-    if _works_with_companions(trials, call.recipe, dtype):
+    if companions := _companions(trials, call.recipe, dtype):
+        if "complex" in dtype:  # true of one argument and false of another
+            return Cell("unknown", f"it runs only with a real {', '.join(companions)}")
         return Cell("yes")
+    if mode := _deciding_argument(trials, call.recipe, dtype):
+        return Cell("unknown", f"it depends on {mode}: {reason}")
     for recipe in _repairs(call.recipe, outcome):
         repaired = trials.attempt(recipe, dtype)
         if repaired.status == "ran":
@@ -57,17 +60,33 @@ def judge(trials: Trials, call: Call, dtype: str) -> Cell:
     return Cell("unknown", reason)  # the same values fail in a dtype that is supported
 
 
-def _works_with_companions(trials: Trials, recipe: Recipe, dtype: str) -> bool:
+def _companions(trials: Trials, recipe: Recipe, dtype: str) -> list[str]:
     """Half and complex data often come with statistics or tolerances in a real, full dtype."""
     others = recipes.data_names(recipe)[1:]
     if not others or not re.match("b?float16|float8|complex", dtype):
-        return False
+        return []
     for names in [others[start:] for start in range(len(others))] + [[n] for n in others]:
         outcome = trials.attempt(with_tensors(recipe, names, role=COMPANION), dtype)
         # A result in the companion's dtype means that the data was promoted away.
         if outcome.worked and not (outcome.results and outcome.results[0][0] == "float32"):
-            return True
-    return False
+            return names
+    return []
+
+
+def _deciding_argument(trials: Trials, recipe: Recipe, dtype: str) -> str | None:
+    """An argument whose value we had to choose, and with another value of which the dtype runs."""
+    for slot in trials.slots:
+        if (
+            slot.base in ("str", "Scalar")
+            and not slot.is_list
+            and recipe.get(slot.name) is not None
+        ):
+            # 0 and 1 are where kernels get skipped.
+            values = ("sum", "mean", "floor", "fro") if slot.base == "str" else (3, float("inf"))
+            attempts = (trials.attempt({**recipe, slot.name: value}, dtype) for value in values)
+            if any(outcome.status == "ran" for outcome in attempts):
+                return slot.name
+    return None
 
 
 def _repairs(recipe: Recipe, outcome: Outcome) -> Iterator[Recipe]:
@@ -77,7 +96,11 @@ def _repairs(recipe: Recipe, outcome: Outcome) -> Iterator[Recipe]:
     data = recipes.data_names(recipe)
     for fill in ("identity", "ones", "steps"):
         yield with_tensors(recipe, data, fill=fill)
-    for other in search.reshaped(recipe, Clues.of(f"{outcome.message} {outcome.source}")):
+    vectors = (with_tensors(recipe, [name], shape=(SIDE,)) for name in recipes.tensor_names(recipe))
+    for other in [
+        *search.reshaped(recipe, Clues.of(f"{outcome.message} {outcome.source}")),
+        *vectors,
+    ]:
         shapes = [spec.shape for value in other.values() for spec in recipes.tensors_in(value)]
         if all(shape and min(shape) > 1 for shape in shapes):  # tiny inputs take short cuts
             yield other

@@ -15,8 +15,9 @@ from sphinxext_opdocs.availability.probe import candidates, cells, recipes, role
 from sphinxext_opdocs.availability.probe.autograd import Arguments, differentiate
 from sphinxext_opdocs.availability.probe.cells import Cell
 from sphinxext_opdocs.availability.probe.jobs import Job, Measurement
+from sphinxext_opdocs.availability.probe.samples import SampleFunction, Samples
 from sphinxext_opdocs.availability.probe.search import Call
-from sphinxext_opdocs.availability.probe.trials import Trials
+from sphinxext_opdocs.availability.probe.trials import Trials, flatten
 from sphinxext_opdocs.model import Availability
 
 DTYPES = tuple(name for name in dtypes.MEASURED if hasattr(torch, name))
@@ -31,15 +32,58 @@ def warm_up() -> None:
     _origin("cpu")
 
 
-def measure(job: Job, journal: Path, samples: object) -> Measurement:
+def measure(job: Job, journal: Path, samples: SampleFunction | None) -> Measurement:
     row = Availability(job.device, "measured")
     if not _is_present(job.device):
         return Measurement(replace(row, note=f"Not measured: there was no {job.device} device."))
     row = replace(row, origin=_origin(job.device))
-    if not torch_internals.has_dense_kernel(job.qualified, job.device):
-        return Measurement(replace(row, evidence="registered", unsupported=DTYPES, no_kernel=True))
+    is_dense = torch_internals.has_dense_kernel(job.qualified, job.device)
+    layouts = [] if is_dense else torch_internals.other_layouts(job.qualified, job.device)
+    if not is_dense and not any(key.startswith("Sparse") for key in layouts):
+        return _without_kernel(replace(row, evidence="registered"), job.qualified)
     with contextlib.closing(Trials(job, journal)) as trials:
-        return _from_search(job, trials, row)
+        sampled = (
+            _from_samples(job, trials, row, Samples(samples, job, trials)) if samples else None
+        )
+        found = sampled or _from_search(job, trials, row)
+    if is_dense:
+        return found
+    if not found.availability.supported:
+        return _without_kernel(replace(row, evidence="registered"), job.qualified)
+    note = f"No dense kernel for {job.device}; measured with sparse tensors."
+    return replace(found, availability=replace(found.availability, note=note))
+
+
+def _without_kernel(row: Availability, qualified: str) -> Measurement:
+    """With a kernel for another layout, some dtypes do work, and we cannot tell which."""
+    if layouts := torch_internals.other_layouts(qualified, row.device):
+        note = f"Not measured: its kernels are for {', '.join(layouts)}."
+        return Measurement(replace(row, no_kernel=True, note=note))
+    return Measurement(replace(row, no_kernel=True, unsupported=DTYPES))
+
+
+def _from_samples(
+    job: Job, trials: Trials, row: Availability, samples: Samples
+) -> Measurement | None:
+    found = samples.judge(DTYPES)
+    if not found:
+        return None
+    row = _with_cells(row, found)
+    if not row.supported:
+        reason = found["float32"].reason.rstrip(".")
+        return Measurement(
+            replace(row, note=f"No supplied sample ran ({reason}). Correct the sample.")
+        )
+    dtype = next((name for name in _GRADIENT_DTYPES if name in row.supported), row.supported[0])
+    values, varied = samples.describe(dtype)
+    row = replace(row, call=f"{job.qualified.partition('::')[2]}({values})", varied=varied)
+    tensors = [
+        name
+        for name, value in samples.arguments(dtype).items()
+        if any(True for _ in flatten(value))
+    ]
+    inputs = dict.fromkeys(tensors, partial(samples.arguments, dtype))
+    return Measurement(row, *differentiate(trials, inputs))
 
 
 def _from_search(job: Job, trials: Trials, row: Availability) -> Measurement:
@@ -51,15 +95,15 @@ def _from_search(job: Job, trials: Trials, row: Availability) -> Measurement:
         return Measurement(replace(row, note=f"Not called: {reason}. {_ASK_FOR_SAMPLE}"))
     finder = search.Search(trials)
     call = finder.find()
+    if call is None and finder.without_kernel:
+        return _without_kernel(row, finder.without_kernel)
     if call is None:
         note = f"No working call was found. {_ASK_FOR_SAMPLE}"
         return Measurement(replace(row, note=note, errors=(("float32", finder.first_error),)))
 
     call = roles.settle(trials, call)
     values = ", ".join(f"{name}={recipes.describe(value)}" for name, value in call.recipe.items())
-    varied = recipes.varied_names(call.recipe) or [
-        argument.name for argument in job.overload.arguments if argument.is_out
-    ]
+    varied = recipes.varied_names(call.recipe) or trials.varied_outs
     row = replace(row, call=f"{job.qualified.partition('::')[2]}({values})", varied=tuple(varied))
     if not varied:
         return Measurement(replace(row, note="It runs, but no argument sets a dtype."), "no")

@@ -19,6 +19,7 @@ class TensorSpec(NamedTuple):
     shape: tuple[int, ...]
     role: str = DATA
     fill: str = "varied"
+    layout: str = "strided"
 
 
 class Named(NamedTuple):
@@ -70,14 +71,34 @@ def build(value: Any, device: str, dtype: str, values_of: str | None = None) -> 
     if isinstance(value, TensorSpec):
         own = _dtype_of(value.role, dtype)
         like = values_of if values_of and value.role == DATA else own
-        return _template(value.shape, value.fill, own, like).to(device, copy=True)
+        dense = _template(value.shape, value.fill, own, like).to(device, copy=True)
+        is_dense = value.layout == "strided"
+        return dense if is_dense else _sparse(dense, value.layout)
     if isinstance(value, Named):
         if value.name == "device":
             return torch.device(device)
+        if value.name == "storage":
+            return torch.zeros(4096, dtype=torch.uint8, device=device).untyped_storage()
         return getattr(torch, dtype if value.name == DATA else value.name)
     if type(value) is tuple:
         return [build(item, device, dtype, values_of) for item in value]
     return value
+
+
+def _sparse(dense: Any, layout: str) -> Any:
+    """Built from its parts, since converting needs a kernel for the dtype."""
+    pattern = torch.ones(dense.shape, device=dense.device).to_sparse(layout=getattr(torch, layout))
+    if layout == "sparse_coo":
+        return torch.sparse_coo_tensor(
+            pattern.indices(), dense.flatten(), dense.shape, is_coalesced=True
+        )
+    by_row = layout == "sparse_csr"
+    starts = pattern.crow_indices() if by_row else pattern.ccol_indices()
+    places = pattern.col_indices() if by_row else pattern.row_indices()
+    values = dense.reshape(places.shape)
+    return torch.sparse_compressed_tensor(
+        starts, places, values, dense.shape, layout=pattern.layout
+    )
 
 
 def _dtype_of(role: str, dtype: str) -> str:
@@ -109,7 +130,8 @@ def describe(value: Any) -> str:
     """``T`` stands for the dtype under test."""
     if isinstance(value, TensorSpec):
         role = {DATA: "T", COMPANION: "real"}.get(value.role, value.role)
-        return f"{role}[{', '.join(map(str, value.shape))}]"
+        layout = "" if value.layout == "strided" else f"{value.layout} "
+        return f"{layout}{role}[{', '.join(map(str, value.shape))}]"
     if isinstance(value, Named):
         return "T" if value.name == DATA else value.name
     if type(value) is tuple:

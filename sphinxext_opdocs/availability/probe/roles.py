@@ -6,7 +6,12 @@ from itertools import combinations
 
 from sphinxext_opdocs import dtypes
 from sphinxext_opdocs.availability.probe import recipes
-from sphinxext_opdocs.availability.probe.candidates import INDEX_NAME, MASK_NAME
+from sphinxext_opdocs.availability.probe.candidates import (
+    INDEX_NAME,
+    MASK_NAME,
+    Clues,
+    alternatives,
+)
 from sphinxext_opdocs.availability.probe.recipes import DATA, Recipe, with_tensors
 from sphinxext_opdocs.availability.probe.search import Call
 from sphinxext_opdocs.availability.probe.trials import Trials
@@ -16,10 +21,22 @@ _MAX_GROUP = 3
 
 
 def settle(trials: Trials, call: Call) -> Call:
+    call = _choose_modes(trials, call)
     call = _lead_with_data(trials, call)
     call = _widen(trials, call)
     call = _free_the_floats(trials, call)
     return _pin_the_fussy(trials, call)
+
+
+def _choose_modes(trials: Trials, call: Call) -> Call:
+    """None for a required string tends to hand the work to a simpler overload."""
+    for slot in trials.slots:
+        if slot.base == "str" and call.recipe.get(slot.name, "") is None:
+            words = filter(None, alternatives(slot, call.recipe, Clues()))
+            worded = ({**call.recipe, slot.name: word} for word in words)
+            recipe = next((r for r in worded if trials.attempt(r, call.dtype).worked), call.recipe)
+            call = Call(recipe, call.dtype)
+    return call
 
 
 def _role(recipe: Recipe, name: str) -> str:

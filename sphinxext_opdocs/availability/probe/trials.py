@@ -37,11 +37,15 @@ class Trials:
         arguments = job.overload.arguments
         self._sibling = job.sibling and torch_internals.overload_callable(job.sibling[0])
         self._sibling_names = {a.name for a in job.sibling[1].arguments} if job.sibling else set()
+        # The sibling may lack a default that this overload has.
+        self._defaults = torch_internals.default_values(job.qualified) if job.sibling else {}
         self._outs = [Slot.of(a) for a in arguments if a.is_out and job.sibling]
         #: The arguments that a recipe has to supply.
         self.slots = [Slot.of(a) for a in arguments if not (a.is_out and job.sibling)]
         self.returns_views = any(r.aliased or r.mutated for r in job.overload.returns)
         self._is_factory = not any(slot.base == "Tensor" for slot in self.slots)
+        #: With no tensor to read, the dtype under test is that of the outputs.
+        self.varied_outs = [out.name for out in self._outs if self._is_factory]
 
     def close(self) -> None:
         self._journal.close()
@@ -83,7 +87,7 @@ class Trials:
         if self._is_factory:
             options = {"dtype": getattr(torch, dtype), "device": torch.device(self.device)}
             arguments = {k: v for k, v in options.items() if k in self._sibling_names} | arguments
-        returned = self._sibling(**arguments)
+        returned = self._sibling(**{**self._defaults, **arguments})
         if len(self._outs) == 1:
             returned = [returned]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import sys
@@ -49,6 +50,7 @@ def main(folder_name: str) -> None:
     os.chdir(folder / "cwd")
     warnings.simplefilter("ignore")
     warm_up()
+    gc.freeze()  # or each fork would copy every page that the collector touches
     if setup.settings.devices == ("cpu",):  # accelerators map far more than they use
         _limit_memory()
     os.dup2(nowhere, 1)

@@ -1,0 +1,5 @@
+import sys
+
+from sphinxext_opdocs.cli import main
+
+sys.exit(main())

@@ -1,0 +1,45 @@
+"""The ``opdocs`` command. Exit status: 0 fine, 1 findings, 2 bad usage or input."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from sphinxext_opdocs import __version__
+from sphinxext_opdocs.cli import source_commands
+from sphinxext_opdocs.errors import OpdocsError
+
+_INTERRUPTED = 130
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="opdocs", description="Operator tables and the documentation gate, without a site."
+    )
+    parser.add_argument("--version", action="version", version=f"opdocs {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    source_commands.add_to(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = make_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as with `opdocs show aten | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (OpdocsError, OSError) as error:
+        remedy = "" if isinstance(error, OpdocsError) else ". Check the path and its permissions."
+        print(f"opdocs: error: {error}{remedy}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nopdocs: interrupted. What was measured is kept.", file=sys.stderr)
+        return _INTERRUPTED
+    return status
