@@ -13,6 +13,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
 
 
 def needs(package):
@@ -103,6 +104,9 @@ class Site:
         process = self.start(*arguments)
         out, err = process.communicate()
         return Run(process.returncode, out, err)
+
+    def opdocs(self, *arguments):
+        return self.run("sphinxext_opdocs", *arguments)
 
     def build(self, *options, builder="html", out=None):
         return self.run("sphinx", "-W", "-b", builder, *options, self.docs, out or self.out)

@@ -26,7 +26,9 @@ STYLES = {"text": terminal.Text(), "markdown": terminal.Markdown()}
 def add_to(commands: Any) -> None:
     snapshot = commands.add_parser("snapshot", help="freeze a source into a JSON file")
     snapshot.add_argument("-o", "--output", required=True, type=Path, metavar="FILE")
-    snapshot.add_argument("--check", action="store_true", help="exit 1 if FILE is out of date")
+    snapshot.add_argument(
+        "--check", action="store_true", dest="only_check", help="exit 1 if FILE is out of date"
+    )
     show = commands.add_parser("show", help="print entries")
     show.add_argument("--format", choices=[*STYLES, "rst", "json"], default="text")
     table = commands.add_parser("matrix", help="print the dtype table")
@@ -64,11 +66,11 @@ def _report(source: Source) -> int:
 
 def _snapshot(options: argparse.Namespace) -> int:
     path: Path = options.output
-    if not options.check and path.exists() and path.stat().st_size:
+    if not options.only_check and path.exists() and path.stat().st_size:
         _refuse_unless_snapshot(path)
     source, library = _load(options)
     text = snapshots.to_text(library)
-    if not options.check:
+    if not options.only_check:
         write_atomically(path, text.encode("utf-8", "replace"))
         print(f"wrote {len(library.operators)} operators to {path}", file=sys.stderr)
     elif not path.exists() or _portable(snapshots.to_text(snapshots.read(path))) != _portable(text):

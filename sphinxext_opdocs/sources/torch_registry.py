@@ -156,8 +156,9 @@ def _aliases(modules: Iterable[Any]) -> dict[str, dict[str, Wrapper]]:
 def _finished(
     namespace: str, operator: Operator, aliases: dict[str, dict[str, Wrapper]]
 ) -> Operator:
-    def declaration_order(overload: Overload) -> tuple[bool, Location]:
-        return overload.location is None, overload.location or Location("")
+    def declaration_order(overload: Overload) -> tuple[bool, bool, Location]:
+        writes_out = any(argument.is_out for argument in overload.arguments)
+        return writes_out, overload.location is None, overload.location or Location("")
 
     overloads = tuple(sorted(operator.overloads, key=declaration_order))
     qualified = f"{namespace}::{operator.name}"

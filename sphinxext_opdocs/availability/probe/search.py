@@ -89,8 +89,8 @@ class Search:
                     yield from (Call(recipe, dtype) for dtype in BASE_DTYPES[1:])
         explored = []
         while self._frontier:
-            _, self._depth, _, call, outcome = heapq.heappop(self._frontier)
-            self._depth += 1
+            _, negated_depth, _, call, outcome = heapq.heappop(self._frontier)
+            self._depth = 1 - negated_depth
             explored.append((call, outcome))
             if NO_DTYPE_KERNEL.search(outcome.message):
                 yield from (Call(call.recipe, dtype) for dtype in BASE_DTYPES)
@@ -128,9 +128,10 @@ class Search:
         if is_known and self._depth:
             return
         self._messages.add(message)
-        rank = min(self._visits[kind], 2) + 2 * (call.dtype != BASE_DTYPES[0]) + self._depth // 3
+        rank = min(self._visits[kind], 2) + 2 * (call.dtype != BASE_DTYPES[0])
         self._visits[kind] += 1
-        entry = (rank, self._depth, self._visits.total(), call, outcome)
+        # Among errors that are equally new, the deepest has most likely passed the most checks.
+        entry = (rank, -self._depth, self._visits.total(), call, outcome)
         heapq.heappush(self._frontier, entry)
 
 
