@@ -55,8 +55,11 @@ def read(path: Path) -> list[Statement]:
             if all(answer is None for answer in answers.values()):
                 continue  # a heading or a footnote
             raise OpdocsError("the row needs an operator and a device. Fill both in.", location)
+        device = value["device"].lower()
+        if not re.fullmatch(r"[a-z]([\w :-]*\w)?", device, re.ASCII):
+            raise OpdocsError(f"{device!r} is no device. Name one, such as cuda.", location)
         row = Availability(
-            value["device"].lower(),
+            device,
             "stated",
             dtypes.ordered(name for name, answer in answers.items() if answer),
             dtypes.ordered(name for name, answer in answers.items() if answer is False),

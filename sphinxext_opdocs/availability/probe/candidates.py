@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from sphinxext_opdocs.availability.probe.recipes import (
@@ -149,6 +150,10 @@ def other_shapes(shape: tuple[int, ...], clues: Clues) -> Iterator[tuple[int, ..
         for axis in reversed(range(len(shape))):
             yield (*shape[:axis], size, *shape[axis + 1 :])
         yield (size,) * len(shape)
+    # As in `x.dim() == 2 and x.shape[1] == 5`.
+    for rank in (number for number in clues.numbers if 1 < number <= 5 and number != len(shape)):
+        for size, axis in product(clues.numbers, {1, rank - 1}):
+            yield (SIDE,) * axis + (size,) + (SIDE,) * (rank - axis - 1)
 
 
 def _opening_tensor(slot: Slot, shape: tuple[int, ...]) -> Any:

@@ -105,10 +105,8 @@ class Trials:
         try:
             outcome = action()
         except (Exception, SystemExit) as error:
-            place = importing.raised_at(error)
-            source = linecache.getline(place.file, place.line).strip() if place else ""
             message = _UNSTABLE_TEXT.sub("...", importing.describe(error))[:300]
-            outcome = Outcome("raised", message, source)
+            outcome = Outcome("raised", message, _failed_check(error))
         self._synchronize()
         return outcome
 
@@ -119,6 +117,14 @@ class Trials:
                 backend.synchronize()  # type: ignore[union-attr]
             except RuntimeError:
                 os._exit(1)  # a device-side assert spoils the process for all later calls
+
+
+def _failed_check(error: BaseException) -> str:
+    """The line of the operator that raised, and the ``if`` that led to a ``raise``."""
+    place = importing.raised_at(error)
+    lines = [line.strip() for line in linecache.getlines(place.file)[: place.line]] if place else []
+    is_guarded = len(lines) > 1 and lines[-1].startswith("raise") and lines[-2].endswith(":")
+    return " ".join(lines[-2:] if is_guarded else lines[-1:])
 
 
 def flatten(value: Any) -> Iterator[Any]:
