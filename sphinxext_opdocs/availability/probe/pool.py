@@ -25,7 +25,9 @@ _WORKER_MODULE = "sphinxext_opdocs.availability.probe.worker"
 _JOBS_PER_WORKER = 24
 _MAX_WORKERS = 16
 # A worker gives up on an operator long before this, unless it dies outside any call.
-_MAX_RESTARTS = 150
+_MAX_DEATHS = 150
+# Deaths that no single call repeats mean a damaged heap, after which no outcome is reliable.
+_MAX_UNEXPLAINED_DEATHS = 3
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 _Replies = queue.SimpleQueue[tuple["_Worker", Popen[bytes], bytes]]
@@ -106,7 +108,7 @@ class _Worker:
 
     def take(self, job: Job) -> None:
         self.job = job
-        self._restarts = 0
+        self._deaths = self._unexplained_deaths = 0
         self._journal.write_bytes(b"")
         self._result.unlink(missing_ok=True)
         (self._folder / protocol.JOB_FILE).write_bytes(pickle.dumps(job))
@@ -126,20 +128,24 @@ class _Worker:
             return result
         assert self.process is not None
         ending = processes.describe_exit(int(line) if line else self.process.wait())
-        # After other calls in the same process, one of those may have damaged the heap.
+        # After other calls in the same process, one of those may be to blame, so try it afresh.
         if self._journal.stat().st_size == self._size_at_resume:
             self._blame(Outcome("crashed", f"the process died ({ending})"))
-        self._restarts += 1
-        if self._restarts > _MAX_RESTARTS and line:
-            note = f"Not measured: the process keeps dying ({ending})."
+            self._unexplained_deaths = max(self._unexplained_deaths - 1, 0)
+        else:
+            self._unexplained_deaths += 1
+        self._deaths += 1
+        if not line:
+            self.stop()
+            self.start()
+        if self._unexplained_deaths > _MAX_UNEXPLAINED_DEATHS or self._deaths > _MAX_DEATHS:
+            note = (
+                "Not measured: the calls that were tried corrupt memory. "
+                "Supply a call with the 'samples' probe setting."
+            )
             return Measurement(Availability(self.job.device, "measured", note=note))
         if line:
             self._resume()
-        elif self._restarts > _MAX_RESTARTS:
-            raise self._start_failure()
-        else:
-            self.stop()
-            self.start()
         return None
 
     def interrupt_if_hung(self) -> None:

@@ -13,6 +13,9 @@ import torch
 DATA = "data"
 #: The real dtype of the data, and single precision for half.
 COMPANION = "companion"
+# Kernels that do not check shapes run past their inputs. With zeros there, they do the same
+# on every run, and mostly leave the heap alone.
+_PADDING = 4096
 
 
 class TensorSpec(NamedTuple):
@@ -71,7 +74,8 @@ def build(value: Any, device: str, dtype: str, values_of: str | None = None) -> 
     if isinstance(value, TensorSpec):
         own = _dtype_of(value.role, dtype)
         like = values_of if values_of and value.role == DATA else own
-        dense = _template(value.shape, value.fill, own, like).to(device, copy=True)
+        padded = _template(value.shape, value.fill, own, like).to(device, copy=True)
+        dense = padded.resize_(value.shape)  # keeps the whole storage
         is_dense = value.layout == "strided"
         return dense if is_dense else _sparse(dense, value.layout)
     if isinstance(value, Named):
@@ -123,7 +127,8 @@ def _template(shape: tuple[int, ...], fill: str, dtype: str, like: str) -> Any:
         values = torch.eye(*shape[-2:]).expand(shape).contiguous()
     else:
         values = torch.full_like(steps, {"zeros": 0, "twos": 2, "far": 100}.get(fill, 1))
-    return values.reshape(shape).to(getattr(torch, dtype))
+    padding = values.new_zeros(_PADDING)
+    return torch.cat([values.flatten(), padding]).to(getattr(torch, dtype))
 
 
 def describe(value: Any) -> str:

@@ -40,7 +40,8 @@ def main(folder_name: str) -> None:
         sys.exit(str(error))
     from sphinxext_opdocs.availability.probe.measurement import measure, warm_up
 
-    def run(job: protocol.Job) -> None:
+    def run() -> None:
+        job: protocol.Job = pickle.loads((folder / protocol.JOB_FILE).read_bytes())
         result = measure(job, folder / protocol.JOURNAL_FILE, samples)
         scratch = folder / "result.tmp"
         scratch.write_bytes(pickle.dumps(result))
@@ -57,16 +58,15 @@ def main(folder_name: str) -> None:
     os.dup2(nowhere, 2)
     replies.write(b"\nopdocs ready\n")
     for _ in requests:
-        job: protocol.Job = pickle.loads((folder / protocol.JOB_FILE).read_bytes())
         status = 0
         if not setup.fork:
-            run(job)
+            run()
         elif child := os.fork():
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         else:
             try:
                 processes.die_cleanly()
-                run(job)
+                run()
                 os._exit(0)
             finally:
                 os._exit(1)
