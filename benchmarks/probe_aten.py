@@ -78,6 +78,9 @@ def main() -> None:
         print("identical bytes:", first.read_bytes() == second.read_bytes())
         print("private:", snapshot(private, folder / "a", "--private", "--include", "_*"))
         public = rows_of(first)
+        for overload, row in rows_of(second).items():
+            if row != public[overload]:
+                print("  differs:", overload)
         rows = public | rows_of(private)
     working = sum(bool(row.get("call")) for row in public.values())
     print(f"a working call: {working} of {len(public)}, {working / len(public):.1%}")

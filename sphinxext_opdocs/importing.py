@@ -5,13 +5,14 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-import sysconfig
 import traceback
 from collections.abc import Iterable
 from typing import Any
 
 from sphinxext_opdocs.errors import OpdocsError
 from sphinxext_opdocs.model import Location
+
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 
 def require(package: str) -> Any:
@@ -75,11 +76,10 @@ def raised_at(error: BaseException) -> Location | None:
     """The innermost line of the user's own code behind *error*."""
     if isinstance(error, SyntaxError) and error.filename:
         return Location(error.filename, error.lineno or 1)
-    standard_library = sysconfig.get_path("stdlib")
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         file = frame.f_code.co_filename
-        is_standard = package in sys.stdlib_module_names and file.startswith(standard_library)
+        is_standard = package in sys.stdlib_module_names and file.startswith(_STANDARD_LIBRARY)
         if package not in ("torch", __package__) and not is_standard and os.path.isfile(file):
             return Location(file, line)
     return None

@@ -6,11 +6,12 @@ import contextlib
 import platform
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import torch
 
-from sphinxext_opdocs import dtypes, torch_internals
+from sphinxext_opdocs import dtypes, importing, torch_internals
 from sphinxext_opdocs.availability.probe import candidates, cells, recipes, roles, safety, search
 from sphinxext_opdocs.availability.probe.autograd import Arguments, differentiate
 from sphinxext_opdocs.availability.probe.cells import Cell
@@ -30,6 +31,14 @@ def warm_up() -> None:
     torch.set_num_threads(1)
     torch_internals.has_declared_effect("aten::abs")
     _origin("cpu")
+    for dtype, rank, fill in product(DTYPES, (1, 2, 3, 4), ("varied", "steps")):
+        tensor = recipes.build(
+            recipes.TensorSpec((candidates.SIDE,) * rank, fill=fill), "cpu", dtype
+        )
+    try:
+        torch.ops.aten.mm.default(tensor, tensor)  # the first C++ exception is slow
+    except RuntimeError as error:
+        importing.raised_at(error)
 
 
 def measure(job: Job, journal: Path, samples: SampleFunction | None) -> Measurement:

@@ -111,7 +111,7 @@ def _dtype_of(role: str, dtype: str) -> str:
     return dtype if role == DATA else role
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=1024)
 def _template(shape: tuple[int, ...], fill: str, dtype: str, like: str) -> Any:
     steps = torch.arange(math.prod(shape))
     if fill == "varied":

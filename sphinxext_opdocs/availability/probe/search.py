@@ -19,7 +19,7 @@ BASE_DTYPES = (
     *("float32", "complex64", "int64", "bool", "float64", "int32", "uint8", "int8"),
     *("bfloat16", "float16", "int16", "complex128", "float8_e4m3fn", "float8_e5m2"),
 )
-_MAX_CALLS = 5000
+_MAX_CALLS = 3500
 _MAX_CRASHES = 10
 _MAX_HANGS = 2
 # After a call that may have skipped the kernel, look this much longer for a better one.
