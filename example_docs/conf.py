@@ -12,4 +12,16 @@ exclude_patterns = ["_build"]
 opdocs_sources = {
     "tinyvision": {"kind": "torch", "descriptions": "descriptions"},
     "aten": {"kind": "torch", "check": "listed"},
+    "native": {"kind": "native_functions", "path": "declarations/native_functions.yaml"},
+    "generated": {"kind": "declarations", "path": "declarations/Declarations.yaml"},
+    "legacy": {"kind": "cwrap", "path": "declarations/Image.cwrap"},
+    "cuda": {"kind": "cpp", "path": ["declarations/*.cpp"]},
+    "onnx": {"kind": "onnx", "runtime": "onnxruntime", "check": "listed"},
+    "tinycolour": {"kind": "python"},
+    "released": {
+        "kind": "snapshot",
+        "path": "declarations/tinyvision-{version}.json",
+        "version": "0.9",
+        "check": "none",
+    },
 }

@@ -134,6 +134,7 @@ class Overload:
     variants: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     backends: tuple[str, ...] = ()
+    python_module: str = ""
     condition: str = ""
     since: str = ""
     deprecated: bool = False
@@ -145,6 +146,8 @@ class Overload:
     graph: str = ""
     autograd: Answer = "unknown"
     differentiable: tuple[str, ...] = ()
+    #: What autograd was measured with, when that is not the source itself.
+    autograd_origin: str = ""
     availability: tuple[Availability, ...] = ()
     location: Location | None = field(default=None, compare=False, repr=False)
 

@@ -256,6 +256,7 @@ def test_a_library_that_gives_nothing_is_an_error(site, code, phrases):
     site.build().refused(*phrases)
 
 
+@needs("onnxruntime")
 def test_the_example_site(site):
     shutil.copytree(
         ROOT / "example_docs",

@@ -27,8 +27,10 @@ class Measurer:
     """The measurements of one live namespace."""
 
     def __init__(
-        self, spec: ReaderSpec, live: Loaded, settings: ProbeSettings, cache: Path
+        self, spec: ReaderSpec, live: Loaded, settings: ProbeSettings, cache: Path, *, is_live: bool
     ) -> None:
+        """Unless *is_live*, the operators to fill in come from a file."""
+        self._is_live = is_live
         self._spec = spec
         self._settings = settings
         self._namespace = live.library.namespace
@@ -98,11 +100,41 @@ class Measurer:
                 rows = (*overload.availability, found.availability)
                 overload = replace(overload, availability=rows)
             if overload.autograd == "unknown" and found.autograd != "unknown":
+                names = {argument.name for argument in overload.arguments}
                 overload = replace(
-                    overload, autograd=found.autograd, differentiable=found.differentiable
+                    overload,
+                    autograd=found.autograd,
+                    differentiable=tuple(name for name in found.differentiable if name in names),
+                    autograd_origin=""
+                    if self._is_live
+                    else found.availability.origin.partition(",")[0],
                 )
         return overload
 
 
 def _counterpart(overload: Overload, live: Operator) -> Overload | None:
-    return next((other for other in live.overloads if other.name == overload.name), None)
+    """The live overload that a file's declaration has become, whatever it was called then."""
+
+    def tensors(candidate: Overload) -> list[bool]:
+        return ["Tensor" in a.type for a in candidate.arguments if a.required and not a.is_out]
+
+    def writes_out(candidate: Overload) -> bool:
+        return any(argument.is_out and argument.required for argument in candidate.arguments)
+
+    def likeness(other: Overload) -> tuple[bool, ...]:
+        names = [[argument.name for argument in o.arguments] for o in (overload, other)]
+        return (
+            names[0] == names[1],
+            tensors(other) == tensors(overload),
+            other.name == overload.name,
+        )
+
+    if overload in live.overloads:
+        return overload
+    alike = [
+        other
+        for other in live.overloads
+        if writes_out(other) == writes_out(overload)
+        and (overload.signature_unknown or sum(tensors(other)) == sum(tensors(overload)))
+    ]
+    return max(alike, key=likeness, default=None)

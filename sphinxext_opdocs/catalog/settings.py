@@ -109,6 +109,8 @@ def _parse_source(keys: _Keys, base: Path) -> SourceSpec:
     if "runtime" in keys.values and kind != "onnx":
         raise keys.error("runtime", "'runtime' is for the kind 'onnx' only. Remove it.")
     probe = _parse_probe(keys, default=kind == "torch")
+    if probe and kind == "onnx":
+        raise keys.error("probe", "only torch operators can be measured. Use 'runtime' instead.")
     reader = ReaderSpec(
         name=keys.source,
         kind=kind,

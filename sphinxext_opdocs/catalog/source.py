@@ -78,7 +78,14 @@ class Source:
     @cached_property
     def _measurer(self) -> Measurer:
         assert self.spec.probe is not None
-        return Measurer(self.spec.reader, self._loaded, self.spec.probe, self._cache)
+        reader, live = self.spec.reader, self._loaded
+        is_live = reader.kind == "torch"
+        if not is_live:
+            package = self.library.namespace.partition(".")[0]
+            namespace = "aten" if package == "torch" else package
+            reader = replace(reader, kind="torch", paths=(), namespace=namespace, python=())
+            live = loading.load(reader, self._cache)
+        return Measurer(reader, live, self.spec.probe, self._cache, is_live=is_live)
 
     def _described(self, operator: Operator) -> Operator:
         if file := self.description_files.get(operator.name):

@@ -63,6 +63,10 @@ def dtype_rows(operators: Sequence[Operator]) -> list[DtypeRow]:
         for name, overload in overloads:
             absent = Availability(device, "stated")
             row = next((row for row in overload.availability if row.device == device), absent)
+            if row is absent and _layout(device) not in {
+                _layout(r.device) for r in overload.availability
+            } | {""}:
+                continue  # a dense overload has nothing to say about sparse tensors
             key = (row.supported, row.unsupported, row.no_kernel, row.note, row.amendments)
             evidence = (row.evidence, row.origin)
             groups.setdefault((key, evidence), (row, []))[1].append(dotted(name, overload.name))
@@ -71,6 +75,10 @@ def dtype_rows(operators: Sequence[Operator]) -> list[DtypeRow]:
                 DtypeRow(device, _shortened(names, operators) if len(groups) > 1 else (), row)
             )
     return rows
+
+
+def _layout(device: str) -> str:
+    return device.rpartition("_")[0]
 
 
 def _shortened(names: list[str], operators: Sequence[Operator]) -> tuple[str, ...]:

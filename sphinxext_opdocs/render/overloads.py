@@ -66,10 +66,20 @@ class Form:
         return ", ".join(literal(f"{r.type} {r.name}") for r in self.overload.returns)
 
     @property
+    def constraint_cells(self) -> list[list[str]]:
+        return [
+            [literal(constraint.name), escape(", ".join(constraint.types)), constraint.description]
+            for constraint in self.overload.constraints
+        ]
+
+    @property
     def facts(self) -> list[str]:
         """Sentences about this overload alone, as rst."""
         overload = self.overload
         differentiable = ", ".join(map(literal, overload.differentiable))
+        origin = f" (measured with {escape(overload.autograd_origin)})" * bool(
+            overload.autograd_origin
+        )
         # A composite kernel is no device: it serves whichever ones its parts do.
         kernels = dict.fromkeys(
             re.sub("^Composite.*", "composite", key) for key in overload.backends
@@ -77,8 +87,10 @@ class Form:
         facts = [
             overload.condition and f"Only in builds with {literal(overload.condition)}.",
             overload.deprecated and "Deprecated.",
-            differentiable and f"Differentiable in {differentiable}.",
-            overload.autograd == "no" and "Not differentiable.",
+            overload.since and f"Since {escape(overload.since)}.",
+            differentiable and f"Differentiable in {differentiable}{origin}.",
+            overload.autograd == "no" and f"Not differentiable{origin}.",
+            overload.python_module and f"Python module: {literal(overload.python_module)}.",
             kernels and f"Kernels: {escape(', '.join(kernels))}.",
         ]
         return [fact for fact in facts if isinstance(fact, str) and fact]
@@ -121,7 +133,7 @@ def _add_outs(form: Form, name: str, overload: Overload, texts: Mapping[str, str
 
 def _row(argument: Argument, texts: Mapping[str, str]) -> Row:
     flags = {
-        "keyword-only": argument.keyword_only,
+        "keyword-only": argument.keyword_only and "attribute" not in argument.notes,
         "mutated": argument.mutated,
         "viewed": argument.aliased,
     }

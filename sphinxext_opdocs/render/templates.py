@@ -24,6 +24,7 @@ _HELPERS = (
     "signatures",
     "badges",
     "note",
+    "excerpt",
     "reference",
     "link",
     "graph",

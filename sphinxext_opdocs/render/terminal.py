@@ -124,6 +124,7 @@ def _blocks(entry: Entry, style: Text) -> Iterator[str]:
         yield results or (
             form.results_in_brief and f"Returns: {style.inline(form.results_in_brief)}"
         )
+        yield table(["Type", "Allows", "Description"], form.constraint_cells)
         yield style.inline(" ".join(form.facts))
     yield style.prose(entry.returns)
     yield from style.dtypes(entry.dtypes) if entry.dtypes else ["Dtypes: unknown."]

@@ -62,7 +62,7 @@ def read(spec: ReaderSpec) -> Library:
     operators = (_finished(namespace, operator, aliases) for operator in library.operators)
     library = replace(library, operators=tuple(operators))
     if namespace == "aten":
-        library = replace(library, version=str(torch.__version__), detail="summary")
+        library = replace(library, version=str(torch.__version__))
     return wrappers.with_wrappers(library, spec.python)
 
 
@@ -121,7 +121,11 @@ def _as_in_file(schema: Schema, in_file: dict[str, Overload], place: Location | 
     """aten's own file has the spelling that its readers know, and says what is a method."""
     live = schema.to_overload(place)
     declared = in_file.get(dotted(schema.name, schema.overload))
-    if declared and [a.name for a in declared.arguments] == [a.name for a in live.arguments]:
+    if (
+        declared
+        and "generated" not in declared.tags
+        and [a.name for a in declared.arguments] == [a.name for a in live.arguments]
+    ):
         return declared
     return live
 

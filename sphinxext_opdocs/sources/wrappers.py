@@ -46,7 +46,12 @@ def with_wrappers(library: Library, holders: Iterable[str] | None) -> Library:
                 wrappers[f"{holder_name}.{name}"] = wrap(f"{holder_name}.{name}", member)
         known = (wrapper for wrapper in operator.wrappers if wrapper.name not in wrappers)
         operators.append(replace(operator, wrappers=(*wrappers.values(), *known)))
-    return replace(library, operators=tuple(operators))
+    # PyTorch's docstrings point into its own site, so only their first paragraphs stand alone.
+    holder_names = (*(name for name, _ in prefixed), library.namespace)
+    is_torch = any(name.partition(".")[0] == "torch" for name in holder_names)
+    return replace(
+        library, operators=tuple(operators), detail="summary" if is_torch else library.detail
+    )
 
 
 def wrap(name: str, member: Any) -> Wrapper:

@@ -1,0 +1,28 @@
+"""Calling a reader directly, on a file made for the test."""
+
+import textwrap
+
+from sphinxext_opdocs import sources
+from sphinxext_opdocs.sources.spec import ReaderSpec
+
+
+def read_path(kind, *paths, name="aten", **keys):
+    return sources.read(ReaderSpec(name, kind, paths, **keys))
+
+
+def read_text(folder, kind, text, file="a file.txt", **keys):
+    path = folder / file
+    path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+    return read_path(kind, path, **keys)
+
+
+def overloads_of(library):
+    return {f"{op.name}.{o.name}".rstrip("."): o for op in library.operators for o in op.overloads}
+
+
+def arguments_of(overload):
+    return [(a.name, a.type, a.default) for a in overload.arguments]
+
+
+def supported(overload):
+    return {row.device: set(row.supported) for row in overload.availability if row.supported}

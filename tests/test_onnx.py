@@ -1,0 +1,104 @@
+import json
+import re
+import shutil
+
+import pytest
+from sites import dtype_marks, needs, rows, text_of
+
+pytestmark = needs("onnx")
+
+CUSTOM = """
+import onnx
+from onnx.defs import OpSchema as S
+P = S.FormalParameter
+for version, types in (1, ["tensor(float)"]), (3, ["tensor(float)", "tensor(int8)"]):
+    onnx.defs.register_schema(S(
+        "Mix", "my.domain", version, "",
+        inputs=[P("x", "T"), P("bias", "T", param_option=S.FormalParameterOption.Optional),
+                P("rest", "T", param_option=S.FormalParameterOption.Variadic, is_homogeneous=False, min_arity=2)],
+        outputs=[P("y", "T", "The `result`.")],
+        type_constraints=[("T", types, "")],
+        attributes=[S.Attribute(n, onnx.helper.make_attribute(n, v)) for n, v in [("eps", 1e-9), ("s", ""), ("zero", 0)]]
+        + [S.Attribute("axes", S.AttrType.INTS, required=True)],
+    ))
+"""
+
+
+def test_a_custom_domain(site):
+    site.write("custom.py", CUSTOM)
+    keys = {"kind": "onnx", "import": ["custom"], "namespace": "my.domain"}
+    site.configure({"mine": {**keys, "implementation": "https://example.org/{snake_name}.cc"}})
+    site.summary("mine::*", options=(), more=":op:`mine::Mix.1`")
+    [warning] = site.build("-n").warnings
+    assert "index.rst:4: WARNING: mine::Mix is undocumented" in warning
+    page = site.html()
+    assert rows(page) == [
+        ["x", "T", "required"],
+        ["bias", "T", "optional"],
+        ["rest variadic (2 or more), heterogeneous", "T", "required"],
+        ["axes attribute", "int[]", "required"],
+        ["eps attribute", "float", "1e-09"],
+        ["s attribute", "string", '""'],
+        ["zero attribute", "int", "0"],
+    ]
+    [(device, marks)] = dtype_marks(page)
+    assert (device, [name for name in marks if marks[name] == "yes"]) == (
+        "standard",
+        ["int8", "float32"],
+    )
+    assert "T gains tensor(int8)" in site.text()
+    assert page.select_one('a[href="https://example.org/mix.cc"]')
+
+
+def test_an_unknown_domain_lists_the_known_ones(site):
+    site.opdocs("show", "nowhere", "--kind", "onnx").refused("ai.onnx.ml", "'runtime'")
+
+
+@needs("onnxruntime")
+def test_the_runtimes_kernels(site):
+    run = site.opdocs("show", "onnx", "--runtime", "onnxruntime", "--format", "json").passed()
+    found = {
+        op["name"]: op["overloads"][0]["availability"] for op in json.loads(run.out)["operators"]
+    }
+    assert found["Conv"]["standard"]["supported"] == ["float16", "bfloat16", "float32", "float64"]
+    assert (found["Conv"]["cpu"]["evidence"], found["Conv"]["cpu"]["supported"]) == (
+        "registered",
+        ["float32"],
+    )
+    assert "float32" not in found["CastLike"]["cpu"]["unsupported"]
+    assert "float32" in found["Where"]["standard"]["supported"]
+
+
+@needs("onnxruntime")
+def test_everything_builds_with_no_raw_markup(site):
+    domains = ["onnx", "ai.onnx.ml", "ai.onnx.preview.training", "com.microsoft"]
+    site.configure(
+        {name: {"kind": "onnx", "runtime": "onnxruntime", "check": "none"} for name in domains}
+    )
+    site.summary(*(f"{name}::*" for name in domains))
+    site.build("-n").passed()
+    assert len(site.generated()) > 300
+    raw = {}
+    for name in site.generated():
+        entry = site.html(f"gen/{name}").select_one("dl.operator")
+        for code in entry.select("pre, code, .math"):
+            code.decompose()
+        if found := re.search(
+            r"``|\]\(\S+(\.md|://)|</?(br|tt|dl|dd|dt|i|b|a|sub)\b[ >/]|\*\*\w+\*\*|\|-+\||^#+ ",
+            text_of(entry),
+        ):
+            raw[name] = found[0]
+    assert raw == {}
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="graphviz is not installed")
+def test_a_function_shows_its_body(site):
+    site.configure(
+        {"onnx": {"kind": "onnx", "check": "listed"}},
+        "graphviz_output_format = 'svg'",
+        ["sphinx.ext.graphviz"],
+    )
+    site.summary("Softsign", "Abs", options=())
+    site.build().passed()
+    [graph] = (site.out / "_images").glob("*.svg")
+    assert ">Div<" in graph.read_text()
