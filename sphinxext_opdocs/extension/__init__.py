@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from docutils.nodes import Element
 from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
 from sphinx.config import Config
@@ -44,7 +45,7 @@ def register(app: Sphinx) -> None:
     app.connect("object-description-transform", python_entries.note_entry)
     app.connect("doctree-read", pages.keep_out_of_sidebar, 900)
     app.connect("write-started", pages.slim_root_doctree)
-    app.connect("warn-missing-reference", _is_quiet, 100)
+    app.connect("missing-reference", _as_plain_text, 900)  # after intersphinx
 
 
 def _configure(app: Sphinx, settings: Config) -> None:
@@ -58,5 +59,5 @@ def _start(app: Sphinx) -> None:
     Build(app)
 
 
-def _is_quiet(app: Sphinx, domain: object, node: pending_xref) -> bool | None:
-    return True if node.get("opdocs_quiet") else None
+def _as_plain_text(app: Sphinx, env: object, node: pending_xref, text: Element) -> Element | None:
+    return text if node.get("opdocs_quiet") else None

@@ -71,7 +71,7 @@ class Collector:
         first = self.problems[0] if self.problems else None
         cause = f" ({first.location}: {first.message})" if first else ""
         raise OpdocsError(
-            f"{files} holds no {spec.kind} declaration that can be read{cause}. "
+            f"{files} holds nothing that the kind {spec.kind!r} can read{cause}. "
             "Correct 'path' or 'kind'."
         )
 

@@ -62,7 +62,7 @@ def generated_schema(base: Schema, full_name: str) -> Schema:
         written = [parameters[0]] if is_in_place else [r for r in results if "Tensor" in r.type]
         if is_in_place:
             parameters = (_plain(parameters[0]), *parameters[1:])
-        if {p.name for p in parameters} >= FACTORY_OPTIONS:
+        if {p.name for p in parameters if p.keyword_only} >= FACTORY_OPTIONS:
             parameters = tuple(p for p in parameters if p.name not in FACTORY_OPTIONS)
         used = {letter for p in parameters for letter in re.findall(r"\((\w)!", p.type)}
         letters = (letter for letter in "abcdefghijklmnopqrstuvwxyz" if letter not in used)

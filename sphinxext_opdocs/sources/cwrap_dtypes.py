@@ -92,7 +92,7 @@ class Generator:
         listed = option.sequence("backend_type_pairs")
         if not all(isinstance(pair, list) and len(pair) == 2 for pair in listed):
             raise OpdocsError("each of 'backend_type_pairs' must be [backend, type]")
-        pairs = _expand([(str(backend), str(name)) for backend, name in listed])
+        pairs = _expand([(str(pair[0]), str(pair[1])) for pair in listed if isinstance(pair, list)])
         narrows = product != _expand([("CPU", "all"), ("CUDA", "all")])
         return pairs | product if not pairs or (narrows and not self.is_aten) else pairs
 

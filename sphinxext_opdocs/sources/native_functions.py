@@ -36,7 +36,8 @@ def read(spec: ReaderSpec) -> Library:
     path = _installed_file()
     if path is None:
         raise OpdocsError(
-            "without a 'path' this kind reads torch's own file, and torch is not installed. Set 'path', or install torch."
+            "without a 'path' this kind reads torch's own file, and torch is not installed. "
+            "Set 'path', or install torch."
         )
     library = replace(_collect(path).library(spec), version=importlib.metadata.version("torch"))
     return with_wrappers(library, spec.python)
@@ -155,7 +156,7 @@ class _File:
 
     def _backends(self, record: Record) -> tuple[str, ...]:
         delegate = self._records.get(record.text("structured_delegate"))
-        keys = set()
+        keys: set[str] = set()
         for holder in filter(None, [record, delegate]):
             dispatch = holder.get("dispatch", "")
             if isinstance(dispatch, Record):

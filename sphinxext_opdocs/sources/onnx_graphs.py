@@ -15,7 +15,8 @@ def body_of(onnx: Any, schema: Any) -> str:
         return ""
     lines = ["digraph {", 'bgcolor="transparent"; edge [color="#888888"];']
     lines.append(
-        'node [shape=box, style="rounded,filled", fillcolor="#f2f2f2", fontname="sans-serif", fontsize=10, height=0.3];'
+        'node [shape=box, style="rounded,filled", fillcolor="#f2f2f2", '
+        'fontname="sans-serif", fontsize=10, height=0.3];'
     )
     makers = {name: f"in{number}" for number, name in enumerate(function.input)}
     for name, identifier in makers.items():

@@ -42,7 +42,8 @@ def read(spec: ReaderSpec) -> Library:
             operators.append(_operator(namespace, name, member, inspect.isclass(holder)))
     if not operators:
         raise OpdocsError(
-            f"{namespace!r} has no callable of its own. Correct 'namespace', or list them in __all__.",
+            f"{namespace!r} has no callable of its own. "
+            "Correct 'namespace', or list them in __all__.",
             place,
         )
     library = Library(namespace, tuple(operators), problems=tuple(problems))

@@ -14,7 +14,7 @@ import yaml
 
 from sphinxext_opdocs.errors import OpdocsError
 from sphinxext_opdocs.files import read_text
-from sphinxext_opdocs.limits import LimitError, check_count, check_depth, check_size
+from sphinxext_opdocs.limits import MAX_DEPTH, LimitError, check_count, check_depth, check_size
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.sources.collecting import Collector
 
@@ -68,6 +68,8 @@ def parse(text: str, start: Location) -> Value:
         mark = getattr(error, "problem_mark", None)
         line = start.line + min(mark.line if mark else 0, text.rstrip().count("\n"))
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        if "nesting depth" in problem:  # libyaml's own limit, met while it looks ahead
+            check_depth(MAX_DEPTH + 1, Location(start.file, line))
         raise OpdocsError(f"invalid YAML: {problem}", Location(start.file, line)) from None
 
 
