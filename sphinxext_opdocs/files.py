@@ -12,6 +12,13 @@ from sphinxext_opdocs.errors import OpdocsError
 from sphinxext_opdocs.limits import MAX_FILE_BYTES, check_size
 from sphinxext_opdocs.model import Location
 
+_ENCODINGS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (b"", "utf-8"),
+)
+
 
 def read_text(path: Path, errors: str = "strict") -> str:
     """The text of a UTF-8 file, or of a UTF-16 one with a BOM, with ``\\n`` line ends."""
@@ -41,3 +48,11 @@ def write_atomically(path: Path, data: bytes) -> None:
         os.replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def rewrite_text(path: Path, text: str) -> None:
+    """Replace a person's file, keeping its encoding and its kind of line ends."""
+    old = path.read_bytes() if path.exists() else b""
+    mark, encoding = next((m, e) for m, e in _ENCODINGS if old.startswith(m))
+    newline = "\r\n" if "\r\n".encode(encoding) in old else "\n"
+    write_atomically(path, mark + text.replace("\n", newline).encode(encoding))

@@ -100,6 +100,14 @@ def read(path: Path) -> Library:
     return dataclasses.replace(library, operators=in_order, problems=tuple(problems))
 
 
+def read_whole(path: Path) -> Library:
+    """For uses in which a lost operator would give a wrong answer."""
+    library = read(path)
+    for problem in library.problems:
+        raise OpdocsError(f"{problem.message}. {_REMAKE}", problem.location)
+    return library
+
+
 def _parse(text: str, file: str) -> dict[str, Any]:
     brackets = re.sub(r"[^\[\]{}]+", "", _STRING.sub("", text))
     depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)

@@ -42,9 +42,7 @@ class Overlays:
 
     def _add_snapshot(self, path: Path) -> None:
         """Another build may have operators that this one lacks, so those are no fault."""
-        snapshot = snapshots.read(path)
-        for problem in snapshot.problems:
-            raise OpdocsError(f"{problem.message}. Make the snapshot again.", problem.location)
+        snapshot = snapshots.read_whole(path)
         if not any(operator.name in self._operators for operator in snapshot.operators):
             raise OpdocsError(
                 "the snapshot has none of this source's operators. Correct 'availability'.",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import linecache
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -57,22 +58,27 @@ class Source:
         is_visible = self.spec.private or not name.startswith("_")
         return is_visible and matches(self.spec.include) and not matches(self.spec.exclude)
 
-    def completed(self, names: Iterable[str], progress: Progress) -> dict[str, Operator]:
-        """The named operators with their availability, which is measured on first use."""
+    def completed(self, names: Iterable[str], progress: Progress | None) -> dict[str, Operator]:
+        """The named operators with their availability. Without *progress*, nothing is measured."""
         wanted = list(dict.fromkeys(names))
         operators = [self.operators[name] for name in wanted if name not in self._completed]
         with self._naming_errors():
-            if operators and self.spec.probe:
+            if operators and progress and self.spec.probe:
                 operators = self._measurer.measure(operators, progress)
         self._completed.update((op.name, self._overlays.applied_to(op)) for op in operators)
         return {name: self._completed[name] for name in wanted}
 
     def findings(self) -> list[Finding]:
         """What is wrong with the source's own files, whatever the pages say."""
-        found = [gaps.unreadable(self.name, problem) for problem in self.library.problems]
+        found = [
+            gaps.unreadable(self.name, p, linecache.getline(p.location.file, p.location.line))
+            for p in self.library.problems
+        ]
         for row in self._overlays.unmatched:
             message = f"the row names {row.name}, which {self.name!r} lacks. Correct or remove it."
-            found.append(Finding("stale", f"{self.name}::{row.name}", row.location, message))
+            found.append(
+                Finding("stale", f"{self.name}::{''.join(row.name.split())}", row.location, message)
+            )
         return found
 
     @cached_property

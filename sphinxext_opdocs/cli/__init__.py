@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from sphinxext_opdocs import __version__
-from sphinxext_opdocs.cli import source_commands
+from sphinxext_opdocs.cli import diff_command, project_commands, source_commands
 from sphinxext_opdocs.errors import OpdocsError
 
 _INTERRUPTED = 130
@@ -21,7 +21,8 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"opdocs {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    source_commands.add_to(commands)
+    for module in source_commands, project_commands, diff_command:
+        module.add_to(commands)
     return parser
 
 

@@ -19,8 +19,7 @@ from sphinxext_opdocs.render import matrix, terminal
 from sphinxext_opdocs.render.entries import Entry, Subject
 from sphinxext_opdocs.render.markup import PlainMarkup
 from sphinxext_opdocs.render.templates import ENTRY_TEMPLATE, Templates
-
-STYLES = {"text": terminal.Text(), "markdown": terminal.Markdown()}
+from sphinxext_opdocs.render.terminal import STYLES
 
 
 def add_to(commands: Any) -> None:

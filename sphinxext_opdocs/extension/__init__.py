@@ -19,12 +19,13 @@ from sphinxext_opdocs.extension import (
     tables,
 )
 from sphinxext_opdocs.extension.build import Build
-from sphinxext_opdocs.extension.domain import OpDomain, OpRole
+from sphinxext_opdocs.extension.domain import OpDomain, OpRole, domain_of
 
 
 def register(app: Sphinx) -> None:
     # Pages are re-read by their fingerprints, so these need no rebuild of their own.
     app.add_config_value("opdocs_sources", None, "")
+    app.add_config_value("opdocs_baseline", None, "")
     app.add_config_value("opdocs_autodoc_tables", False, "env", types=[bool])
     app.add_event(config.PROCESS_EVENT)
 
@@ -33,6 +34,8 @@ def register(app: Sphinx) -> None:
     app.add_directive("opsummary", directives.OpSummary)
     app.add_directive("autoop", directives.AutoOp)
     app.add_directive("opmatrix", directives.OpMatrix)
+    app.add_directive("opcoverage", directives.OpCoverage)
+    app.add_directive("opchanges", directives.OpChanges)
     app.add_directive("opdocs-generated", directives.GeneratedEntry)
     app.add_node(tables.dtype_table, html=(dtype_html.visit, None))
     app.add_post_transform(tables.FitTablesToPaper)
@@ -50,13 +53,15 @@ def register(app: Sphinx) -> None:
 
 def _configure(app: Sphinx, settings: Config) -> None:
     settings.html_static_path = [str(Path(__file__).parent / "static"), *settings.html_static_path]
+    if "sphinx.ext.autosummary" in app.extensions:
+        app.connect("doctree-read", python_entries.note_autosummary_rows)
     if "autodoc-process-docstring" in app.events.events:
         app.connect("autodoc-process-docstring", python_entries.use_authors_docstring, 100)
 
 
 @reporting.stopping_on_error()
 def _start(app: Sphinx) -> None:
-    Build(app)
+    domain_of(app.env).build = Build(app)
 
 
 def _as_plain_text(app: Sphinx, env: object, node: pending_xref, text: Element) -> Element | None:

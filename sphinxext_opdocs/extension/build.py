@@ -9,11 +9,12 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from sphinxext_opdocs.catalog.cache import cache_folder, code_version, digest
-from sphinxext_opdocs.catalog.selection import Catalog
+from sphinxext_opdocs.catalog.selection import Address, Catalog
+from sphinxext_opdocs.checks.baseline import Verdict
 from sphinxext_opdocs.extension import config, reporting
 from sphinxext_opdocs.extension.contents import Content, Contents
 from sphinxext_opdocs.extension.domain import domain_of
-from sphinxext_opdocs.extension.gate import findings_of
+from sphinxext_opdocs.extension.gate import Gate
 from sphinxext_opdocs.extension.links import Links
 from sphinxext_opdocs.extension.markup import SphinxMarkup
 from sphinxext_opdocs.extension.outputs import Outputs
@@ -28,6 +29,8 @@ _EARLY, _LATE = 100, 900
 class Build:
     def __init__(self, app: Sphinx) -> None:
         self._app = app
+        #: The gate alone has no use for dtypes.
+        self.measures = True
         self._domain = domain_of(app.env)
         self._domain.writes_html = app.builder.format == "html"
         self._folder = Path(app.doctreedir, "opdocs")
@@ -40,6 +43,12 @@ class Build:
         app.connect("env-updated", self._fill_directives, _EARLY)
         app.connect("env-get-updated", self._report)
         app.connect("build-finished", self._finish)
+
+    def verdict(self, *, has_baseline: bool = True) -> Verdict:
+        """Available once reading is over."""
+        assert self._domain.links is not None
+        known_gaps = config.known_gaps(self._app) if has_baseline else []
+        return Gate(self._placement, self._domain.links, self._domain.records, known_gaps).verdict()
 
     def _before_reading(self, app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
         self._outputs = Outputs(app.builder, self._folder)
@@ -59,7 +68,7 @@ class Build:
         contents: dict[str, dict[int, Content]] = {
             n: {} for n, r in records.items() if r.fingerprint
         }
-        found = Contents(self._placement, reporting.progress).by_slot
+        found = Contents(self._placement, reporting.progress if self.measures else None).by_slot
         for (docname, number), content in sorted(found.items()):
             contents.setdefault(docname, {})[number] = content
         external = getattr(env, "intersphinx_inventory", {}).get("op:operator", ())
@@ -105,7 +114,8 @@ class Build:
     def _report(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         """This event fires on every build, whether or not anything was read."""
         self._pages.finish_reading()
-        for finding in findings_of(self._placement):
+        self._verdict = self.verdict()
+        for finding in self._verdict.findings:
             reporting.warn(finding)
         links = self._domain.links
         assert links is not None
@@ -121,6 +131,11 @@ class Build:
         if error is None:
             self._unfinished.unlink(missing_ok=True)
             self._outputs.settle(self._placement.pages)
+            sources = self._placement.catalog.loaded.values()
+            everything = (
+                Address(source.name, name) for source in sources for name in source.operators
+            )
+            reporting.closing_line(self._placement.coverage(everything), len(self._verdict.known))
 
 
 def _has_torch(records: dict[str, PageRecord]) -> bool:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from sphinx.application import Sphinx
 
-from sphinxext_opdocs.catalog.settings import DEFAULT_SOURCES, parse_sources
+from sphinxext_opdocs.catalog.settings import DEFAULT_SOURCES, line_of, parse_sources
+from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.errors import OpdocsError
+from sphinxext_opdocs.files import read_text
 from sphinxext_opdocs.importing import describe, raised_at
 from sphinxext_opdocs.model import Operator
 from sphinxext_opdocs.sources.spec import SourceSpec
@@ -27,6 +29,24 @@ def source_specs(app: Sphinx) -> dict[str, SourceSpec]:
                 spec.location,
             )
     return specs
+
+
+def baseline_path(app: Sphinx) -> Path | None:
+    name = app.config.opdocs_baseline
+    if name and not isinstance(name, (str, Path)):
+        location = line_of(Path(app.confdir, "conf.py"), "opdocs_baseline")
+        raise OpdocsError(f"opdocs_baseline is {name!r}. Make it a file's name.", location)
+    return Path(app.confdir, name) if name else None
+
+
+def known_gaps(app: Sphinx) -> list[baseline.Line]:
+    path = baseline_path(app)
+    if path and not path.exists():
+        location = line_of(Path(app.confdir, "conf.py"), "opdocs_baseline")
+        raise OpdocsError(
+            f"there is no {path}. Create it with 'opdocs baseline {app.confdir}'.", location
+        )
+    return baseline.parse(read_text(path), str(path)) if path else []
 
 
 def process_operator(app: Sphinx, source: str, operator: Operator) -> Operator | None:

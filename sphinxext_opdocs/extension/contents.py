@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from sphinxext_opdocs.catalog.measuring import Progress
 from sphinxext_opdocs.catalog.selection import Address
+from sphinxext_opdocs.checks.changes import compare
+from sphinxext_opdocs.errors import OpdocsError, choose_from
 from sphinxext_opdocs.extension.placement import Chosen, Placement, Rendering, Slot
-from sphinxext_opdocs.extension.records import TablesRequest
-from sphinxext_opdocs.model import Location, Operator
+from sphinxext_opdocs.extension.records import ChangesRequest, TablesRequest
+from sphinxext_opdocs.model import Location, Operator, Prose
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.dtype_table import evidence_lines
 from sphinxext_opdocs.render.entries import Entry, Subject
@@ -99,10 +101,19 @@ class MatrixContent:
         )
 
 
+@dataclass(frozen=True)
+class ReportContent:
+    template: str
+    context: dict[str, Any]
+
+    def render(self, templates: Templates) -> Iterator[Piece]:
+        yield Piece(templates.render(self.template, **self.context))
+
+
 class Contents:
     """The content of every directive, and of every generated page, by slot."""
 
-    def __init__(self, placement: Placement, progress: Progress) -> None:
+    def __init__(self, placement: Placement, progress: Progress | None) -> None:
         self._placement = placement
         self._catalog = placement.catalog
         self._operators: dict[Address, Operator] = {}
@@ -122,6 +133,11 @@ class Contents:
             self.by_slot[slot] = EntryContent(
                 self._subject(chosen), "opdocs/availability.rst", False, None
             )
+        for slot, chosen in placement.coverages.items():
+            context = {"sources": placement.coverage(chosen)}
+            self.by_slot[slot] = ReportContent("opdocs/coverage.rst", context)
+        for slot, request in placement.requests(ChangesRequest):
+            self.by_slot[slot] = self._changes(request, progress)
         for slot, chosen in placement.matrices.items():
             if chosen:
                 self.by_slot[slot] = self._matrix(chosen)
@@ -137,7 +153,7 @@ class Contents:
                 pages=tuple(listing.pages),
             )
 
-    def _complete(self, groups: Iterable[Chosen], progress: Progress) -> None:
+    def _complete(self, groups: Iterable[Chosen], progress: Progress | None) -> None:
         """Measure all that is shown in one go for each source, to keep the workers busy."""
         wanted: dict[str, list[str]] = {}
         for group in groups:
@@ -159,7 +175,10 @@ class Contents:
     def _summarised(self, chosen: Chosen) -> Subject:
         """A row says what the entry that it links to says."""
         written = self._placement.prose.get(next(iter(chosen)), ())
-        return replace(self._subject(chosen), body=next((p for p in written if p.summary), None))
+        return replace(
+            self._subject(chosen),
+            body=next((Prose("", p.summary) for p in written if p.summary), None),
+        )
 
     def _matrix(self, chosen: Chosen) -> MatrixContent:
         operators = []
@@ -168,3 +187,22 @@ class Contents:
             target = (home.docname, home.anchor) if home else None
             operators.append((self._operators[address].narrowed(names), target))
         return MatrixContent(tuple(operators))
+
+    def _changes(self, request: ChangesRequest, progress: Progress | None) -> ReportContent:
+        sides = []
+        for name in request.old, request.new:
+            if name not in self._catalog.specs:
+                remedy = choose_from(name, self._catalog.specs)
+                raise OpdocsError(
+                    f"opchanges: there is no source {name!r}. {remedy}", request.location
+                )
+            source = self._catalog.source(name)
+            sides.append(source.completed(source.operators, progress).values())
+        linked = dict.fromkeys(a.name for a in self._placement.homes if a.source == request.new)
+        context = {
+            "changes": compare(*sides),
+            "old": request.old,
+            "new": request.new,
+            "linked": linked,
+        }
+        return ReportContent("opdocs/changes.rst", context)

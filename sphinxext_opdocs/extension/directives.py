@@ -23,6 +23,8 @@ from sphinxext_opdocs.extension.entry_nodes import framed
 from sphinxext_opdocs.extension.parsing import parse_rst
 from sphinxext_opdocs.extension.records import (
     AutoopRequest,
+    ChangesRequest,
+    CoverageRequest,
     MatrixRequest,
     Mention,
     Request,
@@ -44,6 +46,8 @@ FILTER_OPTIONS: OptionSpec = {"variant": _variant, "tag": directives.unchanged_r
 
 
 class RequestingDirective(SphinxDirective):
+    needs_names = True
+
     def request(self) -> Request:
         raise NotImplementedError
 
@@ -85,7 +89,7 @@ class RequestingDirective(SphinxDirective):
             for number, line in enumerate(self.content)
             if line.strip()
         )
-        if all(mention.text.startswith("!") for mention in mentions):
+        if self.needs_names and all(mention.text.startswith("!") for mention in mentions):
             raise self.error(f"{self.name!r} names no operator. Add a line such as 'mylib::*'.")
         tags = self.options.get("tag", "").replace(",", " ").split()
         return Selection(mentions, self.options.get("variant", ""), tuple(tags))
@@ -173,6 +177,22 @@ class OpMatrix(RequestingDirective):
 
     def request(self) -> Request:
         return MatrixRequest(self.location(), self.selection())
+
+
+class OpCoverage(RequestingDirective):
+    has_content = True
+    needs_names = False
+    option_spec: ClassVar[OptionSpec] = FILTER_OPTIONS
+
+    def request(self) -> Request:
+        return CoverageRequest(self.location(), self.selection())
+
+
+class OpChanges(RequestingDirective):
+    required_arguments = 2
+
+    def request(self) -> Request:
+        return ChangesRequest(self.location(), *self.arguments)
 
 
 class GeneratedEntry(RequestingDirective):

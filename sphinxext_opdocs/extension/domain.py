@@ -20,6 +20,7 @@ from sphinxext_opdocs.extension.template_directives import DIRECTIVES
 from sphinxext_opdocs.model import Location
 
 if TYPE_CHECKING:
+    from sphinxext_opdocs.extension.build import Build
     from sphinxext_opdocs.extension.contents import Piece
     from sphinxext_opdocs.extension.links import Links
     from sphinxext_opdocs.extension.placement import Slot
@@ -56,6 +57,8 @@ class OpDomain(Domain):
     roles: ClassVar[dict[str, Any]] = {"op": OpRole()}
     directives: ClassVar[dict[str, Any]] = DIRECTIVES
     initial_data: ClassVar[dict[str, Any]] = {"records": {}, "generated": []}
+
+    build: Build
 
     def __init__(self, env: BuildEnvironment) -> None:
         super().__init__(env)

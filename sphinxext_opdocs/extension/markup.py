@@ -50,6 +50,11 @@ class SphinxMarkup(PlainMarkup):
     def badges(self, badges: Sequence[str]) -> str:
         return _with_data("badges", badges) if badges else ""
 
+    def bar(self, documented: int, generated_only: int, absent: int) -> str:
+        return _with_data(
+            "bar", {"documented": documented, "generated": generated_only, "absent": absent}
+        )
+
     def note(self, text: str) -> str:
         return rst.hang(".. op:note:: ", text)
 

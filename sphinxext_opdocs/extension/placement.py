@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from sphinxext_opdocs.catalog.selection import Address, Catalog, Lookup, is_glob
 from sphinxext_opdocs.extension.records import (
     AutoopRequest,
+    CoverageRequest,
     MatrixRequest,
     Mention,
     PageRecord,
@@ -59,6 +60,22 @@ class Listing:
     pages: list[str] = field(default_factory=list)
 
 
+@dataclass
+class Coverage:
+    """One source's operator names. An absent one is on no page, whatever prose it has."""
+
+    name: str
+    documented: list[str] = field(default_factory=list)
+    generated_only: list[str] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
+    #: On a page, but with no entry to link to.
+    unlinked: list[str] = field(default_factory=list)
+
+    @property
+    def total(self) -> int:
+        return len(self.documented) + len(self.generated_only) + len(self.absent)
+
+
 class Placement:
     """An ``autoop`` comes first, then a Python-domain entry, then the first ``opsummary``."""
 
@@ -83,6 +100,7 @@ class Placement:
         # Lookups come first, because they load the sources that Python entries are matched to.
         summaries = {slot: self.select(r.selection) for slot, r in self.requests(SummaryRequest)}
         self.matrices = {slot: self.select(r.selection) for slot, r in self.requests(MatrixRequest)}
+        self.coverages = {slot: self._covered(r) for slot, r in self.requests(CoverageRequest)}
         self._place_autoops()
         self._place_python_entries()
         self._fold_twins_into_autoops()
@@ -134,6 +152,34 @@ class Placement:
             groups.setdefault(leader, {leader: chosen[leader]})[address] = overloads
         return list(groups.values())
 
+    def is_documented(self, address: Address) -> bool:
+        return address in self.prose or self.catalog.operator(address).description is not None
+
+    def coverage(self, addresses: Iterable[Address]) -> list[Coverage]:
+        sources: dict[str, Coverage] = {}
+        for address in addresses:
+            source = sources.setdefault(address.source, Coverage(address.source))
+            if address not in self.listed:
+                source.absent.append(address.name)
+                continue
+            names = source.documented if self.is_documented(address) else source.generated_only
+            names.append(address.name)
+            if address not in self.homes:
+                source.unlinked.append(address.name)
+        return list(sources.values())
+
+    def _covered(self, request: CoverageRequest) -> Chosen:
+        """Here a source's name stands for all its operators, and no name for all sources."""
+        mentions = [
+            replace(mention, text=f"{mention.text}::*")
+            if mention.text in self.catalog.specs
+            else mention
+            for mention in request.selection.mentions
+        ]
+        if all(mention.text.startswith("!") for mention in mentions):
+            mentions.insert(0, Mention("*", request.location))
+        return self.select(replace(request.selection, mentions=tuple(mentions)))
+
     def _twin(self, address: Address) -> Address | None:
         twin = Address(address.source, address.name + "_")
         exists = twin.name in self.catalog.source(address.source).operators
@@ -165,7 +211,8 @@ class Placement:
                 address = Address(source.name, operator.name)
                 for name in python_names(source.library.namespace, operator):
                     for docname, entry in entries.get(name, ()):
-                        self.homes.setdefault(address, Home(docname, entry.anchor, is_python=True))
+                        if entry.anchor:
+                            self.homes.setdefault(address, Home(docname, entry.anchor, True))
                         self.listed.setdefault(address, entry.location)
                         self.python_operators.setdefault(name, address)
                         if entry.prose:

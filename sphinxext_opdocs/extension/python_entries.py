@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from dataclasses import replace
 from typing import Any
 
 from docutils import nodes
@@ -13,8 +14,9 @@ from sphinxext_opdocs import torch_internals
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.parsing import parse_rst
 from sphinxext_opdocs.extension.records import PythonEntry, TablesRequest
-from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.model import ArgumentText, Location, Prose
 from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.prose.docstrings import split_fields
 
 
 def note_entry(app: Sphinx, domain: str, objtype: str, content: addnodes.desc_content) -> None:
@@ -22,14 +24,17 @@ def note_entry(app: Sphinx, domain: str, objtype: str, content: addnodes.desc_co
     if domain != "py" or operators.is_rendering:
         return
     for signature in content.parent.children:
-        if not isinstance(signature, addnodes.desc_signature) or not signature["ids"]:
+        if not isinstance(signature, addnodes.desc_signature) or not signature.get("fullname"):
             continue
         name = ".".join(filter(None, [signature.get("module"), signature.get("fullname")]))
         page = str(app.env.doc2path(app.env.docname))
         is_on_page = signature.source and ":docstring of " not in signature.source
         location = Location(str(signature.source), signature.line or 1)
         location = location if is_on_page else Location(page)
-        entry = PythonEntry(name, signature["ids"][0], _prose(content, location), location)
+        prose = _prose(content, location)
+        if prose and is_on_page:  # what autodoc shows is checked as a docstring
+            prose = replace(prose, arguments=_arguments(content))
+        entry = PythonEntry(name, "".join(signature["ids"][:1]), prose, location)
         operators.current_page.python_entries.append(entry)
         if app.config.opdocs_autodoc_tables:
             for piece in operators.ask(TablesRequest(location, name)):
@@ -50,6 +55,23 @@ def _prose(content: addnodes.desc_content, location: Location) -> Prose | None:
     has_lead = any(isinstance(child, nodes.paragraph) for child in content.children)
     summary = rst.first_sentence(rst.escape(paragraphs[0])) if has_lead else ""
     return Prose("", summary, location=location)
+
+
+def _arguments(content: addnodes.desc_content) -> tuple[ArgumentText, ...]:
+    lists = (child for child in content.children if isinstance(child, nodes.field_list))
+    fields = (field.children for field_list in lists for field in field_list.children)
+    return split_fields(
+        "\n".join(f":{name.astext()}: {rst.one_line(body.astext())}" for name, body in fields)
+    )[1]
+
+
+def note_autosummary_rows(app: Sphinx, doctree: nodes.document) -> None:
+    page = Location(str(app.env.doc2path(app.env.docname)))
+    for table in doctree.findall(nodes.table):
+        for row in table.findall(nodes.row) if "autosummary" in table["classes"] else ():
+            for reference in row[0].findall(addnodes.pending_xref):
+                entry = PythonEntry(reference["reftarget"], "", None, page)
+                domain_of(app.env).current_page.python_entries.append(entry)
 
 
 def _is_prose(paragraph: nodes.paragraph) -> bool:

@@ -51,6 +51,18 @@ class MatrixRequest(Request):
 
 
 @dataclass(frozen=True)
+class CoverageRequest(Request):
+    #: With no mentions, every source.
+    selection: Selection
+
+
+@dataclass(frozen=True)
+class ChangesRequest(Request):
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
 class TablesRequest(Request):
     """The end of a Python-domain entry, where a dtype table goes if it is an operator's."""
 
@@ -62,6 +74,7 @@ class PythonEntry:
     """A Python-domain entry, made by autodoc or by hand."""
 
     name: str
+    #: Empty when nothing can link to it: with ``:no-index:``, or as a row of an autosummary.
     anchor: str
     prose: Prose | None
     location: Location

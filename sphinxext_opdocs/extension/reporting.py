@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sphinx.util import logging
 from sphinx.util.display import status_iterator
 
 from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.errors import OpdocsError
+from sphinxext_opdocs.extension.placement import Coverage
 
 logger = logging.getLogger(__name__)
 
@@ -17,6 +18,16 @@ logger = logging.getLogger(__name__)
 def warn(finding: Finding) -> None:
     location = str(finding.location) if finding.location else None
     logger.warning("%s", finding.message, type="opdocs", subtype=finding.subtype, location=location)
+
+
+def closing_line(coverage: Sequence[Coverage], known_gaps: int) -> None:
+    logger.info(
+        "opdocs: %d documented, %d generated only, %d absent, %d in the baseline",
+        sum(len(source.documented) for source in coverage),
+        sum(len(source.generated_only) for source in coverage),
+        sum(len(source.absent) for source in coverage),
+        known_gaps,
+    )
 
 
 def progress(names: Iterable[str], count: int) -> Iterable[str]:
@@ -30,7 +41,7 @@ def stopping_on_error() -> Iterator[None]:
         yield
     except OpdocsError as error:
         logger.error("%s", error.message, location=str(error.location) if error.location else None)
-        raise SystemExit(2) from None
+        raise SystemExit(2) from error
     except OSError as error:
         logger.error("opdocs cannot go on: %s. Make that path usable, or build elsewhere.", error)
-        raise SystemExit(2) from None
+        raise SystemExit(2) from error

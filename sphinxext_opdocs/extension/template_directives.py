@@ -85,6 +85,18 @@ class Signatures(_LineDirective):
         ]
 
 
+class Bar(_LineDirective):
+    """Decoration only: the counts stand beside it as text."""
+
+    def run(self) -> list[nodes.Node]:
+        parts = "".join(
+            f'<span class="op-{nodes.make_id(kind)}" style="flex-grow: {int(count)}"></span>'
+            for kind, count in self.data().items()
+        )
+        html = f'<div class="op-coverage" aria-hidden="true">{parts}</div>'
+        return [nodes.raw("", html, format="html")]
+
+
 class Dtypes(_LineDirective):
     def run(self) -> list[nodes.Node]:
         return [dtype_table(**self.data())]
@@ -151,6 +163,7 @@ class Body(_LineDirective):
 
 DIRECTIVES: dict[str, type[Directive]] = {
     "badges": Badges,
+    "bar": Bar,
     "body": Body,
     "dtypes": Dtypes,
     "excerpt": Excerpt,

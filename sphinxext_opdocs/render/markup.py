@@ -54,6 +54,9 @@ class PlainMarkup:
     def badges(self, badges: Sequence[str]) -> str:
         return ", ".join(f"*{rst.escape_inline(rst.one_line(badge))}*" for badge in badges)
 
+    def bar(self, documented: int, generated_only: int, absent: int) -> str:
+        return ""
+
     def note(self, text: str) -> str:
         return text
 

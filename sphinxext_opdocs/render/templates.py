@@ -23,6 +23,7 @@ _HELPERS = (
     "dtype_matrix",
     "signatures",
     "badges",
+    "bar",
     "note",
     "excerpt",
     "reference",

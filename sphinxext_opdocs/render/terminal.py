@@ -102,6 +102,9 @@ class Markdown(Text):
         yield self.table([[self.text(cell) for cell in row] for row in dtype_lists(rows)])
 
 
+STYLES = {"text": Text(), "markdown": Markdown()}
+
+
 def entry_text(entry: Entry, style: Text) -> str:
     return "\n\n".join(filter(None, _blocks(entry, style))) + "\n"
 

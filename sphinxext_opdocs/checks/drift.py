@@ -1,0 +1,86 @@
+"""Prose that documents an argument, or a default, that the operator does not have."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.model import FACTORY_OPTIONS, Argument, Location, Operator, Prose, Wrapper
+
+_CONVENTIONS = FACTORY_OPTIONS | {"out", "requires_grad"}
+_PLAIN = r"[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?|True|False|None|'[\w -]*'|\"[\w -]*\""
+# Only a value that ends its sentence: "Default: 1 / n" and "Default: 0 if ..." are not plain.
+_STATED_DEFAULT = re.compile(
+    rf"\b[Dd]efault(?:s to|(?: value)?(?: is|:| ?=)) *`*({_PLAIN})`*(?=\)?(?:\.(?:\s|$)|$)|\))"
+)
+_NOT_PLAIN = object()
+
+
+def drift(
+    address: str, operator: Operator, on_pages: Iterable[Prose], fallback: Location | None
+) -> Iterator[Finding]:
+    own = [(prose, operator.wrappers, "its description") for prose in (operator.prose, *on_pages)]
+    wrapped = [(w.prose, (w,), f"the docstring of {w.name}") for w in operator.wrappers]
+    for prose, wrappers, where in (*own, *wrapped):
+        for fault in _faults(prose, operator, wrappers) if prose else ():
+            location = (prose and prose.location) or fallback
+            yield Finding("signature", address, location, f"{address}: {where} {fault}")
+
+
+def _faults(prose: Prose, operator: Operator, wrappers: Sequence[Wrapper]) -> Iterator[str]:
+    declared = [a for overload in operator.overloads for a in overload.arguments]
+    parameters = [parameter for wrapper in wrappers for parameter in wrapper.parameters or ()]
+    names = {argument.name.lstrip("*") for argument in (*declared, *parameters)}
+    is_open = (
+        any(overload.signature_unknown for overload in operator.overloads)
+        or any(a.name.startswith(("*", "...")) for a in (*declared, *parameters))
+        or any(wrapper.prose is prose and wrapper.parameters is None for wrapper in wrappers)
+    )
+    documented = [text.name.lstrip("*") for text in prose.arguments]
+    allowed = names | _CONVENTIONS
+    if "input" in names:
+        allowed |= {"self"}
+    if "self" in names:
+        # Whatever is documented first stands for `self`, unless that has its own text.
+        allowed |= {"input"} if {"self", "input"} & set(documented) else set(documented[:1])
+    for name, text in zip(documented, prose.arguments, strict=True):
+        is_placeholder = "{" in name
+        if is_placeholder or (name.isidentifier() and name not in allowed and not is_open):
+            choices = ", ".join(dict.fromkeys(a.name for a in (*declared, *parameters))) or "none"
+            yield f"documents the argument {name!r}, which it does not have. Its arguments: {choices}."
+        elif stated := _STATED_DEFAULT.findall(" ".join(text.text.split())):
+            same = [a for a in (*declared, *parameters) if a.name == name]
+            if len(stated) == 1 and _differs(stated[0], same):
+                actual = " or ".join(
+                    dict.fromkeys(a.default for a in same if a.default is not None)
+                )
+                fact = f"it is {actual}" if actual else "it has none"
+                yield f"gives {name!r} the default {stated[0]}, but {fact}. Correct one of the two."
+
+
+def _differs(stated: str, arguments: list[Argument]) -> bool:
+    value = _value(stated)
+    if (
+        not arguments
+        or value is _NOT_PLAIN
+        or any(a.omissible and a.default is None for a in arguments)
+    ):
+        return False
+    for default in (_value(a.default) for a in arguments if a.default is not None):
+        # For None, prose usually tells what the operator then does.
+        is_incomparable = default is None or default is _NOT_PLAIN
+        items = default if isinstance(default, (list, tuple)) else [default]
+        if is_incomparable or all(item == value for item in items):
+            return False
+        if isinstance(default, int) and isinstance(value, str):
+            return False  # an enum, under its Python name
+    return True
+
+
+def _value(text: str) -> object:
+    try:
+        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return _NOT_PLAIN
