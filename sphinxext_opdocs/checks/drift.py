@@ -47,12 +47,19 @@ def _faults(prose: Prose, operator: Operator, wrappers: Sequence[Wrapper]) -> It
         allowed |= {"input"} if {"self", "input"} & set(documented) else set(documented[:1])
     for name, text in zip(documented, prose.arguments, strict=True):
         is_placeholder = "{" in name
-        if is_placeholder or (name.isidentifier() and name not in allowed and not is_open):
+        # A name with no text is usually a line of the text above, indented too little.
+        is_unknown = name.isidentifier() and text.text and name not in allowed and not is_open
+        if is_placeholder or is_unknown:
             choices = ", ".join(dict.fromkeys(a.name for a in (*declared, *parameters))) or "none"
-            yield f"documents the argument {name!r}, which it does not have. Its arguments: {choices}."
+            yield f"documents {name!r}, which is no argument. Use one of: {choices}."
         elif stated := _STATED_DEFAULT.findall(" ".join(text.text.split())):
             same = [a for a in (*declared, *parameters) if a.name == name]
-            if len(stated) == 1 and _differs(stated[0], same):
+            # Leaving an argument out may pick an overload that lacks it.
+            is_avoidable = any(
+                name not in [a.name for a in o.arguments] for o in operator.overloads
+            )
+            has_default = any(a.default is not None for a in same)
+            if len(stated) == 1 and (has_default or not is_avoidable) and _differs(stated[0], same):
                 actual = " or ".join(
                     dict.fromkeys(a.default for a in same if a.default is not None)
                 )

@@ -94,7 +94,10 @@ class Gate:
                 overloads = ", ".join(overload.name or "default" for overload in operator.overloads)
                 return f"is no overload of {source}::{name}. Use one of: {overloads}."
             if name in self._sources[source].declared:
-                return "is left out of its source. Change 'include', 'exclude' or 'private', or remove it here."
+                return (
+                    "is left out of its source. "
+                    "Change 'include', 'exclude' or 'private', or remove it here."
+                )
         if len(lookup.tried) != 1:
             sources = ", ".join(self._placement.catalog.specs)
             return f"is in no source. Write it as SOURCE::name, with one of: {sources}."

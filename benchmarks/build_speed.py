@@ -1,0 +1,118 @@
+"""Build every public aten operator as a page of its own, with this extension and with autosummary.
+
+    python benchmarks/build_speed.py [peer] [scaling]     # Linux; scaling needs the themes
+
+Times are CPU seconds of the build and its children. Set OPDOCS_CACHE_DIR to keep the measured
+dtypes between runs; they are made beforehand either way.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+THEMES = ("alabaster", "furo", "pydata_sphinx_theme")
+SMALL_SITE = 200
+SUMMARY = "Operators\n=========\n\n.. {}::\n   :toctree: generated\n\n"
+# The handler stands for an edit to one declaration.
+OUR_CONF = """
+import dataclasses, os
+extensions = ["sphinxext_opdocs"]
+opdocs_sources = {"aten": {"kind": "torch", "check": "none"}}
+def edit(app, source, operator):
+    if operator.name == os.environ.get("EDITED"):
+        return dataclasses.replace(operator, overloads=operator.overloads[:1])
+def setup(app):
+    app.connect("opdocs-process-operator", edit)
+"""
+PEER_CONF = """
+extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+html_sidebars = {"**": []}
+"""
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+    read: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB, {len(self.read)} pages read"
+
+
+def project(folder: Path, conf: str, index: str) -> Path:
+    folder.mkdir()
+    (folder / "conf.py").write_text(conf)
+    (folder / "index.rst").write_text(index)
+    return folder
+
+
+def build(docs: Path, **environment: str) -> Cost:
+    command = [sys.executable, "-m", "sphinx", "--no-color", docs, f"{docs}-html"]
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        log.seek(0)
+        output = log.read()
+    if status:
+        sys.exit(output[-2000:])
+    read = sorted(set(re.findall(r"reading [\w ]+\.\.\. \[ *\d+%\] (\S+)", output)))
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, read)
+
+
+def against_peer(folder: Path, snapshot: dict[str, Any]) -> None:
+    # The name that a reader knows: the first Python wrapper, else the one in torch.ops.
+    names = [operator["wrappers"][0]["name"] for operator in snapshot["operators"]]
+    listing = "".join(f"   {name}\n" for name in names)
+    peer = project(folder / "peer", PEER_CONF, SUMMARY.format("autosummary") + listing)
+    ours = project(folder / "ours", OUR_CONF, SUMMARY.format("opsummary") + "   aten::*\n")
+    subprocess.run([sys.executable, "-m", "sphinxext_opdocs", "check", ours], check=True)
+    for label in "cold", "unchanged":
+        mine, theirs = build(ours), build(peer)
+        print(f"{label}: ours {mine}; peer {theirs}; ratio {mine.seconds / theirs.seconds:.2f}")
+    edited = build(ours, EDITED="mul")
+    print(f"one operator changed: {edited}: {', '.join(edited.read)}")
+
+
+def scaling(folder: Path, snapshot: dict[str, Any]) -> None:
+    operators = snapshot["operators"]
+    sample = operators[:: len(operators) // SMALL_SITE][:SMALL_SITE]
+    for theme in THEMES:
+        costs = []
+        for copies in 1, 10:
+            many = [{**op, "name": f"{op['name']}{n}"} for op in sample for n in range(copies)]
+            source = {"kind": "snapshot", "path": "ops.json", "check": "none"}
+            conf = f"extensions = ['sphinxext_opdocs']\nopdocs_sources = {{'ops': {source}}}\n"
+            index = SUMMARY.format("opsummary") + "   ops::*\n"
+            docs = project(folder / f"{theme}{copies}", f"{conf}html_theme = {theme!r}", index)
+            (docs / "ops.json").write_text(json.dumps({**snapshot, "operators": many}))
+            costs.append(build(docs))
+        print(
+            f"{theme}: {costs[0]}; then {costs[1]}; ratio {costs[1].seconds / costs[0].seconds:.1f}"
+        )
+
+
+def main() -> None:
+    parts = {"peer": against_peer, "scaling": scaling}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ.setdefault("OPDOCS_CACHE_DIR", str(folder / "cache"))
+        docs = project(folder / "prepare", OUR_CONF, "")
+        started = time.perf_counter()
+        command = [sys.executable, "-m", "sphinxext_opdocs", "show", "aten", "-c", docs]
+        shown = subprocess.run([*command, "--format", "json"], check=True, capture_output=True)
+        print(f"dtypes ready after {time.perf_counter() - started:.0f} s")
+        for part in sys.argv[1:] or parts:
+            parts[part](folder, json.loads(shown.stdout))
+
+
+if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)
+    main()
