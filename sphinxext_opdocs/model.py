@@ -106,8 +106,8 @@ class Availability:
     no_kernel: bool = False
     call: str = ""
     varied: tuple[str, ...] = ()
-    #: (dtype, why it is not a yes)
-    errors: tuple[tuple[str, str], ...] = ()
+    #: (dtype, why it is not a yes). No page shows these, so they stay out of ``repr``.
+    errors: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     amendments: tuple[Amendment, ...] = ()
 
     def answer(self, dtype: str) -> Answer:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import hashlib
 import os
 import pickle
@@ -27,13 +28,24 @@ def code_version() -> str:
     """Changes with the interpreter, and with any file of this package."""
     package = Path(__file__).parent.parent
     files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".rst"))
-    return digest(sys.version, sys.executable, [zlib.crc32(path.read_bytes()) for path in files])
+    return digest(sys.version, sys.prefix, [zlib.crc32(path.read_bytes()) for path in files])
 
 
 def cache_folder(default: Path | None = None) -> Path:
     chosen = os.environ.get("OPDOCS_CACHE_DIR") or default
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return Path(chosen or Path(home, "sphinxext-opdocs")).absolute()
+
+
+def _unpickled(data: bytes) -> Any:
+    """The collector would walk the growing heap again and again, and find nothing to free."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return pickle.loads(data)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class CacheFile:
@@ -58,7 +70,7 @@ class CacheFile:
             body = data[position + _HEADER.size : position + _HEADER.size + length]
             if zlib.crc32(body) != checksum or not body.startswith(key):
                 break
-            records.append(pickle.loads(body[len(key) :]))
+            records.append(_unpickled(body[len(key) :]))
             position += _HEADER.size + length
         if position < len(data):
             with contextlib.suppress(OSError):

@@ -17,7 +17,6 @@ from sphinxext_opdocs.catalog.cache import CacheFile, digest
 from sphinxext_opdocs.catalog.loading import Loaded
 from sphinxext_opdocs.model import Availability, Operator, Overload, dotted
 from sphinxext_opdocs.sources.spec import ReaderSpec
-from sphinxext_opdocs.sources.torch_registry import imports_of
 
 #: Passes names through while showing progress, given their number.
 Progress = Callable[[Iterable[str], int], Iterable[str]]
@@ -63,7 +62,7 @@ class Measurer:
         # Accelerators do not survive a fork, and system libraries on macOS may not.
         fork = sys.platform == "linux" and self._settings.devices == ("cpu",)
         fork = fork and not os.environ.get("OPDOCS_NO_FORK")
-        imports = imports_of(self._spec)
+        imports = self._spec.torch_imports()
         return Setup(imports, self._spec.libraries, self._spec.python or (), self._settings, fork)
 
     def _recording(self, results: Iterable[tuple[Job, Measurement]]) -> Iterator[str]:

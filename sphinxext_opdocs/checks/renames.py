@@ -62,12 +62,14 @@ def _words(name: str) -> set[str]:
 
 def _support(old: Known, new: Known, *, few_orphans: bool, is_only_twin: bool) -> float:
     """What speaks for the pair, or against it, besides the likeness of the names."""
-    support = -0.3 if old.name.endswith("_") != new.name.endswith("_") else 0.0
+    if old.name.endswith("_") != new.name.endswith("_"):
+        return -1.0  # an in-place operator and a functional one are never the same
     if not new.is_orphan:
-        return support - 0.05  # only a slip of the pen is that close
+        return -0.05  # only a slip of the pen is that close
+    support = 0.0
     shared = old.signatures & new.signatures
     if is_only_twin and any(len(names) >= _TELLING_ARGUMENTS for names in shared):
-        return support + _ENOUGH
+        return _ENOUGH
     if old.signatures and new.signatures and not shared:
         support -= 0.1
     if _words(old.name) & _words(new.name):

@@ -10,13 +10,13 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 
 from sphinxext_opdocs.extension import (
+    compact_nodes,
     config,
     directives,
-    dtype_html,
+    html,
     pages,
     python_entries,
     reporting,
-    tables,
 )
 from sphinxext_opdocs.extension.build import Build
 from sphinxext_opdocs.extension.domain import OpDomain, OpRole, domain_of
@@ -37,8 +37,9 @@ def register(app: Sphinx) -> None:
     app.add_directive("opcoverage", directives.OpCoverage)
     app.add_directive("opchanges", directives.OpChanges)
     app.add_directive("opdocs-generated", directives.GeneratedEntry)
-    app.add_node(tables.dtype_table, html=(dtype_html.visit, None))
-    app.add_post_transform(tables.FitTablesToPaper)
+    for node, visit in html.VISITORS.items():
+        app.add_node(node, html=(visit, None))
+    app.add_post_transform(compact_nodes.ExpandForOtherFormats)
     app.add_source_suffix(pages.STUB_SUFFIX, "restructuredtext")
     app.add_css_file("opdocs.css")
     app.add_js_file("opdocs.js", loading_method="defer")
@@ -47,6 +48,7 @@ def register(app: Sphinx) -> None:
     app.connect("builder-inited", _start)
     app.connect("object-description-transform", python_entries.note_entry)
     app.connect("doctree-read", pages.keep_out_of_sidebar, 900)
+    app.connect("doctree-resolved", pages.remember_stems)
     app.connect("write-started", pages.slim_root_doctree)
     app.connect("missing-reference", _as_plain_text, 900)  # after intersphinx
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from docutils import nodes
 from sphinx import addnodes
 
+from sphinxext_opdocs.extension.compact_nodes import signature
 from sphinxext_opdocs.render import names
 from sphinxext_opdocs.render.entries import Subject
 
@@ -28,11 +29,7 @@ def framed(
 
     heading["_toc_name"] = " / ".join(operator.name for operator in subject.operators)
     heading["_toc_parts"] = (subject.source, subject.operators[0].name)
-    signatures = {
-        tuple(node["overload"]): node
-        for node in inside
-        if isinstance(node, nodes.paragraph) and "overload" in node
-    }
+    signatures = {tuple(node["overload"]): node for node in inside if isinstance(node, signature)}
     index = addnodes.index(entries=[])
     for operator in subject.operators:
         anchor = names.anchor(subject.source, operator.name)

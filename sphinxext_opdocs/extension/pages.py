@@ -8,6 +8,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.project import Project
 from sphinx.util.display import status_iterator
+from sphinx.util.docutils import new_document
 from sphinx.util.logging import WarningStreamHandler
 from sphinx.util.parallel import parallel_available
 
+from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.files import write_atomically
 
 #: Registered as rst, so that stubs parse in a project that has only Markdown.
@@ -50,10 +53,10 @@ class ProjectWithStubs(Project):
         return found
 
     def doc2path(self, docname: str, absolute: bool) -> Any:
-        path = super().doc2path(docname, absolute)
         if docname not in self.generated:
-            return path
-        return type(path)(self.stub(docname) if absolute else f"{docname}.rst")
+            return super().doc2path(docname, absolute)
+        path_type = type(self.srcdir)  # Sphinx's own, which also acts as a string
+        return path_type(f"{self._stubs}/{docname}{STUB_SUFFIX}" if absolute else f"{docname}.rst")
 
     def path2doc(self, filename: str | os.PathLike[str]) -> str | None:
         if str(filename).endswith(STUB_SUFFIX) and Path(filename).is_relative_to(self._stubs):
@@ -145,15 +148,11 @@ class _RepeatFilter(logging.Filter):
         return is_new
 
 
-def _is_kept_out(toctree: addnodes.toctree) -> bool:
-    return toctree.get("opdocs_sidebar") is False
-
-
 def keep_out_of_sidebar(app: Sphinx, doctree: nodes.document) -> None:
     """A sidebar that lists every page makes the build quadratic, even when it hides them."""
     toc = app.env.tocs[app.env.docname]
     for toctree in list(toc.findall(addnodes.toctree)):
-        if _is_kept_out(toctree):
+        if toctree.get("opdocs_sidebar") is False:
             entries = toctree.parent
             entries.remove(toctree)
             if not entries.children and entries.parent:
@@ -163,9 +162,16 @@ def keep_out_of_sidebar(app: Sphinx, doctree: nodes.document) -> None:
 def slim_root_doctree(app: Sphinx, builder: object) -> None:
     """Every page's sidebar searches the root document for toctrees, so give it only those."""
     env = app.env
-    if not env.get_domain("op").data["records"].get(env.config.root_doc):
-        return
-    whole = env.get_doctree(env.config.root_doc)
-    slim = whole.copy()
-    slim.extend(node for node in list(whole.findall(addnodes.toctree)) if not _is_kept_out(node))
-    vars(env)["master_doctree"] = slim
+    if domain_of(env).records.get(env.config.root_doc):
+        slim = new_document(str(env.doc2path(env.config.root_doc)))
+        slim.extend(
+            node.deepcopy() for node in env.tocs[env.config.root_doc].findall(addnodes.toctree)
+        )
+        vars(env)["master_doctree"] = slim
+
+
+def remember_stems(app: Sphinx, doctree: nodes.document, docname: str) -> None:
+    """The search index stems each page's words afresh, and our pages share most of theirs."""
+    language = getattr(getattr(app.builder, "indexer", None), "lang", None)
+    if language and "stem" not in vars(language):
+        language.stem = cache(language.stem)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import linecache
 import re
 from collections.abc import Iterable
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -16,6 +17,22 @@ from sphinxext_opdocs.model import Location, Prose
 
 # A docstring starts a few lines into its function, and napoleon changes its length.
 _SLACK = 80
+
+
+class Body(states.Body):
+    """Named as the state that it replaces."""
+
+    def explicit_list(self, blank_finish: bool) -> None:
+        # docutils builds a whole state machine for each run of directives, only to group them.
+        if not blank_finish:
+            super().explicit_list(blank_finish)
+
+
+@cache
+def _state_machine() -> Any:
+    """One serves all entries, which never nest."""
+    classes = [Body if state is states.Body else state for state in states.state_classes]
+    return states.NestedStateMachine(classes, "Body")
 
 
 def parse_rst(text: str, document: Any, location: Location, proses: Iterable[Prose]) -> list[Any]:
@@ -43,7 +60,7 @@ def parse_rst(text: str, document: Any, location: Location, proses: Iterable[Pro
         section_bubble_up_kludge=False,
         inliner=inliner,
     )
-    machine: Any = states.NestedStateMachine(states.state_classes, "Body")
+    machine = _state_machine()
     holder = nodes.Element()
     holder.document = document
     reporter = vars(document.reporter)
@@ -52,7 +69,6 @@ def parse_rst(text: str, document: Any, location: Location, proses: Iterable[Pro
     try:
         machine.run(StringList(lines, items=items), 0, memo, holder, match_titles=False)
     finally:
-        machine.unlink()
         del reporter["get_source_and_line"]
         if outer:
             reporter["get_source_and_line"] = outer

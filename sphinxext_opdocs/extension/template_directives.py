@@ -11,11 +11,18 @@ from docutils.parsers.rst import Directive
 from sphinx import addnodes
 from sphinx.util.docutils import SphinxDirective
 
+from sphinxext_opdocs.extension.compact_nodes import (
+    dtype_table,
+    formula,
+    make_table,
+    short_cell,
+    signature,
+    text_cell,
+)
 from sphinxext_opdocs.extension.markup import EXCERPT
-from sphinxext_opdocs.extension.tables import dtype_table, make_table
 
 _SILENT = 5  # above every level of docutils message
-_SIMPLE_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w[^*\\`]*)\*)?")
+_SHORT_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w[^*\\`]*)\*)?")
 _PLAIN_CELL = re.compile(r"[A-Za-z][A-Za-z0-9 ,;]*")
 _PARAGRAPH = re.compile(r"[A-Za-z`\\]\S*[^.)\s](\s|$)|:[\w:]+:`")
 
@@ -50,6 +57,8 @@ class _LineDirective(SphinxDirective):
                 paragraph.remove(node)
             elif isinstance(node, nodes.problematic):
                 paragraph.replace(node, nodes.Text(re.sub(r"^:[\w:.-]+:|`", "", node.astext())))
+            elif isinstance(node, nodes.math):
+                paragraph.replace(node, formula("", node.astext()))
             elif isinstance(node, addnodes.pending_xref):
                 node["opdocs_quiet"] = True
         return paragraph
@@ -78,10 +87,7 @@ class Badges(_LineDirective):
 class Signatures(_LineDirective):
     def run(self) -> list[nodes.Node]:
         return [
-            nodes.paragraph(
-                "", "", nodes.literal("", text), classes=["op-signature"], overload=[name, overload]
-            )
-            for name, overload, text in self.data()
+            signature("", text, overload=[name, overload]) for name, overload, text in self.data()
         ]
 
 
@@ -109,47 +115,34 @@ class Table(_LineDirective):
 
     def run(self) -> list[nodes.Node]:
         starts = [n for n, line in enumerate(self.content.data) if line[:1] in ("*", "-")]
-        rows: list[list[list[nodes.Node]]] = []
+        rows: list[list[nodes.entry]] = []
         for start, end in zip(starts, [*starts[1:], len(self.content)], strict=False):
             if self.content.data[start][0] == "*" or not rows:
                 rows.append([])
-            rows[-1].append(self._cell(start, end))
+            rows[-1].append(self._cell(start, end, is_header=len(rows) == 1))
         if not rows:
             return []
         table = make_table(rows, "".join(self.arguments))
         return [nodes.container("", table, classes=["op-scroll"])]
 
-    def _cell(self, start: int, end: int) -> list[nodes.Node]:
+    def _cell(self, start: int, end: int, *, is_header: bool) -> nodes.entry:
         text = self.content.data[start][2:]
         line = self.content_offset + start + 1
         if end - start == 1:
-            if not text:
-                return []
-            if simple := _SIMPLE_CELL.fullmatch(text):
-                return [_simple_paragraph(simple["code"], simple["mark"])]
+            if short := _SHORT_CELL.fullmatch(text):
+                return short_cell(code=short["code"], mark=short["mark"], text="")
             if _PLAIN_CELL.fullmatch(text):
-                return [nodes.paragraph("", text)]
+                return short_cell(code="", mark="", text=text) if is_header else text_cell(text)
             if text.startswith(EXCERPT):
-                return [self.excerpt(text.removeprefix(EXCERPT), line)]
+                return nodes.entry("", self.excerpt(text.removeprefix(EXCERPT), line))
             if _PARAGRAPH.match(text) and not text.endswith("::"):
-                return [self.paragraph(text, line)]
+                return nodes.entry("", self.paragraph(text, line))
         block = self.content[start:end]
         block.disconnect()
         block.trim_left(2)
-        holder = nodes.Element()
-        self.state.nested_parse(block, line - 1, holder)
-        return holder.children
-
-
-def _simple_paragraph(code: str | None, mark: str | None) -> nodes.paragraph:
-    paragraph = nodes.paragraph()
-    if code:
-        paragraph += nodes.literal("", code)
-    if code and mark:
-        paragraph += nodes.Text(" ")
-    if mark:
-        paragraph += nodes.emphasis("", mark)
-    return paragraph
+        entry = nodes.entry()
+        self.state.nested_parse(block, line - 1, entry)
+        return entry
 
 
 class body_placeholder(nodes.General, nodes.Element):

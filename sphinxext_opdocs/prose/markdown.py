@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
 from urllib.parse import urljoin
-
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
 
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.prose.docstrings import assemble, split_fields
 
-# HTML is off: known tags become Markdown first, and `tensor<float>` stays text.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode
+
 _CODE_OR_HTML = re.compile(
     r"(?P<code>^ *```.*?^ *```|`[^`\n]+`)"
     r"|\$\$(?P<display>.+?)\$\$|(?<![\w$\\])\$(?P<math>[^\s$](?:[^$\n]*[^\s$])?)\$(?!\w)"
@@ -48,7 +48,18 @@ def from_markdown(text: str, location: Location | None, base_url: str = "") -> P
 def to_rst(text: str, base_url: str = "") -> str:
     """Relative links are resolved against *base_url*."""
     plain = _CODE_OR_HTML.sub(_without_html, textwrap.dedent(text))
-    return _Converter(base_url).blocks(SyntaxTreeNode(_PARSER.parse(plain)).children)
+    return _Converter(base_url).blocks(_parser()(plain).children)
+
+
+@cache
+def _parser() -> Callable[[str], SyntaxTreeNode]:
+    # Imported late: a rebuild with nothing changed has no Markdown to read.
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    # HTML is off: known tags become Markdown first, and `tensor<float>` stays text.
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    return lambda text: SyntaxTreeNode(parser.parse(text))
 
 
 def _without_html(match: re.Match[str]) -> str:

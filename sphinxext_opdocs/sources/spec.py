@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -28,6 +29,13 @@ class ReaderSpec:
     @property
     def wanted_namespace(self) -> str:
         return self.name if self.namespace is None else self.namespace
+
+    def torch_imports(self) -> tuple[str, ...]:
+        """The modules that register the source's operators."""
+        if self.imports is not None:
+            return self.imports
+        name = self.wanted_namespace
+        return (name,) if name.isidentifier() and find_spec(name) else ()
 
 
 @dataclass(frozen=True)

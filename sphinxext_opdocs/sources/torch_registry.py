@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import importlib.util
 import linecache
 import re
 from collections.abc import Iterable
@@ -24,19 +23,11 @@ _BACKEND_KEY = re.compile(
 _REDUCTIONS = {"1": "Mean"}
 
 
-def imports_of(spec: ReaderSpec) -> tuple[str, ...]:
-    """The modules that register the source's operators."""
-    if spec.imports is not None:
-        return spec.imports
-    namespace = spec.wanted_namespace
-    return (namespace,) if namespace.isidentifier() and importlib.util.find_spec(namespace) else ()
-
-
 def read(spec: ReaderSpec) -> Library:
     torch = importing.require("torch")
     namespace = spec.wanted_namespace
     with torch_internals.recording_definitions() as definitions:
-        modules = importing.load_torch_library(imports_of(spec), spec.libraries)
+        modules = importing.load_torch_library(spec.torch_imports(), spec.libraries)
         modules += [importing.import_object(name, "python") for name in spec.python or ()]
     if spec.samples and not callable(importing.import_object(spec.samples, "samples")):
         raise OpdocsError(f"{spec.samples!r} is not a function. Correct the 'samples' setting.")
@@ -71,7 +62,7 @@ def _schemas(namespace: str, spec: ReaderSpec) -> list[tuple[str, str]]:
     own = (name for name in names if name.startswith(f"{namespace}::"))
     schemas = [(name, text) for name in own if (text := torch_internals.schema_text(name))]
     if not schemas:
-        loaded = ", ".join((*imports_of(spec), *spec.libraries)) or "nothing but torch"
+        loaded = ", ".join((*spec.torch_imports(), *spec.libraries)) or "nothing but torch"
         known = sorted({name.partition("::")[0] for name in names})
         raise OpdocsError(
             f"torch has no operator in the namespace {namespace!r} after loading {loaded}. "

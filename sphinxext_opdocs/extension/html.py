@@ -1,20 +1,51 @@
-"""Writing a dtype table, or the matrix, as HTML."""
+"""Writing the compact nodes as HTML."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from html import escape
 from typing import Any
 
 from docutils import nodes
+from docutils.utils.math.latex2mathml import tex2mathml
 
 from sphinxext_opdocs import dtypes
-from sphinxext_opdocs.extension.tables import dtype_table
+from sphinxext_opdocs.extension.compact_nodes import dtype_table, formula, short_cell, signature
 
 _MARKS = {"yes": "✓", "no": "✕", "unknown": "?"}
 
 
-def visit(translator: Any, node: dtype_table) -> None:
+def visit_short_cell(translator: Any, node: short_cell) -> None:
+    code = f"<code>{escape(node['code'])}</code>" if node["code"] else ""
+    mark = f" <em>{escape(node['mark'])}</em>" if node["mark"] else ""
+    is_header = isinstance(node.parent.parent, nodes.thead)
+    opening, closing = ('<th scope="col">', "</th>") if is_header else ("<td>", "</td>")
+    translator.body.append(f"{opening}{escape(node['text'])}{code}{mark}{closing}\n")
+    vars(node.parent)["column"] += 1  # the writer counts cells this way
+    raise nodes.SkipNode
+
+
+def visit_signature(translator: Any, node: signature) -> None:
+    """A span for each argument lets a long line break between arguments."""
+    name, rest = re.fullmatch(r"([^(]*)(.*)", node.astext(), re.DOTALL).groups()  # type: ignore[union-attr]
+    parts = " ".join(
+        f"<span>{escape(part)}</span>" for part in re.split(r"(?<=,) | (?=-> [^*])", rest)
+    )
+    opening = translator.starttag(node, "p", "", CLASS="op-signature")
+    translator.body.append(f"{opening}<code><b>{escape(name)}</b>{parts}</code></p>\n")
+    raise nodes.SkipNode
+
+
+def visit_formula(translator: Any, node: formula) -> None:
+    try:
+        translator.body.append(tex2mathml(node.astext()))
+    except Exception:  # the converter knows only part of LaTeX, and fails in several ways
+        translator.body.append(f"<code>{escape(node.astext())}</code>")
+    raise nodes.SkipNode
+
+
+def visit_dtype_table(translator: Any, node: dtype_table) -> None:
     is_matrix = "targets" in node
     translator.body.append(_matrix(node, translator.builder) if is_matrix else _entry(node["grid"]))
     raise nodes.SkipNode
@@ -68,3 +99,11 @@ def _cell(answer: str) -> str:
         return f'<td class="op-rare">{escape(answer)}</td>'
     mark = f'<span role="img" aria-label="{answer}">{_MARKS[answer]}</span>'
     return f'<td class="op-{answer}">{mark}</td>'
+
+
+VISITORS: dict[type[nodes.Element], Any] = {
+    dtype_table: visit_dtype_table,
+    formula: visit_formula,
+    short_cell: visit_short_cell,
+    signature: visit_signature,
+}
