@@ -1,0 +1,94 @@
+"""The pages in a real browser."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not os.environ.get("OPDOCS_REQUIRE_BROWSER"):
+        pytest.importorskip("playwright")
+        if not chromium:
+            pytest.skip("chromium is not on the path")
+    from playwright.sync_api import sync_playwright
+
+    assert chromium, "OPDOCS_REQUIRE_BROWSER is set, but chromium is not on the path"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def built(site):
+    def operator(name, **supported):
+        rows = {
+            device: {"evidence": "stated", "supported": names}
+            for device, names in supported.items()
+        }
+        arguments = [
+            {"name": f"a_long_argument_name_{n}", "type": "Tensor", "default": None}
+            for n in range(6)
+        ]
+        return {
+            "name": name,
+            "overloads": [{"name": "", "arguments": arguments, "availability": rows}],
+        }
+
+    operators = [
+        operator("add", cpu=["int8", "uint16"], cuda=["float16"]),
+        operator("absorb_add", cpu=["float16"]),
+    ]
+    operators += [operator(f"other{n}", cpu=["bool"]) for n in range(40)]
+    site.write("ops.json", json.dumps({"format": 1, "namespace": "ops", "operators": operators}))
+    site.configure({"ops": {"kind": "snapshot", "path": "ops.json", "check": "none"}})
+    site.summary("*add", more=".. opmatrix::\n\n   *")
+    site.build().passed()
+    return site.out
+
+
+def test_the_matrix_filters_and_its_header_sticks(browser, built):
+    page = browser.new_page()
+    page.goto((built / "index.html").as_uri())
+    shown = page.locator(".op-matrix tbody tr:visible th")
+    top = page.locator(".op-matrix thead th").first.bounding_box()["y"]
+    assert (
+        page.locator(".op-matrix .op-scroll").evaluate(
+            "box => (box.scrollTop = 300, box.scrollTop)"
+        )
+        == 300
+    )
+    assert abs(page.locator(".op-matrix thead th").first.bounding_box()["y"] - top) < 2
+    page.fill("[name=operator]", "ops::ADD")
+    assert shown.all_inner_texts() == ["absorb_add", "add", "add"]
+    page.select_option("[name=dtype]", "float16")
+    assert shown.all_inner_texts() == ["absorb_add", "add"]
+    page.select_option("[name=device]", "cuda")
+    assert (shown.all_inner_texts(), page.inner_text("output")) == (["add"], "1 of 43 rows")
+
+
+def test_the_matrix_reads_without_javascript(browser, built):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto((built / "index.html").as_uri())
+    assert (
+        page.locator(".op-matrix tbody tr:visible").count(),
+        page.locator(".op-filters").count(),
+    ) == (43, 0)
+
+
+def test_search_puts_the_operator_first(browser, built):
+    page = browser.new_page()
+    page.goto((built / "search.html").as_uri() + "?q=add")
+    assert "gen/ops.add.html" in page.locator("ul.search li a").first.get_attribute("href")
+
+
+def test_a_phone_needs_no_sideways_scrolling_and_no_other_host(browser, built):
+    page = browser.new_page(viewport={"width": 380, "height": 700})
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    for name in "index.html", "gen/ops.add.html":
+        page.goto((built / name).as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380
+    assert requested and all(url.startswith("file:") for url in requested)
