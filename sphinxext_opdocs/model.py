@@ -1,6 +1,6 @@
 """The frozen records that every reader produces and everything else consumes.
 
-Locations take no part in equality or ``repr``, so a declaration that only moves is unchanged.
+Locations take no part in equality, so a declaration that only moves is unchanged.
 """
 
 from __future__ import annotations
@@ -69,7 +69,7 @@ class Prose:
     summary: str = ""
     arguments: tuple[ArgumentText, ...] = ()
     returns: str = ""
-    location: Location | None = field(default=None, compare=False, repr=False)
+    location: Location | None = field(default=None, compare=False)
     #: A description file or a directive's body, which is shown whole at any ``detail``.
     written_for_docs: bool = False
 
@@ -106,8 +106,8 @@ class Availability:
     no_kernel: bool = False
     call: str = ""
     varied: tuple[str, ...] = ()
-    #: (dtype, why it is not a yes). No page shows these, so they stay out of ``repr``.
-    errors: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    #: (dtype, why it is not a yes)
+    errors: tuple[tuple[str, str], ...] = ()
     amendments: tuple[Amendment, ...] = ()
 
     def answer(self, dtype: str) -> Answer:
@@ -149,7 +149,7 @@ class Overload:
     #: What autograd was measured with, when that is not the source itself.
     autograd_origin: str = ""
     availability: tuple[Availability, ...] = ()
-    location: Location | None = field(default=None, compare=False, repr=False)
+    location: Location | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,7 @@ class Operator:
     prose: Prose | None = None
     wrappers: tuple[Wrapper, ...] = ()
     links: tuple[Link, ...] = ()
-    location: Location | None = field(default=None, compare=False, repr=False)
+    location: Location | None = field(default=None, compare=False)
 
     @property
     def description(self) -> Prose | None:

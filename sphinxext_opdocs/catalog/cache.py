@@ -5,22 +5,31 @@ from __future__ import annotations
 import contextlib
 import gc
 import hashlib
+import io
 import os
 import pickle
 import struct
 import sys
 import zlib
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from sphinxext_opdocs.files import write_atomically
+from sphinxext_opdocs.model import Location
 
 _HEADER = struct.Struct("<II")  # length and checksum
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode("utf-8", "replace")).hexdigest()[:32]
+    """Equal for equal records, wherever they are declared. They must hold no sets."""
+    stream = io.BytesIO()
+    pickler = pickle.Pickler(stream, protocol=4)
+    pickler.fast = True  # or the bytes would depend on which equal objects are the same one
+    pickler.dispatch_table = {Location: lambda _: (tuple, ())}
+    pickler.dump(parts)
+    return hashlib.sha256(stream.getbuffer()).hexdigest()[:32]
 
 
 @cache
@@ -37,12 +46,13 @@ def cache_folder(default: Path | None = None) -> Path:
     return Path(chosen or Path(home, "sphinxext-opdocs")).absolute()
 
 
-def _unpickled(data: bytes) -> Any:
-    """The collector would walk the growing heap again and again, and find nothing to free."""
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """While records pile up, the collector walks them again and again and frees nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
-        return pickle.loads(data)
+        yield
     finally:
         if was_enabled:
             gc.enable()
@@ -70,7 +80,7 @@ class CacheFile:
             body = data[position + _HEADER.size : position + _HEADER.size + length]
             if zlib.crc32(body) != checksum or not body.startswith(key):
                 break
-            records.append(_unpickled(body[len(key) :]))
+            records.append(pickle.loads(body[len(key) :]))
             position += _HEADER.size + length
         if position < len(data):
             with contextlib.suppress(OSError):

@@ -8,7 +8,7 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from sphinxext_opdocs.catalog.cache import cache_folder, code_version, digest
+from sphinxext_opdocs.catalog.cache import cache_folder, code_version, collector_paused, digest
 from sphinxext_opdocs.catalog.selection import Address, Catalog
 from sphinxext_opdocs.checks.baseline import Verdict
 from sphinxext_opdocs.extension import config, reporting
@@ -56,6 +56,12 @@ class Build:
 
     @reporting.stopping_on_error()
     def _fill_directives(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
+        with collector_paused():
+            contents = self._plan(app, env)
+        return self._read_outdated(contents)
+
+    def _plan(self, app: Sphinx, env: BuildEnvironment) -> dict[str, dict[int, Content]]:
+        """Each page's contents, by the number of the directive."""
         hook = partial(config.process_operator, app)
         catalog = Catalog(self._specs, cache_folder(self._folder), hook)
         written = set(env.found_docs)
@@ -73,7 +79,7 @@ class Build:
             contents.setdefault(docname, {})[number] = content
         external = getattr(env, "intersphinx_inventory", {}).get("op:operator", ())
         self._domain.links = Links(self._placement, external)
-        return self._read_outdated(contents)
+        return contents
 
     def _read_outdated(self, contents: dict[str, dict[int, Content]]) -> list[str]:
         app, domain = self._app, self._domain

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from sphinxext_opdocs.catalog.measuring import Progress
@@ -32,7 +32,7 @@ class Piece:
 
 
 class Content(Protocol):
-    """Its ``repr`` covers all that the rendered text depends on."""
+    """A record of all that the rendered text depends on."""
 
     def render(self, templates: Templates) -> Iterator[Piece]: ...
 
@@ -42,7 +42,7 @@ class EntryContent:
     subject: Subject
     template: str
     is_home: bool
-    asked_at: Location | None = field(repr=False)
+    asked_at: Location | None
 
     def render(self, templates: Templates) -> Iterator[Piece]:
         entry = Entry(self.subject, templates.markup.excerpt)

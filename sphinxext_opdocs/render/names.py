@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from functools import cache
 
 _PLAIN = re.compile(r"[A-Za-z0-9_]{1,80}")
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)\.")
@@ -19,6 +20,7 @@ def anchor(source: str, name: str, overload: str | None = None) -> str:
     return f"op-{page_name(source, name)}{suffix}"
 
 
+@cache
 def _slug(name: str) -> str:
     """Depends on this name alone, so other operators coming and going never move a link."""
     if not _PLAIN.fullmatch(name):
