@@ -76,7 +76,13 @@ def test_stale_names_and_their_suggestions(site):
     )
     site.write("about/shrink.rst", "Shrinks.\n\n:param image: a\n:param rate: b\n:param mode: c")
     site.summary(
-        "flip", "box_overlap_iou", "zz*", "_inner", "flip.two", "nowhere::x", more=":op:`ops::tanh`"
+        "flip",
+        "torch.ops.ops.box_overlap_iou",
+        "zz*",
+        "_inner",
+        "flip.two",
+        "nowhere::x",
+        more=":op:`ops::tanh`",
     )
     messages = [line.partition("WARNING: ")[2] for line in site.build("-n").warnings]
     expected = [

@@ -82,6 +82,7 @@ def test_aten_traps(site):
     assert common(found["upsample_bicubic2d"]) == {"uint8", *dtypes.FLOATS}
     assert common(found["stft"]) == {"float32", "float64", *dtypes.COMPLEX}
     assert common(found["tril_indices"]) == {"int32", "int64"}
+    assert common(found["add_.Scalar"]) == set(dtypes.COMMON)
     assert common(found["one_hot"]) == {"int64"}
     assert found["cudnn_convolution"]["availability"]["cpu"]["no_kernel"]
     shown = site.opdocs("show", "aten::igamma").passed()

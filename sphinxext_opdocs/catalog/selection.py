@@ -28,7 +28,7 @@ class Lookup:
 
     #: Each operator, with the names of the chosen overloads; None for all of them.
     found: dict[Address, frozenset[str] | None] = field(default_factory=dict)
-    #: Where the name was looked for, as source and the rest of the name.
+    #: The likeliest readings of a name that was not found, as source and the rest of the name.
     tried: tuple[Address, ...] = ()
     #: The candidates, when a bare name is in several sources.
     ambiguous: tuple[Address, ...] = ()
@@ -61,7 +61,7 @@ class Catalog:
     def look_up(self, text: str) -> Lookup:
         tried: list[Address] = []
         for readings in self._readings(text.removesuffix("()")):
-            tried += readings
+            tried = tried or readings
             hits = [found for reading in readings if (found := self._matches(reading))]
             if len(hits) > 1 and not is_glob(text):
                 return Lookup(ambiguous=tuple(next(iter(found)) for found in hits))

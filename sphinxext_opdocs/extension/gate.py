@@ -9,7 +9,7 @@ from sphinxext_opdocs.catalog.source import Source
 from sphinxext_opdocs.checks import baseline, gaps, stale
 from sphinxext_opdocs.checks.drift import drift
 from sphinxext_opdocs.checks.findings import Finding, in_order
-from sphinxext_opdocs.checks.renames import Known
+from sphinxext_opdocs.checks.renames import Known, likely_renames
 from sphinxext_opdocs.extension.links import Links
 from sphinxext_opdocs.extension.placement import Placement
 from sphinxext_opdocs.extension.records import AutoopRequest, Mention, PageRecord
@@ -99,7 +99,13 @@ class Gate:
                     "Change 'include', 'exclude' or 'private', or remove it here."
                 )
         if len(lookup.tried) != 1:
-            sources = ", ".join(self._placement.catalog.specs)
+            specs = self._placement.catalog.specs
+            if mention.text.partition("::")[0] in specs.keys() - self._sources.keys():
+                return "has no entry to link to. Name it in an 'opsummary' or 'autoop'."
+            for source, name in lookup.tried:
+                if guess := likely_renames([Known(name)], self._candidates(self._sources[source])):
+                    return f"is in no source. Is it now {source}::{guess[name]}?"
+            sources = ", ".join(specs)
             return f"is in no source. Write it as SOURCE::name, with one of: {sources}."
         return ""
 

@@ -39,7 +39,7 @@ def visit_signature(translator: Any, node: signature) -> None:
 
 def visit_formula(translator: Any, node: formula) -> None:
     try:
-        translator.body.append(tex2mathml(node.astext()))
+        translator.body.append(tex2mathml(node.astext()).replace("\\_", "_"))
     except Exception:  # the converter knows only part of LaTeX, and fails in several ways
         translator.body.append(f"<code>{escape(node.astext())}</code>")
     raise nodes.SkipNode

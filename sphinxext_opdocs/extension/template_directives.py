@@ -22,7 +22,7 @@ from sphinxext_opdocs.extension.compact_nodes import (
 from sphinxext_opdocs.extension.markup import EXCERPT
 
 _SILENT = 5  # above every level of docutils message
-_SHORT_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w[^*\\`]*)\*)?")
+_SHORT_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w(?:[^*\\`]|\\_)*)\*)?")
 _PLAIN_CELL = re.compile(r"[A-Za-z][A-Za-z0-9 ,;]*")
 _PARAGRAPH = re.compile(r"[A-Za-z`\\]\S*[^.)\s](\s|$)|:[\w:]+:`")
 
@@ -130,7 +130,8 @@ class Table(_LineDirective):
         line = self.content_offset + start + 1
         if end - start == 1:
             if short := _SHORT_CELL.fullmatch(text):
-                return short_cell(code=short["code"], mark=short["mark"], text="")
+                mark = (short["mark"] or "").replace("\\", "")
+                return short_cell(code=short["code"], mark=mark, text="")
             if _PLAIN_CELL.fullmatch(text):
                 return short_cell(code="", mark="", text=text) if is_header else text_cell(text)
             if text.startswith(EXCERPT):

@@ -144,7 +144,7 @@ def hangs(x: Tensor) -> Tensor:
 @operator(ALL - {"uint8"}, unknown=["uint8"])
 def allocates(x: Tensor) -> Tensor:
     if x.dtype == torch.uint8:
-        torch.ones(2**46)
+        torch.ones(2**29)  # 2 GiB, which the machine could give
     return x.clone()
 
 

@@ -43,6 +43,8 @@ def judge(trials: Trials, call: Call, dtype: str) -> Cell:
         return Cell("unknown", reason)
     if search.NO_DTYPE_KERNEL.search(outcome.message):
         return Cell("no", reason)
+    if dtype == "bool" and _works_with_bool_scalars(trials, call.recipe):
+        return Cell("yes")
     if companions := _companions(trials, call.recipe, dtype):
         if "complex" in dtype:  # true of one argument and false of another
             return Cell("unknown", f"it runs only with a real {', '.join(companions)}")
@@ -58,6 +60,13 @@ def judge(trials: Trials, call: Call, dtype: str) -> Cell:
     if blames_dtype(outcome) or trials.attempt(call.recipe, call.dtype, values_of=dtype).worked:
         return Cell("no", reason)
     return Cell("unknown", reason)  # the same values fail in a dtype that is supported
+
+
+def _works_with_bool_scalars(trials: Trials, recipe: Recipe) -> bool:
+    """A whole number suits every dtype but bool, which ``add_(2)`` would have to leave."""
+    names = [s.name for s in trials.slots if s.base == "Scalar" and type(recipe.get(s.name)) is int]
+    variants = ({**recipe, **dict.fromkeys(names, value)} for value in (True, False))
+    return bool(names) and all(trials.attempt(other, "bool").worked for other in variants)
 
 
 def _companions(trials: Trials, recipe: Recipe, dtype: str) -> list[str]:
