@@ -72,9 +72,7 @@ def test_awkward_operators(site, scratch, no_fork):
 
 
 def test_aten_traps(site):
-    names = (
-        "igamma floor_divide upsample_bicubic2d stft cudnn_convolution tril_indices linear one_hot"
-    )
+    names = "add_ igamma floor_divide upsample_bicubic2d stft cudnn_convolution tril_indices linear one_hot"
     found = measure(site, "aten", *(f"--include={name}" for name in names.split()))
     assert (found["igamma"]["autograd"], found["igamma"]["differentiable"]) == ("yes", ["other"])
     assert found["floor_divide"]["autograd"] == "no"

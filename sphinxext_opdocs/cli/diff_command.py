@@ -15,7 +15,7 @@ from sphinxext_opdocs.render.terminal import STYLES, Text
 
 
 def add_to(commands: Any) -> None:
-    diff = commands.add_parser("diff", help="compare two snapshots; exit 1 if they differ")
+    diff = commands.add_parser("diff", help="compare two snapshots")
     diff.add_argument("old", type=Path, metavar="OLD.json")
     diff.add_argument("new", type=Path, metavar="NEW.json")
     diff.add_argument("--format", choices=[*STYLES, "json"], default="text")
@@ -30,7 +30,7 @@ def _diff(options: argparse.Namespace) -> int:
         print(json.dumps(asdict(changes), indent=1, ensure_ascii=False))
     else:
         print("\n\n".join(_sections(changes, STYLES[options.format])) or "No operator changed.")
-    return int(bool(changes))
+    return 0
 
 
 def _sections(changes: Changes, style: Text) -> Iterator[str]:

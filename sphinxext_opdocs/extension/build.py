@@ -13,6 +13,7 @@ from sphinxext_opdocs.catalog.selection import Address, Catalog
 from sphinxext_opdocs.checks.baseline import Verdict
 from sphinxext_opdocs.extension import config, reporting
 from sphinxext_opdocs.extension.contents import Content, Contents
+from sphinxext_opdocs.extension.coverage import coverage_of
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.gate import Gate
 from sphinxext_opdocs.extension.links import Links
@@ -71,6 +72,7 @@ class Build:
             for name in self._specs:
                 catalog.source(name)
         self._placement = Placement(catalog, records, written)
+        # A page that was filled before has to be read again even if it now has nothing.
         contents: dict[str, dict[int, Content]] = {
             n: {} for n, r in records.items() if r.fingerprint
         }
@@ -141,7 +143,9 @@ class Build:
             everything = (
                 Address(source.name, name) for source in sources for name in source.operators
             )
-            reporting.closing_line(self._placement.coverage(everything), len(self._verdict.known))
+            reporting.closing_line(
+                coverage_of(everything, self._placement), len(self._verdict.known)
+            )
 
 
 def _has_torch(records: dict[str, PageRecord]) -> bool:

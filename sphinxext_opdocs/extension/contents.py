@@ -10,7 +10,9 @@ from sphinxext_opdocs.catalog.measuring import Progress
 from sphinxext_opdocs.catalog.selection import Address
 from sphinxext_opdocs.checks.changes import compare
 from sphinxext_opdocs.errors import OpdocsError, choose_from
-from sphinxext_opdocs.extension.placement import Chosen, Placement, Rendering, Slot
+from sphinxext_opdocs.extension.choosing import Chosen
+from sphinxext_opdocs.extension.coverage import coverage_of
+from sphinxext_opdocs.extension.placement import Placement, Rendering, Slot
 from sphinxext_opdocs.extension.records import ChangesRequest, TablesRequest
 from sphinxext_opdocs.model import Location, Operator, Prose
 from sphinxext_opdocs.prose import rst
@@ -134,7 +136,7 @@ class Contents:
                 self._subject(chosen), "opdocs/availability.rst", False, None
             )
         for slot, chosen in placement.coverages.items():
-            context = {"sources": placement.coverage(chosen)}
+            context = {"sources": coverage_of(chosen, placement)}
             self.by_slot[slot] = ReportContent("opdocs/coverage.rst", context)
         for slot, request in placement.requests(ChangesRequest):
             self.by_slot[slot] = self._changes(request, progress)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import TypeVar
 
-from sphinxext_opdocs.catalog.selection import Address, Catalog, Lookup, is_glob
+from sphinxext_opdocs.catalog.selection import Address, Catalog, Lookup
+from sphinxext_opdocs.extension.choosing import Chooser, Chosen, unite
 from sphinxext_opdocs.extension.records import (
     AutoopRequest,
     CoverageRequest,
@@ -16,7 +17,6 @@ from sphinxext_opdocs.extension.records import (
     PageRecord,
     PythonEntry,
     Request,
-    Selection,
     SummaryRequest,
 )
 from sphinxext_opdocs.model import Location, Operator, Prose
@@ -24,8 +24,6 @@ from sphinxext_opdocs.render import names
 
 #: A directive: its page, and its number on that page.
 Slot = tuple[str, int]
-#: The chosen overloads of each operator; None for all.
-Chosen = dict[Address, frozenset[str] | None]
 R = TypeVar("R", bound=Request)
 
 
@@ -60,22 +58,6 @@ class Listing:
     pages: list[str] = field(default_factory=list)
 
 
-@dataclass
-class Coverage:
-    """One source's operator names. An absent one is on no page, whatever prose it has."""
-
-    name: str
-    documented: list[str] = field(default_factory=list)
-    generated_only: list[str] = field(default_factory=list)
-    absent: list[str] = field(default_factory=list)
-    #: On a page, but with no entry to link to.
-    unlinked: list[str] = field(default_factory=list)
-
-    @property
-    def total(self) -> int:
-        return len(self.documented) + len(self.generated_only) + len(self.absent)
-
-
 class Placement:
     """An ``autoop`` comes first, then a Python-domain entry, then the first ``opsummary``."""
 
@@ -89,7 +71,8 @@ class Placement:
         self.listed: dict[Address, Location] = {}
         #: Prose that pages hold.
         self.prose: dict[Address, list[Prose]] = {}
-        self.unmatched: list[tuple[Mention, Lookup]] = []
+        chooser = self._chooser = Chooser(catalog)
+        self.unmatched = chooser.unmatched
         self.autoops: dict[Slot, Rendering] = {}
         self.listings: dict[Slot, Listing] = {}
         self.pages: dict[str, Rendering] = {}
@@ -98,9 +81,11 @@ class Placement:
         self._written = written
 
         # Lookups come first, because they load the sources that Python entries are matched to.
-        summaries = {slot: self.select(r.selection) for slot, r in self.requests(SummaryRequest)}
-        self.matrices = {slot: self.select(r.selection) for slot, r in self.requests(MatrixRequest)}
-        self.coverages = {slot: self._covered(r) for slot, r in self.requests(CoverageRequest)}
+        summaries = {slot: chooser.select(r.selection) for slot, r in self.requests(SummaryRequest)}
+        self.matrices = {
+            slot: chooser.select(r.selection) for slot, r in self.requests(MatrixRequest)
+        }
+        self.coverages = {slot: chooser.covered(r) for slot, r in self.requests(CoverageRequest)}
         self._place_autoops()
         self._place_python_entries()
         self._fold_twins_into_autoops()
@@ -112,78 +97,8 @@ class Placement:
                 if isinstance(request, kind):
                     yield (docname, number), request
 
-    def select(self, selection: Selection) -> Chosen:
-        """The operators that a directive's lines and filters name, in-place twins included."""
-        chosen: Chosen = {}
-        excluded: Chosen = {}
-        for mention in selection.mentions:
-            lookup = self.catalog.look_up(mention.text.removeprefix("!").strip())
-            if not lookup.found and not (mention.text[0] == "!" and is_glob(mention.text)):
-                self.unmatched.append((mention, lookup))
-            _unite(excluded if mention.text[0] == "!" else chosen, lookup.found)
-        for address, overloads in list(chosen.items()):
-            twin = self._twin(address)
-            if twin and overloads is None and address not in excluded:
-                chosen.setdefault(twin, None)
-        narrowed: Chosen = {}
-        for address, overloads in chosen.items():
-            operator = self.catalog.operator(address)
-            dropped = excluded.get(address, frozenset())
-            kept = frozenset(
-                overload.name
-                for overload in operator.overloads
-                if (overloads is None or overload.name in overloads)
-                and (dropped is not None and overload.name not in dropped)
-            )
-            if kept and _passes(operator, selection):
-                narrowed[address] = None if len(kept) == len(operator.overloads) else kept
-        if chosen and not narrowed and (selection.variant or selection.tags):
-            first = selection.mentions[0]
-            filters = " and ".join(filter(None, [selection.variant, *selection.tags]))
-            self.unmatched.append((Mention(f"{first.text} ({filters})", first.location), Lookup()))
-        return narrowed
-
-    def folded(self, chosen: Chosen) -> list[Chosen]:
-        """One group for each operator, with its in-place twin."""
-        groups: dict[Address, Chosen] = {}
-        for address, overloads in chosen.items():
-            base = Address(address.source, address.name[:-1])
-            leader = base if base in chosen and self._twin(base) == address else address
-            groups.setdefault(leader, {leader: chosen[leader]})[address] = overloads
-        return list(groups.values())
-
     def is_documented(self, address: Address) -> bool:
         return address in self.prose or self.catalog.operator(address).description is not None
-
-    def coverage(self, addresses: Iterable[Address]) -> list[Coverage]:
-        sources: dict[str, Coverage] = {}
-        for address in addresses:
-            source = sources.setdefault(address.source, Coverage(address.source))
-            if address not in self.listed:
-                source.absent.append(address.name)
-                continue
-            names = source.documented if self.is_documented(address) else source.generated_only
-            names.append(address.name)
-            if address not in self.homes:
-                source.unlinked.append(address.name)
-        return list(sources.values())
-
-    def _covered(self, request: CoverageRequest) -> Chosen:
-        """Here a source's name stands for all its operators, and no name for all sources."""
-        mentions = [
-            replace(mention, text=f"{mention.text}::*")
-            if mention.text in self.catalog.specs
-            else mention
-            for mention in request.selection.mentions
-        ]
-        if all(mention.text.startswith("!") for mention in mentions):
-            mentions.insert(0, Mention("*", request.location))
-        return self.select(replace(request.selection, mentions=tuple(mentions)))
-
-    def _twin(self, address: Address) -> Address | None:
-        twin = Address(address.source, address.name + "_")
-        exists = twin.name in self.catalog.source(address.source).operators
-        return twin if exists and not address.name.endswith("_") else None
 
     def _place_autoops(self) -> None:
         for slot, request in self.requests(AutoopRequest):
@@ -209,10 +124,12 @@ class Placement:
         for source in list(self.catalog.loaded.values()) if entries else ():
             for operator in source.operators.values():
                 address = Address(source.name, operator.name)
-                for name in python_names(source.library.namespace, operator):
+                for name in _python_names(source.library.namespace, operator):
                     for docname, entry in entries.get(name, ()):
                         if entry.anchor:
-                            self.homes.setdefault(address, Home(docname, entry.anchor, True))
+                            self.homes.setdefault(
+                                address, Home(docname, entry.anchor, is_python=True)
+                            )
                         self.listed.setdefault(address, entry.location)
                         self.python_operators.setdefault(name, address)
                         if entry.prose:
@@ -221,7 +138,7 @@ class Placement:
     def _fold_twins_into_autoops(self) -> None:
         for (docname, _), rendering in self.autoops.items():
             [(address, overloads)] = rendering.chosen.items()
-            twin = self._twin(address)
+            twin = self._chooser.twin(address)
             if twin and twin not in self.homes and overloads is None and rendering.is_home:
                 rendering.chosen[twin] = None
                 self._settle({twin: None}, docname, rendering.asked_at)
@@ -229,9 +146,9 @@ class Placement:
     def _place_summaries(self, summaries: dict[Slot, Chosen]) -> None:
         everywhere: Chosen = {}
         for chosen in summaries.values():
-            _unite(everywhere, chosen)
+            unite(everywhere, chosen)
         for slot, request in self.requests(SummaryRequest):
-            listing = self.listings[slot] = Listing(self.folded(summaries[slot]))
+            listing = self.listings[slot] = Listing(self._chooser.folded(summaries[slot]))
             for row in listing.rows:
                 for address in row:
                     self.listed.setdefault(address, request.location)
@@ -255,15 +172,19 @@ class Placement:
     def _own_pages(self, folder: str, row: Chosen) -> list[str]:
         """Pages that a person wrote in place of generated ones, which the toctree still needs."""
         homes = ((_page_for(folder, address), self.homes.get(address)) for address in row)
-        return [page for page, home in homes if home and home.docname == page in self._written]
+        return [
+            page for page, home in homes if home and home.docname == page and page in self._written
+        ]
 
     def _settle(self, chosen: Chosen, docname: str, location: Location) -> None:
         for address, overloads in chosen.items():
-            self.homes.setdefault(address, Home(docname, names.anchor(*address), False, overloads))
+            self.homes.setdefault(
+                address, Home(docname, names.anchor(*address), overloads=overloads)
+            )
             self.listed.setdefault(address, location)
 
 
-def python_names(namespace: str, operator: Operator) -> list[str]:
+def _python_names(namespace: str, operator: Operator) -> list[str]:
     """The names under which a Python-domain entry is an entry for *operator*."""
     conventional = [f"torch.ops.{namespace}.{operator.name}", f"{namespace}.{operator.name}"]
     return list(dict.fromkeys([*(wrapper.name for wrapper in operator.wrappers), *conventional]))
@@ -271,16 +192,3 @@ def python_names(namespace: str, operator: Operator) -> list[str]:
 
 def _page_for(folder: str, address: Address) -> str:
     return posixpath.join(folder, names.page_name(*address))
-
-
-def _unite(chosen: Chosen, more: Chosen) -> None:
-    for address, overloads in more.items():
-        known = chosen.get(address, frozenset())
-        chosen[address] = None if known is None or overloads is None else known | overloads
-
-
-def _passes(operator: Operator, selection: Selection) -> bool:
-    # An operator that says nothing of its variants is a plain function.
-    variants = {v for overload in operator.overloads for v in overload.variants} or {"function"}
-    tags = {tag for overload in operator.overloads for tag in overload.tags}
-    return (not selection.variant or selection.variant in variants) and tags >= set(selection.tags)

@@ -10,7 +10,7 @@ from sphinx.util.display import status_iterator
 
 from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.errors import OpdocsError
-from sphinxext_opdocs.extension.placement import Coverage
+from sphinxext_opdocs.extension.coverage import Coverage
 
 logger = logging.getLogger(__name__)
 
