@@ -2,7 +2,7 @@
 
     python benchmarks/readers.py     # Linux
 
-The smaller size of each kind is that of the largest real file of its kind.
+The smaller size of each kind is about that of the largest real file of its kind.
 """
 
 import resource
