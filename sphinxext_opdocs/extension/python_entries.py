@@ -66,9 +66,11 @@ def _arguments(content: addnodes.desc_content) -> tuple[ArgumentText, ...]:
 
 
 def note_autosummary_rows(app: Sphinx, doctree: nodes.document) -> None:
+    from sphinx.ext.autosummary import autosummary_table  # slow to import, and already loaded here
+
     page = Location(str(app.env.doc2path(app.env.docname)))
-    for table in doctree.findall(nodes.table):
-        for row in table.findall(nodes.row) if "autosummary" in table["classes"] else ():
+    for table in doctree.findall(autosummary_table):
+        for row in table.findall(nodes.row):
             for reference in row[0].findall(addnodes.pending_xref):
                 entry = PythonEntry(reference["reftarget"], "", None, page)
                 domain_of(app.env).current_page.python_entries.append(entry)
