@@ -79,7 +79,7 @@ def catalog_for(name: str, options: argparse.Namespace) -> Catalog:
     else:
         sys.path.append(os.getcwd())
         paths = given.get("path", [])
-        if paths and "kind" not in given and not paths[0].endswith(".json"):
+        if paths and "kind" not in given and not paths[0].lower().endswith(".json"):
             raise OpdocsError(f"--path needs --kind. {choose_from('', KINDS)}")
         keys = {"kind": "snapshot" if paths else "onnx" if name == "onnx" else "torch"}
     probe = keys.get("probe")
