@@ -8,6 +8,7 @@ from sites import dtype_marks
 from sphinxext_opdocs.availability.overlays import Overlays
 from sphinxext_opdocs.errors import OpdocsError
 from sphinxext_opdocs.model import Availability, Library, Operator, Overload
+from sphinxext_opdocs.render.dtype_table import dtype_rows
 
 MEASURED = Availability("cpu", "measured", ("float16", "float32"), ("int8",), origin="torch 2")
 ABS = Operator("abs", (Overload("", availability=(MEASURED,)), Overload("out")))
@@ -130,3 +131,9 @@ def test_the_matrix_is_the_overlay_format(site):
     assert ",'=1+1" in first
     site.write("t.csv", first)
     assert site.opdocs(*command, "--availability", "docs/t.csv").passed().out == first
+
+
+def test_a_row_that_holds_for_some_overloads_names_them():
+    sparse = Overload("sparse", availability=(Availability("sparse_cpu", "declared", ("int8",)),))
+    found = dtype_rows([Operator("f", (ABS.overloads[0], sparse))])
+    assert [row.overloads for row in found if row.device == "sparse_cpu"] == [("f.sparse",)]

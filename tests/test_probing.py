@@ -222,3 +222,8 @@ def test_one_line_gives_an_autodoc_site_dtype_tables(site):
     operator, other = site.html().select("dl.py.function")
     assert (len(operator.select("td.op-yes")), other.select("table")) == (6, [])
     assert site.build().passed().read == set()
+
+
+def test_a_skipped_overload_is_not_called_for_its_out_form(site):
+    found = measure(site, "aten::abs", "--skip", "abs.default")
+    assert [common(overload) for overload in found.values()] == [set(), set()]

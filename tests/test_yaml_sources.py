@@ -227,3 +227,8 @@ def test_probing_a_file_fills_only_what_it_leaves_out(site):
         .out
     )
     assert "Measured with torch 2." in text and "Dtypes: unknown" in text
+
+
+def test_names_do_not_decide_the_era(tmp_path):
+    text = "- func: double_out(Tensor self, bool use_double) -> Tensor"
+    assert list(overloads_of(read_text(tmp_path, "native_functions", text))) == ["double_out"]

@@ -84,8 +84,14 @@ class Measurer:
         return [Job(qualified, device, twin, sibling) for device in self._settings.devices]
 
     def _is_skipped(self, job: Job) -> bool:
-        name = job.qualified.partition("::")[2]
-        spellings = (job.qualified, name, job.qualified.partition(".")[0], name.partition(".")[0])
+        """Measuring an ``out=`` overload calls its sibling too."""
+        called = [job.qualified, *(job.sibling[:1] if job.sibling else ())]
+        qualified = [
+            spelling
+            for name in called
+            for spelling in (name.partition(".")[0], name if "." in name else f"{name}.default")
+        ]
+        spellings = qualified + [name.partition("::")[2] for name in qualified]
         return any(fnmatchcase(s, glob) for glob in self._settings.skip for s in spellings)
 
     def _filled(self, operator: Operator, overload: Overload) -> Overload:

@@ -31,15 +31,13 @@ def escape_inline(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
 
 
-def as_paragraph(inline: str) -> str:
-    """Keep inline rst from being taken for a list, a comment or a directive."""
-    return "\\ " + inline if _BLOCK_START.match(inline) and inline[0] != ":" else inline
-
-
 def escape(text: str) -> str:
     """rst that shows *text* as it is, on one line."""
     escaped = escape_inline(one_line(text))
-    return "\\" + escaped if escaped.startswith(":") else as_paragraph(escaped)
+    if escaped.startswith(":"):
+        return "\\" + escaped
+    # An escaped space keeps the line from being taken for a list, a comment or a directive.
+    return "\\ " + escaped if _BLOCK_START.match(escaped) else escaped
 
 
 def role(name: str, text: str) -> str:

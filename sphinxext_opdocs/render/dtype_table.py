@@ -72,7 +72,9 @@ def dtype_rows(operators: Sequence[Operator]) -> list[DtypeRow]:
             groups.setdefault((key, evidence), (row, []))[1].append(dotted(name, overload.name))
         for row, names in groups.values():
             rows.append(
-                DtypeRow(device, _shortened(names, operators) if len(groups) > 1 else (), row)
+                DtypeRow(
+                    device, _shortened(names, operators) if len(names) < len(overloads) else (), row
+                )
             )
     return rows
 

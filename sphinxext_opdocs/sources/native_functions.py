@@ -110,10 +110,9 @@ class _File:
 
     def __init__(self, entries: list[_Entry]) -> None:
         self._records = {dotted(e.schema.name, e.schema.overload): e.record for e in entries}
-        schemas = [entry.record.text("func") for entry in entries]
-        self._is_cpp = sum(bool(_CPP_TYPE.search(s)) for s in schemas) > sum(
-            "!" in s for s in schemas
-        )
+        types = [parameter.type for entry in entries for parameter in entry.schema.parameters]
+        cpp_types = sum(bool(_CPP_TYPE.match(type_)) for type_ in types)
+        self._is_cpp = cpp_types > sum("!" in type_ for type_ in types)
         # A file spells out the variants that are not its default, which was both until 1.0.
         stated = Counter(str(entry.record.get("variants")) for entry in entries)
         both = sum(n for text, n in stated.items() if all(v in text for v in _BOTH_VARIANTS))

@@ -30,7 +30,7 @@ _VECTOR_NAME = re.compile(
     r"bias|^b_|running_|^save_|^(mean|var|invstd|rstd|gamma|beta|tau)$|^vec|offsets?$|lengths|pivots"
     r"|^scales?$|zero_points?$|batch_sizes|bag_size|2bag"
 )
-_TYPE = re.compile(r"(?P<base>[\w.]+)(?P<holes>\?(?=\[))?(?P<list>\[(?P<length>\d*)\])?\??")
+_TYPE = re.compile(r"(?P<base>[\w.]+)(?:\?(?=\[))?(?P<list>\[(?P<length>\d*)\])?\??")
 _INTEGERS = ("int", "SymInt", "DeviceIndex")
 _FIXED_ROLES = ("int64", "bool", "int32", "float32", "uint8", "int8", "float64")
 _FILLS = ("varied", "identity", "ones", "steps", "zeros", "twos")

@@ -77,7 +77,7 @@ def _companions(trials: Trials, recipe: Recipe, dtype: str) -> list[str]:
     for names in [others[start:] for start in range(len(others))] + [[n] for n in others]:
         outcome = trials.attempt(with_tensors(recipe, names, role=COMPANION), dtype)
         # A result in the companion's dtype means that the data was promoted away.
-        if outcome.worked and not (outcome.results and outcome.results[0][0] == "float32"):
+        if outcome.worked and outcome.result_dtype != "float32":
             return names
     return []
 

@@ -13,6 +13,7 @@ SETUP_FILE = "setup.pickle"
 JOB_FILE = "job.pickle"
 RESULT_FILE = "result.pickle"
 JOURNAL_FILE = "journal.jsonl"
+ASK_FOR_SAMPLE = "Supply a call with the 'samples' probe setting."
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ class Outcome(NamedTuple):
     message: str = ""
     #: The line of Python that raised, which tells one bare ``assert`` from another.
     source: str = ""
-    #: Dtype and shape of each tensor that came back.
-    results: tuple[tuple[str, tuple[int, ...]], ...] = ()
+    #: Of the first tensor that came back.
+    result_dtype: str = ""
 
     @property
     def worked(self) -> bool:
@@ -70,8 +71,4 @@ class Outcome(NamedTuple):
 
 def read_journal(path: Path) -> list[Outcome]:
     """The outcomes so far. A restarted worker replays them instead of calling again."""
-    rows = map(json.loads, path.read_bytes().splitlines())
-    return [
-        Outcome(status, message, source, tuple((dtype, tuple(shape)) for dtype, shape in results))
-        for status, message, source, results in rows
-    ]
+    return [Outcome(*json.loads(line)) for line in path.read_bytes().splitlines()]

@@ -15,7 +15,7 @@ from sphinxext_opdocs import dtypes, importing, torch_internals
 from sphinxext_opdocs.availability.probe import candidates, cells, recipes, roles, safety, search
 from sphinxext_opdocs.availability.probe.autograd import Arguments, differentiate
 from sphinxext_opdocs.availability.probe.cells import Cell
-from sphinxext_opdocs.availability.probe.jobs import Job, Measurement
+from sphinxext_opdocs.availability.probe.jobs import ASK_FOR_SAMPLE, Job, Measurement
 from sphinxext_opdocs.availability.probe.samples import SampleFunction, Samples
 from sphinxext_opdocs.availability.probe.search import Call
 from sphinxext_opdocs.availability.probe.trials import Trials, flatten
@@ -23,7 +23,6 @@ from sphinxext_opdocs.model import Availability
 
 DTYPES = tuple(name for name in dtypes.MEASURED if hasattr(torch, name))
 _GRADIENT_DTYPES = ("float32", "float64", "complex64", "complex128", "bfloat16", "float16")
-_ASK_FOR_SAMPLE = "Supply a call with the 'samples' probe setting."
 
 
 def warm_up() -> None:
@@ -101,13 +100,13 @@ def _from_search(job: Job, trials: Trials, row: Availability) -> Measurement:
     if not reason and unbuildable:
         reason = f"no value could be made for '{unbuildable[0].name}'"
     if reason:
-        return Measurement(replace(row, note=f"Not called: {reason}. {_ASK_FOR_SAMPLE}"))
+        return Measurement(replace(row, note=f"Not called: {reason}. {ASK_FOR_SAMPLE}"))
     finder = search.Search(trials)
     call = finder.find()
     if call is None and finder.without_kernel:
         return _without_kernel(row, finder.without_kernel)
     if call is None:
-        note = f"No working call was found. {_ASK_FOR_SAMPLE}"
+        note = f"No working call was found. {ASK_FOR_SAMPLE}"
         return Measurement(replace(row, note=note, errors=(("float32", finder.first_error),)))
 
     call = roles.settle(trials, call)

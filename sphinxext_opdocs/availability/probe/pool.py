@@ -140,8 +140,7 @@ class _Worker:
             self.start()
         if self._unexplained_deaths > _MAX_UNEXPLAINED_DEATHS or self._deaths > _MAX_DEATHS:
             note = (
-                "Not measured: the calls that were tried corrupt memory. "
-                "Supply a call with the 'samples' probe setting."
+                f"Not measured: the calls that were tried corrupt memory. {protocol.ASK_FOR_SAMPLE}"
             )
             return Measurement(Availability(self.job.device, "measured", note=note))
         if line:

@@ -78,8 +78,8 @@ class Trials:
         inputs = list(flatten(list(arguments.values())))
         is_empty = bool(results) and not any(result.numel() for result in results)
         is_input = not self.returns_views and any(r is i for r in results[:1] for i in inputs)
-        shapes = tuple((dtype_name(r), () if r.is_nested else tuple(r.shape)) for r in results)
-        return Outcome("hollow" if is_empty or is_input else "ran", results=shapes)
+        first = dtype_name(results[0]) if results else ""
+        return Outcome("hollow" if is_empty or is_input else "ran", result_dtype=first)
 
     def _out_arguments(self, arguments: dict[str, Any], dtype: str) -> dict[str, Any]:
         """Outputs like the sibling's results."""
