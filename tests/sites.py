@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import re
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -88,6 +89,15 @@ class Site:
         preamble += "lib = torch.library.Library('mylib', 'FRAGMENT')\n"
         self.write("mylib.py", preamble + textwrap.dedent(code))
         self.configure({"mylib": {"kind": "torch", "probe": False, **keys}})
+
+    def declarations(self, *schemas):
+        """Write ops.yaml. A bare name stands for a function of one tensor."""
+        schemas = [s if "(" in s else f"{s}(Tensor x) -> Tensor" for s in schemas]
+        self.write("ops.yaml", "".join(f"- func: {schema}\n" for schema in schemas))
+
+    def copy_examples(self):
+        built = shutil.ignore_patterns("_build")
+        shutil.copytree(ROOT / "example_docs", self.docs, dirs_exist_ok=True, ignore=built)
 
     def start(self, *arguments, **options):
         return subprocess.Popen(

@@ -4,11 +4,10 @@ import csv
 import html
 import io
 import json
-import shutil
 
 import pytest
 from markdown_it import MarkdownIt
-from sites import DATA, ROOT, needs, rows
+from sites import DATA, needs, rows
 
 BUILDERS = {
     "html": "html",
@@ -59,12 +58,7 @@ def test_every_builder(site):
 @needs("torch")
 @needs("onnxruntime")
 def test_every_builder_on_the_examples(site):
-    shutil.copytree(
-        ROOT / "example_docs",
-        site.docs,
-        dirs_exist_ok=True,
-        ignore=shutil.ignore_patterns("_build"),
-    )
+    site.copy_examples()
     assert_tables_in_every_builder(site)
 
 

@@ -12,8 +12,7 @@ from sites import ROOT, needs
 
 
 def declare(site, *schemas, more="", extensions=(), **keys):
-    schemas = [s if "(" in s else f"{s}(Tensor x) -> Tensor" for s in schemas]
-    site.write("ops.yaml", "".join(f"- func: {schema}\n" for schema in schemas))
+    site.declarations(*schemas)
     (site.docs / "about").mkdir(exist_ok=True)
     source = {"kind": "native_functions", "path": "ops.yaml", "descriptions": "about", **keys}
     site.configure({"ops": source}, more, extensions)

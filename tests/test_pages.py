@@ -7,8 +7,7 @@ from sites import rows, text_of
 @pytest.fixture
 def declare(site):
     def write(*schemas, more="", extensions=(), **keys):
-        schemas = [s if "(" in s else f"{s}(Tensor x) -> Tensor" for s in schemas]
-        site.write("ops.yaml", "".join(f"- func: {schema}\n" for schema in schemas))
+        site.declarations(*schemas)
         source = {"kind": "native_functions", "path": "ops.yaml", "check": "none", **keys}
         site.configure({"mylib": source}, more, extensions)
 

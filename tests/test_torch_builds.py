@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from sites import ROOT, dtype_marks, needs, rows, text_of
+from sites import dtype_marks, needs, rows, text_of
 
 pytestmark = needs("torch")
 
@@ -258,12 +258,7 @@ def test_a_library_that_gives_nothing_is_an_error(site, code, phrases):
 
 @needs("onnxruntime")
 def test_the_example_site(site):
-    shutil.copytree(
-        ROOT / "example_docs",
-        site.docs,
-        dirs_exist_ok=True,
-        ignore=shutil.ignore_patterns("_build"),
-    )
+    site.copy_examples()
     site.build("-n").passed()
     assert "unknown" not in text_of(site.html().select_one("table.op-summary"))
     [(_, marks)] = dtype_marks(site.html("generated/tinyvision.adjust_gamma"))
