@@ -44,6 +44,16 @@ def test_one_changed_operator_rereads_only_the_pages_that_show_it(site, declare)
     assert rows(site.html("gen/mylib.a"))[1] == ["k", "int", "2"]
 
 
+@pytest.mark.parametrize("position", [0, 1])
+def test_a_rebuild_beside_autosummary(site, declare, position):
+    declare("a", more=f"extensions.insert({position}, 'sphinx.ext.autosummary')")
+    site.summary("mylib::*")
+    site.build().passed()
+    (site.out / "gen/mylib.a.html").unlink()
+    assert site.build().passed().read == set()
+    assert site.generated() == ["mylib.a"]
+
+
 def test_links_follow_an_entry_that_moves(site, declare):
     declare("a")
     site.summary("mylib::*", more=".. toctree::\n\n   uses\n   other")

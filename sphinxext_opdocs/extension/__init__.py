@@ -45,7 +45,8 @@ def register(app: Sphinx) -> None:
     app.add_js_file("opdocs.js", loading_method="defer")
 
     app.connect("config-inited", _configure)
-    app.connect("builder-inited", _start)
+    # Last: autosummary and its like open every known page here, and generated ones have no file.
+    app.connect("builder-inited", _start, 999)
     app.connect("object-description-transform", python_entries.note_entry)
     app.connect("doctree-read", pages.keep_out_of_sidebar, 900)
     app.connect("doctree-resolved", pages.remember_stems)
