@@ -115,6 +115,10 @@ class Site:
         out, err = process.communicate()
         return Run(process.returncode, out, err)
 
+    def run_python(self, code):
+        (self.root / "script.py").write_text(code)
+        return self.run("script").passed()
+
     def opdocs(self, *arguments):
         return self.run("sphinxext_opdocs", *arguments)
 
