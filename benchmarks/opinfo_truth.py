@@ -23,7 +23,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from sphinxext_opdocs import dtypes
+from sphinxext_opdocs.model import dtypes
 
 SAMPLES_PER_DTYPE = 25
 Observation = tuple[str, str, bool, bool]  # overload, dtype, declared, ran

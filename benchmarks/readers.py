@@ -12,8 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from sphinxext_opdocs import sources
-from sphinxext_opdocs.sources.spec import ReaderSpec
+from sphinxext_opdocs.sources import kinds
+from sphinxext_opdocs.sources.common.spec import ReaderSpec
 
 ARGUMENT = "  - name: a{}\n    type: const at::Tensor &\n    dynamic_type: at::Tensor\n    is_nullable: false\n"
 #: Kind to (bytes, the text around the entries, one entry).
@@ -43,10 +43,10 @@ KINDS = {
 
 
 def measure(kind: str, path: Path) -> None:
-    __import__(f"sphinxext_opdocs.sources.{sources.KINDS[kind].module}")
+    __import__(f"{kinds.KINDS[kind].package}.reader")
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     started = time.process_time()
-    count = len(sources.read(ReaderSpec("n", kind, (path,))).operators)
+    count = len(kinds.read(ReaderSpec(name="n", kind=kind, paths=(path,))).operators)
     grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
     size = path.stat().st_size / 1e6
     print(

@@ -13,12 +13,12 @@ __version__ = "0.1.0"
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     # Imported late: worker processes load this package too, and have no use for Sphinx.
-    from sphinxext_opdocs.extension import register
+    from sphinxext_opdocs.extension.registration import register
 
     register(app)
     return {
         "version": __version__,
-        "env_version": 1,
+        "env_version": 2,
         "parallel_read_safe": True,
         "parallel_write_safe": True,
     }

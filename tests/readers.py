@@ -2,12 +2,11 @@
 
 import textwrap
 
-from sphinxext_opdocs import sources
-from sphinxext_opdocs.sources.spec import ReaderSpec
+from sphinxext_opdocs.sources import kinds
 
 
 def read_path(kind, *paths, name="aten", **keys):
-    return sources.read(ReaderSpec(name, kind, paths, **keys))
+    return kinds.read(kinds.KINDS[kind].spec(name=name, kind=kind, paths=paths, **keys))
 
 
 def read_text(folder, kind, text, file="a file.txt", **keys):

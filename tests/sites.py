@@ -1,11 +1,14 @@
 """Throw-away Sphinx projects, built by the real command in a process of its own."""
 
+import functools
 import importlib.util
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +18,16 @@ from bs4 import BeautifulSoup
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
+
+
+PLAIN_OUTPUT = {"NO_COLOR": "1", "PYTHONUTF8": "1"}
+
+
+@functools.cache
+def launcher():
+    command = [sys.executable, ROOT / "tests/launcher.py"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return subprocess.Popen(command, env=os.environ | PLAIN_OUTPUT, text=True, bufsize=1, **pipes)
 
 
 def needs(package):
@@ -103,7 +116,7 @@ class Site:
         return subprocess.Popen(
             [sys.executable, "-m", *map(str, arguments)],
             cwd=self.root,
-            env={**os.environ, "NO_COLOR": "1", "PYTHONUTF8": "1", **self.environment},
+            env=self._variables(),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
@@ -111,9 +124,25 @@ class Site:
         )
 
     def run(self, *arguments):
-        process = self.start(*arguments)
-        out, err = process.communicate()
-        return Run(process.returncode, out, err)
+        """Run ``python -m`` with these arguments."""
+        if sys.platform != "linux":
+            process = self.start(*arguments)
+            out, err = process.communicate()
+            return Run(process.returncode, out, err)
+        with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as err:
+            request = {
+                "arguments": list(map(str, arguments)),
+                "cwd": str(self.root),
+                "environment": self._variables(),
+                "out": out.name,
+                "err": err.name,
+            }
+            print(json.dumps(request), file=launcher().stdin)
+            status = int(launcher().stdout.readline())
+            return Run(status, out.read().decode(), err.read().decode())
+
+    def _variables(self):
+        return {**os.environ, **PLAIN_OUTPUT, **self.environment}
 
     def run_python(self, code):
         (self.root / "script.py").write_text(code)

@@ -1,6 +1,7 @@
 """The manual's snippets work, and its tables are complete."""
 
 import re
+import runpy
 import shlex
 import textwrap
 from typing import get_args
@@ -8,13 +9,14 @@ from typing import get_args
 import pytest
 from sites import ROOT, needs, rows
 
-from sphinxext_opdocs import snapshots
-from sphinxext_opdocs.availability import csv_tables
-from sphinxext_opdocs.catalog.settings import PROBE_KEYS, SOURCE_KEYS, parse_sources
+from sphinxext_opdocs.catalog.settings import parse_sources
+from sphinxext_opdocs.catalog.spec import PROBE_KEYS, SOURCE_KEYS
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.checks.findings import Subtype
 from sphinxext_opdocs.cli import make_parser
-from sphinxext_opdocs.sources import KINDS
+from sphinxext_opdocs.model import snapshot_format
+from sphinxext_opdocs.overlays import csv_tables
+from sphinxext_opdocs.sources.kinds import KINDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -72,7 +74,8 @@ def test_commands_parse():
 
 def test_files_are_read(site):
     assert (
-        snapshots.read_whole(site.write("s.json", snippets("json")[0])).operators[0].name == "add"
+        snapshot_format.read_whole(site.write("s.json", snippets("json")[0])).operators[0].name
+        == "add"
     )
     assert len(csv_tables.read(site.write("t.csv", snippets("text", "operator,device")[0]))) == 2
     assert [line.is_optional for line in baseline.parse(snippets("text", "SUBTYPE")[0], "f")] == [
@@ -94,7 +97,6 @@ def test_the_samples_function(site):
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("settings", [*SOURCE_KEYS, *PROBE_KEYS]),
         ("sources", KINDS),
         ("warnings", get_args(Subtype)),
     ],
@@ -102,6 +104,13 @@ def test_the_samples_function(site):
 def test_tables_are_complete(page, names):
     text = (ROOT / f"docs/{page}.md").read_text("utf-8")
     assert [name for name in names if f"\n| `{name}` |" not in text] == []
+
+
+def test_the_tables_of_keys_are_the_declared_ones():
+    script = runpy.run_path(ROOT / "scripts/key_tables.py")
+    text = script["PAGE"].read_text("utf-8")
+    assert all(f"\n| `{name}` |" in text for name in (*SOURCE_KEYS, *PROBE_KEYS))
+    assert script["updated"](text) == text, "Run: python scripts/key_tables.py"
 
 
 def test_links_between_pages_lead_somewhere():

@@ -16,8 +16,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sphinxext_opdocs.files import write_atomically
+from platformdirs import user_cache_dir
+
 from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.support.files import write_atomically
 
 _HEADER = struct.Struct("<II")  # length and checksum
 
@@ -42,8 +44,7 @@ def code_version() -> str:
 
 def cache_folder(default: Path | None = None) -> Path:
     chosen = os.environ.get("OPDOCS_CACHE_DIR") or default
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(chosen or Path(home, "sphinxext-opdocs")).absolute()
+    return Path(chosen or user_cache_dir("sphinxext-opdocs")).absolute()
 
 
 @contextlib.contextmanager

@@ -6,9 +6,10 @@ import os
 import pickle
 from pathlib import Path
 
-from sphinxext_opdocs import importing, processes, sources
 from sphinxext_opdocs.catalog.dependencies import Recorder
-from sphinxext_opdocs.errors import OpdocsError
+from sphinxext_opdocs.sources import kinds
+from sphinxext_opdocs.support import importing, processes
+from sphinxext_opdocs.support.errors import OpdocsError
 
 REQUEST_FILE = "request.pickle"
 REPLY_FILE = "reply.pickle"
@@ -20,7 +21,7 @@ def main(folder: str) -> None:
     recorder = Recorder(folder)
     reply: object
     try:
-        reply = (sources.read(spec), recorder.finish())
+        reply = (kinds.read(spec), recorder.finish())
     except OpdocsError as error:
         reply = error
     except Exception as error:  # the user's objects can raise from any attribute

@@ -10,8 +10,8 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from sphinxext_opdocs import processes
 from sphinxext_opdocs.catalog.cache import digest
+from sphinxext_opdocs.support import processes
 
 _VOLATILE = ("/proc/", "/sys/", "/dev/")
 

@@ -1,65 +1,118 @@
-"""Getting a reader's answer: from the cache, else from a child process."""
+"""From a source's settings to its operators: read, filtered, described and handed to the hook."""
 
 from __future__ import annotations
 
-import pickle
-import tempfile
-import time
-from dataclasses import dataclass
+import contextlib
+import linecache
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sphinxext_opdocs import processes
-from sphinxext_opdocs.catalog import child
-from sphinxext_opdocs.catalog.cache import CacheFile, digest
-from sphinxext_opdocs.catalog.dependencies import Dependencies
-from sphinxext_opdocs.errors import OpdocsError
-from sphinxext_opdocs.model import Library
-from sphinxext_opdocs.sources.spec import ReaderSpec
+from sphinxext_opdocs.catalog import probing, reading
+from sphinxext_opdocs.catalog.lookup import Description, Source
+from sphinxext_opdocs.catalog.probing import Progress
+from sphinxext_opdocs.catalog.spec import SourceSpec
+from sphinxext_opdocs.checks import gaps, stale
+from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.model import Library, Link, Location, Operator
+from sphinxext_opdocs.model.upgrade import upgraded
+from sphinxext_opdocs.overlays.layers import Overlays
+from sphinxext_opdocs.prose.descriptions import description_files, read_description
+from sphinxext_opdocs.support.errors import OpdocsError
+
+#: Given the source's name and an operator, returns its replacement, or None to drop it.
+Hook = Callable[[str, Operator], Operator | None]
 
 
 @dataclass(frozen=True)
-class Loaded:
-    library: Library
-    #: Changes whenever something that was imported or read does.
-    state: str
+class LoadedSource:
+    """A source, and what it takes to fill in its dtypes."""
+
+    source: Source
+    spec: SourceSpec
+    read: reading.Reading
+    overlays: Overlays
+    cache: Path
+
+    def completed(self, names: Iterable[str], progress: Progress | None) -> list[Operator]:
+        """The named operators with their availability. Without *progress*, nothing is measured."""
+        operators = [self.source.operators[name] for name in names]
+        if operators and progress:
+            with _naming_errors(self.spec):
+                operators = probing.measured(operators, self.spec, self.read, self.cache, progress)
+        return list(map(self.overlays.applied_to, operators))
 
 
-def load(spec: ReaderSpec, cache: Path) -> Loaded:
-    file = CacheFile(cache / f"{digest(spec)}.operators")
-    cached: list[tuple[Dependencies, Loaded]] = file.read()
-    for dependencies, loaded in cached:
-        if dependencies.state() == loaded.state:
-            return loaded
-    started = time.time_ns()
-    library, dependencies = _read_in_child(spec)
-    loaded = Loaded(library, dependencies.state())
-    if not dependencies.changed_since(started):
-        file.replace((dependencies, loaded))
-    return loaded
-
-
-def _read_in_child(spec: ReaderSpec) -> tuple[Library, Dependencies]:
-    with tempfile.TemporaryDirectory(prefix="opdocs-") as name:
-        folder = Path(name)
-        (folder / child.REQUEST_FILE).write_bytes(pickle.dumps(spec))
-        with (folder / "log").open("wb") as log:
-            process = processes.start(child.__name__, folder, log)
-        try:
-            status = process.wait()
-        finally:
-            processes.stop(process)
-        if status or not (folder / child.REPLY_FILE).exists():
-            modules = ", ".join(spec.imports or (spec.wanted_namespace,))
-            output = processes.last_line(folder / "log")
+def load(spec: SourceSpec, cache: Path, hook: Hook | None = None) -> LoadedSource:
+    with _naming_errors(spec):
+        read = reading.read(spec.reader, cache)
+        library = read.library
+        files = description_files(spec.descriptions) if spec.descriptions else {}
+        operators = {op.name: op for op in _kept(library, spec, files, hook)}
+        if not operators:
             raise OpdocsError(
-                f"the process that loads it crashed ({processes.describe_exit(status)})"
-                + (f" after printing {output!r}" if output else "")
-                + f". Check that 'python -c \"import {modules}\"' works here, "
-                "or build from a snapshot made with 'opdocs snapshot'."
+                f"all {len(library.operators)} of its operators are left out. Change 'include' or "
+                "'exclude', or set 'private': True for names that start with '_'."
             )
-        reply: OpdocsError | tuple[Library, Dependencies] = pickle.loads(
-            (folder / child.REPLY_FILE).read_bytes()
-        )
-    if isinstance(reply, OpdocsError):
-        raise reply
-    return reply
+        overlays = Overlays(spec.availability, spec.name, library)
+        declared = {operator.name for operator in library.operators}
+        unused = {
+            name: Description(Location(str(path)), read_description(path))
+            for name, path in files.items()
+            if name not in declared and name not in operators
+        }
+    source = Source(
+        name=spec.name,
+        namespace=library.namespace,
+        operators=operators,
+        version=spec.version or library.version,
+        detail=spec.detail or library.detail,
+        check=spec.check,
+        location=spec.location,
+        left_out=frozenset(declared - operators.keys()),
+        descriptions_folder=spec.descriptions.name if spec.descriptions else "",
+        unused_descriptions=unused,
+        findings=tuple(_findings(spec.name, library, overlays)),
+    )
+    return LoadedSource(source, spec, read, overlays, cache)
+
+
+def _kept(
+    library: Library, spec: SourceSpec, descriptions: dict[str, Path], hook: Hook | None
+) -> Iterator[Operator]:
+    for operator in library.operators:
+        if not spec.keeps(operator.name):
+            continue
+        if file := descriptions.get(operator.name):
+            operator = replace(operator, prose=read_description(file) or operator.prose)
+        if spec.implementation:
+            link = Link("Implementation", _filled_in(spec.implementation, operator.name))
+            operator = replace(operator, links=(*operator.links, link))
+        handled = hook(spec.name, operator) if hook else operator
+        if handled is operator:
+            yield operator
+        elif handled:
+            yield upgraded(replace(handled, conventions=operator.conventions))
+
+
+def _filled_in(pattern: str, name: str) -> str:
+    snake_name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+    return pattern.replace("{name}", name).replace("{snake_name}", snake_name)
+
+
+def _findings(source: str, library: Library, overlays: Overlays) -> Iterator[Finding]:
+    for problem in library.problems:
+        line = linecache.getline(problem.location.file, problem.location.line)
+        yield gaps.unreadable(source, problem, line)
+    for row in overlays.unmatched:
+        yield stale.unmatched_row(source, row.name, row.location)
+
+
+@contextlib.contextmanager
+def _naming_errors(spec: SourceSpec) -> Iterator[None]:
+    try:
+        yield
+    except OpdocsError as error:
+        location = error.location or spec.location
+        raise OpdocsError(f"source {spec.name!r}: {error.message}", location) from None

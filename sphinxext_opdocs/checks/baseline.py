@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import get_args
 
 from sphinxext_opdocs.checks.findings import Finding, Subtype
-from sphinxext_opdocs.errors import OpdocsError, choose_from
 from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
 HEADER = "# Known gaps. 'opdocs baseline' drops the lines that are mended.\n"
 _SUBTYPES = [subtype for subtype in get_args(Subtype) if subtype != "baseline"]
-_LINE = re.compile(r"(\S+)\s+(\S+?)(\s+\?|(?<=\w)\?)?")
+_COMMENT = re.compile(r"(^|\s)#.*")
+_LINE = re.compile(r"(?P<subtype>\S+)\s+(?P<address>\S+?)(?P<optional>\s+\?|(?<=\w)\?)?")
 
 
 @dataclass(frozen=True)
@@ -33,63 +34,60 @@ class Verdict:
 
     @property
     def findings(self) -> list[Finding]:
-        remedy = "is no longer needed. Remove the line, or run 'opdocs baseline'."
-        return [
-            *self.new,
-            *(
-                Finding(
-                    "baseline",
-                    line.address,
-                    line.location,
-                    f"'{line.subtype} {line.address}' {remedy}",
-                )
-                for line in self.needless
-            ),
-        ]
+        return [*self.new, *map(_no_longer_needed, self.needless)]
+
+
+def text_of(gap: Finding | Line) -> str:
+    """How the file spells a gap, which is also what tells one from another."""
+    return f"{gap.subtype} {gap.address}"
 
 
 def parse(text: str, file: str) -> list[Line]:
     lines = []
     for number, raw in enumerate(text.split("\n"), 1):
-        content = re.sub(r"(^|\s)#.*", "", raw).strip()
-        if not content:
-            continue
-        location, parts = Location(file, number), _LINE.fullmatch(content)
-        if not parts:
-            raise OpdocsError(
-                f"cannot read {content!r}. Write it as 'undocumented mylib::name'.", location
-            )
-        if parts[1] not in _SUBTYPES:
-            raise OpdocsError(
-                f"unknown subtype {parts[1]!r}. {choose_from(parts[1], _SUBTYPES)}", location
-            )
-        lines.append(Line(parts[1], parts[2], bool(parts[3]), location))
+        if content := _COMMENT.sub("", raw).strip():
+            lines.append(_parse_line(content, Location(file, number)))
     return lines
 
 
 def judge(findings: Sequence[Finding], lines: Sequence[Line], present: Container[str]) -> Verdict:
     """*present* has the address of each operator that this build has."""
-    excused = {(line.subtype, line.address) for line in lines}
-    found = {(finding.subtype, finding.address) for finding in findings}
-
-    def is_for_another_build(line: Line) -> bool:
-        # A name is stale in just those builds that lack the operator.
-        return line.is_optional and (line.address not in present or line.subtype == "stale")
-
+    excused, found = set(map(text_of, lines)), set(map(text_of, findings))
+    unused = [line for line in lines if text_of(line) not in found]
     return Verdict(
-        tuple(f for f in findings if (f.subtype, f.address) not in excused),
-        tuple(f for f in findings if (f.subtype, f.address) in excused),
-        tuple(
-            n for n in lines if (n.subtype, n.address) not in found and not is_for_another_build(n)
-        ),
+        new=tuple(finding for finding in findings if text_of(finding) not in excused),
+        known=tuple(finding for finding in findings if text_of(finding) in excused),
+        needless=tuple(line for line in unused if not _is_for_another_build(line, present)),
     )
 
 
 def updated(text: str, dropped: Collection[Line], added: Collection[Finding]) -> str:
     """Every other line stays as it is, where it is."""
-    numbers = {line.location.line for line in dropped}
-    kept = "".join(
-        line for n, line in enumerate(re.findall(".*\n|.+", text), 1) if n not in numbers
-    )
-    new = sorted({f"{finding.subtype} {finding.address}\n" for finding in added})
-    return kept + "\n" * bool(new and kept and not kept.endswith("\n")) + "".join(new)
+    dropped_numbers = {line.location.line for line in dropped}
+    lines = re.findall(".*\n|.+", text)
+    kept = "".join(line for number, line in enumerate(lines, 1) if number not in dropped_numbers)
+    if added and kept and not kept.endswith("\n"):
+        kept += "\n"
+    return kept + "".join(f"{gap}\n" for gap in sorted(set(map(text_of, added))))
+
+
+def _parse_line(content: str, location: Location) -> Line:
+    parts = _LINE.fullmatch(content)
+    if not parts:
+        message = f"cannot read {content!r}. Write it as 'undocumented mylib::name'."
+        raise OpdocsError(message, location)
+    subtype = parts["subtype"]
+    if subtype not in _SUBTYPES:
+        message = f"unknown subtype {subtype!r}. {choose_from(subtype, _SUBTYPES)}"
+        raise OpdocsError(message, location)
+    return Line(subtype, parts["address"], bool(parts["optional"]), location)
+
+
+def _is_for_another_build(line: Line, present: Container[str]) -> bool:
+    # A name is stale in just those builds that lack the operator.
+    return line.is_optional and (line.address not in present or line.subtype == "stale")
+
+
+def _no_longer_needed(line: Line) -> Finding:
+    message = f"'{text_of(line)}' is no longer needed. Remove the line, or run 'opdocs baseline'."
+    return Finding("baseline", line.address, line.location, message)

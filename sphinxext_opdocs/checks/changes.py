@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from sphinxext_opdocs.checks.renames import Known, likely_renames
-from sphinxext_opdocs.differences import overload_changes
 from sphinxext_opdocs.model import Operator, Overload
+from sphinxext_opdocs.model.differences import overload_changes
 
 
 @dataclass(frozen=True)
@@ -29,46 +29,55 @@ class Changes:
 
 
 def compare(old: Iterable[Operator], new: Iterable[Operator]) -> Changes:
-    before, after = ({operator.name: operator for operator in side} for side in (old, new))
-    removed, added = sorted(before.keys() - after.keys()), sorted(after.keys() - before.keys())
+    before = {operator.name: operator for operator in old}
+    after = {operator.name: operator for operator in new}
+    gone, come = sorted(before.keys() - after.keys()), sorted(after.keys() - before.keys())
     renames = likely_renames(
-        [Known.of(before[name]) for name in removed],
-        [Known.of(after[name], is_orphan=True) for name in added],
+        [Known.of(before[name]) for name in gone],
+        [Known.of(after[name], is_orphan=True) for name in come],
     )
-
-    def change(old_name: str, name: str) -> Change:
-        return Change(name, old_name, tuple(_details(before[old_name], after[name])))
-
-    kept = (change(name, name) for name in sorted(before.keys() & after.keys()))
+    renamed = [_change(before[was], after[now]) for was, now in sorted(renames.items())]
+    kept = [_change(before[name], after[name]) for name in sorted(before.keys() & after.keys())]
     return Changes(
-        added=tuple(sorted(set(added) - set(renames.values()))),
-        removed=tuple(name for name in removed if name not in renames),
-        renamed=tuple(change(*pair) for pair in sorted(renames.items())),
-        changed=tuple(item for item in kept if item.details),
+        added=tuple(sorted(set(come) - set(renames.values()))),
+        removed=tuple(name for name in gone if name not in renames),
+        renamed=tuple(renamed),
+        changed=tuple(change for change in kept if change.details),
     )
 
 
-def _details(old: Operator, new: Operator) -> Iterator[str]:
-    before, after = list(old.current_overloads), list(new.current_overloads)
-    is_single = len(before) == len(after) == 1
-    pairs: list[tuple[Overload, Overload]] = []
+def _change(old: Operator, new: Operator) -> Change:
+    removed, added = list(old.current_overloads), list(new.current_overloads)
+    has_one_overload = len(removed) == len(added) == 1
     # An overload's name may be made from its arguments, or be an opset, so it can change too.
-    keys: list[Callable[[Overload], object]] = [
-        lambda overload: overload.name,
-        lambda overload: [(argument.name, argument.type) for argument in overload.arguments],
-        lambda overload: len(before) == len(after) == 1 or id(overload),  # the last one left
-    ]
-    for key in keys:
-        for overload in list(before):
-            match = next((other for other in after if key(other) == key(overload)), None)
-            if match:
-                pairs.append((overload, match))
-                before.remove(overload)
-                after.remove(match)
+    pairs = _take_pairs(removed, added, lambda overload: overload.name)
+    pairs += _take_pairs(removed, added, _typed_arguments)
+    if len(removed) == len(added) == 1:
+        pairs.append((removed.pop(), added.pop()))
+
+    details = []
     for was, now in pairs:
-        label = "" if is_single else f"overload {now.name or 'default'}: "
         if was.name != now.name:
-            yield f"overload {was.name or 'default'} is now {now.name or 'default'}"
-        yield from (label + detail for detail in overload_changes(was, now))
-    yield from (f"overload removed: {overload.signature}" for overload in before)
-    yield from (f"overload added: {overload.signature}" for overload in after)
+            details.append(f"overload {was.label} is now {now.label}")
+        prefix = "" if has_one_overload else f"overload {now.label}: "
+        details += [prefix + detail for detail in overload_changes(was, now)]
+    details += [f"overload removed: {overload.signature}" for overload in removed]
+    details += [f"overload added: {overload.signature}" for overload in added]
+    return Change(new.name, old.name, tuple(details))
+
+
+def _take_pairs(
+    before: list[Overload], after: list[Overload], key: Callable[[Overload], object]
+) -> list[tuple[Overload, Overload]]:
+    """Remove from both lists the overloads that agree in *key*."""
+    pairs = []
+    for was in list(before):
+        if now := next((other for other in after if key(other) == key(was)), None):
+            pairs.append((was, now))
+            before.remove(was)
+            after.remove(now)
+    return pairs
+
+
+def _typed_arguments(overload: Overload) -> list[tuple[str, str]]:
+    return [(argument.name, argument.type) for argument in overload.arguments]

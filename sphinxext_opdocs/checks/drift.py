@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from sphinxext_opdocs.checks.findings import Finding
-from sphinxext_opdocs.model import FACTORY_OPTIONS, Argument, Location, Operator, Prose, Wrapper
+from sphinxext_opdocs.model import Argument, Conventions, Location, Operator, Prose, Wrapper
 
-_CONVENTIONS = FACTORY_OPTIONS | {"out", "requires_grad"}
 _PLAIN = r"[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?|True|False|None|'[\w -]*'|\"[\w -]*\""
 # Only a value that ends its sentence: "Default: 1 / n" and "Default: 0 if ..." are not plain.
 _STATED_DEFAULT = re.compile(
@@ -24,47 +23,58 @@ def drift(
     own = [(prose, operator.wrappers, "its description") for prose in (operator.prose, *on_pages)]
     wrapped = [(w.prose, (w,), f"the docstring of {w.name}") for w in operator.wrappers]
     for prose, wrappers, where in (*own, *wrapped):
-        for fault in _faults(prose, operator, wrappers) if prose else ():
-            location = (prose and prose.location) or fallback
-            yield Finding("signature", address, location, f"{address}: {where} {fault}")
+        if prose:
+            location = prose.location or fallback
+            for fault in _faults(prose, operator, wrappers):
+                yield Finding("signature", address, location, f"{address}: {where} {fault}")
 
 
 def _faults(prose: Prose, operator: Operator, wrappers: Sequence[Wrapper]) -> Iterator[str]:
-    declared = [a for overload in operator.overloads for a in overload.arguments]
-    parameters = [parameter for wrapper in wrappers for parameter in wrapper.parameters or ()]
-    names = {argument.name.lstrip("*") for argument in (*declared, *parameters)}
-    is_open = (
+    arguments = [a for overload in operator.overloads for a in overload.arguments]
+    arguments += [parameter for wrapper in wrappers for parameter in wrapper.parameters or ()]
+    takes_anything = (
         any(overload.signature_unknown for overload in operator.overloads)
-        or any(a.name.startswith(("*", "...")) for a in (*declared, *parameters))
+        or any(argument.name.startswith(("*", "...")) for argument in arguments)
         or any(wrapper.prose is prose and wrapper.parameters is None for wrapper in wrappers)
     )
     documented = [text.name.lstrip("*") for text in prose.arguments]
-    allowed = names | _CONVENTIONS
-    if "input" in names:
-        allowed |= {"self"}
-    if "self" in names:
-        # Whatever is documented first stands for `self`, unless that has its own text.
-        allowed |= {"input"} if {"self", "input"} & set(documented) else set(documented[:1])
+    allowed = _allowed_names(arguments, documented, operator.conventions)
     for name, text in zip(documented, prose.arguments, strict=True):
         is_placeholder = "{" in name
         # A name with no text is usually a line of the text above, indented too little.
-        is_unknown = name.isidentifier() and text.text and name not in allowed and not is_open
-        if is_placeholder or is_unknown:
-            choices = ", ".join(dict.fromkeys(a.name for a in (*declared, *parameters))) or "none"
+        is_unknown = name.isidentifier() and text.text and name not in allowed
+        if is_placeholder or (is_unknown and not takes_anything):
+            choices = ", ".join(dict.fromkeys(a.name for a in arguments)) or "none"
             yield f"documents {name!r}, which is no argument. Use one of: {choices}."
-        elif stated := _STATED_DEFAULT.findall(" ".join(text.text.split())):
-            same = [a for a in (*declared, *parameters) if a.name == name]
-            # Leaving an argument out may pick an overload that lacks it.
-            is_avoidable = any(
-                name not in [a.name for a in o.arguments] for o in operator.overloads
-            )
-            has_default = any(a.default is not None for a in same)
-            if len(stated) == 1 and (has_default or not is_avoidable) and _differs(stated[0], same):
-                actual = " or ".join(
-                    dict.fromkeys(a.default for a in same if a.default is not None)
-                )
-                fact = f"it is {actual}" if actual else "it has none"
-                yield f"gives {name!r} the default {stated[0]}, but {fact}. Correct one of the two."
+        elif fault := _wrong_default(name, text.text, operator, arguments):
+            yield fault
+
+
+def _allowed_names(
+    arguments: list[Argument], documented: list[str], conventions: Conventions
+) -> set[str]:
+    names = {argument.name.lstrip("*") for argument in arguments}
+    allowed = {*names, *conventions.implied_arguments}
+    synonyms = {conventions.receiver, *conventions.receiver_aliases[:1]}
+    if names & synonyms:
+        allowed |= synonyms
+    if conventions.receiver in names and synonyms.isdisjoint(documented):
+        allowed.update(documented[:1])  # whatever comes first stands for the receiver
+    return allowed
+
+
+def _wrong_default(name: str, text: str, operator: Operator, arguments: list[Argument]) -> str:
+    stated = _STATED_DEFAULT.findall(" ".join(text.split()))
+    if len(stated) != 1:
+        return ""
+    same = [argument for argument in arguments if argument.name == name]
+    defaults = dict.fromkeys(a.default for a in same if a.default is not None)
+    # Leaving an argument out may pick an overload that lacks it.
+    is_avoidable = any(name not in [a.name for a in o.arguments] for o in operator.overloads)
+    if (is_avoidable and not defaults) or not _differs(stated[0], same):
+        return ""
+    fact = f"it is {' or '.join(defaults)}" if defaults else "it has none"
+    return f"gives {name!r} the default {stated[0]}, but {fact}. Correct one of the two."
 
 
 def _differs(stated: str, arguments: list[Argument]) -> bool:

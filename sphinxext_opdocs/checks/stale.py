@@ -34,5 +34,10 @@ def missing_operators(
     return findings
 
 
+def unmatched_row(source: str, name: str, location: Location) -> Finding:
+    message = f"the row names {name}, which {source!r} lacks. Correct or remove it."
+    return Finding("stale", f"{source}::{''.join(name.split())}", location, message)
+
+
 def unusable_name(address: str, location: Location | None, reason: str) -> Finding:
     return Finding("stale", "".join(address.split()), location, f"{address} {reason}")

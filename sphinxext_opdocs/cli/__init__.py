@@ -9,9 +9,17 @@ import sys
 from collections.abc import Sequence
 
 from sphinxext_opdocs import __version__
-from sphinxext_opdocs.cli import diff_command, project_commands, source_commands
-from sphinxext_opdocs.errors import OpdocsError
+from sphinxext_opdocs.cli import baseline, check, diff, matrix, show, snapshot
+from sphinxext_opdocs.support.errors import OpdocsError
 
+_COMMANDS = {
+    "snapshot": snapshot,
+    "show": show,
+    "matrix": matrix,
+    "check": check,
+    "baseline": baseline,
+    "diff": diff,
+}
 _INTERRUPTED = 130
 
 
@@ -21,8 +29,10 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"opdocs {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in source_commands, project_commands, diff_command:
-        module.add_to(commands)
+    for name, module in _COMMANDS.items():
+        command = commands.add_parser(name, help=module.HELP)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
     return parser
 
 

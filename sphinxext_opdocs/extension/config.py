@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from sphinx.application import Sphinx
+from sphinx.errors import ConfigError
 
 from sphinxext_opdocs.catalog.settings import DEFAULT_SOURCES, line_of, parse_sources
+from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import baseline
-from sphinxext_opdocs.errors import OpdocsError
-from sphinxext_opdocs.files import read_text
-from sphinxext_opdocs.importing import describe, raised_at
-from sphinxext_opdocs.model import Operator
-from sphinxext_opdocs.sources.spec import SourceSpec
+from sphinxext_opdocs.extension.internals import application, events
+from sphinxext_opdocs.model import Location, Operator
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.files import read_text
+from sphinxext_opdocs.support.importing import describe, raised_at
 
 PROCESS_EVENT = "opdocs-process-operator"
 
@@ -29,6 +32,20 @@ def source_specs(app: Sphinx) -> dict[str, SourceSpec]:
                 spec.location,
             )
     return specs
+
+
+def sources_in(conf: Path) -> Any:
+    """``opdocs_sources``, without starting Sphinx."""
+    try:
+        return application.run_conf(conf).get("opdocs_sources") or DEFAULT_SOURCES
+    except ConfigError as error:
+        raise conf_error(error, conf) from None
+
+
+def conf_error(error: Exception, conf: Path) -> OpdocsError:
+    cause = error.__cause__ or error.__context__ or error
+    location = raised_at(cause) if cause is not error else None
+    return OpdocsError(f"{describe(cause)}. Correct conf.py.", location or Location(str(conf)))
 
 
 def baseline_path(app: Sphinx) -> Path | None:
@@ -51,9 +68,9 @@ def known_gaps(app: Sphinx) -> list[baseline.Line]:
 
 def process_operator(app: Sphinx, source: str, operator: Operator) -> Operator | None:
     """Each handler sees what the one before it returned, which ``app.emit`` cannot do."""
-    for listener in sorted(app.events.listeners[PROCESS_EVENT], key=lambda item: item.priority):
+    for handler in events.handlers(app, PROCESS_EVENT):
         try:
-            result = listener.handler(app, source, operator)
+            result = handler(app, source, operator)
         except Exception as error:
             raise OpdocsError(
                 f"the {PROCESS_EVENT} handler failed on {operator.name!r} with "

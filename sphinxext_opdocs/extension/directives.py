@@ -7,35 +7,43 @@ have been heard, the second reading finds its rendered pieces waiting.
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from docutils import nodes
-from docutils.parsers.rst import directives, states
+from docutils.parsers.rst import directives
 from docutils.statemachine import StringList
-from sphinx import addnodes
+from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.typing import OptionSpec
 
-from sphinxext_opdocs.extension.contents import Piece
 from sphinxext_opdocs.extension.domain import domain_of
-from sphinxext_opdocs.extension.entry_nodes import framed
-from sphinxext_opdocs.extension.parsing import parse_rst
-from sphinxext_opdocs.extension.records import (
+from sphinxext_opdocs.extension.handover import PIECES
+from sphinxext_opdocs.extension.internals import rst_parser, tocs
+from sphinxext_opdocs.extension.nodes import parsing
+from sphinxext_opdocs.extension.nodes.helper_directives import body_placeholder
+from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.plan.requests import (
     AutoopRequest,
     ChangesRequest,
     CoverageRequest,
     MatrixRequest,
     Mention,
+    Query,
     Request,
-    Selection,
     SummaryRequest,
 )
-from sphinxext_opdocs.extension.template_directives import body_placeholder
-from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.prose.docstrings import from_rst, split_fields
 from sphinxext_opdocs.prose.markdown import from_markdown
-from sphinxext_opdocs.render.templates import ENTRY_TEMPLATE
+from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE
+from sphinxext_opdocs.render.rst.pieces import Piece
+
+
+def ask(env: BuildEnvironment, request: Request) -> Sequence[Piece]:
+    """Record a request of the current page, and return its pieces once they exist."""
+    slot = domain_of(env).note(request)
+    return (PIECES.take(env) or {}).get(slot, ())
 
 
 def _variant(value: str) -> str:
@@ -52,20 +60,12 @@ class RequestingDirective(SphinxDirective):
         raise NotImplementedError
 
     def run(self) -> list[nodes.Node]:
-        domain = domain_of(self.env)
-        if domain.is_rendering:
+        if parsing.is_inside_entry(self.env):
             raise self.error(f"{self.name!r} cannot be used inside an entry. Move it to a page.")
-        pieces = domain.ask(self.request())
-        return [node for piece in pieces for node in self.nodes_of(piece)]
+        return [node for piece in ask(self.env, self.request()) for node in self.nodes_of(piece)]
 
     def nodes_of(self, piece: Piece) -> list[nodes.Node]:
-        subject, document = piece.subject, self.state.document
-        # Borrowed prose never warns, so it needs no line numbers.
-        is_whole = subject and subject.detail == "full"
-        proses = [p for p in subject.proses() if is_whole or p.written_for_docs] if subject else []
-        with domain_of(self.env).rendering():
-            parsed = parse_rst(piece.text, document, self.location(), proses)
-        return framed(subject, parsed, document, is_home=piece.is_home) if subject else parsed
+        return parsing.nodes_of(piece, self.state.document, self.location())
 
     def location(self) -> Location:
         source, line = self.get_source_info()
@@ -73,7 +73,7 @@ class RequestingDirective(SphinxDirective):
 
     @property
     def is_rst(self) -> bool:
-        return isinstance(self.state, states.RSTState)
+        return rst_parser.is_rst(self.state)
 
     def content_location(self, number: int) -> Location:
         if self.is_rst:
@@ -83,7 +83,7 @@ class RequestingDirective(SphinxDirective):
         fence = self.location()
         return Location(fence.file, fence.line + self.content_offset + number + 1)
 
-    def selection(self) -> Selection:
+    def query(self) -> Query:
         mentions = tuple(
             Mention(line.strip(), self.content_location(number))
             for number, line in enumerate(self.content)
@@ -92,7 +92,7 @@ class RequestingDirective(SphinxDirective):
         if self.needs_names and all(mention.text.startswith("!") for mention in mentions):
             raise self.error(f"{self.name!r} names no operator. Add a line such as 'mylib::*'.")
         tags = self.options.get("tag", "").replace(",", " ").split()
-        return Selection(mentions, self.options.get("variant", ""), tuple(tags))
+        return Query(mentions, self.options.get("variant", ""), tuple(tags))
 
 
 class OpSummary(RequestingDirective):
@@ -108,9 +108,7 @@ class OpSummary(RequestingDirective):
     def request(self) -> Request:
         template = self.options.get("template", ENTRY_TEMPLATE)
         summary_only = "summary-only" in self.options
-        return SummaryRequest(
-            self.location(), self.selection(), self._folder(), template, summary_only
-        )
+        return SummaryRequest(self.location(), self.query(), self._folder(), template, summary_only)
 
     def nodes_of(self, piece: Piece) -> list[nodes.Node]:
         found = super().nodes_of(piece)
@@ -127,19 +125,7 @@ class OpSummary(RequestingDirective):
         return "" if folder == "." else folder
 
     def _toctree(self, pages: tuple[str, ...]) -> nodes.Node:
-        toctree = addnodes.toctree(
-            parent=self.env.docname,
-            entries=[(None, page) for page in pages],
-            includefiles=list(pages),
-            maxdepth=1,
-            caption=None,
-            glob=False,
-            hidden=True,
-            includehidden=False,
-            numbered=0,
-            titlesonly=True,
-            opdocs_sidebar="sidebar" in self.options,
-        )
+        toctree = tocs.hidden_toctree(self.env.docname, pages, in_sidebar="sidebar" in self.options)
         self.set_source_info(toctree)
         return nodes.compound("", toctree, classes=["toctree-wrapper"])
 
@@ -165,7 +151,7 @@ class AutoOp(RequestingDirective):
         for placeholder in list(found[-1].findall(body_placeholder)):
             text = split_fields("\n".join(self.content))[0]
             holder: Any = nodes.Element()
-            with domain_of(self.env).rendering():
+            with parsing.inside_entry(self.env):
                 self.state.nested_parse(StringList(text.split("\n")), self.content_offset, holder)
             placeholder.replace_self(holder.children)
         return found
@@ -176,7 +162,7 @@ class OpMatrix(RequestingDirective):
     option_spec: ClassVar[OptionSpec] = FILTER_OPTIONS
 
     def request(self) -> Request:
-        return MatrixRequest(self.location(), self.selection())
+        return MatrixRequest(self.location(), self.query())
 
 
 class OpCoverage(RequestingDirective):
@@ -185,7 +171,7 @@ class OpCoverage(RequestingDirective):
     option_spec: ClassVar[OptionSpec] = FILTER_OPTIONS
 
     def request(self) -> Request:
-        return CoverageRequest(self.location(), self.selection())
+        return CoverageRequest(self.location(), self.query())
 
 
 class OpChanges(RequestingDirective):

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
-from collections.abc import Iterator, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from collections.abc import Iterator, Set
+from typing import Any, ClassVar, cast
 
 from docutils import nodes
 from sphinx.addnodes import pending_xref
@@ -15,15 +14,10 @@ from sphinx.environment import BuildEnvironment
 from sphinx.roles import XRefRole
 from sphinx.util.nodes import make_refnode
 
-from sphinxext_opdocs.extension.records import Mention, PageRecord, Request
-from sphinxext_opdocs.extension.template_directives import DIRECTIVES
+from sphinxext_opdocs.extension.handover import PLAN
+from sphinxext_opdocs.extension.nodes.helper_directives import DIRECTIVES
 from sphinxext_opdocs.model import Location
-
-if TYPE_CHECKING:
-    from sphinxext_opdocs.extension.build import Build
-    from sphinxext_opdocs.extension.contents import Piece
-    from sphinxext_opdocs.extension.links import Links
-    from sphinxext_opdocs.extension.placement import Slot
+from sphinxext_opdocs.plan.requests import Mention, PageRecord, Request, Slot
 
 
 class OpRole(XRefRole):
@@ -56,17 +50,7 @@ class OpDomain(Domain):
     object_types: ClassVar[dict[str, ObjType]] = {"operator": ObjType("operator", "op")}
     roles: ClassVar[dict[str, Any]] = {"op": OpRole()}
     directives: ClassVar[dict[str, Any]] = DIRECTIVES
-    initial_data: ClassVar[dict[str, Any]] = {"records": {}, "generated": []}
-
-    build: Build
-
-    def __init__(self, env: BuildEnvironment) -> None:
-        super().__init__(env)
-        # Sphinx pickles only `data`, so operators stay out of the environment.
-        self.pieces: Mapping[Slot, Sequence[Piece]] = {}
-        self.links: Links | None = None
-        self.is_rendering = False
-        self.writes_html = False
+    initial_data: ClassVar[dict[str, Any]] = {"records": {}}
 
     @property
     def records(self) -> dict[str, PageRecord]:
@@ -76,20 +60,11 @@ class OpDomain(Domain):
     def current_page(self) -> PageRecord:
         return self.records.setdefault(self.env.docname, PageRecord())
 
-    def ask(self, request: Request) -> Sequence[Piece]:
-        """Record a directive of the current page, and return its pieces once they exist."""
+    def note(self, request: Request) -> Slot:
+        """Record a directive of the current page."""
         requests = self.current_page.requests
         requests.append(request)
-        return self.pieces.get((self.env.docname, len(requests) - 1), ())
-
-    @contextlib.contextmanager
-    def rendering(self) -> Iterator[None]:
-        """What an entry holds must not change where entries go."""
-        self.is_rendering = True
-        try:
-            yield
-        finally:
-            self.is_rendering = False
+        return Slot(self.env.docname, len(requests) - 1)
 
     def clear_doc(self, docname: str) -> None:
         self.records.pop(docname, None)
@@ -99,7 +74,8 @@ class OpDomain(Domain):
         self.records.update({name: others[name] for name in docnames if name in others})
 
     def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
-        for name, target in self.links.targets.items() if self.links else ():
+        plan = PLAN.take(self.env)
+        for name, target in plan.links.targets.items() if plan else ():
             # The search ranks by what follows the last dot. Overloads would only crowd it.
             shown, priority = name.replace("::", "."), -1 if target.is_overload else 1
             yield name, shown, "operator", target.docname, target.anchor, priority
@@ -114,12 +90,14 @@ class OpDomain(Domain):
         node: pending_xref,
         contnode: nodes.Element,
     ) -> nodes.reference | None:
-        assert self.links is not None
-        if found := self.links.resolve(target):
+        plan = PLAN.take(env)
+        if plan is None:
+            return None
+        if found := plan.links.resolve(target):
             return make_refnode(builder, fromdocname, found.docname, found.anchor, contnode)
-        if external := self.links.external(target):
+        if external := plan.links.external(target):
             node["reftarget"] = external
-        elif not self.links.exists(target):
+        elif not plan.links.exists(target):
             node["opdocs_quiet"] = True  # it is reported as stale
         return None
 
@@ -132,7 +110,8 @@ class OpDomain(Domain):
         node: pending_xref,
         contnode: nodes.Element,
     ) -> list[tuple[str, nodes.reference]]:
-        found = self.links.resolve(target) if self.links else None
+        plan = PLAN.take(env)
+        found = plan.links.resolve(target) if plan else None
         # The Python domain answers to the dotted name itself, and two answers are a warning.
         if not found or (found.is_python and "::" not in target):
             return []

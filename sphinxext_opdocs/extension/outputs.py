@@ -10,6 +10,7 @@ from pathlib import Path
 from sphinx.builders import Builder
 
 from sphinxext_opdocs.catalog.cache import CacheFile, digest
+from sphinxext_opdocs.extension.internals import writers
 
 _Stamp = tuple[int, int]
 _CLOCK_SLACK_NS = 50_000_000
@@ -48,20 +49,11 @@ class Outputs:
                     with contextlib.suppress(OSError):
                         Path(file).parent.rmdir()  # only when it is empty
         for docname in generated:
-            for file in self._files_of(docname):
+            for file in writers.files_of(self._builder, docname):
                 stamp = _stamp(file)
                 if stamp and stamp[0] >= self._started:
                     self._files.setdefault(docname, {})[file] = stamp
         self._file.replace((dict(self._fingerprints), self._files))
-
-    def _files_of(self, docname: str) -> list[str]:
-        builder = self._builder
-        suffix = getattr(builder, "out_suffix", "")
-        if not suffix:
-            return []
-        page = f"{docname}/index" if builder.name == "dirhtml" else docname
-        source = f"_sources/{docname}.rst{builder.config.html_sourcelink_suffix}"
-        return [f"{builder.outdir}/{page}{suffix}", f"{builder.outdir}/{source}"]
 
 
 def _stamp(file: str) -> _Stamp | None:

@@ -10,18 +10,19 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-from sphinxext_opdocs import torch_internals
+from sphinxext_opdocs.extension.directives import ask
 from sphinxext_opdocs.extension.domain import domain_of
-from sphinxext_opdocs.extension.parsing import parse_rst
-from sphinxext_opdocs.extension.records import PythonEntry, TablesRequest
+from sphinxext_opdocs.extension.internals import other_extensions
+from sphinxext_opdocs.extension.nodes import parsing
 from sphinxext_opdocs.model import ArgumentText, Location, Prose
+from sphinxext_opdocs.plan.requests import PythonEntry, TablesRequest
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.prose.docstrings import split_fields
+from sphinxext_opdocs.support import torch_internals
 
 
 def note_entry(app: Sphinx, domain: str, objtype: str, content: addnodes.desc_content) -> None:
-    operators = domain_of(app.env)
-    if domain != "py" or operators.is_rendering:
+    if domain != "py" or parsing.is_inside_entry(app.env):
         return
     for signature in content.parent.children:
         if not isinstance(signature, addnodes.desc_signature) or not signature.get("fullname"):
@@ -35,11 +36,11 @@ def note_entry(app: Sphinx, domain: str, objtype: str, content: addnodes.desc_co
         if prose and is_on_page:  # what autodoc shows is checked as a docstring
             prose = replace(prose, arguments=_arguments(content))
         entry = PythonEntry(name, "".join(signature["ids"][:1]), prose, location)
-        operators.current_page.python_entries.append(entry)
+        domain_of(app.env).current_page.python_entries.append(entry)
         if app.config.opdocs_autodoc_tables:
-            for piece in operators.ask(TablesRequest(location, name)):
-                with operators.rendering():
-                    content.extend(parse_rst(piece.text, content.parent.document, location, ()))
+            document: Any = content.document
+            for piece in ask(app.env, TablesRequest(location, name)):
+                content.extend(parsing.nodes_of(piece, document, location))
 
 
 def _prose(content: addnodes.desc_content, location: Location) -> Prose | None:
@@ -66,14 +67,9 @@ def _arguments(content: addnodes.desc_content) -> tuple[ArgumentText, ...]:
 
 
 def note_autosummary_rows(app: Sphinx, doctree: nodes.document) -> None:
-    from sphinx.ext.autosummary import autosummary_table  # slow to import, and already loaded here
-
     page = Location(str(app.env.doc2path(app.env.docname)))
-    for table in doctree.findall(autosummary_table):
-        for row in table.findall(nodes.row):
-            for reference in row[0].findall(addnodes.pending_xref):
-                entry = PythonEntry(reference["reftarget"], "", None, page)
-                domain_of(app.env).current_page.python_entries.append(entry)
+    for name in other_extensions.autosummary_names(doctree):
+        domain_of(app.env).current_page.python_entries.append(PythonEntry(name, "", None, page))
 
 
 def _is_prose(paragraph: nodes.paragraph) -> bool:

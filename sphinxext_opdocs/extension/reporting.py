@@ -9,8 +9,8 @@ from sphinx.util import logging
 from sphinx.util.display import status_iterator
 
 from sphinxext_opdocs.checks.findings import Finding
-from sphinxext_opdocs.errors import OpdocsError
-from sphinxext_opdocs.extension.coverage import Coverage
+from sphinxext_opdocs.plan.coverage import Coverage
+from sphinxext_opdocs.support.errors import OpdocsError
 
 logger = logging.getLogger(__name__)
 

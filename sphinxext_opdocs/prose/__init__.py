@@ -1,1 +1,1 @@
-"""Docstrings and Markdown, turned into rst prose."""
+"""Docstrings, Markdown and description files, turned into rst prose."""

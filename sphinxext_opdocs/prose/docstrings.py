@@ -7,13 +7,9 @@ import re
 import textwrap
 from typing import Any
 
-from sphinx.ext.napoleon import Config
-from sphinx.ext.napoleon.docstring import GoogleDocstring, NumpyDocstring
-
 from sphinxext_opdocs.model import ArgumentText, Location, Prose
 from sphinxext_opdocs.prose import rst
 
-_NAPOLEON: Any = Config(napoleon_use_ivar=True, napoleon_use_keyword=True, napoleon_use_param=True)
 _INDENTED = r"(?:\n+[ \t].*)*"
 _FIELD = re.compile(
     r"^:(?P<kind>param|parameter|arg|argument|key|keyword|kwarg|type|kwtype|returns?|rtype)"
@@ -58,11 +54,19 @@ def from_docstring(docstring: str, name: str, location: Location | None) -> Pros
 def from_rst(text: str, location: Location | None) -> Prose | None:
     """None when the text holds nothing that describes the operator."""
     lines = textwrap.dedent(text.expandtabs(4)).strip("\n").split("\n")
-    numpy_style = NumpyDocstring(lines, _NAPOLEON, what="function").lines()
-    converted = str(GoogleDocstring(numpy_style, _NAPOLEON, what="function"))
-    rest, arguments, returns = split_fields(converted)
+    rest, arguments, returns = split_fields(_with_sections_as_fields(lines))
     # An entry sits inside a page's own outline, so it can hold no sections.
     return assemble(_TITLE.sub(r".. rubric:: \g<title>\n", rest), arguments, returns, location)
+
+
+def _with_sections_as_fields(lines: list[str]) -> str:
+    # Imported late: Sphinx takes longer to import than most files take to read.
+    from sphinx.ext.napoleon import Config
+    from sphinx.ext.napoleon.docstring import GoogleDocstring, NumpyDocstring
+
+    settings: Any = Config(napoleon_use_ivar=True)
+    from_numpy = NumpyDocstring(lines, settings, what="function").lines()
+    return str(GoogleDocstring(from_numpy, settings, what="function"))
 
 
 def assemble(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 _CODE_OR_HTML = re.compile(
     r"(?P<code>^ *```.*?^ *```|`[^`\n]+`)"
-    r"|\$\$(?P<display>.+?)\$\$|(?<![\w$\\])\$(?P<math>[^\s$](?:[^$\n]*[^\s$])?)\$(?!\w)"
     r"|<!--.*?-->"
     r"|<a +href=[\"'](?P<url>[^\"']*)[\"'][^>]*>(?P<title>.*?)</a>"
     r"|<(?P<script>su[bp])>(?P<raised>[^<`]+)</su[bp]>"
@@ -35,7 +35,6 @@ _TAGS = {
     "li": "\n- ",
 }
 _MYST_NAME = re.compile(r"\{([\w:-]+)\}")
-_MYST_ROLE = re.compile(_MYST_NAME.pattern + "$")
 _VERBATIM_DIRECTIVES = ("math", "code", "code-block", "doctest")
 
 
@@ -56,17 +55,23 @@ def _parser() -> Callable[[str], SyntaxTreeNode]:
     # Imported late: a rebuild with nothing changed has no Markdown to read.
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+    from mdit_py_plugins.myst_role import myst_role_plugin
 
     # HTML is off: known tags become Markdown first, and `tensor<float>` stays text.
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser.use(myst_role_plugin)
+    parser.use(
+        dollarmath_plugin,
+        allow_labels=False,
+        allow_space=False,
+        allow_digits=False,
+        double_inline=True,
+    )
     return lambda text: SyntaxTreeNode(parser.parse(text))
 
 
 def _without_html(match: re.Match[str]) -> str:
-    if match["display"]:
-        return f"\n\n```{{math}}\n{match['display'].strip()}\n```\n\n"
-    if match["math"]:
-        return f"{{math}}`{match['math']}`"
     if match["url"]:
         return f"[{match['title']}]({match['url']})"
     if match["script"]:
@@ -96,6 +101,8 @@ class _Converter:
                 return f".. rubric:: {title}" if title else ""
             case "fence" | "code_block":
                 return self._code(node.info.strip(), node.content.strip("\n"))
+            case "math_block" | "math_inline_double":
+                return self._code("{math}", node.content.strip())
             case "bullet_list" | "ordered_list":
                 start = int(node.attrs.get("start", 1))
                 return "\n\n".join(
@@ -129,18 +136,22 @@ class _Converter:
         return f"{opening}\n\n" + rst.hang("   ", content)
 
     def _paragraph(self, node: SyntaxTreeNode) -> str:
+        """A displayed formula interrupts it."""
+        parts: list[str] = []
+        runs = groupby(node.children[0].children, lambda n: n.type == "math_inline_double")
+        for is_formula, children in runs:
+            parts += map(self._block, children) if is_formula else [self._line(children)]
+        return "\n\n".join(filter(None, parts))
+
+    def _line(self, children: Iterable[SyntaxTreeNode]) -> str:
         written = ""
         text = ""
-        for child in node.children[0].children:
+        for child in children:
             if child.type in ("text", "softbreak", "hardbreak", "s"):
                 text += _text_of(child)
                 continue
-            myst_role = _MYST_ROLE.search(text) if child.type == "code_inline" else None
-            if myst_role:
-                text, markup = text[: myst_role.start()], f":{myst_role[1]}:`{child.content}`"
-            else:
-                markup = self._markup(child)
-            written = _join(_join(written, _escape(text, first=not written)), markup)
+            written = _join(written, _escape(text, first=not written))
+            written = _join(written, self._markup(child))
             text = ""
         return _join(written, _escape(text, first=not written)).strip()
 
@@ -149,6 +160,10 @@ class _Converter:
         text = _text_of(node).strip()
         if node.type == "code_inline":
             return rst.literal(text)
+        if node.type == "myst_role":
+            return f":{node.meta['name']}:`{text}`"
+        if node.type == "math_inline":
+            return f":math:`{rst.one_line(text)}`"
         if node.type in ("link", "image"):
             url = urljoin(self.base_url, str(node.attrs.get("href") or node.attrs.get("src", "")))
             return rst.link(text, url) if url else rst.escape(text)

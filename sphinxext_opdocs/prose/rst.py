@@ -23,8 +23,13 @@ _NEEDS_CONTEXT = re.compile(
 )
 
 
+def printable(text: str) -> str:
+    """With each run of white space as one blank, and control characters spelled out."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], re.sub(r"\s+", " ", text))
+
+
 def one_line(text: str) -> str:
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], " ".join(text.split()))
+    return printable(text).strip()
 
 
 def escape_inline(text: str) -> str:
@@ -33,11 +38,14 @@ def escape_inline(text: str) -> str:
 
 def escape(text: str) -> str:
     """rst that shows *text* as it is, on one line."""
-    escaped = escape_inline(one_line(text))
-    if escaped.startswith(":"):
-        return "\\" + escaped
-    # An escaped space keeps the line from being taken for a list, a comment or a directive.
-    return "\\ " + escaped if _BLOCK_START.match(escaped) else escaped
+    return as_paragraph(escape_inline(one_line(text)))
+
+
+def as_paragraph(line: str) -> str:
+    """Keep *line* from being taken for a field, a list, a comment or a directive."""
+    if line.startswith(":"):
+        return "\\" + line
+    return "\\ " + line if _BLOCK_START.match(line) else line
 
 
 def role(name: str, text: str) -> str:
@@ -50,6 +58,10 @@ def literal(text: str) -> str:
     if not text:
         return ""
     return role("literal", text) if "`" in text or "\\" in text else f"``{text}``"
+
+
+def emphasis(text: str) -> str:
+    return f"*{escape_inline(one_line(text))}*"
 
 
 def link(title: str, url: str) -> str:

@@ -1,1 +1,1 @@
-"""Records in, rst or terminal text out. Nothing here knows a Sphinx application."""
+"""``views`` says what a page says. ``rst``, ``markdown`` and ``text`` each write that down."""

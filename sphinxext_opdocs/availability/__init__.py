@@ -1,1 +1,0 @@
-"""Which dtypes an operator takes: measured, or laid over from elsewhere."""

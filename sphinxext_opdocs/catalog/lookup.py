@@ -1,0 +1,141 @@
+"""The loaded sources, and finding their operators by the names that people write."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.model import Location, Operator, Prose
+
+
+class Address(NamedTuple):
+    source: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.source}::{self.name}"
+
+
+#: Operators, each with the names of its chosen overloads, or None for all of them.
+Chosen = dict[Address, frozenset[str] | None]
+
+
+@dataclass(frozen=True)
+class Description:
+    """A file in a source's ``descriptions`` folder."""
+
+    location: Location
+    prose: Prose | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader found, with the settings applied. Dtypes are filled in later."""
+
+    name: str
+    namespace: str
+    operators: Mapping[str, Operator]
+    version: str = ""
+    detail: Literal["full", "summary"] = "full"
+    check: Literal["all", "listed", "none"] = "all"
+    #: Where it is configured.
+    location: Location | None = None
+    #: Names that the reader found, and that the settings or a handler left out.
+    left_out: frozenset[str] = frozenset()
+    descriptions_folder: str = ""
+    #: By the name that they are for, which no operator has.
+    unused_descriptions: Mapping[str, Description] = field(default_factory=dict)
+    #: What is wrong with its own files, whatever the pages say.
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def addresses(self) -> list[Address]:
+        return [Address(self.name, name) for name in self.operators]
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """What a name or glob stands for."""
+
+    found: Chosen = field(default_factory=dict)
+    #: The likeliest readings of a name that was not found, as source and the rest of the name.
+    tried: tuple[Address, ...] = ()
+    #: The candidates, when a name could mean several operators.
+    ambiguous: tuple[Address, ...] = ()
+
+
+@dataclass(frozen=True)
+class Catalog:
+    sources: Mapping[str, Source]
+    #: Configured, but not loaded because no page uses them.
+    unused: tuple[str, ...] = ()
+
+    def operator(self, address: Address) -> Operator:
+        return self.sources[address.source].operators[address.name]
+
+    def look_up(self, text: str) -> Lookup:
+        tried: list[Address] = []
+        for readings in self._readings(text.removesuffix("()")):
+            tried = tried or readings
+            hits = [found for reading in readings if (found := self._matches(reading))]
+            if len(hits) > 1 and not is_glob(text):
+                return Lookup(ambiguous=tuple(next(iter(found)) for found in hits))
+            if hits:
+                return Lookup({key: value for found in hits for key, value in found.items()})
+        return Lookup(tried=tuple(tried))
+
+    def look_up_one(self, text: str) -> Lookup:
+        lookup = self.look_up(text)
+        return Lookup(ambiguous=tuple(lookup.found)) if len(lookup.found) > 1 else lookup
+
+    def _readings(self, text: str) -> Iterator[list[Address]]:
+        """The ways to split *text* into source and name, the most explicit first."""
+        separator = "::" if "::" in text else "."
+        text = text.removeprefix("torch.ops.")
+        yield _behind_prefix(text, separator, {name: name for name in self.sources})
+        if separator == "::" and text.partition("::")[0] in self.sources:
+            return
+        yield _behind_prefix(text, separator, {s.name: s.namespace for s in self.sources.values()})
+        if separator == ".":
+            yield [Address(name, text) for name in self.sources]
+
+    def _matches(self, reading: Address) -> Chosen:
+        operators = self.sources[reading.source].operators
+        if reading.name in operators:
+            return {reading: None}
+        name, dot, overload_glob = reading.name.partition(".")
+        names: Iterable[str] = [name] if name in operators else []
+        if is_glob(name):
+            names = (candidate for candidate in operators if fnmatchcase(candidate, name))
+        found: Chosen = {}
+        for match in names:
+            address, overloads = Address(reading.source, match), operators[match].overloads
+            if not dot:
+                found[address] = None
+            elif chosen := [o.name for o in overloads if fnmatchcase(o.label, overload_glob)]:
+                found[address] = frozenset(chosen)
+        return found
+
+
+def by_source(addresses: Iterable[Address]) -> dict[str, list[Address]]:
+    """In the order given, without repeats."""
+    groups: dict[str, list[Address]] = {}
+    for address in dict.fromkeys(addresses):
+        groups.setdefault(address.source, []).append(address)
+    return groups
+
+
+def is_glob(text: str) -> bool:
+    return bool(re.search(r"[*?\[]", text))
+
+
+def _behind_prefix(text: str, separator: str, prefixes: Mapping[str, str]) -> list[Address]:
+    return [
+        Address(source, text.removeprefix(prefix + separator))
+        for source, prefix in prefixes.items()
+        if text.startswith(prefix + separator)
+    ]

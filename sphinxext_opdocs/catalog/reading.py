@@ -1,0 +1,65 @@
+"""Getting a reader's answer: from the cache, else from a child process."""
+
+from __future__ import annotations
+
+import pickle
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from sphinxext_opdocs.catalog import child
+from sphinxext_opdocs.catalog.cache import CacheFile, digest
+from sphinxext_opdocs.catalog.dependencies import Dependencies
+from sphinxext_opdocs.model import Library
+from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.support import processes
+from sphinxext_opdocs.support.errors import OpdocsError
+
+
+@dataclass(frozen=True)
+class Reading:
+    library: Library
+    #: Changes whenever something that was imported or read does.
+    state: str
+
+
+def read(spec: ReaderSpec, cache: Path) -> Reading:
+    file = CacheFile(cache / f"{digest(spec)}.operators")
+    cached: list[tuple[Dependencies, Reading]] = file.read()
+    for dependencies, reading in cached:
+        if dependencies.state() == reading.state:
+            return reading
+    started = time.time_ns()
+    library, dependencies = _read_in_child(spec)
+    reading = Reading(library, dependencies.state())
+    if not dependencies.changed_since(started):
+        file.replace((dependencies, reading))
+    return reading
+
+
+def _read_in_child(spec: ReaderSpec) -> tuple[Library, Dependencies]:
+    with tempfile.TemporaryDirectory(prefix="opdocs-") as name:
+        folder = Path(name)
+        (folder / child.REQUEST_FILE).write_bytes(pickle.dumps(spec))
+        with (folder / "log").open("wb") as log:
+            process = processes.start(child.__name__, folder, log)
+        try:
+            status = process.wait()
+        finally:
+            processes.stop(process)
+        if status or not (folder / child.REPLY_FILE).exists():
+            modules = ", ".join(spec.imports or (spec.wanted_namespace,))
+            output = processes.last_line(folder / "log")
+            raise OpdocsError(
+                f"the process that loads it crashed ({processes.describe_exit(status)})"
+                + (f" after printing {output!r}" if output else "")
+                + f". Check that 'python -c \"import {modules}\"' works here, "
+                "or build from a snapshot made with 'opdocs snapshot'."
+            )
+        reply: OpdocsError | tuple[Library, Dependencies] = pickle.loads(
+            (folder / child.REPLY_FILE).read_bytes()
+        )
+    if isinstance(reply, OpdocsError):
+        raise reply
+    return reply

@@ -1,0 +1,103 @@
+"""For the commands that work on one source: its flags, and loading what they describe."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from sphinxext_opdocs.catalog import loading
+from sphinxext_opdocs.catalog.cache import cache_folder
+from sphinxext_opdocs.catalog.lookup import Catalog, Source
+from sphinxext_opdocs.catalog.settings import parse_sources
+from sphinxext_opdocs.catalog.spec import PROBE_KEYS, SOURCE_KEYS, SourceSpec
+from sphinxext_opdocs.cli.options import conf_file
+from sphinxext_opdocs.extension.config import sources_in
+from sphinxext_opdocs.model import Library
+from sphinxext_opdocs.sources.kinds import KINDS
+from sphinxext_opdocs.support.errors import OpdocsError, choose_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME[::GLOB]", help="a source, or some of its operators")
+    parser.add_argument("-c", dest="conf", metavar="DOCS_DIR", help="take NAME from this conf.py")
+    group = parser.add_argument_group(
+        "source",
+        "These mirror the keys of opdocs_sources. Without -c the kind is torch, or snapshot for "
+        "a .json path.",
+    )
+    for key in (*SOURCE_KEYS.values(), *PROBE_KEYS.values()):
+        flags = (f"--{key.name}",) if key.flags is None else key.flags
+        options: dict[str, Any] = {**key.type.argparse_options, "dest": key.name, "default": None}
+        if key.metavar:
+            options["metavar"] = key.metavar
+        if flags:
+            group.add_argument(*flags, help=key.meaning.replace("`", ""), **options)
+
+
+def load(options: argparse.Namespace) -> tuple[Source, Library]:
+    """The source, and the chosen part of it with its dtypes filled in."""
+    name, _, pattern = options.name.partition("::")
+    loaded = loading.load(_spec(name, options), cache_folder())
+    source = loaded.source
+    found = Catalog({name: source}).look_up(f"{name}::{pattern or '*'}").found
+    if not found:
+        raise OpdocsError(
+            f"{options.name} matches no operator. Try 'opdocs show {name}::*{pattern}*'."
+        )
+    completed = loaded.completed((address.name for address in found), _progress)
+    operators = (op.narrowed(names) for op, names in zip(completed, found.values(), strict=True))
+    return source, Library(source.namespace, tuple(operators), source.version, source.detail)
+
+
+def report(source: Source) -> int:
+    """Whatever the output lacks is a finding. Returns the exit status."""
+    for finding in source.findings:
+        print(finding, file=sys.stderr)
+    return 1 if source.findings else 0
+
+
+def _spec(name: str, options: argparse.Namespace) -> SourceSpec:
+    """Flags win over what ``conf.py`` says."""
+    given = {key: value for key, value in vars(options).items() if value is not None}
+    conf = conf_file(options.conf) if options.conf else None
+    if conf:
+        keys = _configured(name, conf)
+    else:
+        sys.path.append(os.getcwd())
+        keys = {"kind": given.get("kind") or _implied_kind(name, given.get("path"))}
+    configured_probe = keys.get("probe")
+    probe = dict(configured_probe) if isinstance(configured_probe, Mapping) else None
+    if probe_flags := {key: given[key] for key in PROBE_KEYS if key in given}:
+        probe = (probe or {}) | probe_flags
+    keys |= {key: given[key] for key in SOURCE_KEYS if key in given}
+    if probe is not None and options.probe is not False:
+        keys["probe"] = probe
+    return parse_sources({name: keys}, conf.parent if conf else Path.cwd(), conf)[name]
+
+
+def _implied_kind(name: str, paths: list[str] | None) -> str:
+    if not paths:
+        return "onnx" if name == "onnx" else "torch"
+    if not paths[0].lower().endswith(".json"):
+        raise OpdocsError(f"--path needs --kind. {choose_from('', KINDS)}")
+    return "snapshot"
+
+
+def _configured(name: str, conf: Path) -> dict[str, Any]:
+    sources = sources_in(conf)
+    if name not in parse_sources(sources, conf.parent, conf):
+        raise OpdocsError(f"{conf} has no source {name!r}. {choose_from(name, sources)}")
+    return dict(sources[name])
+
+
+def _progress(names: Iterable[str], count: int) -> Iterator[str]:
+    is_terminal = sys.stderr.isatty()
+    for done, name in enumerate(names, 1):
+        if is_terminal or done % 100 == 0 or done == count:
+            end = "\r" if is_terminal and done < count else "\n"
+            print(f"measuring operators: {done}/{count}", end=end, file=sys.stderr, flush=True)
+        yield name

@@ -1,0 +1,77 @@
+"""Running the gate without a build: the project is read, nothing is measured or written."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from sphinx.application import Sphinx
+from sphinx.errors import SphinxError
+
+from sphinxext_opdocs.catalog.cache import cache_folder
+from sphinxext_opdocs.catalog.settings import line_of
+from sphinxext_opdocs.checks.baseline import Verdict
+from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.extension import config, phases
+from sphinxext_opdocs.extension.handover import PLAN
+from sphinxext_opdocs.extension.internals import application, warnings
+from sphinxext_opdocs.support.errors import OpdocsError
+
+
+class GateOnly(Sphinx):
+    """A build knows by this class that it has no use for dtypes."""
+
+
+@dataclass(frozen=True)
+class GateResult:
+    verdict: Verdict
+    baseline_file: Path | None
+    suppress_warnings: list[str]
+
+    def shown(self, findings: Iterable[Finding]) -> list[Finding]:
+        suppressed = self.suppress_warnings
+        return [f for f in findings if not warnings.is_suppressed(f.subtype, suppressed)]
+
+
+def run_gate(conf: Path, *, baseline_may_be_missing: bool = False) -> GateResult:
+    os.environ["OPDOCS_CACHE_DIR"] = str(cache_folder())  # or it would go with the scratch folder
+    with (
+        tempfile.TemporaryDirectory(prefix="opdocs-") as scratch,
+        application.docutils_prepared(conf.parent),
+        contextlib.redirect_stdout(sys.stderr),
+        _raising_our_errors(conf),
+    ):
+        out, doctrees = Path(scratch, "out"), Path(scratch, "doctrees")
+        app = GateOnly(
+            conf.parent, conf.parent, out, doctrees, "dummy", status=None, warning=io.StringIO()
+        )
+        if "sphinxext_opdocs" not in app.extensions:
+            raise OpdocsError(
+                "the extension is not enabled. Add 'sphinxext_opdocs' to extensions.",
+                line_of(conf, "extensions"),
+            )
+        app.builder.read()
+        plan = PLAN.take(app.env)
+        assert plan is not None
+        file = config.baseline_path(app)
+        is_missing = baseline_may_be_missing and file is not None and not file.exists()
+        verdict = phases.judge(app, plan, [] if is_missing else config.known_gaps(app))
+        return GateResult(verdict, file, list(app.config.suppress_warnings))
+
+
+@contextlib.contextmanager
+def _raising_our_errors(conf: Path) -> Iterator[None]:
+    try:
+        yield
+    except SystemExit as stop:
+        if isinstance(stop.__cause__, (OpdocsError, OSError)):
+            raise stop.__cause__ from None
+        raise
+    except SphinxError as error:
+        raise config.conf_error(error, conf) from None

@@ -1,0 +1,24 @@
+"""Using Sphinx outside ``sphinx-build``."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sphinx.config import eval_config_file
+from sphinx.util.docutils import docutils_namespace, patch_docutils
+from sphinx.util.tags import Tags
+
+
+def run_conf(conf: Path) -> dict[str, Any]:
+    """The names that *conf* sets."""
+    return eval_config_file(conf, Tags())
+
+
+@contextlib.contextmanager
+def docutils_prepared(conf_folder: Path) -> Iterator[None]:
+    """An application has to be made and used inside this."""
+    with patch_docutils(conf_folder), docutils_namespace():
+        yield

@@ -1,0 +1,1 @@
+"""From rendered rst to nodes, and from those to each output format."""

@@ -1,0 +1,163 @@
+"""The directives that the template helpers write. Pages do not use them."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from docutils import nodes
+from docutils.parsers.rst import Directive
+from sphinx import addnodes
+from sphinx.util.docutils import SphinxDirective
+
+from sphinxext_opdocs.extension.internals import warnings
+from sphinxext_opdocs.extension.nodes.compact import (
+    dtype_table,
+    formula,
+    make_table,
+    short_cell,
+    signature,
+    text_cell,
+)
+from sphinxext_opdocs.extension.nodes.helpers import EXCERPT
+
+_SHORT_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w(?:[^*\\`]|\\_)*)\*)?")
+_PLAIN_CELL = re.compile(r"[A-Za-z][A-Za-z0-9 ,;]*")
+_PARAGRAPH = re.compile(r"[A-Za-z`\\]\S*[^.)\s](\s|$)|:[\w:]+:`")
+
+
+class _LineDirective(SphinxDirective):
+    has_content = True
+
+    def data(self) -> Any:
+        try:
+            return json.loads(" ".join(self.content))
+        except ValueError:
+            raise self.error(f"{self.name!r} is written by a template helper. Use that.") from None
+
+    def paragraph(self, text: str, line: int, *classes: str) -> nodes.paragraph:
+        children, messages = self.state.inline_text(text, line)
+        paragraph = nodes.paragraph("", "", *children, *messages, classes=list(classes))
+        source, paragraph.line = self.state.reporter.get_source_and_line(line)
+        paragraph.source = str(source)
+        return paragraph
+
+    def excerpt(self, text: str, line: int) -> nodes.paragraph:
+        """Markup that cannot be made sense of here stays as text, without a warning."""
+        with warnings.silenced(self.state.document.reporter):
+            paragraph = self.paragraph(re.sub(r":attr:`(\w+)`", r"``\1``", text), line)
+        for node in list(paragraph.children):
+            if isinstance(node, nodes.system_message):
+                paragraph.remove(node)
+            elif isinstance(node, nodes.problematic):
+                paragraph.replace(node, nodes.Text(re.sub(r"^:[\w:.-]+:|`", "", node.astext())))
+            elif isinstance(node, nodes.math):
+                paragraph.replace(node, formula("", node.astext()))
+            elif isinstance(node, addnodes.pending_xref):
+                node["opdocs_quiet"] = True
+        return paragraph
+
+
+class Note(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [self.paragraph("\n".join(self.content), self.lineno, "op-note")]
+
+
+class Excerpt(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [self.excerpt(" ".join(self.content), self.lineno)]
+
+
+class Badges(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        paragraph = nodes.paragraph(classes=["op-badges"])
+        for number, badge in enumerate(self.data()):
+            if number:
+                paragraph += nodes.Text(" · ")
+            paragraph += nodes.inline("", badge, classes=[f"op-badge-{nodes.make_id(badge)}"])
+        return [paragraph]
+
+
+class Signatures(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [
+            signature("", item["text"], operator=item["operator"], overload=item["overload"])
+            for item in self.data()
+        ]
+
+
+class Bar(_LineDirective):
+    """Decoration only: the counts stand beside it as text."""
+
+    def run(self) -> list[nodes.Node]:
+        parts = "".join(
+            f'<span class="op-{nodes.make_id(kind)}" style="flex-grow: {int(count)}"></span>'
+            for kind, count in self.data().items()
+        )
+        html = f'<div class="op-coverage" aria-hidden="true">{parts}</div>'
+        return [nodes.raw("", html, format="html")]
+
+
+class Dtypes(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [dtype_table(**self.data())]
+
+
+class Table(_LineDirective):
+    """``* `` starts a row and ``- `` another cell."""
+
+    optional_arguments = 1
+
+    def run(self) -> list[nodes.Node]:
+        starts = [n for n, line in enumerate(self.content.data) if line[:1] in ("*", "-")]
+        rows: list[list[nodes.entry]] = []
+        for start, end in zip(starts, [*starts[1:], len(self.content)], strict=False):
+            if self.content.data[start][0] == "*" or not rows:
+                rows.append([])
+            rows[-1].append(self._cell(start, end, is_header=len(rows) == 1))
+        if not rows:
+            return []
+        table = make_table(rows, "".join(self.arguments))
+        return [nodes.container("", table, classes=["op-scroll"])]
+
+    def _cell(self, start: int, end: int, *, is_header: bool) -> nodes.entry:
+        text = self.content.data[start][2:]
+        line = self.content_offset + start + 1
+        if end - start == 1:
+            if short := _SHORT_CELL.fullmatch(text):
+                mark = (short["mark"] or "").replace("\\", "")
+                return short_cell(code=short["code"], mark=mark, text="")
+            if _PLAIN_CELL.fullmatch(text):
+                return short_cell(code="", mark="", text=text) if is_header else text_cell(text)
+            if text.startswith(EXCERPT):
+                return nodes.entry("", self.excerpt(text.removeprefix(EXCERPT), line))
+            if _PARAGRAPH.match(text) and not text.endswith("::"):
+                return nodes.entry("", self.paragraph(text, line))
+        block = self.content[start:end]
+        block.disconnect()
+        block.trim_left(2)
+        entry = nodes.entry()
+        self.state.nested_parse(block, line - 1, entry)
+        return entry
+
+
+class body_placeholder(nodes.General, nodes.Element):
+    """Stands for the body of an ``autoop`` that the page's own parser has to read."""
+
+
+class PageBody(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [body_placeholder()]
+
+
+DIRECTIVES: dict[str, type[Directive]] = {
+    "badges": Badges,
+    "bar": Bar,
+    "body": PageBody,
+    "dtypes": Dtypes,
+    "excerpt": Excerpt,
+    "note": Note,
+    "signatures": Signatures,
+    "table": Table,
+}

@@ -1,0 +1,89 @@
+"""The template helpers, as the light directives of the ``op`` domain."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+
+from sphinxext_opdocs.extension.nodes.compact import GridRow
+from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.render.rst.helpers import Helpers, Targets
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
+from sphinxext_opdocs.render.views.forms import Signature
+from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
+
+EXCERPT = ".. op:excerpt:: "
+
+
+def _with_data(directive: str, data: object) -> str:
+    return f".. op:{directive}:: {json.dumps(data)}"
+
+
+def _grid_row(row: DtypeRow, target: tuple[str, str] | None = None) -> GridRow:
+    page, anchor = target or ("", "")
+    return GridRow(
+        device=row.device,
+        overloads=row.overloads,
+        words=row.words,
+        answers=row.cells,
+        rare=row.rare,
+        supported=row.availability.supported,
+        page=page,
+        anchor=anchor,
+    )
+
+
+class CompactHelpers(Helpers):
+    def __init__(self, *, graphviz: bool) -> None:
+        self._graphviz = graphviz
+
+    def table(self, header: Cells, rows: Sequence[Cells], kind: str = "") -> str:
+        if not rows:
+            return ""
+        lines = (
+            rst.hang("   - " if column else "   * ", cell)
+            for row in without_empty_columns(header, rows)
+            for column, cell in enumerate(row)
+        )
+        return f".. op:table:: {kind}\n\n" + "\n".join(lines)
+
+    def dtype_table(self, rows: Sequence[DtypeRow]) -> str:
+        grid = list(map(_grid_row, rows))
+        return _with_data("dtypes", {"rows": grid, "lists": dtype_lists(rows), "is_matrix": False})
+
+    def dtype_matrix(self, rows: Sequence[DtypeRow], targets: Targets) -> str:
+        grid = list(map(_grid_row, rows, targets))
+        return _with_data("dtypes", {"rows": grid, "lists": dtype_lists(rows), "is_matrix": True})
+
+    def signatures(self, signatures: Sequence[Signature]) -> str:
+        return _with_data("signatures", list(map(vars, signatures)))
+
+    def badges(self, badges: Sequence[str]) -> str:
+        return _with_data("badges", badges) if badges else ""
+
+    def bar(self, documented: int, generated_only: int, absent: int) -> str:
+        return _with_data(
+            "bar", {"documented": documented, "generated": generated_only, "absent": absent}
+        )
+
+    def note(self, text: str) -> str:
+        return rst.hang(".. op:note:: ", text)
+
+    def excerpt(self, text: str) -> str:
+        return EXCERPT + rst.one_line(text) if text else ""
+
+    def reference(self, address: str, title: str) -> str:
+        title, address = (re.sub(r"[\\`<]", r"\\\g<0>", text) for text in (title, address))
+        return f":op:`{title} <{address}>`"
+
+    def link(self, title: str, target: str) -> str:
+        if "/" in target:
+            return super().link(title, target)
+        return f"{rst.escape(title)}: {rst.role('py:obj', target)}"
+
+    def graph(self, source: str) -> str:
+        if not source or not self._graphviz:
+            return ""
+        options = "   :alt: The operator's body, as a graph of other operators\n"
+        return f".. graphviz::\n{options}\n" + rst.hang("   ", source)

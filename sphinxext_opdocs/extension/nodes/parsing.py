@@ -1,0 +1,82 @@
+"""Turning a rendered piece into nodes, with each fault reported where its text was written."""
+
+from __future__ import annotations
+
+import contextlib
+import linecache
+import re
+from collections.abc import Iterable, Iterator
+
+from docutils import nodes
+from docutils.statemachine import StringList, string2lines
+from sphinx.environment import BuildEnvironment
+
+from sphinxext_opdocs.extension.internals import rst_parser
+from sphinxext_opdocs.extension.nodes.entry_frame import framed
+from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.render.rst.pieces import Piece
+
+_IN_ENTRY = "op:in-entry"
+# A docstring starts a few lines into its function, and napoleon changes its length.
+_SLACK = 80
+_ENDING_LENGTH = 24
+
+
+def nodes_of(piece: Piece, document: nodes.document, directive: Location) -> list[nodes.Node]:
+    subject = piece.subject
+    # Abridged prose never warns, so it needs no line numbers.
+    proses = [p for p in subject.proses() if not subject.is_abridged(p)] if subject else []
+    with inside_entry(document.settings.env):
+        parsed = rst_parser.parse(_located_lines(piece.text, proses, directive), document)
+    return framed(subject, parsed, document, is_home=piece.is_home) if subject else parsed
+
+
+@contextlib.contextmanager
+def inside_entry(env: BuildEnvironment) -> Iterator[None]:
+    """What an entry holds must not change where entries go."""
+    env.ref_context[_IN_ENTRY] = True
+    try:
+        yield
+    finally:
+        del env.ref_context[_IN_ENTRY]
+
+
+def is_inside_entry(env: BuildEnvironment) -> bool:
+    return _IN_ENTRY in env.ref_context
+
+
+def _located_lines(text: str, proses: Iterable[Prose], directive: Location) -> StringList:
+    """A line that no prose has came from the template, and counts as the directive's."""
+    written_at: dict[str, Location] = {}
+    for prose in proses:
+        written_at = _locations_in(prose) | written_at
+    lines = string2lines(text, convert_whitespace=True)
+    location = directive
+    origins = []
+    for line in lines:
+        if ending := _ending(line):
+            location = written_at.get(ending, directive)
+        origins.append((location.file, location.line - 1))
+    return StringList(lines, items=origins)
+
+
+def _locations_in(prose: Prose) -> dict[str, Location]:
+    """Where each of its lines stands in its file, by the line's ending."""
+    start = prose.location
+    if start is None:
+        return {}
+    texts = [prose.text, prose.returns, *(argument.text for argument in prose.arguments)]
+    endings = {_ending(line) for text in texts for line in text.splitlines()} - {""}
+    linecache.checkcache(start.file)
+    nearby = range(start.line, start.line + 2 * len(endings) + _SLACK)
+    source = {n: linecache.getline(start.file, n).rstrip().removesuffix('"' * 3) for n in nearby}
+
+    def line_number(ending: str) -> int:
+        return next((n for n, line in source.items() if line.endswith(ending)), start.line)
+
+    return {ending: Location(start.file, line_number(ending)) for ending in endings}
+
+
+def _ending(line: str) -> str:
+    """The end of a line survives the move from a docstring into a table."""
+    return re.sub(r"^[*-] ", "", line.strip())[-_ENDING_LENGTH:]

@@ -1,0 +1,73 @@
+"""The phases between the two readings and after them. Each takes what those before it returned."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from sphinx.application import Sphinx
+
+from sphinxext_opdocs.catalog.loading import LoadedSource, load
+from sphinxext_opdocs.catalog.lookup import Address, Catalog, by_source
+from sphinxext_opdocs.catalog.probing import Progress
+from sphinxext_opdocs.catalog.spec import SourceSpec
+from sphinxext_opdocs.checks import baseline
+from sphinxext_opdocs.extension import config
+from sphinxext_opdocs.extension.domain import domain_of
+from sphinxext_opdocs.extension.handover import Plan
+from sphinxext_opdocs.extension.internals import other_extensions
+from sphinxext_opdocs.model import Operator
+from sphinxext_opdocs.plan import gate
+from sphinxext_opdocs.plan.contents import Content, contents_of, shown_operators
+from sphinxext_opdocs.plan.links import links_of
+from sphinxext_opdocs.plan.placing import place
+from sphinxext_opdocs.plan.requests import Records, Request, Slot, TablesRequest, requests_of
+
+Loaded = Mapping[str, LoadedSource]
+
+
+def written_pages(app: Sphinx) -> Records:
+    """What people's pages ask for. Only these are in the project during the first reading."""
+    records = domain_of(app.env).records
+    return {docname: records[docname] for docname in records.keys() & app.env.found_docs}
+
+
+def load_sources(
+    app: Sphinx, specs: Mapping[str, SourceSpec], pages: Records, cache: Path
+) -> Loaded:
+    if not app.config.opdocs_sources and not _use_default_source(pages):
+        return {}
+    hook = partial(config.process_operator, app)
+    return {name: load(spec, cache, hook) for name, spec in specs.items()}
+
+
+def make_plan(app: Sphinx, specs: Mapping[str, SourceSpec], pages: Records, loaded: Loaded) -> Plan:
+    sources = {name: found.source for name, found in loaded.items()}
+    catalog = Catalog(sources, unused=tuple(name for name in specs if name not in loaded))
+    placement = place(catalog, pages, app.env.found_docs)
+    return Plan(placement, links_of(placement, other_extensions.external_operators(app.env)))
+
+
+def measure(plan: Plan, loaded: Loaded, progress: Progress | None) -> Mapping[Slot, Content]:
+    """All that is shown of one source is measured in one go, to keep the workers busy."""
+    operators: dict[Address, Operator] = {}
+    for source, addresses in by_source(shown_operators(plan.placement)).items():
+        completed = loaded[source].completed((address.name for address in addresses), progress)
+        operators.update(zip(addresses, completed, strict=True))
+    return contents_of(plan.placement, operators)
+
+
+def judge(app: Sphinx, plan: Plan, known_gaps: Sequence[baseline.Line]) -> baseline.Verdict:
+    """This comes after the second reading, which finds the references inside entries."""
+    records = domain_of(app.env).records.values()
+    references = [mention for record in records for mention in record.references]
+    return gate.verdict(plan.placement, plan.links, references, known_gaps)
+
+
+def _use_default_source(pages: Records) -> bool:
+    """A reference alone does not: it may well be meant for another project."""
+    return any(
+        not isinstance(request, TablesRequest) or request.name.startswith("torch.")
+        for _, request in requests_of(pages, Request)
+    )

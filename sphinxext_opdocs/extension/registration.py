@@ -1,0 +1,76 @@
+"""Telling Sphinx what the extension has."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from docutils.nodes import Element
+from sphinx.addnodes import pending_xref
+from sphinx.application import Sphinx
+from sphinx.config import Config
+
+from sphinxext_opdocs.extension import (
+    config,
+    directives,
+    handover,
+    last_build,
+    python_entries,
+    reporting,
+)
+from sphinxext_opdocs.extension.build import Build
+from sphinxext_opdocs.extension.domain import OpDomain, OpRole
+from sphinxext_opdocs.extension.internals import events, search, tocs
+from sphinxext_opdocs.extension.internals.project import STUB_SUFFIX
+from sphinxext_opdocs.extension.nodes import html
+from sphinxext_opdocs.extension.nodes.expansion import ExpandCompactNodes
+
+
+def register(app: Sphinx) -> None:
+    # Pages are re-read by their fingerprints, so these need no rebuild of their own.
+    app.add_config_value("opdocs_sources", None, "")
+    app.add_config_value("opdocs_baseline", None, "")
+    app.add_config_value("opdocs_autodoc_tables", False, "env", types=[bool])
+    for event in config.PROCESS_EVENT, handover.PIECES.event, handover.PLAN.event:
+        app.add_event(event)
+
+    app.add_domain(OpDomain)
+    app.add_role("op", OpRole())
+    app.add_directive("opsummary", directives.OpSummary)
+    app.add_directive("autoop", directives.AutoOp)
+    app.add_directive("opmatrix", directives.OpMatrix)
+    app.add_directive("opcoverage", directives.OpCoverage)
+    app.add_directive("opchanges", directives.OpChanges)
+    app.add_directive("opdocs-generated", directives.GeneratedEntry)
+    for node, visit in html.VISITORS.items():
+        app.add_node(node, html=(visit, None))
+    app.add_source_suffix(STUB_SUFFIX, "restructuredtext")
+    app.add_css_file("opdocs.css")
+    app.add_js_file("opdocs.js", loading_method="defer")
+
+    app.connect("config-inited", _configure)
+    # Last: autosummary and its like open every known page here, and generated ones have no file.
+    app.connect("builder-inited", _start, 999)
+    app.connect("object-description-transform", python_entries.note_entry)
+    app.connect("doctree-read", tocs.keep_out_of_sidebar, 900)
+    app.connect("doctree-resolved", search.remember_stems)
+    app.connect("env-purge-doc", last_build.forget_page)
+    app.connect("missing-reference", _as_plain_text, 900)  # after intersphinx
+
+
+def _configure(app: Sphinx, settings: Config) -> None:
+    settings.html_static_path = [str(Path(__file__).parent / "static"), *settings.html_static_path]
+    if "sphinx.ext.autosummary" in app.extensions:
+        app.connect("doctree-read", python_entries.note_autosummary_rows)
+    if events.exists(app, "autodoc-process-docstring"):
+        app.connect("autodoc-process-docstring", python_entries.use_authors_docstring, 100)
+
+
+@reporting.stopping_on_error()
+def _start(app: Sphinx) -> None:
+    if app.builder.format != "html":
+        app.add_post_transform(ExpandCompactNodes)
+    Build(app)
+
+
+def _as_plain_text(app: Sphinx, env: object, node: pending_xref, text: Element) -> Element | None:
+    return text if node.get("opdocs_quiet") else None

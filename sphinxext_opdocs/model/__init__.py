@@ -1,0 +1,43 @@
+"""The records of an operator, which are public, and the formats that describe one."""
+
+from __future__ import annotations
+
+from sphinxext_opdocs.model.records import (
+    Amendment,
+    Answer,
+    Argument,
+    ArgumentText,
+    Availability,
+    Conventions,
+    Evidence,
+    Library,
+    Link,
+    Operator,
+    Overload,
+    Problem,
+    Prose,
+    TypeConstraint,
+    Wrapper,
+    dotted,
+)
+from sphinxext_opdocs.support.location import Location
+
+__all__ = [
+    "Amendment",
+    "Answer",
+    "Argument",
+    "ArgumentText",
+    "Availability",
+    "Conventions",
+    "Evidence",
+    "Library",
+    "Link",
+    "Location",
+    "Operator",
+    "Overload",
+    "Problem",
+    "Prose",
+    "TypeConstraint",
+    "Wrapper",
+    "dotted",
+]

@@ -1,0 +1,239 @@
+"""The frozen records that every reader produces and everything else consumes.
+
+Locations take no part in equality, so a declaration that only moves is unchanged. Handlers build
+these records, also by position, so a new field goes last and has a default.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from sphinxext_opdocs.support.location import Location
+
+Answer = Literal["yes", "no", "unknown"]
+Evidence = Literal["declared", "registered", "measured", "stated"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A declaration that could not be read."""
+
+    location: Location
+    message: str
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An argument or a result. ``default`` is the source's text."""
+
+    name: str
+    type: str
+    default: str | None = None
+    keyword_only: bool = False
+    mutated: bool = False
+    aliased: bool = False
+    #: May be left out although it has no default.
+    omissible: bool = False
+    notes: tuple[str, ...] = ()
+    description: str = ""
+    #: A constant of a graph's node, which is given by name but is no keyword of a call.
+    attribute: bool = False
+
+    @property
+    def required(self) -> bool:
+        return self.default is None and not self.omissible
+
+    @property
+    def is_out(self) -> bool:
+        return self.keyword_only and self.mutated
+
+
+@dataclass(frozen=True)
+class ArgumentText:
+    name: str
+    text: str
+    type: str = ""
+
+
+@dataclass(frozen=True)
+class Prose:
+    """What a person wrote about an operator, as rst."""
+
+    text: str
+    summary: str = ""
+    arguments: tuple[ArgumentText, ...] = ()
+    returns: str = ""
+    location: Location | None = field(default=None, compare=False)
+    #: A description file or a directive's body, which is shown whole at any ``detail``.
+    written_for_docs: bool = False
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """A Python callable that stands for an operator."""
+
+    name: str
+    #: None when the callable hides its signature.
+    parameters: tuple[Argument, ...] | None = None
+    prose: Prose | None = None
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """Cells of a row that rest on other evidence than the rest of it."""
+
+    evidence: Evidence
+    origin: str
+    dtypes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Availability:
+    """One overload's dtypes on one device. A dtype in neither list is unknown."""
+
+    device: str
+    evidence: Evidence
+    supported: tuple[str, ...] = ()
+    unsupported: tuple[str, ...] = ()
+    origin: str = ""
+    note: str = ""
+    no_kernel: bool = False
+    call: str = ""
+    varied: tuple[str, ...] = ()
+    #: (dtype, why it is not a yes)
+    errors: tuple[tuple[str, str], ...] = ()
+    amendments: tuple[Amendment, ...] = ()
+    #: What was measured, such as ``torch 2.13.0``. ``origin`` names the machine as well.
+    software: str = ""
+    #: Such as ``sparse``, for a row that is not about dense tensors.
+    layout: str = ""
+
+    def answer(self, dtype: str) -> Answer:
+        if dtype in self.supported:
+            return "yes"
+        return "no" if dtype in self.unsupported else "unknown"
+
+
+@dataclass(frozen=True)
+class TypeConstraint:
+    name: str
+    types: tuple[str, ...]
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Overload:
+    name: str
+    signature: str = ""
+    arguments: tuple[Argument, ...] = ()
+    returns: tuple[Argument, ...] = ()
+    #: The source names the overload without saying what it takes.
+    signature_unknown: bool = False
+    variants: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    backends: tuple[str, ...] = ()
+    python_module: str = ""
+    condition: str = ""
+    since: str = ""
+    deprecated: bool = False
+    #: An earlier version that a later overload replaces.
+    superseded: bool = False
+    changes: tuple[str, ...] = ()
+    constraints: tuple[TypeConstraint, ...] = ()
+    #: Graphviz source of a body that is defined by other operators.
+    graph: str = ""
+    autograd: Answer = "unknown"
+    differentiable: tuple[str, ...] = ()
+    #: What autograd was measured with, when that is not the source itself.
+    autograd_origin: str = ""
+    availability: tuple[Availability, ...] = ()
+    location: Location | None = field(default=None, compare=False)
+
+    @property
+    def label(self) -> str:
+        """The name as people write it."""
+        return self.name or "default"
+
+
+@dataclass(frozen=True)
+class Link:
+    """``target`` is a URL or a dotted Python name."""
+
+    title: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The habits of a family of operators, which no single declaration spells out."""
+
+    #: An operator's name with this added is its in-place twin's.
+    in_place_suffix: str = ""
+    #: Arguments that an ``out=`` overload lacks, because its output tensor settles them.
+    replaced_by_out: tuple[str, ...] = ()
+    #: Arguments that Python callers may pass although no schema has them.
+    implied_arguments: tuple[str, ...] = ()
+    #: The name of the argument that a method is called on.
+    receiver: str = ""
+    #: What prose calls that argument instead, the usual name first.
+    receiver_aliases: tuple[str, ...] = ()
+    #: Tags that say how an overload is generated or compiled, which a caller has no use for.
+    bookkeeping_tags: tuple[str, ...] = ()
+    #: How the names of kernels start that serve whichever devices their parts do.
+    composite_prefixes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    overloads: tuple[Overload, ...]
+    prose: Prose | None = None
+    wrappers: tuple[Wrapper, ...] = ()
+    links: tuple[Link, ...] = ()
+    location: Location | None = field(default=None, compare=False)
+    #: Set by the source's kind.
+    conventions: Conventions = field(default=Conventions(), compare=False)
+
+    @property
+    def description(self) -> Prose | None:
+        """The operator's own prose, else that of its first wrapper that has some."""
+        return self.prose or next((w.prose for w in self.wrappers if w.prose), None)
+
+    @property
+    def current_overloads(self) -> tuple[Overload, ...]:
+        return tuple(overload for overload in self.overloads if not overload.superseded)
+
+    def narrowed(self, names: frozenset[str] | None) -> Operator:
+        """With only the named overloads, which are then current. None keeps them all."""
+        if names is None:
+            return self
+        overloads = (replace(o, superseded=False) for o in self.overloads if o.name in names)
+        return replace(self, overloads=tuple(overloads))
+
+    def functional_sibling(self, overload: Overload) -> Overload | None:
+        """The overload that returns what an ``out=`` overload writes."""
+        inputs = [(a.name, a.type) for a in overload.arguments if not a.is_out]
+        if len(inputs) == len(overload.arguments):
+            return None
+        replaced = set(self.conventions.replaced_by_out) - {name for name, _ in inputs}
+        for other in sorted(self.overloads, key=lambda o: len(o.arguments)):
+            if inputs == [(a.name, a.type) for a in other.arguments if a.name not in replaced]:
+                return other
+        return None
+
+
+@dataclass(frozen=True)
+class Library:
+    """The operators of one namespace."""
+
+    namespace: str
+    operators: tuple[Operator, ...]
+    version: str = ""
+    #: How much of the prose a page shows unless the source's settings say otherwise.
+    detail: Literal["full", "summary"] = "full"
+    problems: tuple[Problem, ...] = ()
+
+
+def dotted(operator: str, overload: str) -> str:
+    return f"{operator}.{overload}" if overload else operator

@@ -1,0 +1,155 @@
+"""The snapshot file: a library as JSON that is the same for the same input, and diffs well."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from sphinxext_opdocs.model import codec
+from sphinxext_opdocs.model.records import Availability, Library, Operator, Overload, Problem
+from sphinxext_opdocs.model.schema import signature_of
+from sphinxext_opdocs.model.upgrade import upgraded
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.files import read_text
+from sphinxext_opdocs.support.limits import check_count, check_depth
+from sphinxext_opdocs.support.location import Location
+
+FORMAT = 1
+_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+_NEXT_ITEM = re.compile(r"[^\s,]")
+_REMAKE = "Make the file again with 'opdocs snapshot'."
+
+
+def to_text(library: Library) -> str:
+    data = codec.encode(library)
+    operators = data.pop("operators")
+    return _layout({"format": FORMAT, **data, "operators": operators}, "") + "\n"
+
+
+def say_the_same(first: Library, second: Library) -> bool:
+    """Another processor that gives the same answers makes no difference."""
+    return to_text(_without_machines(first)) == to_text(_without_machines(second))
+
+
+def _without_machines(library: Library) -> Library:
+    def row(found: Availability) -> Availability:
+        return replace(found, origin=found.software or found.origin)
+
+    def overload(found: Overload) -> Overload:
+        return replace(found, availability=tuple(map(row, found.availability)))
+
+    def operator(found: Operator) -> Operator:
+        return replace(found, overloads=tuple(map(overload, found.overloads)))
+
+    return replace(library, operators=tuple(map(operator, library.operators)))
+
+
+def _layout(value: Any, indent: str) -> str:
+    """One line for each argument, each list of words and each error."""
+    if _fits_one_line(value):
+        return json.dumps(value, ensure_ascii=False)
+    inner = indent + " "
+    if isinstance(value, dict):
+        lines = [f"{inner}{json.dumps(key)}: {_layout(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
+
+
+def _fits_one_line(value: object) -> bool:
+    nested = (dict, list, tuple)
+    if not isinstance(value, nested) or not value:
+        return True
+    if isinstance(value, dict):
+        return "name" in value and not any(isinstance(item, nested) for item in value.values())
+    return not any(isinstance(item, nested) for item in value)
+
+
+def read(path: Path) -> Library:
+    """An operator that cannot be read is a problem; a fault in the rest is an error."""
+    text = read_text(path)
+    data = _parse(text, str(path))
+    operators: dict[str, Operator] = {}
+    problems = []
+    for item, line in zip(data["operators"], _operator_lines(text), strict=False):
+        location = Location(str(path), line)
+        try:
+            operator = _completed(codec.decode(item, Operator), location)
+            if operators.setdefault(operator.name, operator) is not operator:
+                raise OpdocsError(f"{operator.name!r} appears twice")
+        except OpdocsError as error:
+            problems.append(Problem(location, error.message))
+    if not operators:
+        cause = f" ({problems[0].message})" if problems else ""
+        raise OpdocsError(f"the snapshot has no operator{cause}. {_REMAKE}", Location(str(path)))
+    try:
+        library = codec.decode({**data, "operators": []}, Library)
+    except OpdocsError as error:
+        raise OpdocsError(f"{error.message}. {_REMAKE}", Location(str(path))) from None
+    in_order = tuple(operator for _, operator in sorted(operators.items()))
+    return replace(library, operators=in_order, problems=tuple(problems))
+
+
+def read_whole(path: Path) -> Library:
+    """For uses in which a lost operator would give a wrong answer."""
+    library = read(path)
+    for problem in library.problems:
+        raise OpdocsError(f"{problem.message}. {_REMAKE}", problem.location)
+    return library
+
+
+def _parse(text: str, file: str) -> dict[str, Any]:
+    brackets = re.sub(r"[^\[\]{}]+", "", _STRING.sub("", text))
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
+    check_depth(max(depths, default=0), Location(file))
+    try:
+        data = json.loads(text)
+    except ValueError as error:
+        location = Location(file, getattr(error, "lineno", 1))
+        reason = getattr(error, "msg", error)
+        raise OpdocsError(f"this is not JSON ({reason}). {_REMAKE}", location) from None
+    version = data.get("format") if isinstance(data, dict) else None
+    if type(version) is int and version > FORMAT:
+        raise OpdocsError(
+            f"this snapshot has format {version}, and this release reads up to format {FORMAT}. "
+            "Please upgrade sphinxext-opdocs.",
+            Location(file),
+        )
+    if version != FORMAT or not isinstance(data.get("operators"), list):
+        message = f"this is not a snapshot: it needs 'format' and 'operators'. {_REMAKE}"
+        raise OpdocsError(message, Location(file))
+    check_count(len(data["operators"]), Location(file))
+    return dict(data)
+
+
+def _operator_lines(text: str) -> Iterator[int]:
+    """The line on which each item of ``operators`` starts, which ``json`` does not keep."""
+    opening = re.search(r'"operators"\s*:\s*\[', text)
+    end = opening.end() if opening else len(text)
+    decoder = json.JSONDecoder()
+    line, counted = 1, 0
+    while True:
+        item = _NEXT_ITEM.search(text, end)
+        if item and item[0] != "]":
+            line += text.count("\n", counted, item.start())
+            counted = item.start()
+            end = decoder.raw_decode(text, item.start())[1]
+        yield line
+
+
+def _completed(operator: Operator, location: Location) -> Operator:
+    if not operator.name or not operator.overloads:
+        raise OpdocsError("an operator needs a name and an overload")
+    if len({overload.name for overload in operator.overloads}) < len(operator.overloads):
+        raise OpdocsError(f"two overloads of {operator.name!r} have one name")
+    overloads = tuple(
+        overload
+        if overload.signature
+        else replace(overload, signature=signature_of(operator.name, overload))
+        for overload in operator.overloads
+    )
+    return upgraded(replace(operator, overloads=overloads, location=location))

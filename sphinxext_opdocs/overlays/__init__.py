@@ -1,0 +1,1 @@
+"""Other machines' snapshots and users' own tables, laid over a source's dtypes."""

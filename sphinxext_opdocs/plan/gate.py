@@ -1,0 +1,54 @@
+"""Running the checks over the whole project."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from sphinxext_opdocs.catalog.lookup import Address, Source
+from sphinxext_opdocs.checks import baseline, gaps
+from sphinxext_opdocs.checks.drift import drift
+from sphinxext_opdocs.checks.findings import Finding, in_order
+from sphinxext_opdocs.plan.choosing import Miss
+from sphinxext_opdocs.plan.links import Links
+from sphinxext_opdocs.plan.placement import Placement
+from sphinxext_opdocs.plan.requests import Mention
+from sphinxext_opdocs.plan.stale_names import StaleNames
+
+
+def verdict(
+    placement: Placement,
+    links: Links,
+    references: Iterable[Mention],
+    known_gaps: Sequence[baseline.Line],
+) -> baseline.Verdict:
+    """*references* are all uses of the ``op`` role, also those inside entries."""
+    sources = placement.catalog.sources.values()
+    misses = [*placement.misses, *_dangling(references, links)]
+    findings = list(StaleNames(placement, {line.address for line in known_gaps}).findings(misses))
+    for source in sources:
+        findings += source.findings
+        for address in source.addresses:
+            findings += _of_operator(placement, source, address)
+    present = {str(address) for source in sources for address in source.addresses}
+    return baseline.judge(in_order(findings), known_gaps, present)
+
+
+def _dangling(references: Iterable[Mention], links: Links) -> Iterator[Miss]:
+    for mention in references:
+        lookup = links.catalog.look_up_one(mention.text)
+        if not lookup.found and not links.external(mention.text):
+            yield Miss(mention, lookup)
+
+
+def _of_operator(placement: Placement, source: Source, address: Address) -> Iterator[Finding]:
+    listed_at = placement.listed.get(address)
+    if source.check == "none" or (source.check == "listed" and not listed_at):
+        return
+    operator = source.operators[address.name]
+    location = operator.location or listed_at or source.location
+    if not placement.is_documented(address):
+        folder = source.descriptions_folder
+        yield gaps.undocumented(str(address), location, folder and f"{folder}/{address.name}.rst")
+    if not listed_at:
+        yield gaps.unlisted(str(address), location)
+    yield from drift(str(address), operator, placement.prose.get(address, ()), location)

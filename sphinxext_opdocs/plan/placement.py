@@ -1,0 +1,65 @@
+"""Where each operator's entry is, and what each directive lists."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sphinxext_opdocs.catalog.lookup import Address, Catalog, Chosen
+from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.plan.choosing import Miss
+from sphinxext_opdocs.plan.requests import ChangesRequest, Slot
+
+
+@dataclass(frozen=True)
+class Home:
+    """Where links to an operator lead."""
+
+    docname: str
+    anchor: str
+    is_python: bool = False
+    overloads: frozenset[str] | None = None
+
+
+@dataclass(frozen=True)
+class Rendering:
+    """An entry that we render."""
+
+    chosen: Chosen
+    template: str
+    asked_at: Location
+    body: Prose | None = None
+    #: False for a second ``autoop`` of an operator, which gets no anchor of its own.
+    is_home: bool = True
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What one ``opsummary`` shows."""
+
+    rows: tuple[Chosen, ...]
+    inline: tuple[Rendering, ...]
+    pages: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Placement:
+    catalog: Catalog
+    homes: Mapping[Address, Home]
+    #: The first mention of each operator that is on a page.
+    listed: Mapping[Address, Location]
+    #: Prose that pages hold.
+    prose: Mapping[Address, Sequence[Prose]]
+    misses: tuple[Miss, ...]
+    #: The generated pages.
+    pages: Mapping[str, Rendering]
+    autoops: Mapping[Slot, Rendering]
+    listings: Mapping[Slot, Listing]
+    matrices: Mapping[Slot, Chosen]
+    coverages: Mapping[Slot, Chosen]
+    comparisons: Mapping[Slot, ChangesRequest]
+    #: The Python-domain entries that get an operator's dtype table.
+    tables: Mapping[Slot, Address]
+
+    def is_documented(self, address: Address) -> bool:
+        return address in self.prose or self.catalog.operator(address).description is not None

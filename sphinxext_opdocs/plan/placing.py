@@ -1,0 +1,212 @@
+"""Deciding, once every page has been read, where each operator's entry goes."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Container, Iterator
+from dataclasses import replace
+
+from sphinxext_opdocs.catalog.lookup import Address, Catalog, Chosen
+from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.plan import choosing, naming
+from sphinxext_opdocs.plan.choosing import Miss
+from sphinxext_opdocs.plan.placement import Home, Listing, Placement, Rendering
+from sphinxext_opdocs.plan.requests import (
+    AutoopRequest,
+    ChangesRequest,
+    CoverageRequest,
+    MatrixRequest,
+    Mention,
+    PythonEntry,
+    Query,
+    Records,
+    Slot,
+    SummaryRequest,
+    TablesRequest,
+    requests_of,
+)
+from sphinxext_opdocs.support.errors import OpdocsError, choose_from
+
+
+def place(catalog: Catalog, records: Records, written: Container[str]) -> Placement:
+    """*written* has the names of the pages that people wrote."""
+    return _Placer(catalog, records, written).placement()
+
+
+class _Placer:
+    def __init__(self, catalog: Catalog, records: Records, written: Container[str]) -> None:
+        self._catalog = catalog
+        self._records = records
+        self._written = written
+        self._homes: dict[Address, Home] = {}
+        self._listed: dict[Address, Location] = {}
+        self._prose: dict[Address, list[Prose]] = {}
+        self._misses: list[Miss] = []
+        self._pages: dict[str, Rendering] = {}
+
+    def placement(self) -> Placement:
+        # Whichever comes first is an operator's home.
+        autoops = dict(self._place_autoops())
+        python_operators = self._place_python_entries()
+        autoops = {slot: self._with_twin(slot, entry) for slot, entry in autoops.items()}
+        listings = self._place_summaries()
+
+        matrices = {
+            slot: self._choose(request.query)
+            for slot, request in requests_of(self._records, MatrixRequest)
+        }
+        coverages = {
+            slot: self._choose(choosing.coverage_query(self._catalog, request))
+            for slot, request in requests_of(self._records, CoverageRequest)
+        }
+        tables = {
+            slot: python_operators[request.name]
+            for slot, request in requests_of(self._records, TablesRequest)
+            if request.name in python_operators
+        }
+        return Placement(
+            catalog=self._catalog,
+            homes=self._homes,
+            listed=self._listed,
+            prose=self._prose,
+            misses=tuple(self._misses),
+            pages=self._pages,
+            autoops=autoops,
+            listings=listings,
+            matrices=matrices,
+            coverages=coverages,
+            comparisons=self._comparisons(),
+            tables=tables,
+        )
+
+    def _place_autoops(self) -> Iterator[tuple[Slot, Rendering]]:
+        for slot, request in requests_of(self._records, AutoopRequest):
+            lookup = self._catalog.look_up_one(request.name)
+            if not lookup.found:
+                mention = Mention(request.name, request.location)
+                self._misses.append(Miss(mention, lookup, request.body))
+                continue
+            [address] = lookup.found
+            is_home = address not in self._homes
+            self._settle(lookup.found, slot.docname, request.location)
+            if request.body:
+                self._prose.setdefault(address, []).append(request.body)
+            yield (
+                slot,
+                Rendering(lookup.found, request.template, request.location, request.body, is_home),
+            )
+
+    def _place_python_entries(self) -> dict[str, Address]:
+        """Returns the operator that each Python name is an entry for."""
+        entries: dict[str, list[tuple[str, PythonEntry]]] = {}
+        for docname, record in sorted(self._records.items()):
+            for entry in record.python_entries:
+                entries.setdefault(entry.name, []).append((docname, entry))
+        operators: dict[str, Address] = {}
+        for name, address in _python_names(self._catalog) if entries else ():
+            for docname, entry in entries.get(name, ()):
+                operators.setdefault(name, address)
+                self._listed.setdefault(address, entry.location)
+                if entry.anchor:
+                    self._homes.setdefault(address, Home(docname, entry.anchor, is_python=True))
+                if entry.prose:
+                    self._prose.setdefault(address, []).append(entry.prose)
+        return operators
+
+    def _with_twin(self, slot: Slot, autoop: Rendering) -> Rendering:
+        [(address, overloads)] = autoop.chosen.items()
+        twin = choosing.twin_of(self._catalog, address)
+        if not twin or twin in self._homes or overloads is not None or not autoop.is_home:
+            return autoop
+        self._settle({twin: None}, slot.docname, autoop.asked_at)
+        return replace(autoop, chosen={address: None, twin: None})
+
+    def _place_summaries(self) -> dict[Slot, Listing]:
+        requests = dict(requests_of(self._records, SummaryRequest))
+        choices = {slot: self._choose(request.query) for slot, request in requests.items()}
+        # An entry shows every overload that any summary names.
+        everywhere: Chosen = {}
+        for chosen in choices.values():
+            choosing.unite(everywhere, chosen)
+        return {
+            slot: self._listing(slot.docname, request, choices[slot], everywhere)
+            for slot, request in requests.items()
+        }
+
+    def _listing(
+        self, docname: str, request: SummaryRequest, chosen: Chosen, everywhere: Chosen
+    ) -> Listing:
+        rows = choosing.folded(self._catalog, chosen)
+        inline = []
+        pages: list[str] = []
+        for row in rows:
+            for address in row:
+                self._listed.setdefault(address, request.location)
+            if request.toctree is not None:
+                pages += self._written_in_place(request.toctree, row)
+            homeless = {
+                address: everywhere[address] for address in row if address not in self._homes
+            }
+            if not homeless or request.summary_only:
+                continue
+            rendering = Rendering(homeless, request.template, request.location)
+            if request.toctree is None:
+                inline.append(rendering)
+                self._settle(homeless, docname, request.location)
+            else:
+                pages.append(self._generate_page(request.toctree, rendering))
+        return Listing(tuple(rows), tuple(inline), tuple(pages))
+
+    def _generate_page(self, folder: str, rendering: Rendering) -> str:
+        docname = _page_for(folder, next(iter(rendering.chosen)))
+        while docname in self._written:
+            docname += "-op"
+        self._pages[docname] = rendering
+        self._settle(rendering.chosen, docname, rendering.asked_at)
+        return docname
+
+    def _written_in_place(self, folder: str, row: Chosen) -> Iterator[str]:
+        """Pages that a person wrote in place of generated ones, which the toctree still needs."""
+        for address in row:
+            page, home = _page_for(folder, address), self._homes.get(address)
+            if home and home.docname == page and page in self._written:
+                yield page
+
+    def _comparisons(self) -> dict[Slot, ChangesRequest]:
+        requests = dict(requests_of(self._records, ChangesRequest))
+        for request in requests.values():
+            for name in request.old, request.new:
+                if name not in self._catalog.sources:
+                    remedy = choose_from(name, self._catalog.sources)
+                    message = f"opchanges: there is no source {name!r}. {remedy}"
+                    raise OpdocsError(message, request.location)
+        return requests
+
+    def _choose(self, query: Query) -> Chosen:
+        choice = choosing.choose(self._catalog, query)
+        self._misses += choice.misses
+        return choice.chosen
+
+    def _settle(self, chosen: Chosen, docname: str, location: Location) -> None:
+        for address, overloads in chosen.items():
+            home = Home(docname, naming.anchor(*address), overloads=overloads)
+            self._homes.setdefault(address, home)
+            self._listed.setdefault(address, location)
+
+
+def _python_names(catalog: Catalog) -> Iterator[tuple[str, Address]]:
+    """The names under which a Python-domain entry is an entry for an operator."""
+    for source in catalog.sources.values():
+        for operator in source.operators.values():
+            dotted = f"{source.namespace}.{operator.name}"
+            names = [
+                *(wrapper.name for wrapper in operator.wrappers),
+                f"torch.ops.{dotted}",
+                dotted,
+            ]
+            for name in dict.fromkeys(names):
+                yield name, Address(source.name, operator.name)
+
+
+def _page_for(folder: str, address: Address) -> str:
+    return posixpath.join(folder, naming.page_name(*address))

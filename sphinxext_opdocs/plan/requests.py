@@ -1,0 +1,110 @@
+"""What each page said while it was read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from sphinxext_opdocs.model import Location, Prose
+
+
+class Slot(NamedTuple):
+    """A directive: its page, and its number on that page."""
+
+    docname: str
+    number: int
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A name or glob, as written."""
+
+    text: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class Query:
+    """A directive's lines and filters."""
+
+    mentions: tuple[Mention, ...]
+    variant: str = ""
+    tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Request:
+    """One directive on a page."""
+
+    location: Location
+
+
+@dataclass(frozen=True)
+class SummaryRequest(Request):
+    query: Query
+    #: The folder for generated pages, from the top of the project.
+    toctree: str | None
+    template: str
+    summary_only: bool
+
+
+@dataclass(frozen=True)
+class AutoopRequest(Request):
+    name: str
+    body: Prose | None
+    template: str
+
+
+@dataclass(frozen=True)
+class MatrixRequest(Request):
+    query: Query
+
+
+@dataclass(frozen=True)
+class CoverageRequest(Request):
+    #: With no mentions, every source.
+    query: Query
+
+
+@dataclass(frozen=True)
+class ChangesRequest(Request):
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class TablesRequest(Request):
+    """The end of a Python-domain entry, where a dtype table goes if it is an operator's."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class PythonEntry:
+    """A Python-domain entry, made by autodoc or by hand."""
+
+    name: str
+    #: Empty when nothing can link to it: with ``:no-index:``, or as a row of an autosummary.
+    anchor: str
+    prose: Prose | None
+    location: Location
+
+
+@dataclass
+class PageRecord:
+    requests: list[Request] = field(default_factory=list)
+    python_entries: list[PythonEntry] = field(default_factory=list)
+    references: list[Mention] = field(default_factory=list)
+
+
+Records = Mapping[str, PageRecord]
+R = TypeVar("R", bound=Request)
+
+
+def requests_of(records: Records, kind: type[R]) -> Iterator[tuple[Slot, R]]:
+    """In the order of page names, however the pages were read."""
+    for docname in sorted(records):
+        for number, request in enumerate(records[docname].requests):
+            if isinstance(request, kind):
+                yield Slot(docname, number), request

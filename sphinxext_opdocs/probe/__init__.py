@@ -1,0 +1,1 @@
+"""Measuring operators by running them. Only ``worker`` imports torch."""

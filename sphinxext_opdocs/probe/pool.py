@@ -1,0 +1,186 @@
+"""Handing jobs to worker processes, and surviving whatever the operators do to them."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import pickle
+import queue
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from subprocess import Popen
+
+from sphinxext_opdocs.model import Availability
+from sphinxext_opdocs.probe import protocol
+from sphinxext_opdocs.probe.protocol import Job, Measurement, Outcome, Setup
+from sphinxext_opdocs.support import processes
+from sphinxext_opdocs.support.errors import OpdocsError
+
+_WORKER_MODULE = "sphinxext_opdocs.probe.worker.main"
+# Starting a worker costs about as much as this many jobs.
+_JOBS_PER_WORKER = 24
+_MAX_WORKERS = 16
+# A worker gives up on an operator long before this, unless it dies outside any call.
+_MAX_DEATHS = 150
+# Deaths that no single call repeats mean a damaged heap, after which no outcome is reliable.
+_MAX_UNEXPLAINED_DEATHS = 3
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+_Replies = queue.SimpleQueue[tuple["_Worker", Popen[bytes], bytes]]
+
+
+def measure(jobs: Sequence[Job], setup: Setup) -> Generator[tuple[Job, Measurement], None, None]:
+    """Yield each job's result as it arrives. Closing the generator stops every worker."""
+    waiting = deque(jobs)
+    replies: _Replies = queue.SimpleQueue()
+    count = min(_available_cores(), _MAX_WORKERS, math.ceil(len(jobs) / _JOBS_PER_WORKER))
+    with contextlib.ExitStack() as stack:
+        workers = []
+        for _ in range(count):
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="opdocs-"))
+            workers.append(_Worker(Path(folder), setup, replies, waiting.popleft()))
+            stack.callback(workers[-1].stop)
+            workers[-1].start()
+        while workers:
+            for worker in workers:
+                worker.interrupt_if_hung()
+            try:
+                worker, process, line = replies.get(timeout=0.1)
+            except queue.Empty:
+                continue
+            result = worker.handle(line) if process is worker.process else None
+            if result is None:
+                continue
+            yield worker.job, result
+            if waiting:
+                worker.take(waiting.popleft())
+            else:
+                worker.stop()
+                workers.remove(worker)
+
+
+def _available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class _Worker:
+    """Our end of one worker process.
+
+    The worker answers ``ready`` once, and an exit status for each job. It appends the outcome of
+    each call to a journal, so a journal that stops growing is a hang, and after a death the
+    call to blame is the first one that the journal lacks.
+    """
+
+    def __init__(self, folder: Path, setup: Setup, replies: _Replies, job: Job) -> None:
+        self.process: Popen[bytes] | None = None
+        self._folder = folder
+        self._journal = folder / protocol.JOURNAL_FILE
+        self._result = folder / protocol.RESULT_FILE
+        self._timeout = setup.settings.timeout
+        self._replies = replies
+        self._ready = False
+        self._size_at_resume = 0
+        #: The journal's size, and when it last changed.
+        self._progress = (0, 0.0)
+        (folder / protocol.SETUP_FILE).write_bytes(pickle.dumps(setup))
+        self.take(job)
+
+    def start(self) -> None:
+        with (self._folder / "log").open("wb") as log:
+            self.process = processes.start(
+                _WORKER_MODULE, self._folder, log, piped=True, **_ONE_THREAD
+            )
+        threading.Thread(target=self._listen, args=(self.process,), daemon=True).start()
+
+    def stop(self) -> None:
+        if self.process and self.process.stdin:
+            processes.stop(self.process)
+            with contextlib.suppress(OSError):
+                self.process.stdin.close()
+        self.process = None
+        self._ready = False
+
+    def take(self, job: Job) -> None:
+        self.job = job
+        self._deaths = self._unexplained_deaths = 0
+        self._journal.write_bytes(b"")
+        self._result.unlink(missing_ok=True)
+        (self._folder / protocol.JOB_FILE).write_bytes(pickle.dumps(job))
+        if self._ready:
+            self._resume()
+
+    def handle(self, line: bytes) -> Measurement | None:
+        """Act on one reply, which is empty when the process has ended."""
+        if line.startswith(b"ready"):
+            self._ready = True
+            self._resume()
+            return None
+        if not self._ready:
+            raise self._start_failure()
+        if line and self._result.exists():
+            result: Measurement = pickle.loads(self._result.read_bytes())
+            return result
+        assert self.process is not None
+        ending = processes.describe_exit(int(line) if line else self.process.wait())
+        # After other calls in the same process, one of those may be to blame, so try it afresh.
+        if self._journal.stat().st_size == self._size_at_resume:
+            self._blame(Outcome("crashed", f"the process died ({ending})"))
+            self._unexplained_deaths = max(self._unexplained_deaths - 1, 0)
+        else:
+            self._unexplained_deaths += 1
+        self._deaths += 1
+        if not line:
+            self.stop()
+            self.start()
+        if self._unexplained_deaths > _MAX_UNEXPLAINED_DEATHS or self._deaths > _MAX_DEATHS:
+            note = (
+                f"Not measured: the calls that were tried corrupt memory. {protocol.ASK_FOR_SAMPLE}"
+            )
+            return Measurement(Availability(self.job.device, "measured", note=note))
+        if line:
+            self._resume()
+        return None
+
+    def interrupt_if_hung(self) -> None:
+        if not self._ready:
+            return
+        size = self._journal.stat().st_size
+        if size != self._progress[0]:
+            self._progress = (size, time.monotonic())
+        elif time.monotonic() - self._progress[1] > self._timeout:
+            self.stop()
+            self._blame(Outcome("hung", f"no answer within {self._timeout:g} s"))
+            self.start()
+
+    def _resume(self) -> None:
+        assert self.process is not None and self.process.stdin is not None
+        self._size_at_resume = self._journal.stat().st_size
+        self._progress = (self._size_at_resume, time.monotonic())
+        with contextlib.suppress(OSError):  # the listener reports a dead process
+            self.process.stdin.write(b"go\n")
+            self.process.stdin.flush()
+
+    def _blame(self, outcome: Outcome) -> None:
+        with self._journal.open("ab") as journal:
+            journal.write(outcome.to_line())
+
+    def _listen(self, process: Popen[bytes]) -> None:
+        assert process.stdout is not None
+        with process.stdout:
+            for line in process.stdout:
+                if line.startswith(b"opdocs "):
+                    self._replies.put((self, process, line.removeprefix(b"opdocs ")))
+        self._replies.put((self, process, b""))
+
+    def _start_failure(self) -> OpdocsError:
+        return OpdocsError(
+            f"a measuring process could not run: {processes.last_line(self._folder / 'log')} "
+            "Fix that, or set 'probe': False."
+        )

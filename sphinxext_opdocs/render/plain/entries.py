@@ -1,0 +1,75 @@
+"""An entry, part by part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from sphinxext_opdocs.model import Link
+from sphinxext_opdocs.render.plain.passages import restyled
+from sphinxext_opdocs.render.plain.style import Style, stacked
+from sphinxext_opdocs.render.views.entry import EntryView
+from sphinxext_opdocs.render.views.evidence import refusals
+from sphinxext_opdocs.render.views.forms import FormView, RowView
+from sphinxext_opdocs.render.views.phrases import Phrase, code_list, joined
+from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
+
+
+def entry_text(view: EntryView, style: Style) -> str:
+    return stacked(_Layout(style).entry(view)) + "\n"
+
+
+class _Layout:
+    def __init__(self, style: Style) -> None:
+        self._style = style
+
+    def entry(self, view: EntryView) -> Iterator[str]:
+        style = self._style
+        yield style.heading(view.address)
+        yield restyled(view.description.rst, style) or "No description yet."
+        yield self._paragraph((", ".join(view.badges),))
+        if view.calls:
+            yield self._paragraph(("Python: ", *code_list(view.calls)))
+        yield " · ".join(map(self._link, view.links))
+        for form in view.forms:
+            if not form.overload.superseded:
+                yield from self._form(form)
+        yield restyled(view.returns.rst, style)
+        others = view.other_arguments.items()
+        rows = [[style.code(name), restyled(text.rst, style)] for name, text in others]
+        yield self._table(["Also described", "Description"], rows)
+        yield style.dtypes(view.dtypes) if view.dtypes else "Dtypes: unknown."
+        yield from map(self._paragraph, view.evidence)
+        yield style.items(map(self._paragraph, refusals(view.dtypes)))
+
+    def _form(self, form: FormView) -> Iterator[str]:
+        style = self._style
+        yield from (style.code(signature.text) for signature in form.signatures)
+        arguments = [self._cells(row, style.phrase((row.default,))) for row in form.rows]
+        yield self._table(["Argument", "Type", "Default", "Description"], arguments)
+        if results := [self._cells(row) for row in form.result_rows]:
+            yield self._table(["Result", "Type", "Description"], results)
+        elif form.results_in_brief:
+            yield self._paragraph(("Returns: ", *form.results_in_brief))
+        constraints = [
+            [style.code(c.name), style.text(", ".join(c.types)), restyled(c.description, style)]
+            for c in form.overload.constraints
+        ]
+        yield self._table(["Type", "Allows", "Description"], constraints)
+        yield self._paragraph(joined(form.facts, " "))
+
+    def _cells(self, row: RowView, *middle: str) -> list[str]:
+        style = self._style
+        name = f"{style.code(row.argument.name)} {style.text(', '.join(row.marks))}".strip()
+        return [name, style.code(row.argument.type), *middle, restyled(row.description.rst, style)]
+
+    def _link(self, link: Link) -> str:
+        title = self._style.text(link.title)
+        if "/" in link.target:
+            return self._style.link(title, link.target)
+        return f"{title}: {self._style.code(link.target)}"
+
+    def _paragraph(self, phrase: Phrase) -> str:
+        return self._style.paragraph(self._style.phrase(phrase))
+
+    def _table(self, header: Cells, rows: Sequence[Cells]) -> str:
+        return self._style.table(without_empty_columns(header, rows)) if rows else ""

@@ -1,0 +1,1 @@
+"""Views as rst, through the Jinja templates that users can replace."""

@@ -1,0 +1,127 @@
+"""Views as the values that templates get. Their attributes are public."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.render.rst.helpers import Helpers
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
+from sphinxext_opdocs.render.views.entry import EntryView
+from sphinxext_opdocs.render.views.forms import FormView, RowView
+from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase
+
+
+def phrase(spans: Phrase) -> str:
+    line = "".join(
+        rst.literal(span.text) if isinstance(span, Code) else rst.escape_inline(rst.printable(span))
+        for span in spans
+    )
+    return rst.as_paragraph(line.strip()) if spans and isinstance(spans[0], str) else line
+
+
+def _passage(text: Passage, helpers: Helpers) -> str:
+    return helpers.excerpt(text.rst) if text.is_excerpt else text.rst
+
+
+class Row:
+    def __init__(self, view: RowView, helpers: Helpers) -> None:
+        self.argument = view.argument
+        self.marks = list(view.marks)
+        self.required = view.required
+        self.description = _passage(view.description, helpers)
+        self.type_cell = rst.literal(view.argument.type)
+        self.name_cell = rst.literal(view.argument.name)
+        if view.marks:
+            self.name_cell += f" {rst.emphasis(', '.join(view.marks))}"
+        default = view.default
+        self.default_cell = (
+            rst.literal(default.text) if isinstance(default, Code) else f"*{default}*"
+        )
+
+
+class Form:
+    def __init__(self, view: FormView, helpers: Helpers) -> None:
+        self.overload = view.overload
+        self.signatures = list(view.signatures)
+        self.rows = [Row(row, helpers) for row in view.rows]
+        self.argument_cells = [
+            [row.name_cell, row.type_cell, row.default_cell, row.description] for row in self.rows
+        ]
+        results = (Row(row, helpers) for row in view.result_rows)
+        self.result_cells = [[row.name_cell, row.type_cell, row.description] for row in results]
+        self.results_in_brief = phrase(view.results_in_brief)
+        self.constraint_cells = [
+            [rst.literal(c.name), rst.escape(", ".join(c.types)), c.description]
+            for c in view.overload.constraints
+        ]
+        self.facts = list(map(phrase, view.facts))
+
+
+class Entry:
+    def __init__(self, view: EntryView, helpers: Helpers) -> None:
+        self._view = view
+        self._helpers = helpers
+        self.source = view.subject.source
+        self.version = view.subject.version
+        self.operators = view.subject.operators
+        self.operator = view.operator
+        self.name = view.operator.name
+        self.names = [operator.name for operator in self.operators]
+        self.address = view.address
+        self.documented = view.prose is not None
+        self.calls = view.calls
+        self.links = view.links
+
+    @property
+    def summary(self) -> str:
+        return _passage(self._view.summary, self._helpers)
+
+    @cached_property
+    def description(self) -> str:
+        return _passage(self._view.description, self._helpers)
+
+    @cached_property
+    def twin_description(self) -> str:
+        text = self._view.twin_description
+        if text is None:
+            return ""
+        runs_on = text.is_excerpt or text.rst[:1].isalpha()
+        led = f"{rst.literal(self.names[-1])}:" + (" " if runs_on else "\n\n") + text.rst
+        return _passage(Passage(led, text.is_excerpt), self._helpers)
+
+    @cached_property
+    def returns(self) -> str:
+        return _passage(self._view.returns, self._helpers)
+
+    @cached_property
+    def forms(self) -> list[Form]:
+        return [Form(form, self._helpers) for form in self._view.forms]
+
+    @property
+    def other_arguments(self) -> list[tuple[str, str]]:
+        return [(rst.literal(name), text.rst) for name, text in self._view.other_arguments.items()]
+
+    @property
+    def badges(self) -> list[str]:
+        return self._view.badges
+
+    @property
+    def dtypes(self) -> list[DtypeRow]:
+        return self._view.dtypes
+
+    @property
+    def evidence(self) -> list[str]:
+        return list(map(phrase, self._view.evidence))
+
+    @property
+    def dtypes_in_brief(self) -> str:
+        return self._view.dtypes_in_brief
+
+
+@dataclass(frozen=True)
+class SummaryRow:
+    entry: Entry
+    #: rst for each name: a link, where the operator has an entry.
+    references: list[str]

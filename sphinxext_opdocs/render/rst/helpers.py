@@ -1,0 +1,56 @@
+"""The functions that templates call: tables, badges, signatures, references."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
+from sphinxext_opdocs.render.views.forms import Signature
+from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
+
+#: For each row of a matrix, the page and anchor that it links to.
+Targets = Sequence[tuple[str, str] | None]
+
+
+class Helpers:
+    """These write standard rst, which needs no extension. Templates get every public method."""
+
+    def table(self, header: Cells, rows: Sequence[Cells], kind: str = "") -> str:
+        if not rows:
+            return ""
+        head, *body = without_empty_columns(header, rows)
+        return rst.list_table(head, body)
+
+    def dtype_table(self, rows: Sequence[DtypeRow]) -> str:
+        header, *body = dtype_lists(rows)
+        return self.table(header, [[rst.escape(cell) for cell in row] for row in body])
+
+    def dtype_matrix(self, rows: Sequence[DtypeRow], targets: Targets) -> str:
+        return self.dtype_table(rows)
+
+    def signatures(self, signatures: Sequence[Signature]) -> str:
+        return "\n".join(f"| {rst.literal(signature.text)}" for signature in signatures)
+
+    def badges(self, badges: Sequence[str]) -> str:
+        return ", ".join(map(rst.emphasis, badges))
+
+    def bar(self, documented: int, generated_only: int, absent: int) -> str:
+        return ""
+
+    def note(self, text: str) -> str:
+        return text
+
+    def excerpt(self, text: str) -> str:
+        return text
+
+    def reference(self, address: str, title: str) -> str:
+        return rst.literal(title)
+
+    def link(self, title: str, target: str) -> str:
+        if "/" in target:
+            return rst.link(title, target)
+        return f"{rst.escape(title)}: {rst.literal(target)}"
+
+    def graph(self, source: str) -> str:
+        return ""

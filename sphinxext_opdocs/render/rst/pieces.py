@@ -1,0 +1,106 @@
+"""Running the template that each kind of content has."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from sphinxext_opdocs.catalog.lookup import Address
+from sphinxext_opdocs.plan.contents import (
+    ChangesContent,
+    Content,
+    CoverageContent,
+    EntryContent,
+    MatrixContent,
+    Subject,
+    SummaryContent,
+    TableContent,
+)
+from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.render.rst.context import Entry, SummaryRow, phrase
+from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE, Templates
+from sphinxext_opdocs.render.views.dtype_rows import matrix_rows
+from sphinxext_opdocs.render.views.entry import EntryView
+from sphinxext_opdocs.render.views.evidence import evidence_in_brief
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Rendered rst. With a subject, it is the inside of that subject's entry."""
+
+    text: str
+    subject: Subject | None = None
+    is_home: bool = False
+    #: Pages to put in a toctree.
+    pages: tuple[str, ...] = ()
+
+
+def pieces_of(content: Content, templates: Templates) -> list[Piece]:
+    match content:
+        case EntryContent():
+            return [_entry(content, templates)]
+        case TableContent():
+            entry = Entry(EntryView(content.subject), templates.helpers)
+            return [Piece(templates.render("opdocs/availability.rst", entry=entry))]
+        case SummaryContent():
+            inline = (_entry(entry, templates) for entry in content.inline)
+            return [_summary(content, templates), *inline]
+        case MatrixContent():
+            return [_matrix(content, templates)]
+        case CoverageContent():
+            return [Piece(templates.render("opdocs/coverage.rst", sources=list(content.sources)))]
+        case ChangesContent():
+            return [_changes(content, templates)]
+
+
+def titled_entry(view: EntryView, templates: Templates) -> str:
+    """An entry that stands outside any Sphinx project."""
+    body = templates.render(ENTRY_TEMPLATE, entry=Entry(view, templates.helpers))
+    return f"{rst.underlined(rst.escape(view.address))}\n\n{body}"
+
+
+def _entry(content: EntryContent, templates: Templates) -> Piece:
+    entry = Entry(EntryView(content.subject), templates.helpers)
+    text = templates.render(content.template, content.asked_at, entry=entry)
+    return Piece(text, content.subject, content.is_home)
+
+
+def _summary(content: SummaryContent, templates: Templates) -> Piece:
+    helpers, unlinked = templates.helpers, set(content.unlinked)
+
+    def reference(address: Address) -> str:
+        if address in unlinked:
+            return rst.literal(address.name)
+        return helpers.reference(str(address), address.name)
+
+    rows = [
+        SummaryRow(
+            Entry(EntryView(subject), helpers),
+            [reference(Address(subject.source, op.name)) for op in subject.operators],
+        )
+        for subject in content.rows
+    ]
+    return Piece(templates.render("opdocs/summary.rst", rows=rows), pages=content.pages)
+
+
+def _matrix(content: MatrixContent, templates: Templates) -> Piece:
+    rows, targets = [], []
+    for item in content.items:
+        for row in matrix_rows(item.operator):
+            rows.append(row)
+            targets.append(item.target)
+    evidence = list(map(phrase, evidence_in_brief(rows)))
+    return Piece(
+        templates.render("opdocs/matrix.rst", rows=rows, targets=targets, evidence=evidence)
+    )
+
+
+def _changes(content: ChangesContent, templates: Templates) -> Piece:
+    linked = dict.fromkeys(content.linked)
+    text = templates.render(
+        "opdocs/changes.rst",
+        changes=content.changes,
+        old=content.old,
+        new=content.new,
+        linked=linked,
+    )
+    return Piece(text)

@@ -1,0 +1,130 @@
+"""Availability arranged for reading: a row for each device, shared by overloads that agree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from sphinxext_opdocs.model import Answer, Availability, Operator, Overload, dotted, dtypes
+from sphinxext_opdocs.render.views.tables import without_empty_columns
+
+_NO_DEVICE = "any"
+
+
+@dataclass(frozen=True)
+class DtypeRow:
+    device: str
+    #: The overloads that the row holds for; empty when it holds for all.
+    overloads: tuple[str, ...]
+    availability: Availability
+
+    @property
+    def subject(self) -> str:
+        return ", ".join((self.device, *self.overloads))
+
+    @property
+    def cells(self) -> tuple[Answer, ...]:
+        return tuple(self.availability.answer(dtype) for dtype in dtypes.COMMON)
+
+    @property
+    def words(self) -> str:
+        """What stands in place of the cells, if anything."""
+        return f"No dense kernel for {self.device}" if self.availability.no_kernel else ""
+
+    @property
+    def rare(self) -> str:
+        """The dtypes without a column: an answer for all of them, or those that are supported."""
+        supported = [name for name in self.availability.supported if name not in dtypes.COMMON]
+        unknown = [name for name in dtypes.RARE if self.availability.answer(name) == "unknown"]
+        if len(unknown) == len(dtypes.RARE) and not supported:
+            return "unknown"
+        known = dtypes.in_brief(supported) or "no"
+        return f"{known}; unknown: {dtypes.in_brief(unknown)}" if unknown else known
+
+    def listed(self, answer: Answer) -> str:
+        """The dtypes with this answer, for formats that are too narrow for a column each."""
+        row = self.availability
+        names = [*dtypes.COMMON, *row.supported, *row.unsupported]
+        if self.rare != "unknown":
+            names += dtypes.RARE
+        return ", ".join(name for name in dtypes.ordered(names) if row.answer(name) == answer)
+
+
+def dtype_rows(operators: Sequence[Operator]) -> list[DtypeRow]:
+    overloads = {dotted(op.name, o.name): o for op in operators for o in op.current_overloads}
+    layouts = {row.device: row.layout for o in overloads.values() for row in o.availability}
+    rows = []
+    for device, layout in layouts.items():
+        groups: dict[object, dict[str, Availability]] = {}
+        for name, overload in overloads.items():
+            if row := _row_of(overload, device, layout):
+                groups.setdefault(_what_it_shows(row), {})[name] = row
+        for group in groups.values():
+            names = _shortened(list(group), operators) if len(group) < len(overloads) else ()
+            rows.append(DtypeRow(device, names, next(iter(group.values()))))
+    return rows
+
+
+def matrix_rows(operator: Operator) -> list[DtypeRow]:
+    """Never empty, and each row names the operator or its overloads."""
+    rows = dtype_rows([operator]) or [DtypeRow(_NO_DEVICE, (), unknown_on(_NO_DEVICE))]
+    return [replace(row, overloads=row.overloads or (operator.name,)) for row in rows]
+
+
+def unknown_on(device: str) -> Availability:
+    return Availability(device, "stated")
+
+
+def dtype_lists(rows: Sequence[DtypeRow]) -> list[list[str]]:
+    """A header and rows of plain text, with lists where HTML has a column for each dtype."""
+
+    def lists(row: DtypeRow) -> list[str]:
+        return ["", row.words, ""] if row.words else list(map(row.listed, get_args(Answer)))
+
+    header = ["Device", "Operator", "Supported", "Not supported", "Unknown"]
+    body = [[row.device, ", ".join(row.overloads), *lists(row)] for row in rows]
+    return without_empty_columns(header, body)
+
+
+def dtypes_in_brief(operator: Operator) -> str:
+    """For each device, the dtypes that some overload supports."""
+    by_device: dict[str, list[Availability]] = {}
+    for overload in operator.current_overloads:
+        for row in overload.availability:
+            by_device.setdefault(row.device, []).append(row)
+    briefs = (f"{device}: {_brief(rows)}" for device, rows in by_device.items())
+    return "; ".join(briefs) or "unknown"
+
+
+def _row_of(overload: Overload, device: str, layout: str) -> Availability | None:
+    """None where the question does not arise, as for a dense overload and sparse tensors."""
+    for row in overload.availability:
+        if row.device == device:
+            return row
+    takes_layout = not layout or any(row.layout == layout for row in overload.availability)
+    return unknown_on(device) if takes_layout else None
+
+
+def _what_it_shows(row: Availability) -> object:
+    cells = (row.supported, row.unsupported, row.no_kernel)
+    return cells, row.note, row.evidence, row.origin, row.amendments
+
+
+def _shortened(names: list[str], operators: Sequence[Operator]) -> tuple[str, ...]:
+    """``add.*`` for all the overloads of ``add``."""
+    for operator in operators:
+        own = {dotted(operator.name, overload.name) for overload in operator.current_overloads}
+        if len(own) > 1 and own.issubset(names):
+            names = [f"{operator.name}.*" if name in own else name for name in names]
+    return tuple(dict.fromkeys(names))
+
+
+def _brief(rows: list[Availability]) -> str:
+    supported = {name for row in rows for name in row.supported}
+    if supported:
+        return dtypes.in_brief(supported.intersection(dtypes.COMMON) or supported)
+    if all(row.no_kernel for row in rows):
+        return "no dense kernel"
+    refuses_all = all(set(row.unsupported).issuperset(dtypes.COMMON) for row in rows)
+    return "none" if refuses_all else "unknown"

@@ -1,0 +1,142 @@
+"""Overloads arranged for reading: those that take the same arguments share one table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sphinxext_opdocs.model import Argument, Conventions, Operator, Overload, dotted
+from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase, code_list
+
+#: What prose says of each argument, by name.
+Texts = Mapping[str, Passage]
+
+
+@dataclass(frozen=True)
+class Signature:
+    operator: str
+    overload: str
+    text: str
+
+
+@dataclass(frozen=True)
+class RowView:
+    """An argument or a result."""
+
+    argument: Argument
+    #: Keyword-only, mutated and the like.
+    marks: tuple[str, ...]
+    description: Passage
+    required: bool
+
+    @property
+    def default(self) -> Code | str:
+        if self.argument.default is not None:
+            return Code(self.argument.default or '""')
+        return "required" if self.required else "optional"
+
+    def marked(self, mark: str) -> RowView:
+        return replace(self, marks=(*self.marks, mark))
+
+
+@dataclass(frozen=True)
+class FormView:
+    """An overload, with its ``out=`` and in-place variants."""
+
+    overload: Overload
+    signatures: tuple[Signature, ...]
+    rows: tuple[RowView, ...]
+    #: Sentences about this overload alone.
+    facts: tuple[Phrase, ...]
+
+    @property
+    def result_rows(self) -> list[RowView]:
+        """Empty unless the results have more to them than fits on a line."""
+        rows = [_row(result, {}) for result in self.overload.returns]
+        return rows if any(row.description or row.argument.notes for row in rows) else []
+
+    @property
+    def results_in_brief(self) -> Phrase:
+        return code_list(f"{r.type} {r.name}".strip() for r in self.overload.returns)
+
+
+def forms_of(operators: Sequence[Operator], texts: Texts) -> list[FormView]:
+    """*operators* are an operator and perhaps its in-place twin."""
+    forms: list[FormView] = []
+    #: The forms of the first operator that no overload of its twin has joined, by their inputs.
+    without_twin: dict[object, int] = {}
+    for operator in operators:
+        positions: dict[str, int] = {}
+        for overload, sibling in _functional_first(operator):
+            signature = Signature(operator.name, overload.name, overload.signature)
+            inputs = tuple((a.name, a.type, a.default, a.keyword_only) for a in overload.arguments)
+            if sibling and sibling.name in positions:
+                position = positions[sibling.name]
+                forms[position] = _with_out_form(forms[position], signature, overload, texts)
+            elif operator is not operators[0] and inputs in without_twin:
+                position = without_twin.pop(inputs)
+                forms[position] = _with_in_place_form(forms[position], signature, overload)
+            else:
+                position = len(forms)
+                rows = tuple(_row(argument, texts) for argument in overload.arguments)
+                facts = tuple(_facts(overload, operator.conventions))
+                forms.append(FormView(overload, (signature,), rows, facts))
+                if operator is operators[0]:
+                    without_twin.setdefault(inputs, position)
+            positions[overload.name] = position
+    return forms
+
+
+def _functional_first(operator: Operator) -> list[tuple[Overload, Overload | None]]:
+    """Each overload, with the one that it is the ``out=`` form of."""
+    pairs = [(overload, operator.functional_sibling(overload)) for overload in operator.overloads]
+    return sorted(pairs, key=lambda pair: pair[1] is not None)
+
+
+def _with_out_form(form: FormView, signature: Signature, out: Overload, texts: Texts) -> FormView:
+    mark = f"selects {dotted(signature.operator, signature.overload)}"
+    outputs = (_row(argument, texts) for argument in out.arguments if argument.is_out)
+    rows = (*form.rows, *(replace(row.marked(mark), required=False) for row in outputs))
+    return replace(form, signatures=(*form.signatures, signature), rows=rows)
+
+
+def _with_in_place_form(form: FormView, signature: Signature, in_place: Overload) -> FormView:
+    mutated = {argument.name for argument in in_place.arguments if argument.mutated}
+    rows = (
+        row.marked(f"mutated by {signature.operator}")
+        if row.argument.name in mutated and not row.argument.mutated
+        else row
+        for row in form.rows
+    )
+    return replace(form, signatures=(*form.signatures, signature), rows=tuple(rows))
+
+
+def _row(argument: Argument, texts: Texts) -> RowView:
+    flags = {
+        "keyword-only": argument.keyword_only and not argument.attribute,
+        "mutated": argument.mutated,
+        "viewed": argument.aliased,
+    }
+    marks = (*(mark for mark, applies in flags.items() if applies), *argument.notes)
+    description = texts.get(argument.name.lstrip("*")) or Passage(argument.description)
+    return RowView(argument, marks, description, argument.required)
+
+
+def _facts(overload: Overload, conventions: Conventions) -> Iterator[Phrase]:
+    if overload.condition:
+        yield "Only in builds with ", Code(overload.condition), "."
+    if overload.deprecated:
+        yield ("Deprecated.",)
+    if overload.since:
+        yield (f"Since {overload.since}.",)
+    origin = f" (measured with {overload.autograd_origin})" if overload.autograd_origin else ""
+    if overload.differentiable:
+        yield "Differentiable in ", *code_list(overload.differentiable), f"{origin}."
+    if overload.autograd == "no":
+        yield (f"Not differentiable{origin}.",)
+    if overload.python_module:
+        yield "Python module: ", Code(overload.python_module), "."
+    if overload.backends:
+        prefixes = conventions.composite_prefixes
+        kernels = ("composite" if key.startswith(prefixes) else key for key in overload.backends)
+        yield (f"Kernels: {', '.join(dict.fromkeys(kernels))}.",)

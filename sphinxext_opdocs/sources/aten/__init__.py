@@ -1,0 +1,1 @@
+"""The habits of PyTorch's own operators, which other torch libraries follow too."""

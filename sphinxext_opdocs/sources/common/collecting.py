@@ -1,0 +1,91 @@
+"""Gathering overloads, one declaration at a time, into a library."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sphinxext_opdocs.model import Library, Location, Operator, Overload, Problem, Prose
+from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.limits import LimitError, check_count
+
+
+class Collector:
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+        self._overloads: dict[str, dict[str, list[Overload]]] = {}
+        self._prose: dict[tuple[str, str], Prose] = {}
+        self._count = 0
+
+    def add(
+        self, namespace: str, name: str, overload: Overload, prose: Prose | None = None
+    ) -> None:
+        self._count += 1
+        check_count(self._count, overload.location)
+        self._overloads.setdefault(namespace, {}).setdefault(name, []).append(overload)
+        if prose:
+            self._prose.setdefault((namespace, name), prose)
+
+    @contextlib.contextmanager
+    def declaration(self, location: Location) -> Iterator[None]:
+        """A fault inside costs this declaration, and the rest still loads."""
+        try:
+            yield
+        except LimitError as error:
+            raise LimitError(error.message, error.location or location) from None
+        except OpdocsError as error:
+            self.report(error.location or location, error.message)
+
+    def report(self, location: Location, message: str) -> None:
+        self.problems.append(Problem(location, message))
+
+    def library(self, spec: ReaderSpec) -> Library:
+        namespace = self._choose_namespace(spec)
+        operators = (
+            Operator(
+                name,
+                with_distinct_names(overloads),
+                self._prose.get((namespace, name)),
+                location=overloads[0].location,
+            )
+            for name, overloads in sorted(self._overloads[namespace].items())
+        )
+        return Library(namespace, tuple(operators), problems=tuple(self.problems))
+
+    def _choose_namespace(self, spec: ReaderSpec) -> str:
+        found = sorted(self._overloads)
+        if spec.wanted_namespace in found:
+            return spec.wanted_namespace
+        if len(found) == 1:
+            return found[0]
+        files = ", ".join(map(str, spec.paths[:3])) or "the source"
+        if found:
+            raise OpdocsError(
+                f"{files} holds several namespaces, none of them {spec.wanted_namespace!r}. "
+                f"Set 'namespace' to one of: {', '.join(found)}."
+            )
+        first = self.problems[0] if self.problems else None
+        cause = f" ({first.location}: {first.message})" if first else ""
+        raise OpdocsError(
+            f"{files} holds nothing that the kind {spec.kind!r} can read{cause}. "
+            "Correct 'path' or 'kind'."
+        )
+
+
+def with_distinct_names(overloads: list[Overload]) -> tuple[Overload, ...]:
+    """Name each overload that shares its name after its own arguments, never its position."""
+    shared = {name for name, n in Counter(o.name for o in overloads).items() if n > 1}
+    seen: Counter[str] = Counter()
+    named = []
+    for overload in overloads:
+        name = overload.name
+        if name in shared:
+            words = [f"{a.type.replace('[]', 'List')} {a.name}" for a in overload.arguments]
+            name = "_".join(re.findall(r"[^\W_]+", " ".join([name, *words]))) or "void"
+        seen[name] += 1
+        named.append(replace(overload, name=name if seen[name] == 1 else f"{name}_{seen[name]}"))
+    return tuple(named)

@@ -1,0 +1,175 @@
+"""YAML in which every scalar stays text and every mapping knows its line.
+
+A normal loader turns an argument named ``on`` into True and a default of ``010`` into 8.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Union
+
+import yaml
+
+from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.sources.common.collecting import Collector
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.files import read_text
+from sphinxext_opdocs.support.limits import (
+    MAX_DEPTH,
+    LimitError,
+    check_count,
+    check_depth,
+    check_size,
+)
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_ITEM_START = re.compile(r"^-(?=\s)", re.MULTILINE)
+
+Value = Union[str, list["Value"], "Record"]
+
+
+class Record(dict[str, Value]):
+    """A mapping, with accessors that refuse a value of the wrong shape."""
+
+    __slots__ = ("line",)
+    line: int
+
+    def text(self, key: str, default: str = "") -> str:
+        value = self.get(key, default)
+        if not isinstance(value, str):
+            raise OpdocsError(f"{key!r} must be text")
+        return value
+
+    def flag(self, key: str) -> bool:
+        return self.text(key).lower() in ("true", "yes", "on", "1")
+
+    def sequence(self, key: str) -> list[Value]:
+        value = self.get(key) or []
+        if not isinstance(value, list):
+            raise OpdocsError(f"{key!r} must be a list")
+        return value
+
+    def records(self, key: str) -> list[Record]:
+        items = self.sequence(key)
+        if not all(isinstance(item, Record) for item in items):
+            raise OpdocsError(f"each item of {key!r} must be a mapping")
+        return [item for item in items if isinstance(item, Record)]
+
+    def words(self, key: str) -> list[str]:
+        """A list, or one string with commas."""
+        value = self.get(key, "")
+        items = value if isinstance(value, list) else [value]
+        if not all(isinstance(item, str) for item in items):
+            raise OpdocsError(f"{key!r} must be a list of words")
+        return [word.strip() for item in items for word in str(item).split(",") if word.strip()]
+
+
+def parse(text: str, start: Location) -> Value:
+    """*start* is where the first line of *text* stands."""
+    try:
+        return _compose(text, start)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        line = start.line + min(mark.line if mark else 0, text.rstrip().count("\n"))
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        if "nesting depth" in problem:  # libyaml's own limit, met while it looks ahead
+            check_depth(MAX_DEPTH + 1, Location(start.file, line))
+        raise OpdocsError(f"invalid YAML: {problem}", Location(start.file, line)) from None
+
+
+def entries(path: Path, collector: Collector) -> Iterator[tuple[Record, Location]]:
+    """The mappings in a file's top-level list. Anything else in it is reported."""
+    text, file = read_text(path), str(path)
+    starts = [match.start() for match in _ITEM_START.finditer(text)]
+    check_count(len(starts), Location(file))
+    try:
+        documents = [(parse(text, Location(file)), 1)]
+    except LimitError:
+        raise
+    except OpdocsError:
+        documents = list(_parse_items_apart(text, file, starts, collector))
+    for document, line in documents:
+        for item in document if isinstance(document, list) else filter(None, [document]):
+            if isinstance(item, Record):
+                line = item.line
+                yield item, Location(file, line)
+            else:
+                line = getattr(item, "line", line)
+                collector.report(Location(file, line), "an entry must be a mapping")
+
+
+def _parse_items_apart(
+    text: str, file: str, starts: list[int], collector: Collector
+) -> Iterator[tuple[Value, int]]:
+    line = 1
+    for start, end in zip([0, *starts], [*starts, len(text)], strict=True):
+        with collector.declaration(Location(file, line)):
+            yield parse(text[start:end], Location(file, line)), line
+        line += text.count("\n", start, end)
+
+
+class _Item(str):
+    """A scalar in the top-level list."""
+
+    line: int
+
+
+def _compose(text: str, start: Location) -> Value:
+    documents: list[Value] = []
+    # For each open collection: its items, its start event, and the size so far when it opened.
+    stack: list[tuple[list[Value], yaml.CollectionStartEvent, int]] = []
+    anchors: dict[str, tuple[Value, int]] = {}
+    size = 0
+
+    def place(event: yaml.Event) -> Location:
+        return Location(start.file, start.line + (event.start_mark.line if event.start_mark else 0))
+
+    for event in yaml.parse(text, _LOADER):
+        value: Value
+        before, anchor = size, None
+        if isinstance(event, yaml.ScalarEvent):
+            value, anchor = event.value, event.anchor
+            size += len(value) + 1
+            if len(stack) == 1:
+                value = _Item(value)
+                value.line = place(event).line
+        elif isinstance(event, yaml.CollectionStartEvent):
+            stack.append(([], event, size))
+            size += 1
+            check_depth(len(stack), place(event))
+            continue
+        elif isinstance(event, yaml.CollectionEndEvent):
+            value, opening, before = stack.pop()
+            anchor = opening.anchor
+            if isinstance(opening, yaml.MappingStartEvent):
+                value = _record(value, place(opening))
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise OpdocsError(f"invalid YAML: no anchor &{event.anchor}", place(event))
+            value, weight = anchors[event.anchor]
+            size += weight
+            check_size(size, place(event), "the text that the YAML aliases expand to")
+        else:
+            continue
+        if anchor:
+            anchors[anchor] = (value, size - before)
+        (stack[-1][0] if stack else documents).append(value)
+    if len(documents) > 1:
+        return [item for part in documents for item in (part if isinstance(part, list) else [part])]
+    return documents[0] if documents else ""
+
+
+def _record(items: list[Value], location: Location) -> Record:
+    record = Record()
+    record.line = location.line
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        if key == "<<" and isinstance(value, Record):
+            record.update({**value, **record})
+        elif isinstance(key, str):
+            name = str(key)
+            if name == "func" and name in record:
+                raise OpdocsError("two 'func' keys in one entry; a '- ' is missing", location)
+            record[name] = str(value) if isinstance(value, str) else value
+    return record

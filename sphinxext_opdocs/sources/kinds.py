@@ -1,0 +1,58 @@
+"""The table of kinds, and reading a source of any of them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from importlib import import_module
+
+from sphinxext_opdocs.model import Library
+from sphinxext_opdocs.sources import cpp, cwrap, declarations, native, onnx, python, snapshot, torch
+from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.common.wrappers import with_wrappers
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.files import read_text
+from sphinxext_opdocs.support.limits import LimitError
+
+KINDS = {
+    "torch": torch.KIND,
+    "native_functions": native.KIND,
+    "declarations": declarations.KIND,
+    "cwrap": cwrap.KIND,
+    "cpp": cpp.KIND,
+    "onnx": onnx.KIND,
+    "python": python.KIND,
+    "snapshot": snapshot.KIND,
+}
+
+
+def read(spec: ReaderSpec) -> Library:
+    """This imports the user's code, so it is for a child process."""
+    kind = KINDS[spec.kind]
+    try:
+        library: Library = import_module(f"{kind.package}.reader").read(spec)
+    except LimitError:
+        raise
+    except OpdocsError:
+        if other := _likelier_kind(spec):
+            message = f"{spec.paths[0]} is no {spec.kind} file. It looks like 'kind': {other!r}."
+            raise OpdocsError(message) from None
+        raise
+    operators = (replace(operator, conventions=kind.conventions) for operator in library.operators)
+    holders = spec.default_holders(library.namespace) if spec.python is None else spec.python
+    return with_wrappers(replace(library, operators=tuple(operators)), holders)
+
+
+def _likelier_kind(spec: ReaderSpec) -> str | None:
+    if len(spec.paths) != 1:
+        return None
+    try:
+        text = read_text(spec.paths[0], errors="replace")
+    except OpdocsError:
+        return None
+    likely = [
+        name
+        for name, kind in KINDS.items()
+        if kind.sign and re.search(kind.sign, text, re.MULTILINE)
+    ]
+    return likely[0] if likely and spec.kind not in likely else None

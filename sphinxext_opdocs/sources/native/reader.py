@@ -1,0 +1,175 @@
+"""``native_functions.yaml``, from 2017 to today, and ExecuTorch's dialect of it."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import importlib.util
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from sphinxext_opdocs.model import Argument, Library, Location, Overload, dotted
+from sphinxext_opdocs.model.schema import Schema, parse_schema
+from sphinxext_opdocs.sources.aten import naming
+from sphinxext_opdocs.sources.common import yaml_text
+from sphinxext_opdocs.sources.common.collecting import Collector
+from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.common.yaml_text import Record
+from sphinxext_opdocs.sources.native.autogen import generated_schema
+from sphinxext_opdocs.support.errors import OpdocsError
+
+_CPP_TYPE = re.compile(r"int64_t|IntList|TensorList|double|std::|Generator ?\*")
+_BOTH_VARIANTS = ("function", "method")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    schema: Schema
+    record: Record
+    location: Location
+
+
+def read(spec: ReaderSpec) -> Library:
+    if spec.paths:
+        return _collect(spec.paths[0]).library(spec)
+    path = _installed_file()
+    if path is None:
+        raise OpdocsError(
+            "without a 'path' this kind reads torch's own file, and torch is not installed. "
+            "Set 'path', or install torch."
+        )
+    return replace(_collect(path).library(spec), version=importlib.metadata.version("torch"))
+
+
+@cache
+def installed_overloads() -> dict[str, Overload]:
+    """What the installed torch's file declares, by ``name.overload``."""
+    path = _installed_file()
+    spec = ReaderSpec(name="aten", kind="native_functions")
+    operators = _collect(path).library(spec).operators if path else ()
+    return {
+        dotted(op.name, overload.name): overload for op in operators for overload in op.overloads
+    }
+
+
+def _installed_file() -> Path | None:
+    """Found without importing torch."""
+    spec = importlib.util.find_spec("torchgen")
+    if not spec or not spec.origin:
+        return None
+    path = Path(spec.origin).parent / "packaged/ATen/native/native_functions.yaml"
+    return path if path.is_file() else None
+
+
+def _collect(path: Path) -> Collector:
+    collector = Collector()
+    entries = []
+    for record, location in yaml_text.entries(path, collector):
+        with collector.declaration(location):
+            if "func" in record:
+                entries.append(_Entry(parse_schema(record.text("func")), record, location))
+            else:
+                _add_reference(collector, record, location)
+    file = _File(entries)
+    for entry in entries:
+        with collector.declaration(entry.location):
+            name, overload = file.overload(entry)
+            namespace = entry.schema.namespace or "aten"
+            collector.add(namespace, name, overload)
+            for generated in entry.record.words("autogen"):
+                schema = generated_schema(entry.schema, generated)
+                tags = ("generated",)
+                collector.add(
+                    namespace, schema.name, replace(schema.to_overload(entry.location), tags=tags)
+                )
+    return collector
+
+
+def _add_reference(collector: Collector, record: Record, location: Location) -> None:
+    """ExecuTorch names an aten overload, and leaves its schema to torch."""
+    named = re.fullmatch(r"(?:(\w+)::)?(\w+)(?:\.(\w+))?", record.text("op").strip())
+    if not named:
+        raise OpdocsError("an entry needs 'func: SCHEMA' or 'op: NAME.OVERLOAD'")
+    namespace, name, overload_name = named[1] or "aten", named[2], named[3] or ""
+    full_name = dotted(name, overload_name)
+    known = installed_overloads().get(full_name) if namespace == "aten" else None
+    overload = replace(
+        known or Overload(overload_name, f"{full_name}(...)", signature_unknown=True),
+        variants=tuple(sorted(record.words("variants"))),
+        tags=tuple(record.words("tags")),
+        backends=(),
+        location=location,
+    )
+    collector.add(namespace, name, overload)
+
+
+class _File:
+    """What an entry means depends on the file's era, and on its other entries."""
+
+    def __init__(self, entries: list[_Entry]) -> None:
+        self._records = {dotted(e.schema.name, e.schema.overload): e.record for e in entries}
+        types = [parameter.type for entry in entries for parameter in entry.schema.parameters]
+        cpp_types = sum(bool(_CPP_TYPE.match(type_)) for type_ in types)
+        self._is_cpp = cpp_types > sum("!" in type_ for type_ in types)
+        # A file spells out the variants that are not its default, which was both until 1.0.
+        stated = Counter(str(entry.record.get("variants")) for entry in entries)
+        both = sum(n for text, n in stated.items() if all(v in text for v in _BOTH_VARIANTS))
+        self._methods_by_default = self._is_cpp and stated["function"] > both
+
+    def overload(self, entry: _Entry) -> tuple[str, Overload]:
+        record, name = entry.record, entry.schema.name
+        overload = entry.schema.to_overload(entry.location)
+        arguments, returns = overload.arguments, overload.returns
+        if entry.schema.results is None:
+            returns = tuple(
+                Argument(r.text("name"), r.text("type")) for r in record.records("return")
+            )
+        python_defaults = record.get("python_default_init")
+        if isinstance(python_defaults, Record):
+            arguments = tuple(_with_python_default(a, python_defaults) for a in arguments)
+        overload = replace(
+            overload,
+            arguments=arguments,
+            returns=returns,
+            variants=self._variants(record, arguments),
+            tags=tuple(sorted(record.words("tags"))),
+            backends=self._backends(record),
+            python_module=record.text("python_module"),
+            deprecated=record.flag("deprecated"),
+        )
+        if self._is_cpp:
+            overload = naming.with_mutated_self(name, overload)
+        base = name.removesuffix("_out")
+        is_old_out = self._is_cpp or (base in self._records and not entry.schema.namespace)
+        if base != name and is_old_out and not overload.name:
+            return base, naming.as_out_form(overload)
+        return name, naming.named(overload)
+
+    def _variants(self, record: Record, arguments: tuple[Argument, ...]) -> tuple[str, ...]:
+        if "variants" in record:
+            return tuple(sorted(record.words("variants")))
+        is_method = self._methods_by_default and any(a.name == "self" for a in arguments)
+        return _BOTH_VARIANTS if is_method else ("function",)
+
+    def _backends(self, record: Record) -> tuple[str, ...]:
+        delegate = self._records.get(record.text("structured_delegate"))
+        keys: set[str] = set()
+        for holder in filter(None, [record, delegate]):
+            dispatch = holder.get("dispatch", "")
+            if isinstance(dispatch, Record):
+                keys.update(key.strip() for listed in dispatch for key in listed.split(","))
+            elif dispatch:
+                keys.add("Composite")  # one kernel for all
+            if "ufunc_inner_loop" in holder:
+                keys.update(("CPU", "CUDA"))
+        return tuple(sorted(keys))
+
+
+def _with_python_default(argument: Argument, defaults: Record) -> Argument:
+    if argument.name not in defaults or argument.default is not None:
+        return argument
+    return replace(
+        argument, default=defaults.text(argument.name), notes=("default in Python only",)
+    )

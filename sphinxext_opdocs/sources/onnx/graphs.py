@@ -1,0 +1,52 @@
+"""The body of an ONNX function, as Graphviz source."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from sphinxext_opdocs.sources.onnx.availability import is_function
+
+
+def body_of(onnx: Any, schema: Any) -> str:
+    """Empty for an operator that is no function, or whose body needs a real node to exist."""
+    function = _function(onnx, schema) if is_function(schema) else None
+    if not function or not function.node:
+        return ""
+    lines = ["digraph {", 'bgcolor="transparent"; edge [color="#888888"];']
+    lines.append(
+        'node [shape=box, style="rounded,filled", fillcolor="#f2f2f2", '
+        'fontname="sans-serif", fontsize=10, height=0.3];'
+    )
+    makers = {name: f"in{number}" for number, name in enumerate(function.input)}
+    for name, identifier in makers.items():
+        lines.append(f"{identifier} [label={json.dumps(name)}, shape=ellipse];")
+    for number, node in enumerate(function.node):
+        lines.append(f"n{number} [label={json.dumps(node.op_type)}];")
+        lines += (f"{makers[name]} -> n{number};" for name in node.input if name in makers)
+        makers.update(dict.fromkeys(node.output, f"n{number}"))
+    for number, name in enumerate(function.output):
+        if name in makers:
+            lines.append(f"out{number} [label={json.dumps(name)}, shape=ellipse];")
+            lines.append(f"{makers[name]} -> out{number};")
+    return "\n".join([*lines, "}"])
+
+
+def _function(onnx: Any, schema: Any) -> Any:
+    if schema.has_function:
+        return schema.function_body
+    if any(attribute.required for attribute in schema.attributes.values()):
+        return None
+    # The body depends on the node, so ask for that of a plain one with float inputs.
+    inputs = [formal.name for formal in schema.inputs if formal.option.name != "Optional"]
+    node = onnx.helper.make_node(
+        schema.name, inputs, [schema.outputs[0].name], domain=schema.domain
+    )
+    type_ = onnx.helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, None).SerializeToString()
+    try:
+        data = schema.get_context_dependent_function(
+            node.SerializeToString(), [type_] * len(inputs)
+        )
+    except Exception:  # each operator's builder refuses in its own way
+        return None
+    return onnx.FunctionProto.FromString(data)

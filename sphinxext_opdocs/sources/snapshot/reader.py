@@ -1,0 +1,10 @@
+"""A source that ``opdocs snapshot`` froze."""
+
+from __future__ import annotations
+
+from sphinxext_opdocs.model import Library, snapshot_format
+from sphinxext_opdocs.sources.common.spec import ReaderSpec
+
+
+def read(spec: ReaderSpec) -> Library:
+    return snapshot_format.read(spec.paths[0])

@@ -1,0 +1,1 @@
+"""What every other folder needs: errors, limits, files, processes and imports."""

@@ -1,0 +1,163 @@
+"""Settings that are declared once, as fields of a dataclass.
+
+Validation, the command line's flags and the manual's tables all read these declarations.
+"""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sphinxext_opdocs.support.errors import choose_from
+
+
+class SettingError(Exception):
+    """Whoever knows the file that the settings came from turns this into an ``OpdocsError``."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(key, message)
+        self.key = key
+        self.message = message
+
+
+@dataclass(frozen=True)
+class Given:
+    """One value as the user wrote it."""
+
+    key: str
+    #: All the settings of the same dict.
+    values: Mapping[str, Any]
+    #: The folder that paths are relative to.
+    base: Path
+
+    @property
+    def value(self) -> Any:
+        return self.values[self.key]
+
+    def error(self, message: str) -> SettingError:
+        return SettingError(self.key, message)
+
+    def should_be(self, expected: str) -> SettingError:
+        return self.error(f"{self.key!r} is {self.value!r}. Make it {expected}.")
+
+    def absolute(self, name: str) -> Path:
+        return Path(os.path.abspath(self.base / name))
+
+
+@dataclass(frozen=True)
+class ValueType:
+    parse: Callable[[Given], Any]
+    #: How ``argparse`` takes such a value.
+    argparse_options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    type: ValueType
+    #: A sentence or two, in Markdown.
+    meaning: str
+    #: The default as the manual words it.
+    default_text: str = ""
+    #: None for ``--name``.
+    flags: tuple[str, ...] | None = None
+    metavar: str | None = None
+
+    def field(self, default: object = dataclasses.MISSING) -> Any:
+        """The dataclass field that holds this key. Without a default, the key is required."""
+        return dataclasses.field(default=default, metadata={Key: self})
+
+
+def _declared(record: Any) -> Iterator[tuple[dataclasses.Field[Any], Key]]:
+    for field in dataclasses.fields(record):
+        if Key in field.metadata:
+            yield field, field.metadata[Key]
+
+
+def keys_of(*records: type) -> dict[str, Key]:
+    return {key.name: key for record in records for _, key in _declared(record)}
+
+
+def parse_fields(record: type, values: Mapping[str, Any], base: Path) -> dict[str, Any]:
+    """The arguments for *record* that *values* sets. None stands for a key's default."""
+    fields = {}
+    for field, key in _declared(record):
+        value = values.get(key.name)
+        if field.default is dataclasses.MISSING and not value:
+            raise SettingError("", f"its kind needs a {key.name!r}. Add one.")
+        if value is not None and value != field.default:
+            fields[field.name] = key.type.parse(Given(key.name, values, base))
+    return fields
+
+
+def refuse_unknown(values: Mapping[str, Any], known: Collection[str]) -> None:
+    for name, value in values.items():
+        if name not in known and value is not None:
+            raise SettingError(str(name), f"unknown key {name!r}. {choose_from(name, known)}")
+
+
+def as_text(given: Given) -> str:
+    if not isinstance(given.value, (str, os.PathLike)):
+        raise given.should_be("a string")
+    return str(os.fspath(given.value))
+
+
+def as_texts(given: Given) -> tuple[str, ...]:
+    """One string counts as a list of one."""
+    items = given.value if isinstance(given.value, (list, tuple)) else [given.value]
+    if not all(isinstance(item, (str, os.PathLike)) and item for item in items):
+        raise given.should_be("a list of strings")
+    return tuple(map(os.fspath, items))
+
+
+def _as_path(given: Given) -> Path | None:
+    name = as_text(given)
+    return given.absolute(name) if name else None
+
+
+def _as_paths(given: Given) -> tuple[Path, ...]:
+    return tuple(map(given.absolute, as_texts(given)))
+
+
+def _as_switch(given: Given) -> bool:
+    if not isinstance(given.value, bool):
+        raise given.should_be("True or False")
+    return given.value
+
+
+def one_of(*choices: str) -> ValueType:
+    def parse(given: Given) -> Any:
+        if given.value not in choices:
+            remedy = choose_from(given.value, choices)
+            raise given.error(f"unknown {given.key} {given.value!r}. {remedy}")
+        return given.value
+
+    return ValueType(parse, {"choices": choices})
+
+
+def section(record: type) -> ValueType:
+    """A dict with the keys of *record*, or True for its defaults, or False for None."""
+
+    def parse(given: Given) -> Any:
+        known = keys_of(record)
+        if isinstance(given.value, bool):
+            return record() if given.value else None
+        if not isinstance(given.value, Mapping):
+            raise given.should_be(f"True, False or a dict with {', '.join(known)}")
+        refuse_unknown(given.value, known)
+        return record(**parse_fields(record, given.value, given.base))
+
+    return ValueType(parse, {"action": argparse.BooleanOptionalAction})
+
+
+TEXT = ValueType(as_text)
+TEXTS = ValueType(as_texts, {"action": "append"})
+# On the command line a path is relative to the current folder, even beside a conf.py.
+PATH = ValueType(_as_path, {"type": os.path.abspath})
+PATHS = ValueType(_as_paths, {"action": "append", "type": os.path.abspath})
+SWITCH = ValueType(_as_switch, {"action": "store_true"})

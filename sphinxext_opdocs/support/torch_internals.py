@@ -1,0 +1,166 @@
+"""Every use of a private torch API. Importing this module does not import torch."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import inspect
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from sphinxext_opdocs.support.location import Location
+
+_DUMP_LINE = re.compile(r"^(\w+)(?:\[alias\])?: registered at (.+?):(\d+)", re.MULTILINE)
+_FACTORY_KEY = "BackendSelect"
+
+
+def _torch() -> Any:
+    return importlib.import_module("torch")
+
+
+def overload_names() -> list[str]:
+    """``namespace::name.overload`` for all that the dispatcher knows."""
+    return sorted(_torch()._C._dispatch_get_all_op_names())
+
+
+def schema_text(qualified: str) -> str | None:
+    """None for a name that has kernels but was never defined."""
+    name, _, overload = qualified.partition(".")
+    try:
+        return str(_torch()._C._dispatch_find_schema_or_throw(name, overload).schema())
+    except RuntimeError:
+        return None
+
+
+def packet(qualified: str) -> Any:
+    """The ``torch.ops`` object that holds all overloads of an operator."""
+    namespace, _, name = qualified.partition(".")[0].partition("::")
+    # Plain getattr would find the namespace object's own attributes, such as `name`.
+    holder = getattr(_torch().ops, namespace)
+    found = vars(holder).get(name)
+    return found if callable(found) else holder.__getattr__(name)
+
+
+def overload_callable(qualified: str) -> Any:
+    return getattr(packet(qualified), qualified.partition(".")[2] or "default")
+
+
+def default_values(qualified: str) -> dict[str, Any]:
+    arguments = overload_callable(qualified)._schema.arguments
+    return {a.name: a.default_value for a in arguments if a.has_default_value()}
+
+
+def registration(qualified: str) -> tuple[Location | None, list[str]]:
+    """Where the library block that defines an overload starts, and its dispatch keys."""
+    entries = _DUMP_LINE.findall(_torch()._C._dispatch_dump(qualified))
+    places = (Location(file, int(line)) for key, file, line in entries if key == "debug")
+    return next(places, None), [key for key, _, _ in entries if key != "debug"]
+
+
+def has_dense_kernel(qualified: str, device: str) -> bool:
+    core = _torch()._C
+    key = core._dispatch_key_for_device(_torch().device(device).type)
+    return bool(
+        core._dispatch_has_computed_kernel_for_dispatch_key(qualified, key)
+        # A kernel for this key picks the backend itself, as factory functions do.
+        or core._dispatch_has_kernel_for_dispatch_key(qualified, _FACTORY_KEY)
+    )
+
+
+def other_layouts(qualified: str, device: str) -> list[str]:
+    """The dispatch keys, such as ``SparseCPU``, of its kernels for tensors that are not dense."""
+    dense = _torch()._C._dispatch_key_for_device(_torch().device(device).type)
+    keys = registration(qualified)[1]
+    return sorted(
+        key for key in keys if re.fullmatch(f"(Sparse|Quantized|Nested|Mkldnn).*{dense}", key)
+    )
+
+
+def has_declared_effect(qualified: str) -> bool:
+    effects = importlib.import_module("torch._higher_order_ops.effects")
+    operator = overload_callable(qualified)
+    if hasattr(effects, "_get_effect"):
+        return effects._get_effect(operator) is not None
+    return operator in getattr(effects, "SIDE_EFFECTS", ())
+
+
+def author_function(candidate: object) -> Callable[..., object] | None:
+    """The decorated function, when *candidate* is what ``custom_op`` returned."""
+    if type(candidate).__name__ != "CustomOpDef":
+        return None
+    function: Callable[..., object] | None = getattr(candidate, "_init_fn", None)
+    return function
+
+
+def custom_op_function(qualified: str) -> Callable[..., object] | None:
+    definitions = importlib.import_module("torch._library.custom_ops").OPDEFS
+    return author_function(definitions.get(qualified))
+
+
+def operator_behind(candidate: object) -> str | None:
+    """``namespace::name`` when *candidate* is an operator itself, under whatever Python name."""
+    attribute = {
+        "CustomOpDef": "_qualname",
+        "OpOverloadPacket": "_qualified_op_name",
+        "OpOverload": "_name",
+    }.get(type(candidate).__name__)
+    return str(getattr(candidate, attribute)).partition(".")[0] if attribute else None
+
+
+def enum_name(type_: str, value: int) -> str | None:
+    """The name of a ScalarType, Layout or MemoryFormat that a live schema shows as a number."""
+    torch = _torch()
+    kinds = {"ScalarType": torch.dtype, "Layout": torch.layout, "MemoryFormat": torch.memory_format}
+    if type_ not in kinds:
+        return None
+    for member in vars(torch).values():
+        # A schema's int argument turns the member into its number.
+        if type(member) is kinds[type_] and _number_of(member) == value:
+            return str(member).removeprefix("torch.")
+    return None
+
+
+def _number_of(member: object) -> int | None:
+    with contextlib.suppress(RuntimeError):
+        return int(_torch().ops.aten.add.int(member, 0))
+    return None
+
+
+@contextlib.contextmanager
+def recording_definitions() -> Iterator[dict[str, tuple[str, Location | None]]]:
+    """Collect the schema text and calling line of each definition made from Python.
+
+    The dispatcher keeps neither: it turns names into numbers, and remembers only where the
+    ``Library`` was made.
+    """
+    library = _torch().library.Library
+    original = library.define
+    torch_folder = os.path.dirname(_torch().__file__) + os.sep
+    definitions: dict[str, tuple[str, Location | None]] = {}
+
+    def define(self: Any, schema: str, *args: object, **kwargs: object) -> object:
+        result = original(self, schema, *args, **kwargs)
+        frame = inspect.currentframe()
+        while frame and (
+            frame.f_code.co_filename.startswith((torch_folder, __file__))
+            or frame.f_globals.get("__name__") == "functools"
+        ):
+            frame = frame.f_back
+        name = schema.partition("(")[0].strip().rpartition("::")[2]
+        location = Location(frame.f_code.co_filename, frame.f_lineno) if frame else None
+        definitions[f"{self.ns}::{name}"] = (schema, location)
+        return result
+
+    library.define = define
+    try:
+        yield definitions
+    finally:
+        library.define = original
+
+
+def load_lazy_modules() -> None:
+    """Import what operators import on first use, so that no forked worker repeats it."""
+    for module in ("torch._dynamo", "torch.fx.experimental.symbolic_shapes"):
+        importlib.import_module(module)

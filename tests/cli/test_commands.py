@@ -1,0 +1,44 @@
+import json
+
+from markdown_it import MarkdownIt
+from sites import DATA
+
+FORMAT_1 = DATA / "format-1.json"
+
+
+def test_another_file_is_never_overwritten(site):
+    mine = site.write("notes.json", '{"mine": true}')
+    site.opdocs("snapshot", "s", "--path", FORMAT_1, "-o", mine).refused("not a snapshot")
+    assert mine.read_text() == '{"mine": true}'
+
+
+def test_show_in_each_format(site):
+    shown = {
+        style: site.opdocs("show", "s::adjust*", "--path", FORMAT_1, "--format", style).passed().out
+        for style in ("text", "markdown", "rst", "json")
+    }
+    assert "image must have a floating-point dtype" in shown["text"]
+    assert "<td><code>2.2</code></td>" in MarkdownIt("js-default").render(shown["markdown"])
+    assert [operator["name"] for operator in json.loads(shown["json"])["operators"]] == [
+        "adjust_gamma"
+    ]
+    site.write("index.rst", shown["rst"].replace(":op:", ""))
+    site.write("conf.py", "")
+    site.build().passed()
+    assert "The exponent." in site.text()
+    site.opdocs("show", "s::nothing", "--path", FORMAT_1).refused("matches no operator")
+
+
+def test_the_command_starts_on_its_own(site):
+    out, err = site.start("sphinxext_opdocs", "show", "--help").communicate()
+    assert "--runtime {onnxruntime}" in out and "--check" not in out and not err
+
+
+def test_diff_lists_what_changed(site):
+    for name, schemas in ("old", ["a(int k=1) -> ()", "gone"]), ("new", ["a(int k=2) -> ()"]):
+        site.declarations(*schemas)
+        source = ("ops", "--kind", "native_functions", "--path", "docs/ops.yaml")
+        site.opdocs("snapshot", *source, "-o", f"{name}.json").passed()
+    assert site.opdocs("diff", "old.json", "new.json", "--format", "markdown").passed().out == (
+        "## Removed\n\n- `gone`\n\n## Changed\n\n- `a`\n  - k: default 1 → 2\n"
+    )

@@ -1,0 +1,18 @@
+from docutils import nodes
+from sphinx.util.docutils import is_node_registered, register_node
+
+from sphinxext_opdocs.extension.internals import application
+
+
+def test_conf_runs_as_in_a_build(tmp_path):
+    (tmp_path / "conf.py").write_text("import os\nfound = os.listdir(), tags.has('x')")
+    assert application.run_conf(tmp_path / "conf.py")["found"] == (["conf.py"], False)
+
+
+def test_what_an_application_registers_is_taken_back(tmp_path):
+    class mine(nodes.Element):
+        pass
+
+    with application.docutils_prepared(tmp_path):
+        register_node(mine)
+    assert not is_node_registered(mine)
