@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import hashlib
 import io
 import os
@@ -11,7 +10,6 @@ import pickle
 import struct
 import sys
 import zlib
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -45,18 +43,6 @@ def code_version() -> str:
 def cache_folder(default: Path | None = None) -> Path:
     chosen = os.environ.get("OPDOCS_CACHE_DIR") or default
     return Path(chosen or user_cache_dir("sphinxext-opdocs")).absolute()
-
-
-@contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    """While records pile up, the collector walks them again and again and frees nothing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class CacheFile:

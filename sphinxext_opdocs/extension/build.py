@@ -8,7 +8,7 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from sphinxext_opdocs.catalog.cache import cache_folder, collector_paused, digest
+from sphinxext_opdocs.catalog.cache import cache_folder, digest
 from sphinxext_opdocs.extension import config, phases, reporting
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.filling import Filler
@@ -48,11 +48,10 @@ class Build:
     @reporting.stopping_on_error()
     def _after_first_reading(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         progress = None if isinstance(app, GateOnly) else reporting.progress
-        with collector_paused():
-            pages = phases.written_pages(app)
-            loaded = phases.load_sources(app, self._specs, pages, cache_folder(self._folder))
-            self._plan = phases.make_plan(app, self._specs, pages, loaded)
-            contents = phases.measure(self._plan, loaded, progress)
+        pages = phases.written_pages(app)
+        loaded = phases.load_sources(app, self._specs, pages, cache_folder(self._folder))
+        self._plan = phases.make_plan(app, self._specs, pages, loaded)
+        contents = phases.measure(self._plan, loaded, progress)
         self._offers.enter_context(PLAN.offering(app, self._plan))
         read = self._filler.fill(self._plan.placement, contents)
         if set(read) - self._plan.placement.pages.keys():

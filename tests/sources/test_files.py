@@ -191,6 +191,22 @@ def test_no_real_declaration_is_lost(shared):
             assert (path, len(overloads)) == (path, count)
 
 
+# The files are versions of each other. An operator is built if some part of it is new in its kind.
+WITH_A_NEW_PART = """
+seen = set()
+def keep_if_new(app, source, operator):
+    parts = {source, operator.name.startswith("_"), len(operator.overloads)}
+    for o in operator.overloads:
+        parts.update(o.arguments, o.returns, [(o.backends, o.tags, o.condition, o.availability)])
+    parts = {(app.config.opdocs_sources[source]["kind"], part) for part in parts}
+    is_known = parts <= seen
+    seen.update(parts)
+    return False if is_known else None
+def setup(app):
+    app.connect("opdocs-process-operator", keep_if_new)
+"""
+
+
 @pytest.mark.parametrize("half", [0, 1])
 def test_real_files_build(site, shared, half):
     files = list(corpus(shared))[half::2]
@@ -199,7 +215,8 @@ def test_real_files_build(site, shared, half):
         {
             f"s{n}": {"kind": kind, "path": str(path), **keys}
             for n, (kind, path, _) in enumerate(files)
-        }
+        },
+        WITH_A_NEW_PART,
     )
     site.page("index", ".. toctree::\n   :glob:\n\n   s*")
     for number in range(len(files)):
