@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sphinx.config import eval_config_file
+from sphinx.config import Config
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 from sphinx.util.tags import Tags
 
 
 def run_conf(conf: Path) -> dict[str, Any]:
     """The names that *conf* sets."""
-    return eval_config_file(conf, Tags())
+    return Config.read(conf.parent, overrides={}, tags=Tags())._raw_config
 
 
 @contextlib.contextmanager
