@@ -41,5 +41,7 @@ def autoop(name, body=None):
 
 def placed(found, written=(), **pages):
     """Each page is a list of requests, or a record."""
-    records = {n: p if isinstance(p, PageRecord) else PageRecord(p) for n, p in pages.items()}
+    records = {
+        n: p if isinstance(p, PageRecord) else PageRecord(p) for n, p in sorted(pages.items())
+    }
     return place(found, records, {*pages, *written})

@@ -15,10 +15,11 @@ from sphinxext_opdocs.catalog.probing import Progress
 from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import gaps, stale
 from sphinxext_opdocs.checks.findings import Finding
-from sphinxext_opdocs.model import Library, Link, Location, Operator
+from sphinxext_opdocs.model import Library, Link, Location, Operator, Prose
 from sphinxext_opdocs.model.upgrade import upgraded
 from sphinxext_opdocs.overlays.layers import Overlays
 from sphinxext_opdocs.prose.descriptions import description_files, read_description
+from sphinxext_opdocs.prose.judging import is_prose
 from sphinxext_opdocs.support.errors import OpdocsError
 
 #: Given the source's name and an operator, returns its replacement, or None to drop it.
@@ -58,7 +59,7 @@ def load(spec: SourceSpec, cache: Path, hook: Hook | None = None) -> LoadedSourc
         overlays = Overlays(spec.availability, spec.name, library)
         declared = {operator.name for operator in library.operators}
         unused = {
-            name: Description(Location(str(path)), read_description(path))
+            name: Description(Location(str(path)), read_description(path, spec.reader.napoleon))
             for name, path in files.items()
             if name not in declared and name not in operators
         }
@@ -71,9 +72,9 @@ def load(spec: SourceSpec, cache: Path, hook: Hook | None = None) -> LoadedSourc
         check=spec.check,
         location=spec.location,
         left_out=frozenset(declared - operators.keys()),
-        descriptions_folder=spec.descriptions.name if spec.descriptions else "",
+        descriptions_folder=spec.descriptions,
         unused_descriptions=unused,
-        findings=tuple(_findings(spec.name, library, overlays)),
+        findings=tuple(_findings(spec, library, overlays)),
     )
     return LoadedSource(source, spec, read, overlays, cache)
 
@@ -85,7 +86,7 @@ def _kept(
         if not spec.keeps(operator.name):
             continue
         if file := descriptions.get(operator.name):
-            operator = replace(operator, prose=read_description(file) or operator.prose)
+            operator = _described(operator, read_description(file, spec.reader.napoleon))
         if spec.implementation:
             link = Link("Implementation", _filled_in(spec.implementation, operator.name))
             operator = replace(operator, links=(*operator.links, link))
@@ -96,15 +97,29 @@ def _kept(
             yield upgraded(replace(handled, conventions=operator.conventions))
 
 
+def _described(operator: Operator, description: Prose | None) -> Operator:
+    """A description that is only a picture or an example adds to the operator's own prose."""
+    own, name = operator.prose, operator.name
+    if own and description and is_prose(own, name) and not is_prose(description, name):
+        description = replace(own, text=f"{own.text}\n\n{description.text}")
+    return replace(operator, prose=description or own)
+
+
 def _filled_in(pattern: str, name: str) -> str:
     snake_name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
     return pattern.replace("{name}", name).replace("{snake_name}", snake_name)
 
 
-def _findings(source: str, library: Library, overlays: Overlays) -> Iterator[Finding]:
+def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterator[Finding]:
+    source = spec.name
+    for name in spec.reader.wrappers.keys() - {operator.name for operator in library.operators}:
+        reason = "does not exist, but 'wrappers' names it. Rename or remove it."
+        yield stale.unusable_name(f"{source}::{name}", spec.location, reason)
     for problem in library.problems:
         line = linecache.getline(problem.location.file, problem.location.line)
         yield gaps.unreadable(source, problem, line)
+    for problem in overlays.problems:
+        yield gaps.unused_part(source, problem)
     for row in overlays.unmatched:
         yield stale.unmatched_row(source, row.name, row.location)
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sphinxext_opdocs.checks.findings import Finding
@@ -46,7 +47,7 @@ class Source:
     location: Location | None = None
     #: Names that the reader found, and that the settings or a handler left out.
     left_out: frozenset[str] = frozenset()
-    descriptions_folder: str = ""
+    descriptions_folder: Path | None = None
     #: By the name that they are for, which no operator has.
     unused_descriptions: Mapping[str, Description] = field(default_factory=dict)
     #: What is wrong with its own files, whatever the pages say.

@@ -9,6 +9,7 @@ from typing import Any
 
 from sphinxext_opdocs.catalog.spec import KIND, SOURCE_KEYS, SourceSpec, kinds_that_take
 from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.prose.docstrings import Napoleon
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 from sphinxext_opdocs.support.keys import Given, SettingError, parse_fields, refuse_unknown
@@ -29,7 +30,9 @@ def line_of(file: Path | None, *words: str) -> Location | None:
     return Location(str(file), number + 1)
 
 
-def parse_sources(raw: object, base: Path, conf: Path | None = None) -> dict[str, SourceSpec]:
+def parse_sources(
+    raw: object, base: Path, conf: Path | None = None, napoleon: Napoleon | None = None
+) -> dict[str, SourceSpec]:
     """Paths are relative to *base*. Errors point into *conf*."""
     if not isinstance(raw, Mapping):
         raise OpdocsError(
@@ -40,14 +43,16 @@ def parse_sources(raw: object, base: Path, conf: Path | None = None) -> dict[str
     for name, values in raw.items():
         place = ("opdocs_sources", str(name))
         try:
-            specs[name] = _parse_source(name, values, base, line_of(conf, *place))
+            specs[name] = _parse_source(name, values, base, line_of(conf, *place), napoleon or {})
         except SettingError as error:
             location = line_of(conf, *filter(None, (*place, error.key)))
             raise OpdocsError(f"source {name!r}: {error.message}", location) from None
     return specs
 
 
-def _parse_source(name: object, values: Any, base: Path, location: Location | None) -> SourceSpec:
+def _parse_source(
+    name: object, values: Any, base: Path, location: Location | None, napoleon: Napoleon
+) -> SourceSpec:
     if not isinstance(name, str) or not _SOURCE_NAME.fullmatch(name):
         raise SettingError("", "a name may hold only letters, digits and '_.+-'. Rename it.")
     if not isinstance(values, Mapping):
@@ -65,7 +70,14 @@ def _parse_source(name: object, values: Any, base: Path, location: Location | No
     probe = fields.get("probe")
     if probe and kind.measured == "never":
         raise SettingError("probe", "only torch operators can be measured. Remove 'probe'.")
+    for key in kind.only_for_measuring:
+        if values.get(key) and not probe:
+            message = (
+                f"the kind {kind_name!r} uses {key!r} only to measure. Remove it, or set 'probe'."
+            )
+            raise SettingError(key, message)
     reader = kind.spec(
+        napoleon=napoleon,
         name=name,
         kind=kind_name,
         samples=probe.samples if probe else "",

@@ -7,13 +7,24 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from sphinxext_opdocs.checks.findings import Finding
-from sphinxext_opdocs.model import Argument, Conventions, Location, Operator, Prose, Wrapper
+from sphinxext_opdocs.model import (
+    Argument,
+    ArgumentText,
+    Conventions,
+    Location,
+    Operator,
+    Prose,
+    Wrapper,
+)
+from sphinxext_opdocs.prose.matching import receiver_names
 
 _PLAIN = r"[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?|True|False|None|'[\w -]*'|\"[\w -]*\""
 # Only a value that ends its sentence: "Default: 1 / n" and "Default: 0 if ..." are not plain.
 _STATED_DEFAULT = re.compile(
     rf"\b[Dd]efault(?:s to|(?: value)?(?: is|:| ?=)) *`*({_PLAIN})`*(?=\)?(?:\.(?:\s|$)|$)|\))"
 )
+# As NumPy style has it, behind the type.
+_DEFAULT_IN_TYPE = re.compile(rf"(?i:\bdefault(?:s to| is)?) *[:=]? *`*({_PLAIN})`*(?=[,)]|\.?$)")
 _NOT_PLAIN = object()
 
 
@@ -38,7 +49,7 @@ def _faults(prose: Prose, operator: Operator, wrappers: Sequence[Wrapper]) -> It
         or any(wrapper.prose is prose and wrapper.parameters is None for wrapper in wrappers)
     )
     documented = [text.name.lstrip("*") for text in prose.arguments]
-    allowed = _allowed_names(arguments, documented, operator.conventions)
+    allowed = _allowed_names(arguments, operator.conventions) | receiver_names(prose, operator)
     for name, text in zip(documented, prose.arguments, strict=True):
         is_placeholder = "{" in name
         # A name with no text is usually a line of the text above, indented too little.
@@ -46,25 +57,22 @@ def _faults(prose: Prose, operator: Operator, wrappers: Sequence[Wrapper]) -> It
         if is_placeholder or (is_unknown and not takes_anything):
             choices = ", ".join(dict.fromkeys(a.name for a in arguments)) or "none"
             yield f"documents {name!r}, which is no argument. Use one of: {choices}."
-        elif fault := _wrong_default(name, text.text, operator, arguments):
+        elif fault := _wrong_default(name, text, operator, arguments):
             yield fault
 
 
-def _allowed_names(
-    arguments: list[Argument], documented: list[str], conventions: Conventions
-) -> set[str]:
+def _allowed_names(arguments: list[Argument], conventions: Conventions) -> set[str]:
     names = {argument.name.lstrip("*") for argument in arguments}
-    allowed = {*names, *conventions.implied_arguments}
     synonyms = {conventions.receiver, *conventions.receiver_aliases[:1]}
-    if names & synonyms:
-        allowed |= synonyms
-    if conventions.receiver in names and synonyms.isdisjoint(documented):
-        allowed.update(documented[:1])  # whatever comes first stands for the receiver
-    return allowed
+    return {*names, *conventions.implied_arguments, *(synonyms if names & synonyms else ())}
 
 
-def _wrong_default(name: str, text: str, operator: Operator, arguments: list[Argument]) -> str:
-    stated = _STATED_DEFAULT.findall(" ".join(text.split()))
+def _wrong_default(
+    name: str, text: ArgumentText, operator: Operator, arguments: list[Argument]
+) -> str:
+    in_text = _STATED_DEFAULT.findall(" ".join(text.text.split()))
+    in_type = _DEFAULT_IN_TYPE.findall(re.sub(r":\w+:(?=`)|\*", "", text.type))
+    stated = in_type or in_text
     if len(stated) != 1:
         return ""
     same = [argument for argument in arguments if argument.name == name]

@@ -8,7 +8,7 @@ from typing import Literal
 
 from sphinxext_opdocs.model import Location
 
-Subtype = Literal["undocumented", "unlisted", "stale", "signature", "baseline", "source"]
+Subtype = Literal["undocumented", "unlisted", "stale", "signature", "baseline", "source", "prose"]
 
 
 @dataclass(frozen=True)

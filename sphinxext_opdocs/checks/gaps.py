@@ -9,9 +9,15 @@ from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.model import Location, Problem
 
 
-def undocumented(address: str, location: Location | None, description_file: str) -> Finding:
+def undocumented(
+    address: str, location: Location | None, description_file: str, *, has_text: bool = False
+) -> Finding:
     file = description_file or "a file in the source's 'descriptions' folder"
     remedy = f"Give it a docstring, an 'autoop' entry with a body, or {file}."
+    if has_text:
+        remedy = (
+            "What is written of it is no prose that readers see. Add a sentence on what it does."
+        )
     return Finding("undocumented", address, location, f"{address} is undocumented. {remedy}")
 
 
@@ -21,11 +27,23 @@ def unlisted(address: str, location: Location | None) -> Finding:
 
 
 def unreadable(source: str, problem: Problem, line_text: str) -> Finding:
-    """It has no name, so a baseline knows it by its file and the text of its line."""
-    code = zlib.crc32(f"{line_text.strip()}{problem.message}".encode("utf-8", "replace"))
-    file = "".join(PurePath(problem.location.file).name.split())
     message = (
         f"a declaration in the source {source!r} cannot be read: {problem.message}. "
         "Correct it, so that it is shown and checked."
     )
-    return Finding("source", f"{source}::{file}@{code:08x}", problem.location, message)
+    return Finding("source", _address(source, problem, line_text), problem.location, message)
+
+
+def unused_part(source: str, problem: Problem) -> Finding:
+    return Finding("source", _address(source, problem, ""), problem.location, problem.message)
+
+
+def _address(source: str, problem: Problem, line_text: str) -> str:
+    """It has no name, so a baseline knows it by its file and the text of its line."""
+    code = zlib.crc32(f"{line_text.strip()}{problem.message}".encode("utf-8", "replace"))
+    file = "".join(PurePath(problem.location.file).name.split())
+    return f"{source}::{file}@{code:08x}"
+
+
+def garbled(address: str, problem: Problem) -> Finding:
+    return Finding("prose", address, problem.location, f"{address}: {problem.message}")

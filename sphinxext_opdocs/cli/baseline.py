@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from sphinxext_opdocs.checks import baseline
-from sphinxext_opdocs.cli.options import conf_file
+from sphinxext_opdocs.cli.options import add_project_arguments, project_of
 from sphinxext_opdocs.extension.gate_only import run_gate
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text, rewrite_text
@@ -16,15 +16,17 @@ HELP = "create the baseline, or drop what is mended"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--add", action="store_true", help="also take in the gaps that are new")
-    parser.add_argument("docs", metavar="DOCS_DIR", help="the folder with conf.py")
+    add_project_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    conf = conf_file(options.docs)
-    result = run_gate(conf, baseline_may_be_missing=True)
+    project = project_of(options)
+    result = run_gate(project, baseline_may_be_missing=True)
     file, needless = result.baseline_file, result.verdict.needless
     if file is None:
-        raise OpdocsError(f"{conf} names no baseline. Add: opdocs_baseline = 'opdocs-baseline.txt'")
+        raise OpdocsError(
+            f"{project.conf} names no baseline. Add: opdocs_baseline = 'opdocs-baseline.txt'"
+        )
     is_new = not file.exists()
     unexcused = result.shown(result.verdict.new)
     added = unexcused if options.add or is_new else []

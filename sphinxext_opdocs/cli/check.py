@@ -7,7 +7,7 @@ import json
 import sys
 
 from sphinxext_opdocs.checks.findings import Finding
-from sphinxext_opdocs.cli.options import conf_file
+from sphinxext_opdocs.cli.options import add_project_arguments, project_of
 from sphinxext_opdocs.extension.gate_only import run_gate
 
 HELP = "run the gate alone, ignoring other warnings"
@@ -15,11 +15,11 @@ HELP = "run the gate alone, ignoring other warnings"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=["text", "json"], default="text")
-    parser.add_argument("docs", metavar="DOCS_DIR", help="the folder with conf.py")
+    add_project_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    result = run_gate(conf_file(options.docs))
+    result = run_gate(project_of(options))
     findings = result.shown(result.verdict.findings)
     if options.format == "json":
         print(json.dumps(list(map(_as_json, findings)), indent=1, ensure_ascii=False))

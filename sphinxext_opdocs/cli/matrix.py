@@ -6,7 +6,7 @@ import argparse
 
 from sphinxext_opdocs.cli import one_source
 from sphinxext_opdocs.cli.options import STYLES
-from sphinxext_opdocs.overlays import csv_tables
+from sphinxext_opdocs.overlays import csv_text
 from sphinxext_opdocs.render.views.overlay_table import overlay_table
 
 HELP = "print the dtype table"
@@ -21,7 +21,7 @@ def run(options: argparse.Namespace) -> int:
     source, library = one_source.load(options)
     cells = overlay_table(library.operators)
     if options.format == "csv":
-        print(csv_tables.to_text(cells), end="")
+        print(csv_text.to_text(cells), end="")
     else:
         style = STYLES[options.format]
         print(style.table([[style.text(cell) for cell in row] for row in cells]))

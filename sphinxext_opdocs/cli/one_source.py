@@ -15,7 +15,7 @@ from sphinxext_opdocs.catalog.lookup import Catalog, Source
 from sphinxext_opdocs.catalog.settings import parse_sources
 from sphinxext_opdocs.catalog.spec import PROBE_KEYS, SOURCE_KEYS, SourceSpec
 from sphinxext_opdocs.cli.options import conf_file
-from sphinxext_opdocs.extension.config import sources_in
+from sphinxext_opdocs.extension.config import settings_in
 from sphinxext_opdocs.model import Library
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
@@ -65,8 +65,10 @@ def _spec(name: str, options: argparse.Namespace) -> SourceSpec:
     given = {key: value for key, value in vars(options).items() if value is not None}
     conf = conf_file(options.conf) if options.conf else None
     if conf:
-        keys = _configured(name, conf)
+        sources, napoleon = settings_in(conf)
+        keys = _configured(name, sources, conf)
     else:
+        napoleon = {}
         sys.path.append(os.getcwd())
         keys = {"kind": given.get("kind") or _implied_kind(name, given.get("path"))}
     configured_probe = keys.get("probe")
@@ -76,7 +78,7 @@ def _spec(name: str, options: argparse.Namespace) -> SourceSpec:
     keys |= {key: given[key] for key in SOURCE_KEYS if key in given}
     if probe is not None and options.probe is not False:
         keys["probe"] = probe
-    return parse_sources({name: keys}, conf.parent if conf else Path.cwd(), conf)[name]
+    return parse_sources({name: keys}, conf.parent if conf else Path.cwd(), conf, napoleon)[name]
 
 
 def _implied_kind(name: str, paths: list[str] | None) -> str:
@@ -87,8 +89,7 @@ def _implied_kind(name: str, paths: list[str] | None) -> str:
     return "snapshot"
 
 
-def _configured(name: str, conf: Path) -> dict[str, Any]:
-    sources = sources_in(conf)
+def _configured(name: str, sources: Any, conf: Path) -> dict[str, Any]:
     if name not in parse_sources(sources, conf.parent, conf):
         raise OpdocsError(f"{conf} has no source {name!r}. {choose_from(name, sources)}")
     return dict(sources[name])

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import re
 import sys
 from pathlib import Path
 
 from sphinxext_opdocs.cli import one_source
 from sphinxext_opdocs.model import snapshot_format
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.files import read_text, write_atomically
+from sphinxext_opdocs.support.files import write_atomically
 
 HELP = "freeze a source into a JSON file"
 
@@ -25,24 +24,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     path: Path = options.output
-    if not options.only_check and path.exists() and path.stat().st_size:
+    if not options.only_check and path.exists():
         _refuse_unless_snapshot(path)
     source, library = one_source.load(options)
     if not options.only_check:
         write_atomically(path, snapshot_format.to_text(library).encode("utf-8", "replace"))
         print(f"wrote {len(library.operators)} operators to {path}", file=sys.stderr)
-    elif not path.exists() or not snapshot_format.say_the_same(snapshot_format.read(path), library):
+    elif not path.exists() or not snapshot_format.is_up_to_date(
+        snapshot_format.read(path), library
+    ):
         print(f"{path} is out of date. Run this command again without --check.", file=sys.stderr)
         return 1
     return one_source.report(source)
 
 
 def _refuse_unless_snapshot(path: Path) -> None:
-    text = read_text(path, errors="replace")
-    version = re.search(r'"format"\s*:\s*(\d+)', text)
-    if not version or '"operators"' not in text:
+    if not path.is_file():
+        raise OpdocsError(
+            f"{path} is not a regular file. Name a file, or use 'show --format json'."
+        )
+    if path.stat().st_size and not snapshot_format.is_snapshot(path):
         raise OpdocsError(
             f"{path} exists and is not a snapshot. Choose another name, or delete it."
         )
-    if int(version[1]) > snapshot_format.FORMAT:
-        snapshot_format.read(path)  # refuses, and says to upgrade

@@ -20,6 +20,7 @@ from sphinxext_opdocs.extension.internals.warnings import RepeatFilter
 from sphinxext_opdocs.extension.last_build import last_build
 from sphinxext_opdocs.extension.outputs import Outputs
 from sphinxext_opdocs.plan.coverage import coverage_of
+from sphinxext_opdocs.plan.requests import PageRecord
 
 _EARLY, _LATE = 100, 900
 
@@ -37,6 +38,7 @@ class Build:
         app.connect("env-updated", self._after_first_reading, _EARLY)
         app.connect("env-get-updated", self._report)
         app.connect("write-started", self._before_writing)
+        app.connect("html-page-context", self._pages.hide_source, _LATE)
         app.connect("build-finished", self._finish)
 
     def _before_reading(self, app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
@@ -48,12 +50,13 @@ class Build:
     @reporting.stopping_on_error()
     def _after_first_reading(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         progress = None if isinstance(app, GateOnly) else reporting.progress
-        pages = phases.written_pages(app)
+        pages = phases.written_pages(app, self._pages.names)
         loaded = phases.load_sources(app, self._specs, pages, cache_folder(self._folder))
-        self._plan = phases.make_plan(app, self._specs, pages, loaded)
+        self._plan = phases.make_plan(app, self._specs, pages, loaded, self._pages.names)
         contents = phases.measure(self._plan, loaded, progress)
         self._offers.enter_context(PLAN.offering(app, self._plan))
         read = self._filler.fill(self._plan.placement, contents)
+        self._pages.use_origins(self._plan.placement.pages, self._plan.placement.catalog)
         if set(read) - self._plan.placement.pages.keys():
             self._repeats.start()
         return read
@@ -72,6 +75,7 @@ class Build:
             tocs.slim_root_doctree(app.env)
 
     def _finish(self, app: Sphinx, error: Exception | None) -> None:
+        self._pages.use_stubs()
         if error is not None:
             return
         placement = self._plan.placement
@@ -82,13 +86,14 @@ class Build:
 
 
 def _written_states(env: BuildEnvironment, plan: Plan) -> dict[str, str]:
-    """A page is written again when what it shows changes, or where its references lead."""
-    fingerprints = last_build(env).fingerprints
+    """A page is written again when what it shows changes, or where its links lead."""
+    fingerprints, records = last_build(env).fingerprints, domain_of(env).records
+    navigation = tocs.navigation(env, plan.placement.pages.keys())
     return {
         docname: digest(
             fingerprints.get(docname),
-            [plan.links.resolve(mention.text) for mention in record.references],
+            navigation.get(docname),
+            [plan.links.resolve(m.text) for m in records.get(docname, PageRecord()).references],
         )
-        for docname, record in domain_of(env).records.items()
-        if record.requests or record.references
+        for docname in sorted(env.found_docs)
     }

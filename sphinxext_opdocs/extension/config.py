@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sphinx.application import Sphinx
+from sphinx.config import Config
 from sphinx.errors import ConfigError
 
 from sphinxext_opdocs.catalog.settings import DEFAULT_SOURCES, line_of, parse_sources
@@ -13,6 +14,7 @@ from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.extension.internals import application, events
 from sphinxext_opdocs.model import Location, Operator
+from sphinxext_opdocs.prose.docstrings import Napoleon, napoleon_settings
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.importing import describe, raised_at
@@ -23,7 +25,8 @@ PROCESS_EVENT = "opdocs-process-operator"
 def source_specs(app: Sphinx) -> dict[str, SourceSpec]:
     raw = app.config.opdocs_sources
     base = Path(app.confdir)
-    specs = parse_sources(DEFAULT_SOURCES if raw in (None, {}) else raw, base, base / "conf.py")
+    raw = DEFAULT_SOURCES if raw in (None, {}) else raw
+    specs = parse_sources(raw, base, base / "conf.py", napoleon_of(app.config))
     for spec in specs.values():
         if spec.descriptions == Path(app.srcdir):
             raise OpdocsError(
@@ -34,12 +37,22 @@ def source_specs(app: Sphinx) -> dict[str, SourceSpec]:
     return specs
 
 
-def sources_in(conf: Path) -> Any:
-    """``opdocs_sources``, without starting Sphinx."""
+def napoleon_of(config: Config) -> Napoleon:
+    return napoleon_settings(lambda name, default: getattr(config, name, default))
+
+
+def settings_in(conf: Path) -> tuple[Any, Napoleon]:
+    """``opdocs_sources`` and napoleon's settings, without starting Sphinx."""
     try:
-        return application.run_conf(conf).get("opdocs_sources") or DEFAULT_SOURCES
+        names = application.run_conf(conf)
     except ConfigError as error:
         raise conf_error(error, conf) from None
+    return names.get("opdocs_sources") or DEFAULT_SOURCES, napoleon_settings(names.get)
+
+
+def has_markdown_descriptions(app: Sphinx) -> bool:
+    folders = (spec.descriptions for spec in source_specs(app).values() if spec.descriptions)
+    return any(any(folder.glob("*.md")) for folder in folders)
 
 
 def conf_error(error: Exception, conf: Path) -> OpdocsError:

@@ -14,16 +14,19 @@ from typing import Any, ClassVar
 from docutils import nodes
 from docutils.parsers.rst import directives
 from docutils.statemachine import StringList
+from docutils.transforms import Transform
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.typing import OptionSpec
 
+from sphinxext_opdocs.extension import conditions
+from sphinxext_opdocs.extension.config import napoleon_of
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.handover import PIECES
 from sphinxext_opdocs.extension.internals import rst_parser, tocs
 from sphinxext_opdocs.extension.nodes import parsing
 from sphinxext_opdocs.extension.nodes.helper_directives import body_placeholder
-from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.plan.requests import (
     AutoopRequest,
     ChangesRequest,
@@ -34,7 +37,8 @@ from sphinxext_opdocs.plan.requests import (
     Request,
     SummaryRequest,
 )
-from sphinxext_opdocs.prose.docstrings import from_rst, split_fields
+from sphinxext_opdocs.prose.docstrings import from_rst
+from sphinxext_opdocs.prose.fields import without_fields
 from sphinxext_opdocs.prose.markdown import from_markdown
 from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE
 from sphinxext_opdocs.render.rst.pieces import Piece
@@ -62,7 +66,11 @@ class RequestingDirective(SphinxDirective):
     def run(self) -> list[nodes.Node]:
         if parsing.is_inside_entry(self.env):
             raise self.error(f"{self.name!r} cannot be used inside an entry. Move it to a page.")
-        return [node for piece in ask(self.env, self.request()) for node in self.nodes_of(piece)]
+        document, pieces = self.state.document, ask(self.env, self.request())
+        found = [conditions.marker(document, domain_of(self.env).current_page.requests)]
+        if pieces and not self.is_rst:
+            found += parsing.project_definitions(document, self.location())
+        return found + [node for piece in pieces for node in self.nodes_of(piece)]
 
     def nodes_of(self, piece: Piece) -> list[nodes.Node]:
         return parsing.nodes_of(piece, self.state.document, self.location())
@@ -127,7 +135,19 @@ class OpSummary(RequestingDirective):
     def _toctree(self, pages: tuple[str, ...]) -> nodes.Node:
         toctree = tocs.hidden_toctree(self.env.docname, pages, in_sidebar="sidebar" in self.options)
         self.set_source_info(toctree)
-        return nodes.compound("", toctree, classes=["toctree-wrapper"])
+        pending = nodes.pending(_InsertToctree, {"toctree": toctree})
+        self.state.document.note_pending(pending)
+        return nodes.compound("", pending, classes=["toctree-wrapper"])
+
+
+class _InsertToctree(Transform):
+    """Late, because extensions that write all toctrees themselves complain of any other."""
+
+    default_priority = 800
+
+    def apply(self, **kwargs: Any) -> None:
+        pending: Any = self.startnode
+        pending.replace_self(pending.details["toctree"])
 
 
 class AutoOp(RequestingDirective):
@@ -136,20 +156,22 @@ class AutoOp(RequestingDirective):
     option_spec: ClassVar[OptionSpec] = {"template": directives.unchanged_required}
 
     def request(self) -> Request:
-        body = None
-        if self.content:
-            parse = from_rst if self.is_rst else from_markdown
-            body = parse("\n".join(self.content), self.content_location(0))
-        if body:
-            text = body.text if self.is_rst else ".. op:body::"
-            body = replace(body, text=text, written_for_docs=True)
+        body = self._body() if self.content else None
         template = self.options.get("template", ENTRY_TEMPLATE)
         return AutoopRequest(self.location(), self.arguments[0], body, template)
+
+    def _body(self) -> Prose | None:
+        text, location = "\n".join(self.content), self.content_location(0)
+        if self.is_rst:
+            body = from_rst(text, location, napoleon_of(self.config))
+            return body and replace(body, written_for_docs=True)
+        body = from_markdown(text, location)
+        return body and replace(body, written_for_docs=True, markdown=text)
 
     def nodes_of(self, piece: Piece) -> list[nodes.Node]:
         found = super().nodes_of(piece)
         for placeholder in list(found[-1].findall(body_placeholder)):
-            text = split_fields("\n".join(self.content))[0]
+            text = without_fields("\n".join(self.content))
             holder: Any = nodes.Element()
             with parsing.inside_entry(self.env):
                 self.state.nested_parse(StringList(text.split("\n")), self.content_offset, holder)

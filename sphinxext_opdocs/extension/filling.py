@@ -10,7 +10,7 @@ from sphinx.application import Sphinx
 from sphinxext_opdocs.catalog.cache import code_version, digest
 from sphinxext_opdocs.extension.generated_pages import GeneratedPages
 from sphinxext_opdocs.extension.handover import PIECES
-from sphinxext_opdocs.extension.internals import reading
+from sphinxext_opdocs.extension.internals import myst
 from sphinxext_opdocs.extension.last_build import last_build
 from sphinxext_opdocs.extension.nodes.helpers import CompactHelpers
 from sphinxext_opdocs.plan.contents import Content
@@ -30,7 +30,9 @@ class Filler:
     def fill(self, placement: Placement, contents: Mapping[Slot, Content]) -> list[str]:
         """Read the pages whose contents have changed, and return their names."""
         app = self._app
-        helpers = CompactHelpers(graphviz="sphinx.ext.graphviz" in app.extensions)
+        helpers = CompactHelpers(
+            graphviz="sphinx.ext.graphviz" in app.extensions, myst=myst.is_enabled(app)
+        )
         templates = Templates(helpers, [Path(app.confdir, p) for p in app.config.templates_path])
         stubs = {name: _stub(rendering, templates) for name, rendering in placement.pages.items()}
         outdated = self._pages.replace(stubs)
@@ -47,7 +49,7 @@ class Filler:
         self._unfinished.parent.mkdir(parents=True, exist_ok=True)
         self._unfinished.touch()
         with PIECES.offering(app, pieces):
-            reading.read_again(app, outdated)
+            self._pages.read(outdated)
         last_build(app.env).fingerprints = fingerprints
         return sorted(outdated)
 
@@ -69,5 +71,5 @@ def _fingerprints(
     by_page: dict[str, dict[int, Content]] = {docname: {} for docname in before}
     for slot in sorted(contents):
         by_page.setdefault(slot.docname, {})[slot.number] = contents[slot]
-    common = digest(code_version(), templates.overrides())
+    common = digest(code_version(), templates.overrides(), vars(templates.helpers))
     return {docname: digest(common, shown) for docname, shown in by_page.items()}

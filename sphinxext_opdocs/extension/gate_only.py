@@ -39,7 +39,15 @@ class GateResult:
         return [f for f in findings if not warnings.is_suppressed(f.subtype, suppressed)]
 
 
-def run_gate(conf: Path, *, baseline_may_be_missing: bool = False) -> GateResult:
+@dataclass(frozen=True)
+class Project:
+    conf: Path
+    pages: Path
+    tags: tuple[str, ...] = ()
+
+
+def run_gate(project: Project, *, baseline_may_be_missing: bool = False) -> GateResult:
+    conf = project.conf
     os.environ["OPDOCS_CACHE_DIR"] = str(cache_folder())  # or it would go with the scratch folder
     with (
         tempfile.TemporaryDirectory(prefix="opdocs-") as scratch,
@@ -49,12 +57,24 @@ def run_gate(conf: Path, *, baseline_may_be_missing: bool = False) -> GateResult
     ):
         out, doctrees = Path(scratch, "out"), Path(scratch, "doctrees")
         app = GateOnly(
-            conf.parent, conf.parent, out, doctrees, "dummy", status=None, warning=io.StringIO()
+            project.pages,
+            conf.parent,
+            out,
+            doctrees,
+            "dummy",
+            status=None,
+            warning=io.StringIO(),
+            tags=project.tags,
         )
         if "sphinxext_opdocs" not in app.extensions:
             raise OpdocsError(
                 "the extension is not enabled. Add 'sphinxext_opdocs' to extensions.",
                 line_of(conf, "extensions"),
+            )
+        if app.config.root_doc not in app.env.found_docs:
+            raise OpdocsError(
+                f"{project.pages} has no page {app.config.root_doc!r}. Name the folder of the "
+                f"pages, and that of conf.py with '-c {conf.parent}'."
             )
         app.builder.read()
         plan = PLAN.take(app.env)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +13,10 @@ from sphinxext_opdocs.catalog.lookup import Address, Catalog, by_source
 from sphinxext_opdocs.catalog.probing import Progress
 from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import baseline
-from sphinxext_opdocs.extension import config
+from sphinxext_opdocs.extension import conditions, config
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.handover import Plan
-from sphinxext_opdocs.extension.internals import other_extensions
+from sphinxext_opdocs.extension.internals import other_extensions, tocs
 from sphinxext_opdocs.model import Operator
 from sphinxext_opdocs.plan import gate
 from sphinxext_opdocs.plan.contents import Content, contents_of, shown_operators
@@ -27,10 +27,12 @@ from sphinxext_opdocs.plan.requests import Records, Request, Slot, TablesRequest
 Loaded = Mapping[str, LoadedSource]
 
 
-def written_pages(app: Sphinx) -> Records:
-    """What people's pages ask for. Only these are in the project during the first reading."""
-    records = domain_of(app.env).records
-    return {docname: records[docname] for docname in records.keys() & app.env.found_docs}
+def written_pages(app: Sphinx, generated: Set[str]) -> Records:
+    """What people's pages ask for. An included file comes after the pages that show it."""
+    records, fragments = domain_of(app.env).records, tocs.fragments(app.env)
+    docnames = (records.keys() & app.env.found_docs) - generated
+    in_order = sorted(docnames, key=lambda docname: (docname in fragments, docname))
+    return {docname: records[docname] for docname in in_order}
 
 
 def load_sources(
@@ -42,10 +44,16 @@ def load_sources(
     return {name: load(spec, cache, hook) for name, spec in specs.items()}
 
 
-def make_plan(app: Sphinx, specs: Mapping[str, SourceSpec], pages: Records, loaded: Loaded) -> Plan:
+def make_plan(
+    app: Sphinx,
+    specs: Mapping[str, SourceSpec],
+    pages: Records,
+    loaded: Loaded,
+    generated: Set[str],
+) -> Plan:
     sources = {name: found.source for name, found in loaded.items()}
     catalog = Catalog(sources, unused=tuple(name for name in specs if name not in loaded))
-    placement = place(catalog, pages, app.env.found_docs)
+    placement = place(catalog, pages, app.env.found_docs - generated, conditions.site_of(app))
     return Plan(placement, links_of(placement, other_extensions.external_operators(app.env)))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
+from sphinxext_opdocs.extension import conditions
 from sphinxext_opdocs.extension.directives import ask
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.internals import other_extensions
@@ -17,13 +19,14 @@ from sphinxext_opdocs.extension.nodes import parsing
 from sphinxext_opdocs.model import ArgumentText, Location, Prose
 from sphinxext_opdocs.plan.requests import PythonEntry, TablesRequest
 from sphinxext_opdocs.prose import rst
-from sphinxext_opdocs.prose.docstrings import split_fields
+from sphinxext_opdocs.prose.fields import split_fields
 from sphinxext_opdocs.support import torch_internals
 
 
 def note_entry(app: Sphinx, domain: str, objtype: str, content: addnodes.desc_content) -> None:
     if domain != "py" or parsing.is_inside_entry(app.env):
         return
+    prose_of_entry = _prose(content)
     for signature in content.parent.children:
         if not isinstance(signature, addnodes.desc_signature) or not signature.get("fullname"):
             continue
@@ -32,30 +35,47 @@ def note_entry(app: Sphinx, domain: str, objtype: str, content: addnodes.desc_co
         is_on_page = signature.source and ":docstring of " not in signature.source
         location = Location(str(signature.source), signature.line or 1)
         location = location if is_on_page else Location(page)
-        prose = _prose(content, location)
+        prose = replace(prose_of_entry, location=location) if prose_of_entry else None
         if prose and is_on_page:  # what autodoc shows is checked as a docstring
             prose = replace(prose, arguments=_arguments(content))
         entry = PythonEntry(name, "".join(signature["ids"][:1]), prose, location)
-        domain_of(app.env).current_page.python_entries.append(entry)
+        entries = domain_of(app.env).current_page.python_entries
+        entries.append(entry)
+        document: Any = content.document
+        content += conditions.marker(document, entries)
         if app.config.opdocs_autodoc_tables:
-            document: Any = content.document
             for piece in ask(app.env, TablesRequest(location, name)):
                 content.extend(parsing.nodes_of(piece, document, location))
 
 
-def _prose(content: addnodes.desc_content, location: Location) -> Prose | None:
-    paragraphs = [
-        text
-        for child in content.children
-        if not isinstance(child, (addnodes.desc, nodes.system_message))
-        for paragraph in child.findall(nodes.paragraph)
-        if _is_prose(paragraph) and (text := paragraph.astext().strip())
-    ]
-    if not paragraphs:
-        return None
+def _prose(content: addnodes.desc_content) -> Prose | None:
+    """Its text is never shown. It is there to be judged like any other."""
+    text = "\n\n".join(_as_rst(content))
     has_lead = any(isinstance(child, nodes.paragraph) for child in content.children)
-    summary = rst.first_sentence(rst.escape(paragraphs[0])) if has_lead else ""
-    return Prose("", summary, location=location)
+    return Prose(text, rst.first_sentence(text) if has_lead else "") if text else None
+
+
+def _as_rst(parent: nodes.Element) -> Iterator[str]:
+    """The paragraphs that a person wrote, inside the conditions and fields that they stand in."""
+    for node in parent.children:
+        if not isinstance(node, nodes.Element) or other_extensions.is_written_by_a_tool(node):
+            continue
+        if isinstance(node, nodes.paragraph):
+            words = (child for child in node.children if not _is_version_label(child))
+            yield rst.escape("".join(child.astext() for child in words))
+        elif condition := other_extensions.condition_of(node):
+            body = "\n\n".join(_as_rst(node))
+            yield rst.hang(".. ", f"{condition.directive}:: {condition.expression}\n\n{body}")
+        elif isinstance(node, nodes.field):
+            yield rst.hang(f":{node[0].astext().partition(':')[0]}: ", " ".join(_as_rst(node)))
+        elif isinstance(node, nodes.bullet_list):
+            yield "\n".join(f"- {item}" for item in _as_rst(node))
+        elif not isinstance(node, (addnodes.desc, nodes.system_message)):
+            yield from _as_rst(node)
+
+
+def _is_version_label(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.inline) and "versionmodified" in node["classes"]
 
 
 def _arguments(content: addnodes.desc_content) -> tuple[ArgumentText, ...]:
@@ -68,16 +88,9 @@ def _arguments(content: addnodes.desc_content) -> tuple[ArgumentText, ...]:
 
 def note_autosummary_rows(app: Sphinx, doctree: nodes.document) -> None:
     page = Location(str(app.env.doc2path(app.env.docname)))
-    for name in other_extensions.autosummary_names(doctree):
-        domain_of(app.env).current_page.python_entries.append(PythonEntry(name, "", None, page))
-
-
-def _is_prose(paragraph: nodes.paragraph) -> bool:
-    """Not what autodoc makes up: base classes, aliases and types."""
-    if paragraph.astext().startswith(("Bases: ", "alias of ")):
-        return False
-    field = paragraph.parent.parent
-    return not (isinstance(field, nodes.field) and "type" in field[0].astext().partition(" ")[0])
+    for name, table in other_extensions.autosummary_rows(doctree):
+        entry = PythonEntry(name, "", None, page, conditions.around(table))
+        domain_of(app.env).current_page.python_entries.append(entry)
 
 
 def use_authors_docstring(

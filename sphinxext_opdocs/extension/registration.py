@@ -19,10 +19,12 @@ from sphinxext_opdocs.extension import (
 )
 from sphinxext_opdocs.extension.build import Build
 from sphinxext_opdocs.extension.domain import OpDomain, OpRole
-from sphinxext_opdocs.extension.internals import events, search, tocs
+from sphinxext_opdocs.extension.internals import events, myst, names, search, tocs
 from sphinxext_opdocs.extension.internals.project import STUB_SUFFIX
 from sphinxext_opdocs.extension.nodes import html
+from sphinxext_opdocs.extension.nodes.excerpts import UnresolvedAsText
 from sphinxext_opdocs.extension.nodes.expansion import ExpandCompactNodes
+from sphinxext_opdocs.prose.descriptions import has_myst_parser
 
 
 def register(app: Sphinx) -> None:
@@ -43,6 +45,7 @@ def register(app: Sphinx) -> None:
     app.add_directive("opdocs-generated", directives.GeneratedEntry)
     for node, visit in html.VISITORS.items():
         app.add_node(node, html=(visit, None))
+    app.add_transform(UnresolvedAsText)
     app.add_source_suffix(STUB_SUFFIX, "restructuredtext")
     app.add_css_file("opdocs.css")
     app.add_js_file("opdocs.js", loading_method="defer")
@@ -54,11 +57,15 @@ def register(app: Sphinx) -> None:
     app.connect("doctree-read", tocs.keep_out_of_sidebar, 900)
     app.connect("doctree-resolved", search.remember_stems)
     app.connect("env-purge-doc", last_build.forget_page)
+    app.connect("missing-reference", names.resolve_by_plain_name, 400)
     app.connect("missing-reference", _as_plain_text, 900)  # after intersphinx
 
 
+@reporting.stopping_on_error()
 def _configure(app: Sphinx, settings: Config) -> None:
     settings.html_static_path = [str(Path(__file__).parent / "static"), *settings.html_static_path]
+    if config.has_markdown_descriptions(app) and has_myst_parser():
+        myst.enable(app)
     if "sphinx.ext.autosummary" in app.extensions:
         app.connect("doctree-read", python_entries.note_autosummary_rows)
     if events.exists(app, "autodoc-process-docstring"):

@@ -88,7 +88,7 @@ def _write_rows(rows: tuple[Availability, ...]) -> dict[str, Any]:
 
 def _overrides(record: type) -> dict[str, Any]:
     return {
-        **dict.fromkeys(("location", "problems", "conventions"), override(omit=True)),
+        **dict.fromkeys(("location", "problems", "faults", "conventions"), override(omit=True)),
         **dict.fromkeys(_ALWAYS_STORED.get(record, ()), override(omit_if_default=False)),
         "errors": override(struct_hook=_read_errors, unstruct_hook=dict),
         "availability": override(

@@ -17,6 +17,7 @@ RARE = (*WIDE_UNSIGNED, *FLOAT8, "complex32")
 MEASURED = (*COMMON, *RARE)
 _UNMEASURED = (
     *("int2", "int4", "uint2", "uint4", "float4_e2m1fn", "float8_e8m0fnu", "string"),
+    *("float6e2m3", "float6e3m2"),
     *("qint8", "quint8", "qint32"),
 )
 

@@ -17,7 +17,7 @@ Evidence = Literal["declared", "registered", "measured", "stated"]
 
 @dataclass(frozen=True)
 class Problem:
-    """A declaration that could not be read."""
+    """A declaration, or a piece of prose, that could not be read."""
 
     location: Location
     message: str
@@ -39,6 +39,7 @@ class Argument:
     description: str = ""
     #: A constant of a graph's node, which is given by name but is no keyword of a call.
     attribute: bool = False
+    positional_only: bool = False
 
     @property
     def required(self) -> bool:
@@ -54,6 +55,8 @@ class ArgumentText:
     name: str
     text: str
     type: str = ""
+    #: Where the text describes several signatures: an overload's label, or ``#2`` for the second.
+    part: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,10 @@ class Prose:
     location: Location | None = field(default=None, compare=False)
     #: A description file or a directive's body, which is shown whole at any ``detail``.
     written_for_docs: bool = False
+    #: What ``text`` was converted from, when it is meant for MyST.
+    markdown: str = ""
+    #: Why it may not show as its author meant.
+    faults: tuple[Problem, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -194,11 +201,17 @@ class Operator:
     location: Location | None = field(default=None, compare=False)
     #: Set by the source's kind.
     conventions: Conventions = field(default=Conventions(), compare=False)
+    #: It is no in-place twin, although it is named like one.
+    stands_alone: bool = False
 
     @property
     def description(self) -> Prose | None:
         """The operator's own prose, else that of its first wrapper that has some."""
-        return self.prose or next((w.prose for w in self.wrappers if w.prose), None)
+        return next(iter(self.proses), None)
+
+    @property
+    def proses(self) -> list[Prose]:
+        return list(filter(None, [self.prose, *(wrapper.prose for wrapper in self.wrappers)]))
 
     @property
     def current_overloads(self) -> tuple[Overload, ...]:

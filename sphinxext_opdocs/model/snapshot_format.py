@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sphinxext_opdocs.model import codec
-from sphinxext_opdocs.model.records import Availability, Library, Operator, Overload, Problem
+from sphinxext_opdocs.model.records import Availability, Library, Operator, Overload, Problem, Prose
 from sphinxext_opdocs.model.schema import signature_of
 from sphinxext_opdocs.model.upgrade import upgraded
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -20,6 +20,8 @@ from sphinxext_opdocs.support.limits import check_count, check_depth
 from sphinxext_opdocs.support.location import Location
 
 FORMAT = 1
+#: Keys that joined the format after its first release.
+_LATER_KEYS = ("markdown", "part", "positional_only", "stands_alone")
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _NEXT_ITEM = re.compile(r"[^\s,]")
 _REMAKE = "Make the file again with 'opdocs snapshot'."
@@ -31,9 +33,15 @@ def to_text(library: Library) -> str:
     return _layout({"format": FORMAT, **data, "operators": operators}, "") + "\n"
 
 
-def say_the_same(first: Library, second: Library) -> bool:
-    """Another processor that gives the same answers makes no difference."""
-    return to_text(_without_machines(first)) == to_text(_without_machines(second))
+def is_up_to_date(stored: Library, current: Library) -> bool:
+    """Neither another processor nor keys that the file's release lacked make a difference."""
+    old, new = (json.dumps(codec.encode(_without_machines(side))) for side in (stored, current))
+    lacking = {key for key in _LATER_KEYS if f'"{key}": ' not in old}
+
+    def without_lacking(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in pairs if key not in lacking}
+
+    return bool(json.loads(old) == json.loads(new, object_pairs_hook=without_lacking))
 
 
 def _without_machines(library: Library) -> Library:
@@ -102,6 +110,21 @@ def read_whole(path: Path) -> Library:
     return library
 
 
+def is_snapshot(path: Path) -> bool:
+    """One of a later format is an error, which says to upgrade."""
+    try:
+        data = json.loads(read_text(path, errors="replace"))
+    except (ValueError, RecursionError):
+        return False
+    if not isinstance(data, dict) or type(data.get("format")) is not int:
+        return False
+    operators = data.get("operators")
+    if data["format"] > FORMAT and operators is not None:
+        read(path)
+    is_list = isinstance(operators, list) and isinstance(data.get("namespace"), str)
+    return is_list and all(isinstance(op, dict) and "overloads" in op for op in data["operators"])
+
+
 def _parse(text: str, file: str) -> dict[str, Any]:
     brackets = re.sub(r"[^\[\]{}]+", "", _STRING.sub("", text))
     depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
@@ -152,4 +175,10 @@ def _completed(operator: Operator, location: Location) -> Operator:
         else replace(overload, signature=signature_of(operator.name, overload))
         for overload in operator.overloads
     )
+
+    def located(prose: Prose | None) -> Prose | None:
+        return prose and replace(prose, location=location)
+
+    wrappers = tuple(replace(w, prose=located(w.prose)) for w in operator.wrappers)
+    operator = replace(operator, prose=located(operator.prose), wrappers=wrappers)
     return upgraded(replace(operator, overloads=overloads, location=location))

@@ -1,31 +1,33 @@
-"""A dtype table in CSV, as people and spreadsheets save it."""
+"""A dtype table in CSV: a row for an operator and a device, and a column for each dtype."""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
-from sphinxext_opdocs.model import Availability, Location, dtypes
+from sphinxext_opdocs.model import Availability, Location, Problem, dtypes
+from sphinxext_opdocs.overlays import csv_text
+from sphinxext_opdocs.overlays.csv_text import Row
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.files import read_text
-from sphinxext_opdocs.support.limits import check_count
 
+_DIGITS = {"1": True, "1.0": True, "1,0": True, "0": False, "0.0": False, "0,0": False}
 _ANSWERS = {
-    **dict.fromkeys(["yes", "y", "true", "1", "supported", "✓", "✔", "✅", "☑", "√"], True),
-    **dict.fromkeys(["no", "n", "false", "0", "unsupported", "not supported"], False),
+    **_DIGITS,
+    **dict.fromkeys(["yes", "y", "true", "supported", "✓", "✔", "✅", "☑", "√"], True),
+    **dict.fromkeys(["no", "n", "false", "unsupported", "not supported"], False),
     **dict.fromkeys(["✕", "✖", "✗", "✘", "❌", "×"], False),
     **dict.fromkeys(["", "?", "unknown"], None),
 }
-_COLUMNS = {
+_ROLES = {
     "operator": re.compile(r"((aten|torch) )?(op(erator|eration)?s?([ _]name)?|name|function|api)"),
     "device": re.compile("devices?|backend|provider"),
     "overload": re.compile("overload"),
     "note": re.compile("notes?|comments?|remarks?"),
 }
+_COUNTS = re.compile(r"|#|(id|index|no|nr|row|unnamed|priority|rank|count|since|version|opset)\b.*")
 _SHAPE = "Start the table with a row such as: operator,device,float16,float32"
 
 
@@ -38,118 +40,113 @@ class Statement:
     location: Location
 
 
-def read(path: Path) -> list[Statement]:
-    header, rows = _table(read_text(path), str(path))
-    names, dtype_names = _columns(header, rows)
-    statements = []
-    for location, cells in rows:
-        if _words(cells) == _words(header[1]):
-            continue  # the header again, from tables that were joined
-        if any(cells[len(header[1]) :]):
-            raise OpdocsError("the row has more cells than the header. Quote the note.", location)
-        cells = cells + [""] * len(header[1])
-        value = {role: cells[column] for role, column in names.items()}
-        answers = {name: _answer(cells[n], name, location) for name, n in dtype_names.items()}
-        if not value["operator"] or not value["device"]:
-            if all(answer is None for answer in answers.values()):
-                continue  # a heading or a footnote
-            raise OpdocsError("the row needs an operator and a device. Fill both in.", location)
-        device = value["device"].lower()
-        if not re.fullmatch(r"[a-z]([\w :-]*\w)?", device, re.ASCII):
-            raise OpdocsError(f"{device!r} is no device. Name one, such as cuda.", location)
-        row = Availability(
+def read(path: Path) -> tuple[list[Statement], list[Problem]]:
+    """What the table states, and the columns that may hold answers but could not be used."""
+    table = csv_text.read(path, _is_header)
+    if table is None:
+        raise OpdocsError(
+            f"no row has an operator column and a dtype. {_SHAPE}", Location(str(path))
+        )
+    header, rows = table
+    roles = _roles(header)
+    if "device" not in roles:
+        raise OpdocsError(f"the table has no 'device' column. {_SHAPE}", header.location)
+    first_is_ours = any(0 in columns for columns in roles.values())
+    rows = [row for row in rows if not re.match("#" if first_is_ours else r"#(?!\w)", row[0])]
+    if not rows:
+        message = "the table has no rows. Add some, or drop it from 'availability'."
+        raise OpdocsError(message, header.location)
+    columns = _dtype_columns(header, rows)
+    used = {*columns.values(), *(column for found in roles.values() for column in found)}
+    statements = [found for row in rows for found in _statements(row, roles, columns)]
+    return statements, list(_unused_answers(header, rows, used))
+
+
+def _is_header(row: Row) -> bool:
+    return "operator" in _roles(row) and any(map(_dtypes_in, row.words))
+
+
+def _roles(header: Row) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for column, title in enumerate(header.words):
+        for role in (role for role, pattern in _ROLES.items() if pattern.fullmatch(title)):
+            found.setdefault(role, []).append(column)
+    return found
+
+
+def _dtypes_in(title: str) -> set[str]:
+    """One for ``FP16 (half)``, two for ``fp16/bf16``, and none for ``int8 speed``."""
+    parts = re.split(r"[()\[\]/,&]", re.sub(r"\b(support(ed|s)?|dtype)\b|\?", "", title))
+    names = [dtypes.from_spelling(part) for part in parts if part.strip()]
+    return set(filter(None, names)) if all(names) else set()
+
+
+def _dtype_columns(header: Row, rows: list[Row]) -> dict[str, int]:
+    titles = header.words
+    # A table that `opdocs matrix` wrote has whichever dtypes its source knew.
+    is_ours = titles[:2] == ["operator", "device"] and titles[-2:] == ["evidence", "note"]
+    columns: dict[str, int] = {}
+    for column, title in enumerate(titles):
+        names = _dtypes_in(title)
+        if not names and is_ours and 2 <= column < len(titles) - 2:
+            names = (
+                {title} if all(row[column] in ("yes", "no", "unknown") for row in rows) else names
+            )
+        for name in names:
+            if columns.setdefault(name, column) != column:
+                raise OpdocsError(f"two columns mean {name}. Keep one.", header.location)
+    return columns
+
+
+def _unused_answers(header: Row, rows: list[Row], used: set[int]) -> Iterator[Problem]:
+    """Other columns are the author's own business, unless they look like a misspelt dtype's."""
+    answers_in_digits = any(row[column] in _DIGITS for row in rows for column in used)
+    for column, title in enumerate(header.words):
+        cells = [row[column].lower() for row in rows if row[column]]
+        answers = [cell for cell in cells if _ANSWERS.get(cell) is not None]
+        if column in used or not answers:
+            continue
+        message = (
+            f"the column {header[column]!r} holds answers but is no dtype. "
+            "Name it as torch does (such as float16), or remove it."
+        )
+        in_words = not set(answers) <= _DIGITS.keys()
+        if in_words and set(cells) <= _ANSWERS.keys():
+            raise OpdocsError(message, header.location)
+        is_typelike = re.search(r"[a-z]\d", title) or get_close_matches(title, dtypes.MEASURED)
+        is_like_the_others = in_words or (answers_in_digits and not _COUNTS.fullmatch(title))
+        if is_typelike or (is_like_the_others and 2 * len(answers) >= len(cells)):
+            yield Problem(header.location, message)
+
+
+def _statements(
+    row: Row, roles: dict[str, list[int]], columns: dict[str, int]
+) -> Iterator[Statement]:
+    value = {role: row[found[0]] for role, found in roles.items()}
+    answers = {name: _answer(row[column], name, row.location) for name, column in columns.items()}
+    if not value["operator"] or not value["device"]:
+        if all(answer is None for answer in answers.values()):
+            return  # a heading or a footnote
+        raise OpdocsError("the row needs an operator and a device. Fill both in.", row.location)
+    name = ".".join(filter(None, [value["operator"], value.get("overload")]))
+    for device in _devices(value["device"], row.location):
+        availability = Availability(
             device,
             "stated",
             dtypes.ordered(name for name, answer in answers.items() if answer),
             dtypes.ordered(name for name, answer in answers.items() if answer is False),
-            origin=path.name,
-            note=value.get("note", ""),
+            origin=Path(row.location.file).name,
+            note=" ".join(filter(None, (row[column] for column in roles.get("note", ())))),
         )
-        name = ".".join(filter(None, [value["operator"], value.get("overload")]))
-        statements.append(Statement(name, row, location))
-    if not statements:
-        raise OpdocsError(
-            "the table has no rows. Add some, or drop it from 'availability'.", header[0]
-        )
-    return statements
+        yield Statement(name, availability, row.location)
 
 
-def to_text(cells: Iterable[Iterable[str]]) -> str:
-    stream = io.StringIO()
-    # A spreadsheet would run a cell that starts like a formula.
-    guarded = ([re.sub(r"^(?=\s*[=+@-])", "'", cell) for cell in row] for row in cells)
-    csv.writer(stream, lineterminator="\n").writerows(guarded)
-    return stream.getvalue()
-
-
-_Row = tuple[Location, list[str]]
-
-
-def _table(text: str, file: str) -> tuple[_Row, list[_Row]]:
-    """The header is the first row that names a dtype, under whichever delimiter shows one."""
-    check_count(text.count("\n"), Location(file))
-    for delimiter in ",;\t|":
-        rows = _rows(text, file, delimiter)
-        for location, cells in rows:
-            if (
-                len(cells) > 1
-                and any(map(dtypes.from_spelling, cells))
-                and "operator" in _roles(cells)
-            ):
-                return (location, cells), list(rows)
-    raise OpdocsError(f"no row has an operator column and a dtype. {_SHAPE}", Location(file))
-
-
-def _rows(text: str, file: str, delimiter: str) -> Iterator[_Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    line = 1
-    try:
-        for raw in reader:
-            # A leading apostrophe keeps a spreadsheet from taking text for a formula.
-            cells = [re.sub(r"^'(?=[=+@-])|[\u200b\ufe0f\ufeff]", "", cell).strip() for cell in raw]
-            if any(cells) and not cells[0].startswith("#"):
-                yield Location(file, line), cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise OpdocsError(
-            f"this is not CSV ({error}). Check its quotes.", Location(file, line)
-        ) from None
-
-
-def _words(cells: list[str]) -> list[str]:
-    return [cell.lower() for cell in cells]
-
-
-def _roles(header: list[str]) -> dict[str, int]:
-    found = [
-        (role, n)
-        for n, title in enumerate(_words(header))
-        for role, pattern in _COLUMNS.items()
-        if pattern.fullmatch(title)
-    ]
-    return dict(reversed(found))
-
-
-def _columns(header: _Row, rows: list[_Row]) -> tuple[dict[str, int], dict[str, int]]:
-    location, titles = header
-    roles = _roles(titles)
-    if "device" not in roles:
-        raise OpdocsError(f"the table has no 'device' column. {_SHAPE}", location)
-    columns: dict[str, int] = {}
-    for number, title in enumerate(titles):
-        if name := dtypes.from_spelling(title):
-            if columns.setdefault(name, number) != number:
-                raise OpdocsError(f"two columns mean {name}. Keep one.", location)
-        elif number not in roles.values():
-            # Other columns are the author's own business, unless they look like a misspelt dtype.
-            cells = {cell.lower() for _, row in rows for cell in row[number : number + 1] if cell}
-            if cells - {"0", "1"} and cells <= _ANSWERS.keys():
-                raise OpdocsError(
-                    f"the column {title!r} holds answers but is no dtype. Name it as torch "
-                    "does (such as float16), or remove it.",
-                    location,
-                )
-    return roles, columns
+def _devices(cell: str, location: Location) -> list[str]:
+    text = " ".join(cell.lower().split())
+    if not re.match(r"\w", text) or not re.search(r"[^\W\d]", text):
+        raise OpdocsError(f"{cell!r} is no device. Name one, such as cuda.", location)
+    is_list = re.fullmatch(r"\w+( ?[,/&] ?\w+)+", text)
+    return re.findall(r"\w+", text) if is_list else [text]
 
 
 def _answer(cell: str, dtype: str, location: Location) -> bool | None:

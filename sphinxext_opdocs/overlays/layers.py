@@ -14,6 +14,7 @@ from sphinxext_opdocs.model import (
     Location,
     Operator,
     Overload,
+    Problem,
     dtypes,
 )
 from sphinxext_opdocs.overlays import csv_tables
@@ -24,6 +25,7 @@ class Overlays:
     def __init__(self, paths: Iterable[Path], source: str, library: Library) -> None:
         #: The rows that name nothing in the source.
         self.unmatched: list[csv_tables.Statement] = []
+        self.problems: list[Problem] = []
         self._operators = {operator.name: operator for operator in library.operators}
         prefixes = "|".join(map(re.escape, (source, library.namespace)))
         self._prefix = re.compile(rf"(?i)^(torch\.ops\.)?({prefixes})(::|\.)")
@@ -62,7 +64,9 @@ class Overlays:
                 self._layers.setdefault((operator.name, overload.name), []).append(overload)
 
     def _add_table(self, path: Path) -> None:
-        matched = [(statement, self._match(statement.name)) for statement in csv_tables.read(path)]
+        statements, problems = csv_tables.read(path)
+        self.problems += problems
+        matched = [(statement, self._match(statement.name)) for statement in statements]
         earlier: dict[object, csv_tables.Statement] = {}
         # A row for one overload refines the row for the whole operator, wherever it stands.
         for statement, keys in sorted(matched, key=lambda pair: -len(pair[1])):
@@ -82,7 +86,10 @@ class Overlays:
                 self._layers.setdefault(key, []).append(Overload(key[1], availability=(row,)))
 
     def _match(self, written: str) -> list[tuple[str, str]]:
-        name, dot, overload = self._prefix.sub("", written).partition(".")
+        return self._named(self._prefix.sub("", written)) or self._named(written)
+
+    def _named(self, written: str) -> list[tuple[str, str]]:
+        name, dot, overload = written.partition(".")
         exact = self._operators.get(name)
         candidates = [exact] if exact else self._by_lower_case.get(name.lower(), [])
         if len(candidates) != 1:

@@ -63,9 +63,10 @@ def twin_of(catalog: Catalog, address: Address) -> Address | None:
     """The operator that does the same in place."""
     operators = catalog.sources[address.source].operators
     suffix = operators[address.name].conventions.in_place_suffix
-    if not suffix or address.name.endswith(suffix) or address.name + suffix not in operators:
+    twin = operators.get(address.name + suffix)
+    if not suffix or address.name.endswith(suffix) or not twin or twin.stands_alone:
         return None
-    return Address(address.source, address.name + suffix)
+    return Address(address.source, twin.name)
 
 
 def folded(catalog: Catalog, chosen: Chosen) -> list[Chosen]:

@@ -12,6 +12,7 @@ from sphinxext_opdocs.model import Location, Operator, Prose
 from sphinxext_opdocs.plan.coverage import Coverage, coverage_of
 from sphinxext_opdocs.plan.placement import Listing, Placement, Rendering
 from sphinxext_opdocs.plan.requests import ChangesRequest, Slot
+from sphinxext_opdocs.prose.judging import is_prose
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,14 @@ class Subject:
     detail: Literal["full", "summary"] = "full"
     #: Prose written on a page, which comes before the operator's own.
     body: Prose | None = None
+    #: Where the source's description files are.
+    folder: str = ""
 
     def proses(self) -> Iterator[Prose]:
         """The most authoritative first."""
         yield from filter(None, [self.body])
         for operator in self.operators:
-            yield from filter(None, [operator.prose, *(w.prose for w in operator.wrappers)])
+            yield from operator.proses
 
     def is_abridged(self, prose: Prose) -> bool:
         return self.detail == "summary" and not prose.written_for_docs
@@ -137,7 +140,8 @@ class _Contents:
     def _subject(self, chosen: Chosen, body: Prose | None = None) -> Subject:
         operators = (self.operators[address].narrowed(names) for address, names in chosen.items())
         source = self.placement.catalog.sources[next(iter(chosen)).source]
-        return Subject(source.name, tuple(operators), source.version, source.detail, body)
+        folder = str(source.descriptions_folder or "")
+        return Subject(source.name, tuple(operators), source.version, source.detail, body, folder)
 
     def _entry(self, rendering: Rendering) -> EntryContent:
         subject = self._subject(rendering.chosen, rendering.body)
@@ -154,9 +158,10 @@ class _Contents:
 
     def _row(self, chosen: Chosen) -> Subject:
         """A row says what the entry that it links to says."""
-        on_pages = self.placement.prose.get(next(iter(chosen)), ())
-        summaries = (Prose("", prose.summary) for prose in on_pages if prose.summary)
-        return self._subject(chosen, next(summaries, None))
+        address = next(iter(chosen))
+        on_pages = self.placement.prose.get(address, ())
+        bodies = (prose for prose in on_pages if prose.summary and is_prose(prose, address.name))
+        return self._subject(chosen, next(bodies, None))
 
     def _matrix(self, chosen: Chosen) -> MatrixContent:
         items = []

@@ -46,9 +46,15 @@ def _of_operator(placement: Placement, source: Source, address: Address) -> Iter
         return
     operator = source.operators[address.name]
     location = operator.location or listed_at or source.location
+    on_pages = placement.prose.get(address, ())
     if not placement.is_documented(address):
         folder = source.descriptions_folder
-        yield gaps.undocumented(str(address), location, folder and f"{folder}/{address.name}.rst")
+        file = f"{folder.name}/{address.name}.rst" if folder else ""
+        yield gaps.undocumented(
+            str(address), location, file, has_text=bool(on_pages or operator.proses)
+        )
+    for prose in operator.proses:
+        yield from (gaps.garbled(str(address), fault) for fault in prose.faults)
     if not listed_at:
         yield gaps.unlisted(str(address), location)
-    yield from drift(str(address), operator, placement.prose.get(address, ()), location)
+    yield from drift(str(address), operator, on_pages, location)

@@ -50,6 +50,7 @@ class Placement:
     listed: Mapping[Address, Location]
     #: Prose that pages hold.
     prose: Mapping[Address, Sequence[Prose]]
+    documented: frozenset[Address]
     misses: tuple[Miss, ...]
     #: The generated pages.
     pages: Mapping[str, Rendering]
@@ -62,4 +63,4 @@ class Placement:
     tables: Mapping[Slot, Address]
 
     def is_documented(self, address: Address) -> bool:
-        return address in self.prose or self.catalog.operator(address).description is not None
+        return address in self.documented

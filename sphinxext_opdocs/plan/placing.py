@@ -25,12 +25,16 @@ from sphinxext_opdocs.plan.requests import (
     TablesRequest,
     requests_of,
 )
+from sphinxext_opdocs.prose.judging import ANY_SITE, Site, is_prose
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
 
-def place(catalog: Catalog, records: Records, written: Container[str]) -> Placement:
+def place(
+    catalog: Catalog, records: Records, written: Container[str], site: Site = ANY_SITE
+) -> Placement:
     """*written* has the names of the pages that people wrote."""
-    return _Placer(catalog, records, written).placement()
+    built = {docname: record.as_built(site) for docname, record in records.items()}
+    return _Placer(catalog, built, written).placement(site)
 
 
 class _Placer:
@@ -44,7 +48,7 @@ class _Placer:
         self._misses: list[Miss] = []
         self._pages: dict[str, Rendering] = {}
 
-    def placement(self) -> Placement:
+    def placement(self, site: Site) -> Placement:
         # Whichever comes first is an operator's home.
         autoops = dict(self._place_autoops())
         python_operators = self._place_python_entries()
@@ -69,6 +73,7 @@ class _Placer:
             homes=self._homes,
             listed=self._listed,
             prose=self._prose,
+            documented=frozenset(self._documented(site)),
             misses=tuple(self._misses),
             pages=self._pages,
             autoops=autoops,
@@ -78,6 +83,13 @@ class _Placer:
             comparisons=self._comparisons(),
             tables=tables,
         )
+
+    def _documented(self, site: Site) -> Iterator[Address]:
+        for source in self._catalog.sources.values():
+            for address in source.addresses:
+                proses = (*self._prose.get(address, ()), *source.operators[address.name].proses)
+                if any(is_prose(prose, address.name, site) for prose in proses):
+                    yield address
 
     def _place_autoops(self) -> Iterator[tuple[Slot, Rendering]]:
         for slot, request in requests_of(self._records, AutoopRequest):
@@ -99,7 +111,7 @@ class _Placer:
     def _place_python_entries(self) -> dict[str, Address]:
         """Returns the operator that each Python name is an entry for."""
         entries: dict[str, list[tuple[str, PythonEntry]]] = {}
-        for docname, record in sorted(self._records.items()):
+        for docname, record in self._records.items():
             for entry in record.python_entries:
                 entries.setdefault(entry.name, []).append((docname, entry))
         operators: dict[str, Address] = {}

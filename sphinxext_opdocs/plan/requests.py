@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.prose.judging import Condition, Site
 
 
 class Slot(NamedTuple):
@@ -38,6 +39,8 @@ class Request:
     """One directive on a page."""
 
     location: Location
+    #: Those that enclose it.
+    conditions: tuple[Condition, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ class PythonEntry:
     anchor: str
     prose: Prose | None
     location: Location
+    conditions: tuple[Condition, ...] = ()
 
 
 @dataclass
@@ -97,14 +101,23 @@ class PageRecord:
     python_entries: list[PythonEntry] = field(default_factory=list)
     references: list[Mention] = field(default_factory=list)
 
+    def as_built(self, site: Site) -> PageRecord:
+        """Without what an ``only`` or ``ifconfig`` drops. Requests keep their numbers."""
 
+        def is_kept(item: Request | PythonEntry) -> bool:
+            return all(map(site.holds, item.conditions))
+
+        requests = [r if is_kept(r) else Request(r.location) for r in self.requests]
+        return PageRecord(requests, list(filter(is_kept, self.python_entries)), self.references)
+
+
+#: In the order in which pages get to be an operator's home.
 Records = Mapping[str, PageRecord]
 R = TypeVar("R", bound=Request)
 
 
 def requests_of(records: Records, kind: type[R]) -> Iterator[tuple[Slot, R]]:
-    """In the order of page names, however the pages were read."""
-    for docname in sorted(records):
-        for number, request in enumerate(records[docname].requests):
+    for docname, record in records.items():
+        for number, request in enumerate(record.requests):
             if isinstance(request, kind):
                 yield Slot(docname, number), request

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
 
-from sphinxext_opdocs.catalog.lookup import Address, Source, is_glob
+from sphinxext_opdocs.catalog.lookup import Address, Source, by_source, is_glob
 from sphinxext_opdocs.checks import stale
 from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.checks.renames import Known, likely_renames
@@ -23,10 +25,12 @@ class StaleNames:
         self._old_gaps = old_gaps
 
     def findings(self, misses: Iterable[Miss]) -> Iterator[Finding]:
+        misses = list(misses)
+        guesses = self._guesses(miss.lookup.tried for miss in misses if len(miss.lookup.tried) > 1)
         absent = {name: self._unused_descriptions(s) for name, s in self._catalog.sources.items()}
         for miss in misses:
             tried, location = miss.lookup.tried, miss.mention.location
-            if reason := self._other_reason(miss):
+            if reason := self._other_reason(miss, guesses):
                 name = str(tried[0]) if len(tried) == 1 else miss.mention.text
                 yield stale.unusable_name(name, location, reason)
             else:
@@ -43,7 +47,7 @@ class StaleNames:
             for name, file in source.unused_descriptions.items()
         ]
 
-    def _other_reason(self, miss: Miss) -> str:
+    def _other_reason(self, miss: Miss, guesses: Mapping[Address, str]) -> str:
         """Why the name is of no use, unless it is simply absent from one source."""
         text, lookup = miss.mention.text, miss.lookup
         if lookup.ambiguous:
@@ -54,7 +58,7 @@ class StaleNames:
         for reading in lookup.tried:
             if reason := self._known_to_its_source(reading):
                 return reason
-        return "" if len(lookup.tried) == 1 else self._in_no_source(text, lookup.tried)
+        return "" if len(lookup.tried) == 1 else self._in_no_source(text, lookup.tried, guesses)
 
     def _known_to_its_source(self, reading: Address) -> str:
         source, name = self._catalog.sources[reading.source], reading.name.partition(".")[0]
@@ -68,22 +72,33 @@ class StaleNames:
             )
         return ""
 
-    def _in_no_source(self, text: str, tried: Iterable[Address]) -> str:
+    def _in_no_source(
+        self, text: str, tried: Iterable[Address], guesses: Mapping[Address, str]
+    ) -> str:
         if text.partition("::")[0] in self._catalog.unused:
             return "has no entry to link to. Name it in an 'opsummary' or 'autoop'."
-        for source, name in tried:
-            if guess := likely_renames([Known(name)], self._candidates(source)):
-                return f"is in no source. Is it now {source}::{guess[name]}?"
+        for reading in tried:
+            if reading in guesses:
+                return f"is in no source. Is it now {reading.source}::{guesses[reading]}?"
         sources = ", ".join((*self._catalog.sources, *self._catalog.unused))
         return f"is in no source. Write it as SOURCE::name, with one of: {sources}."
 
+    def _guesses(self, readings: Iterable[Iterable[Address]]) -> dict[Address, str]:
+        """For names that were tried in several sources: what each source may call them now."""
+        guesses = {}
+        for source, tried in by_source(chain.from_iterable(readings)).items():
+            renames = likely_renames((Known(a.name) for a in tried), self._candidates(source))
+            guesses.update({Address(source, old): new for old, new in renames.items()})
+        return guesses
+
     def _last_known(self, name: str, prose: Prose | None) -> Known:
         """Another source may be an earlier version; failing that, prose lists the arguments."""
+        arguments = tuple(argument.name for argument in prose.arguments) if prose else ()
         for source in self._catalog.sources.values():
             if name in source.operators:
-                return Known.of(source.operators[name])
-        arguments = tuple(argument.name for argument in prose.arguments) if prose else ()
-        return Known(name, frozenset([arguments] if arguments else []))
+                return replace(Known.of(source.operators[name]), described=frozenset(arguments))
+        signatures = frozenset([arguments] if arguments else [])
+        return Known(name, signatures, described=frozenset(arguments))
 
     def _candidates(self, source: str) -> list[Known]:
         return [

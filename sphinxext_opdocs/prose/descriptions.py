@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
-from sphinxext_opdocs.model import Location, Prose
-from sphinxext_opdocs.prose.docstrings import from_rst
-from sphinxext_opdocs.prose.markdown import from_markdown
+from sphinxext_opdocs.model import Location, Problem, Prose
+from sphinxext_opdocs.prose.docstrings import Napoleon, from_rst
+from sphinxext_opdocs.prose.markdown import first_myst_line, from_markdown
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 
@@ -29,7 +31,29 @@ def description_files(folder: Path) -> dict[str, Path]:
     return files
 
 
-def read_description(path: Path) -> Prose | None:
-    parse = from_markdown if path.suffix == ".md" else from_rst
-    prose = parse(read_text(path), Location(str(path)))
-    return prose and replace(prose, written_for_docs=True)
+def read_description(path: Path, napoleon: Napoleon) -> Prose | None:
+    text, location = read_text(path), Location(str(path))
+    if path.suffix != ".md":
+        prose = from_rst(text, location, napoleon)
+        return prose and replace(prose, written_for_docs=True)
+    prose = from_markdown(text, location)
+    faults = tuple(_unparsed_myst(text, path))
+    return prose and replace(prose, written_for_docs=True, markdown=text, faults=faults)
+
+
+def _unparsed_myst(text: str, path: Path) -> Iterator[Problem]:
+    line = first_myst_line(text)
+    if line and not has_myst_parser():
+        message = (
+            "its description has MyST syntax, which may not show as it should. "
+            "Run 'pip install myst-parser', or write plain Markdown."
+        )
+        yield Problem(Location(str(path), line), message)
+
+
+def has_myst_parser() -> bool:
+    try:
+        import_module("myst_parser")
+    except ImportError:
+        return False
+    return True

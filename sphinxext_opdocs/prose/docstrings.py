@@ -2,100 +2,90 @@
 
 from __future__ import annotations
 
-import inspect
 import re
 import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from sphinxext_opdocs.model import ArgumentText, Location, Prose
-from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.model import Location, Problem, Prose
+from sphinxext_opdocs.prose.fields import assemble, joined, split_fields
+from sphinxext_opdocs.prose.signature_lines import sections
 
-_INDENTED = r"(?:\n+[ \t].*)*"
-_FIELD = re.compile(
-    r"^:(?P<kind>param|parameter|arg|argument|key|keyword|kwarg|type|kwtype|returns?|rtype)"
-    rf"(?: (?P<subject>.*?))?:(?=\s|$)(?P<body>.*{_INDENTED})",
-    re.MULTILINE,
-)
-_SIGNATURE = re.compile(r"(?P<name>[\w.]+)\((?P<parameters>.*?)\)(?:\s*-+>\s*(?P<result>.+))?")
+#: The napoleon settings that a project has changed, by name.
+Napoleon = Mapping[str, Any]
+
+# Its other settings choose members, or lay out what goes into our tables.
+_NAPOLEON_DEFAULTS = {
+    "napoleon_google_docstring": True,
+    "napoleon_numpy_docstring": True,
+    "napoleon_custom_sections": None,
+    "napoleon_preprocess_types": False,
+    "napoleon_type_aliases": None,
+    "napoleon_use_admonition_for_examples": False,
+    "napoleon_use_admonition_for_notes": False,
+    "napoleon_use_admonition_for_references": False,
+}
 _TITLE = re.compile(
     r"(?:\A|(?<=\n\n))(?:([=~^*#+\"-])\1{2,}\n *)?(?P<title>\S.*)\n([=~^*#+\"-])\3{2,} *$",
     re.MULTILINE,
 )
-_INVISIBLE = re.compile(
-    rf"^\.\.(?:$| (?![\w:-]+::)| (?:rubric|todo|index)::).*{_INDENTED}", re.MULTILINE
+# A tab or a line end is a mistake only where it makes the start of a TeX command.
+_MEANT_AS_BACKSLASH = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f]|\r(?!\n)"
+    r"|(?<=[^\n\t])\t(?=(imes|heta|ext[a-z]{0,2}|au|anh?|ilde|op|o|frac|riangle)(?![A-Za-z]))"
+    r"|(?<=[`{(^_])\n(?=(abla|u|eq?|eg|ot)(?![A-Za-z]))"
 )
+_ESCAPE_LETTERS = dict(zip("\a\b\f\n\r\t\v", "abfnrtv", strict=True))
 
 
-def split_signatures(docstring: str, name: str) -> tuple[list[re.Match[str]], str]:
-    """The ``name(...) -> result`` lines that open a built-in's docstring, and the rest."""
-    lines = inspect.cleandoc(docstring).split("\n")
-    found = []
-    while lines and re.match(rf"([\w.]+\.)?{re.escape(name.rstrip('_'))}\w*\(", lines[0]):
-        end = 1
-        while end < len(lines) and lines[end].strip() and _is_open("".join(lines[:end])):
-            end += 1
-        joined = rst.one_line(" ".join(line.rstrip("\\") for line in lines[:end]))
-        match = _SIGNATURE.fullmatch(joined)
-        if not match:
-            break
-        found.append(match)
-        lines = textwrap.dedent("\n".join(lines[end:])).lstrip("\n").split("\n")
-    return found, "\n".join(lines)
+def napoleon_settings(setting: Callable[[str, Any], Any]) -> Napoleon:
+    """*setting* gives a value by its name and its default."""
+    values = {name: setting(name, default) for name, default in _NAPOLEON_DEFAULTS.items()}
+    return {name: value for name, value in values.items() if value != _NAPOLEON_DEFAULTS[name]}
 
 
-def _is_open(text: str) -> bool:
-    return text.count("(") > text.count(")") or text.rstrip().endswith(("->", "\\"))
+def from_docstring(
+    docstring: str, name: str, location: Location | None, napoleon: Napoleon | None = None
+) -> Prose | None:
+    restored = _MEANT_AS_BACKSLASH.sub(_as_typed, docstring)
+    parts = {
+        f"#{number}": prose
+        for number, section in enumerate(sections(restored, name), 1)
+        if (prose := from_rst(section.text, location, napoleon))
+    }
+    if not parts:
+        return None
+    if stray := _MEANT_AS_BACKSLASH.search(docstring):
+        message = (
+            f"its docstring has a control character where {_as_typed(stray)} was typed. "
+            'Make it a raw string: r"""...""".'
+        )
+        return replace(joined(parts), faults=(Problem(location or Location(name), message),))
+    return joined(parts)
 
 
-def from_docstring(docstring: str, name: str, location: Location | None) -> Prose | None:
-    return from_rst(split_signatures(docstring, name)[1], location)
+def _as_typed(character: re.Match[str]) -> str:
+    return "\\" + _ESCAPE_LETTERS.get(character[0], f"{ord(character[0]):o}")
 
 
-def from_rst(text: str, location: Location | None) -> Prose | None:
-    """None when the text holds nothing that describes the operator."""
+def from_rst(
+    text: str, location: Location | None, napoleon: Napoleon | None = None
+) -> Prose | None:
     lines = textwrap.dedent(text.expandtabs(4)).strip("\n").split("\n")
-    rest, arguments, returns = split_fields(_with_sections_as_fields(lines))
+    rest, arguments, returns = split_fields(_with_sections_as_fields(lines, napoleon or {}))
     # An entry sits inside a page's own outline, so it can hold no sections.
     return assemble(_TITLE.sub(r".. rubric:: \g<title>\n", rest), arguments, returns, location)
 
 
-def _with_sections_as_fields(lines: list[str]) -> str:
+def _with_sections_as_fields(lines: list[str], napoleon: Napoleon) -> str:
     # Imported late: Sphinx takes longer to import than most files take to read.
     from sphinx.ext.napoleon import Config
     from sphinx.ext.napoleon.docstring import GoogleDocstring, NumpyDocstring
 
-    settings: Any = Config(napoleon_use_ivar=True)
-    from_numpy = NumpyDocstring(lines, settings, what="function").lines()
-    return str(GoogleDocstring(from_numpy, settings, what="function"))
-
-
-def assemble(
-    text: str, arguments: tuple[ArgumentText, ...], returns: str, location: Location | None
-) -> Prose | None:
-    text = text.strip("\n").rstrip()
-    if not (_INVISIBLE.sub("", text).strip() or returns or any(a.text for a in arguments)):
-        return None
-    return Prose(text, rst.standalone(rst.first_sentence(text)), arguments, returns, location)
-
-
-def split_fields(text: str) -> tuple[str, tuple[ArgumentText, ...], str]:
-    """Take the argument and result fields out of *text*."""
-    texts: dict[str, str] = {}
-    types: dict[str, str] = {}
-    returns = ""
-    for field in _FIELD.finditer(text):
-        first, _, more = field["body"].partition("\n")
-        body = f"{first.strip()}\n{textwrap.dedent(more)}".strip()
-        subject = (field["subject"] or "").replace("\\", "")
-        if field["kind"].startswith("return"):
-            returns = body
-        elif field["kind"].endswith("type"):
-            types[subject] = body
-        else:
-            typed = re.fullmatch(r"(.*[^,\s])\s+([*\w]+)", subject)
-            if typed:
-                subject = typed[2]
-                types[subject] = typed[1]
-            texts.update(dict.fromkeys(re.split(r",\s*", subject), body))
-    arguments = tuple(ArgumentText(name, body, types.get(name, "")) for name, body in texts.items())
-    return re.sub(r"\n{3,}", "\n\n", _FIELD.sub("", text)), arguments, returns
+    settings: Any = Config(napoleon_use_ivar=True, **napoleon)
+    if settings.napoleon_numpy_docstring:
+        lines = NumpyDocstring(lines, settings, what="function").lines()
+    if settings.napoleon_google_docstring:
+        lines = GoogleDocstring(lines, settings, what="function").lines()
+    return "\n".join(lines)

@@ -1,82 +1,56 @@
-"""Markdown, with the HTML and MyST that people mix into it, as rst."""
+"""Markdown as rst."""
 
 from __future__ import annotations
 
 import re
-import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from sphinxext_opdocs.model import Location, Prose
-from sphinxext_opdocs.prose import rst
-from sphinxext_opdocs.prose.docstrings import assemble, split_fields
+from sphinxext_opdocs.prose import markdown_tree, rst
+from sphinxext_opdocs.prose.fields import assemble, split_fields
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
 
-_CODE_OR_HTML = re.compile(
-    r"(?P<code>^ *```.*?^ *```|`[^`\n]+`)"
-    r"|<!--.*?-->"
-    r"|<a +href=[\"'](?P<url>[^\"']*)[\"'][^>]*>(?P<title>.*?)</a>"
-    r"|<(?P<script>su[bp])>(?P<raised>[^<`]+)</su[bp]>"
-    r"|<(?P<tag>/?(?:br|p|d[ltd]|[uo]l|li|tt|code|pre|b|strong|i|em)) ?/?>",
-    re.DOTALL | re.MULTILINE,
-)
-_TAGS = {
-    **dict.fromkeys(["tt", "/tt", "code", "/code"], "`"),
-    **dict.fromkeys(["b", "/b", "strong", "/strong"], "**"),
-    **dict.fromkeys(["i", "/i", "em", "/em"], "*"),
-    **dict.fromkeys(["p", "/p", "dl", "/dl", "dt", "dd", "ul", "/ul", "ol", "/ol"], "\n\n"),
-    **dict.fromkeys(["pre", "/pre"], "\n```\n"),
-    "li": "\n- ",
-}
 _MYST_NAME = re.compile(r"\{([\w:-]+)\}")
-_VERBATIM_DIRECTIVES = ("math", "code", "code-block", "doctest")
+_OPTIONS = re.compile(r"(?::[\w-]+:(?: .*)?(?:\n|$))*")
+_VERBATIM_DIRECTIVES = ("math", "code", "code-block", "doctest", "graphviz", "raw", "toctree")
 
 
-def from_markdown(text: str, location: Location | None, base_url: str = "") -> Prose | None:
+def from_markdown(
+    text: str, location: Location | None, base_url: str = "", *, is_casual: bool = False
+) -> Prose | None:
+    def converted(part: str) -> str:
+        return to_rst(part, base_url, is_casual=is_casual)
+
     rest, arguments, returns = split_fields(text)
-    arguments = tuple(replace(a, text=to_rst(a.text, base_url)) for a in arguments)
-    return assemble(to_rst(rest, base_url), arguments, to_rst(returns, base_url), location)
+    arguments = tuple(replace(a, text=converted(a.text)) for a in arguments)
+    return assemble(converted(rest), arguments, converted(returns), location)
 
 
-def to_rst(text: str, base_url: str = "") -> str:
+def to_rst(text: str, base_url: str = "", *, is_casual: bool = False) -> str:
     """Relative links are resolved against *base_url*."""
-    plain = _CODE_OR_HTML.sub(_without_html, textwrap.dedent(text))
-    return _Converter(base_url).blocks(_parser()(plain).children)
+    return _Converter(base_url).blocks(markdown_tree.parse(text, is_casual=is_casual).children)
 
 
-@cache
-def _parser() -> Callable[[str], SyntaxTreeNode]:
-    # Imported late: a rebuild with nothing changed has no Markdown to read.
-    from markdown_it import MarkdownIt
-    from markdown_it.tree import SyntaxTreeNode
-    from mdit_py_plugins.dollarmath import dollarmath_plugin
-    from mdit_py_plugins.myst_role import myst_role_plugin
-
-    # HTML is off: known tags become Markdown first, and `tensor<float>` stays text.
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    parser.use(myst_role_plugin)
-    parser.use(
-        dollarmath_plugin,
-        allow_labels=False,
-        allow_space=False,
-        allow_digits=False,
-        double_inline=True,
-    )
-    return lambda text: SyntaxTreeNode(parser.parse(text))
-
-
-def _without_html(match: re.Match[str]) -> str:
-    if match["url"]:
-        return f"[{match['title']}]({match['url']})"
-    if match["script"]:
-        return f"{{{match['script']}}}`{match['raised']}`"
-    return _TAGS.get(match["tag"], " ") if match["tag"] else match["code"] or ""
+def first_myst_line(text: str) -> int | None:
+    """Where *text* first uses syntax that only MyST has."""
+    line = 1
+    for node in markdown_tree.parse(text).walk(include_self=False):
+        line = node.map[0] + 1 if node.map else line
+        is_role = node.type == "myst_role" and node.meta["name"] not in ("sub", "sup")
+        if (
+            is_role
+            or node.type in ("front_matter", "colon_fence", "myst_target", "myst_line_comment")
+            or (node.type == "fence" and _MYST_NAME.match(node.info))
+            or (node.type == "text" and re.search(r"\{\{.+\}\}|\[\^\w+\]", node.content))
+        ):
+            return line
+    return None
 
 
 def _text_of(node: SyntaxTreeNode) -> str:
@@ -101,6 +75,13 @@ class _Converter:
                 return f".. rubric:: {title}" if title else ""
             case "fence" | "code_block":
                 return self._code(node.info.strip(), node.content.strip("\n"))
+            case "colon_fence":
+                info = node.info.strip()
+                return self._code(info if _MYST_NAME.match(info) else "{container}", node.content)
+            case "myst_target":
+                return f".. _{node.content}:"
+            case "image":
+                return f".. image:: {node.attrs['src']}\n   :alt: {rst.one_line(_text_of(node))}"
             case "math_block" | "math_inline_double":
                 return self._code("{math}", node.content.strip())
             case "bullet_list" | "ordered_list":
@@ -126,22 +107,31 @@ class _Converter:
         if directive and directive[1] == "eval-rst":
             return content
         if directive:
-            verbatim = directive[1] in _VERBATIM_DIRECTIVES
-            body = content if verbatim else to_rst(content, self.base_url)
-            return f".. {directive[1]}::{info[directive.end() :]}\n\n" + rst.hang("   ", body)
+            return self._directive(directive[1], info[directive.end() :], content)
         if not content.strip():
             return ""
         # Sphinx tries a plain literal block as Python, and does not warn when that fails.
         opening = "::" if info.lower() in ("python", "py", "pycon") else ".. code:: text"
         return f"{opening}\n\n" + rst.hang("   ", content)
 
+    def _directive(self, name: str, argument: str, content: str) -> str:
+        body = _OPTIONS.sub("", content, count=1)
+        options = content.removesuffix(body).strip()
+        body = body.strip("\n") if name in _VERBATIM_DIRECTIVES else to_rst(body, self.base_url)
+        head = "\n".join(filter(None, [f"{name}::{argument}", options]))
+        return rst.hang(".. ", f"{head}\n\n{body}".rstrip())
+
     def _paragraph(self, node: SyntaxTreeNode) -> str:
-        """A displayed formula interrupts it."""
         parts: list[str] = []
-        runs = groupby(node.children[0].children, lambda n: n.type == "math_inline_double")
-        for is_formula, children in runs:
-            parts += map(self._block, children) if is_formula else [self._line(children)]
+        runs = groupby(node.children[0].children, self._interrupts_text)
+        for interrupts, children in runs:
+            parts += map(self._block, children) if interrupts else [self._line(children)]
         return "\n\n".join(filter(None, parts))
+
+    def _interrupts_text(self, node: SyntaxTreeNode) -> bool:
+        # An image on another site stays a link, so that a page loads nothing from there.
+        is_image = node.type == "image" and bool(node.attrs["src"]) and not self.base_url
+        return is_image or node.type == "math_inline_double"
 
     def _line(self, children: Iterable[SyntaxTreeNode]) -> str:
         written = ""

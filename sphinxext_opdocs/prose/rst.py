@@ -21,6 +21,14 @@ _NEEDS_CONTEXT = re.compile(
     r"|(?<!\\)(?P<sign>\|(?=\S)|(?<=\w)_(?=[\s.,;:)]|$))",
     re.DOTALL,
 )
+_TIES = re.compile(
+    r"``.+?``|:[\w:.-]+:`[^`]+`|`(?P<name>[^`<]+)`_(?!_)"
+    r"|(?P<lost>`[^`]+`__?| ?\[[\w#*.-]+\]_|\b\w*[^\W_]__\b)"
+    r"|`[^`]+`|\b(?P<word>\w+)_(?=[\s.,;:)]|$)",
+    re.DOTALL,
+)
+_SUBSTITUTION = re.compile(r"^\.\. \|(.+?)\| replace:: (.+)", re.MULTILINE)
+_TARGET = re.compile(r"^\.\. _(.+?):\s+(\S+[^_\s])$", re.MULTILINE)
 
 
 def printable(text: str) -> str:
@@ -118,3 +126,18 @@ def standalone(text: str) -> str:
         return match["keep"] or match["other"] or (match["phrase"] or "").strip()
 
     return _NEEDS_CONTEXT.sub(replace, text)
+
+
+def detached(text: str, whole: str) -> str:
+    """*text* without its ties to the rest of *whole*. Other names are left to the page."""
+    for name, value in _SUBSTITUTION.findall(whole):
+        text = text.replace(f"|{name}|", value)
+    urls = {name.strip("`").lower(): url for name, url in _TARGET.findall(whole)}
+
+    def replace(match: re.Match[str]) -> str:
+        name = match["name"] or match["word"]
+        if name and name.lower() in urls:
+            return link(name, urls[name.lower()])
+        return standalone(match[0]) if match["lost"] else match[0]
+
+    return _TIES.sub(replace, text)

@@ -39,8 +39,7 @@ def read(spec: ReaderSpec) -> Library:
             raise OpdocsError(message) from None
         raise
     operators = (replace(operator, conventions=kind.conventions) for operator in library.operators)
-    holders = spec.default_holders(library.namespace) if spec.python is None else spec.python
-    return with_wrappers(replace(library, operators=tuple(operators)), holders)
+    return with_wrappers(replace(library, operators=tuple(operators)), spec)
 
 
 def _likelier_kind(spec: ReaderSpec) -> str | None:

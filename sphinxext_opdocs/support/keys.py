@@ -68,9 +68,9 @@ class Key:
     flags: tuple[str, ...] | None = None
     metavar: str | None = None
 
-    def field(self, default: object = dataclasses.MISSING) -> Any:
+    def field(self, default: Any = dataclasses.MISSING, factory: Any = dataclasses.MISSING) -> Any:
         """The dataclass field that holds this key. Without a default, the key is required."""
-        return dataclasses.field(default=default, metadata={Key: self})
+        return dataclasses.field(default=default, default_factory=factory, metadata={Key: self})
 
 
 def _declared(record: Any) -> Iterator[tuple[dataclasses.Field[Any], Key]]:
@@ -88,7 +88,7 @@ def parse_fields(record: type, values: Mapping[str, Any], base: Path) -> dict[st
     fields = {}
     for field, key in _declared(record):
         value = values.get(key.name)
-        if field.default is dataclasses.MISSING and not value:
+        if field.default is field.default_factory is dataclasses.MISSING and not value:
             raise SettingError("", f"its kind needs a {key.name!r}. Add one.")
         if value is not None and value != field.default:
             fields[field.name] = key.type.parse(Given(key.name, values, base))
@@ -122,6 +122,16 @@ def _as_path(given: Given) -> Path | None:
 
 def _as_paths(given: Given) -> tuple[Path, ...]:
     return tuple(map(given.absolute, as_texts(given)))
+
+
+def _as_pairs(given: Given) -> dict[str, str]:
+    """A dict, or ``NAME=VALUE`` texts as the command line gives them."""
+    items = given.value
+    if isinstance(items, list) and all(isinstance(item, str) for item in items):
+        items = {name: value for name, _, value in (item.partition("=") for item in items)}
+    if not isinstance(items, Mapping) or not all(isinstance(name, str) for name in items):
+        raise given.should_be("a dict with names for keys")
+    return {name: str(value) for name, value in items.items()}
 
 
 def _as_switch(given: Given) -> bool:
@@ -160,4 +170,5 @@ TEXTS = ValueType(as_texts, {"action": "append"})
 # On the command line a path is relative to the current folder, even beside a conf.py.
 PATH = ValueType(_as_path, {"type": os.path.abspath})
 PATHS = ValueType(_as_paths, {"action": "append", "type": os.path.abspath})
+PAIRS = ValueType(_as_pairs, {"action": "append"})
 SWITCH = ValueType(_as_switch, {"action": "store_true"})

@@ -19,6 +19,14 @@ from sphinxext_opdocs.prose.docstrings import from_rst
         ("Tensor self, Tensor b", ["input: x", "b: y", "out: z", "dtype: t"], None),
         ("Tensor self, Tensor b", ["A: x", "b: y"], None),
         ("Tensor self, Tensor b", ["A: x", "B: y"], "'B'"),
+        ("Tensor self, int margin=2", ["border: x"], "'border'"),
+        ("Tensor self, int margin=2", ["image: x", "margin: y"], None),
+        ("Tensor self, int margin=2", ["image (Tensor): x"], None),
+        ("Tensor self", ["image: x"], None),
+        ("bool b=False", ["b (bool, default True): x"], "default True"),
+        ("int k=1", ["k (int, optional, default=2): x"], "default 2"),
+        ("int k=1", ["k (int, default = 1): x"], None),
+        ("int k=1", ["k (int, default 2 * n): x"], None),
         ("Tensor self", ["{input}"], "'{input}'"),
         ("int k=1", ["k: Count. Default: ``2``."], "default 2, but it is 1"),
         ("int k", ["k: Count (default: 2)"], "it has none"),
@@ -57,6 +65,23 @@ def test_suggestions(old, new, is_suggested):
     assert likely_renames([Known(old)], [Known(new, is_orphan=True)]) == (
         {old: new} if is_suggested else {}
     )
+
+
+@pytest.mark.parametrize(("others", "is_suggested"), [("int k", True), ("float sigma", False)])
+def test_described_arguments_that_fit_one_new_operator(others, is_suggested):
+    schemas = (
+        "soften(Tensor self, float sigma, int n) -> ()",
+        f"turn(Tensor self, {others}) -> ()",
+    )
+    present = [Known.of(operator(schema), is_orphan=True) for schema in schemas]
+    renames = likely_renames([Known("blur", described=frozenset(["input", "sigma"]))], present)
+    assert renames == ({"blur": "soften"} if is_suggested else {})
+
+
+def test_many_names_that_are_alike_each_find_their_own():
+    expected = {f"fuse_layers_{n}_x": f"fused_layer_{n}_x" for n in range(100, 400)}
+    present = [Known(name, is_orphan=True) for name in expected.values()]
+    assert likely_renames(map(Known, expected), present) == expected
 
 
 def test_changed_overloads_and_dtypes():

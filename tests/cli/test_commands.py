@@ -1,5 +1,7 @@
 import json
+import os
 
+import pytest
 from markdown_it import MarkdownIt
 from sites import DATA
 
@@ -42,3 +44,26 @@ def test_diff_lists_what_changed(site):
     assert site.opdocs("diff", "old.json", "new.json", "--format", "markdown").passed().out == (
         "## Removed\n\n- `gone`\n\n## Changed\n\n- `a`\n  - k: default 1 → 2\n"
     )
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['Notes: {"format": 1, "operators": []}', '{"format": 1, "operators": ["+", "-"]}', None],
+)
+def test_only_a_snapshot_is_overwritten(site, content):
+    target = site.root / "kept"
+    os.mkfifo(target) if content is None else target.write_text(content)
+    site.opdocs("snapshot", "json", "--kind", "python", "-o", target).refused("kept")
+    assert target.is_fifo() if content is None else target.read_text() == content
+
+
+def test_a_snapshot_that_only_lacks_later_keys_is_up_to_date(site):
+    (site.root / "kit.py").write_text("def f(x, /): 'Does it.'")
+    command = ("snapshot", "kit", "--kind", "python", "-o", "kit.json")
+    site.opdocs(*command).passed()
+    file = site.root / "kit.json"
+    assert "positional_only" in file.read_text()
+    file.write_text(file.read_text().replace(', "positional_only": true', ""))
+    site.opdocs(*command, "--check").passed()
+    file.write_text(file.read_text().replace("Does", "Did"))
+    assert site.opdocs(*command, "--check").status == 1

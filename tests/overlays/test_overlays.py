@@ -6,7 +6,9 @@ import pytest
 from sites import dtype_marks
 
 from sphinxext_opdocs.model import Availability, Library, Operator, Overload
+from sphinxext_opdocs.overlays import csv_text
 from sphinxext_opdocs.overlays.layers import Overlays
+from sphinxext_opdocs.render.views.overlay_table import overlay_table
 from sphinxext_opdocs.support.errors import OpdocsError
 
 MEASURED = Availability("cpu", "measured", ("float16", "float32"), ("int8",), origin="torch 2")
@@ -18,7 +20,7 @@ def overlaid(tmp_path, *contents):
     for path, content in zip(paths, contents, strict=True):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     overlays = Overlays(paths, "ops", Library("aten", (ABS,)))
-    assert not overlays.unmatched
+    assert not overlays.unmatched and not overlays.problems
     return overlays.applied_to(ABS).overloads
 
 
@@ -30,6 +32,9 @@ def overlaid(tmp_path, *contents):
         "Name\tBackend\ttorch.float16\tchar\tOwner\ntorch.ops.aten.abs\tcuda\t✔️\t❌\tteam\n".encode(
             "utf-16"
         ),
+        "#,operator,device,FP16 (half),int8 support\n#12,abs,cuda,1.0,0.0\n# 13,abs,cuda,0,1\n",
+        "# operator,device,half,int8,priority\n#abs,cuda,no,yes\nabs,cuda,1,0,1\n",
+        'op,device,half,int8,note\nabs,cuda,yes,no,"two lines,\nwith a comma, or two"\n',
         "device, operator, fp16, i8, f64\n cuda , ops::ABS , TRUE, FALSE, ?\n,,,,\nTotal,,,,\n",
     ],
 )
@@ -73,6 +78,10 @@ def test_a_later_table_wins_cell_by_cell_and_keeps_its_evidence(tmp_path):
         ("op,device,half\nabs,,yes", r"t0.csv:2: the row needs an operator and a device"),
         ("op,device,half,flaot32\nabs,cpu,yes,no", r"t0.csv:1: the column 'flaot32'"),
         ("op,device,half,fp16\nabs,cpu,yes,no", r"two columns mean float16"),
+        (
+            'op,device,half,note\nabs,cpu,yes,"see\nabs,cuda,yes,',
+            r"t0.csv:2: a quote is not closed",
+        ),
         ("op,half\nabs,yes", r"no 'device' column"),
         ("", r"no row has an operator column"),
         (b"op,device,half\nabs,cpu,\xff", r"t0.csv:2: this is not UTF-8"),
@@ -81,6 +90,35 @@ def test_a_later_table_wins_cell_by_cell_and_keeps_its_evidence(tmp_path):
 def test_faults_name_the_row(tmp_path, content, message):
     with pytest.raises(OpdocsError, match=message):
         overlaid(tmp_path, content)
+
+
+def test_devices_as_people_name_them(tmp_path):
+    default, _ = overlaid(tmp_path, "op,device,fp16/bf16\nabs,CUDA (A100),yes\nabs,NPU / XPU,no")
+    assert [(row.device, row.supported) for row in default.availability[1:]] == [
+        ("cuda (a100)", ("float16", "bfloat16")),
+        ("npu", ()),
+        ("xpu", ()),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [("flaot32", ("1", "0")), ("reduced", ("1", "1")), ("low", ("yes", "partly"))],
+)
+def test_a_column_of_answers_is_not_lost_in_silence(tmp_path, title, cells):
+    path = tmp_path / "t.csv"
+    path.write_text(f"op,device,half,{title}\nabs,a,1,{cells[0]}\nabs,b,1,{cells[1]}")
+    [problem] = Overlays([path], "ops", Library("aten", (ABS,))).problems
+    assert title in problem.message and problem.location.line == 1
+
+
+@pytest.mark.parametrize("rows", [(), (Availability("cuda (a100)", "declared", ("posit8",)),)])
+def test_every_table_that_we_write_loads_again(tmp_path, rows):
+    written = Operator("abs", (Overload("", availability=rows), Overload("out")))
+    default, _ = overlaid(tmp_path, csv_text.to_text(overlay_table([written])))
+    assert [(r.device, r.supported) for r in default.availability[1:]] == [
+        (r.device, r.supported) for r in rows
+    ]
 
 
 def test_in_a_build(site):

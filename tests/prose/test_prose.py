@@ -25,7 +25,7 @@ def test_docstring_styles(sections):
     prose = from_docstring(f"f(x) -> Tensor\n\nDoes it, e.g. well. More.\n\n{sections}", "f", None)
     assert (prose.text, prose.summary) == ("Does it, e.g. well. More.", "Does it, e.g. well.")
     assert [(a.name, a.text, a.type) for a in prose.arguments] == [("x", "The input.", "Tensor")]
-    assert prose.returns == "The result."
+    assert prose.returns == "Tensor: " * ("---" in sections) + "The result."
 
 
 @pytest.mark.parametrize("text", ["", " \n ", "f(x) -> Tensor", ".. a comment", "Title\n====="])

@@ -23,7 +23,7 @@ def test_an_overload_is_unknown_on_any_device_unless_that_is_for_another_layout(
 
 def test_out_and_in_place_forms_share_a_table():
     plain = operator("f(Tensor self) -> Tensor", "f.out(Tensor self, *, Tensor(a!) out) -> ()")
-    [form] = forms_of([plain, operator("f_(Tensor(a!) self) -> ()")], {})
+    [form] = forms_of([plain, operator("f_(Tensor(a!) self) -> ()")], lambda _: {})
     assert [(row.argument.name, row.marks, row.default) for row in form.rows] == [
         ("self", ("mutated by f_",), "required"),
         ("out", ("keyword-only", "mutated", "selects f.out"), "optional"),
@@ -32,11 +32,11 @@ def test_out_and_in_place_forms_share_a_table():
 
 def test_only_a_kinds_conventions_let_out_replace_an_argument():
     schemas = "f(*, ScalarType? dtype=None) -> Tensor", "f.out(*, Tensor(a!) out) -> ()"
-    assert len(forms_of([operator(*schemas)], {})) == 1
-    assert len(forms_of([operator(*schemas, conventions=Conventions())], {})) == 2
+    assert len(forms_of([operator(*schemas)], lambda _: {})) == 1
+    assert len(forms_of([operator(*schemas, conventions=Conventions())], lambda _: {})) == 2
 
 
 def test_an_attribute_is_not_called_keyword_only():
     arguments = [Argument("k", "int", keyword_only=True, attribute=flag) for flag in (True, False)]
-    [form] = forms_of([Operator("f", (Overload("", arguments=tuple(arguments)),))], {})
+    [form] = forms_of([Operator("f", (Overload("", arguments=tuple(arguments)),))], lambda _: {})
     assert [row.marks for row in form.rows] == [(), ("keyword-only",)]

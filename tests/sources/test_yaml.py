@@ -12,7 +12,9 @@ from readers import arguments_of, overloads_of, read_path, read_text
 from sites import needs
 
 from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.model.schema import parse_schema
 from sphinxext_opdocs.sources.common import yaml_text
+from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.declarations.reader import readable_type
 
 
@@ -63,6 +65,7 @@ def test_todays_keys(tmp_path):
           dispatch:
             CPU, CUDA: h
         - func: fill_.x(Tensor(a!) self, int n) -> Tensor(a!)
+          dispatch: {CPU: fill_}
           autogen: fill.x, fill.x_out
         - func: fade_out(Tensor self) -> Tensor
     """,
@@ -70,7 +73,7 @@ def test_todays_keys(tmp_path):
     )
     assert (found["f"].backends, found["f"].tags, found["f"].python_module) == (
         ("CPU", "CUDA", "SparseCPU"),
-        ("core", "pointwise"),
+        ("core", "pointwise", "pt2_compliant_tag"),
         "nn",
     )
     assert found["fill.x"].signature == "fill.x(Tensor self, int n) -> Tensor"
@@ -102,6 +105,7 @@ def test_executorch_entries_are_looked_up(tmp_path):
     )
     assert [a.name for a in found["add.out"].arguments] == ["self", "other", "alpha", "out"]
     assert [a.name for a in found["clone.out"].arguments] == ["self", "memory_format", "out"]
+    assert "pointwise" in found["add.out"].tags
     assert found["unheard_of.out"].signature_unknown
 
 
@@ -157,7 +161,10 @@ trees = st.recursive(
 
 @given(st.lists(trees), st.booleans())
 def test_yaml_keeps_every_scalar_as_text(tree, flow):
-    assert yaml_text.parse(yaml.safe_dump(tree, default_flow_style=flow), Location("f")) == tree
+    assert (
+        yaml_text.parse(yaml.safe_dump(tree, default_flow_style=flow), Location("f"), Collector())
+        == tree
+    )
 
 
 @needs("torch")
@@ -232,3 +239,56 @@ def test_probing_a_file_fills_only_what_it_leaves_out(site):
 def test_names_do_not_decide_the_era(tmp_path):
     text = "- func: double_out(Tensor self, bool use_double) -> Tensor"
     assert list(overloads_of(read_text(tmp_path, "native_functions", text))) == ["double_out"]
+
+
+@needs("torch")
+def test_the_installed_file_is_read_as_torchgen_reads_it():
+    import torchgen
+    from torchgen.gen import parse_native_yaml
+
+    folder = f"{torchgen.__path__[0]}/packaged/ATen/native"
+    parsed = parse_native_yaml(f"{folder}/native_functions.yaml", f"{folder}/tags.yaml")
+    functions = {str(f.func.name): f for f in parsed.native_functions}
+
+    def kernels(function):
+        names = (function.func.name, function.structured_delegate)
+        indices = parsed.backend_indices.items()
+        return {str(key) for key, index in indices if any(name in index.index for name in names)}
+
+    ours = overloads_of(read_path("native_functions"))
+    assert ours.keys() == functions.keys()
+    for name, function in functions.items():
+        expected = parse_schema(str(function.func)).to_overload()
+        found = ours[name]
+        assert (name, found.arguments, found.returns) == (
+            name,
+            expected.arguments,
+            expected.returns,
+        )
+        assert (name, set(found.tags)) == (name, set(function.tags))
+        assert (name, set(found.variants)) == (name, {v.name for v in function.variants})
+        assert (name, set(found.backends)) == (name, kernels(function))
+
+
+def test_merges_nulls_and_repeated_keys(tmp_path):
+    text = """
+        - &base
+          func: m::a(Tensor self) -> Tensor
+          variants: method
+          python_module: nn
+        - &gpu
+          func: m::b(Tensor self) -> Tensor
+          variants: function
+          dispatch: {CUDA: b}
+        - <<: [*base, *gpu]
+          func: m::c(Tensor self) -> Tensor
+          python_module: ~
+        - func: m::d(Tensor self) -> Tensor
+          dispatch: {CPU: d}
+          dispatch: {CUDA: d}
+    """
+    library = read_text(tmp_path, "native_functions", text)
+    merged = overloads_of(library)["c"]
+    assert (merged.variants, merged.backends, merged.python_module) == (("method",), ("CUDA",), "")
+    [problem] = library.problems
+    assert "'dispatch' is given twice" in problem.message

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from sphinx.builders import Builder
 from sphinx.config import Config
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 from sphinx.util.tags import Tags
@@ -22,3 +23,10 @@ def docutils_prepared(conf_folder: Path) -> Iterator[None]:
     """An application has to be made and used inside this."""
     with patch_docutils(conf_folder), docutils_namespace():
         yield
+
+
+def html_tags(builder: Builder) -> Tags:
+    """The user's tags, with those that an HTML build would have in place of this builder's."""
+    own = (builder.name, builder.format, f"builder_{builder.name}", f"format_{builder.format}")
+    users = (tag for tag in builder.tags if tag not in own)
+    return Tags([*users, "html", "builder_html", "format_html"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,16 @@ STUB_SUFFIX = ".opdocs"
 
 
 class ProjectWithStubs(Project):
-    """Has the generated pages, and lacks the description files."""
+    """Has the generated pages, and lacks the description files.
+
+    A generated page is read from its stub. Whoever asks for its file afterwards gets its origin.
+    """
 
     def __init__(self, project: Project, stubs: Path, descriptions: Collection[Path]) -> None:
         super().__init__(project.srcdir, [s for s in project.source_suffix if s != STUB_SUFFIX])
         self.restore(project)
         self.generated: set[str] = set()
+        self.origins: Mapping[str, str] = {}
         self._stubs = stubs
         self._descriptions = descriptions
 
@@ -29,9 +33,6 @@ class ProjectWithStubs(Project):
 
     def stub(self, docname: str) -> Path:
         return self._stubs / f"{docname}{STUB_SUFFIX}"
-
-    def hide_generated(self) -> None:
-        self.docnames -= self.generated
 
     def show_generated(self, docnames: Iterable[str]) -> None:
         self.generated = set(docnames)
@@ -50,7 +51,8 @@ class ProjectWithStubs(Project):
         if docname not in self.generated:
             return super().doc2path(docname, absolute)
         path_type = type(self.srcdir)  # Sphinx's own, which also acts as a string
-        return path_type(f"{self._stubs}/{docname}{STUB_SUFFIX}" if absolute else f"{docname}.rst")
+        file = self.origins.get(docname) or f"{self._stubs}/{docname}{STUB_SUFFIX}"
+        return path_type(file if absolute else f"{docname}.rst")
 
     def path2doc(self, filename: str | os.PathLike[str]) -> str | None:
         if str(filename).endswith(STUB_SUFFIX) and Path(filename).is_relative_to(self._stubs):

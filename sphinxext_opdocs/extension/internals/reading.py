@@ -15,6 +15,19 @@ def was_read(app: Sphinx, docname: str) -> bool:
     return docname in app.env.all_docs
 
 
+def remove(app: Sphinx, docname: str) -> None:
+    forget(app, docname)
+    app.env.project.docnames.discard(docname)
+
+
+def pages_that_list(app: Sphinx, docnames: Collection[str]) -> set[str]:
+    """Those whose toctrees may have changed now that *docnames* have come or gone."""
+    env = app.env
+    by_name = (page for docname in docnames for page in env.files_to_rebuild.get(docname, ()))
+    # A page whose toctree names a missing page asks to be read always.
+    return {*by_name, *env.glob_toctrees, *env.reread_always} if docnames else set()
+
+
 def read_again(app: Sphinx, docnames: Collection[str]) -> None:
     # Forgetting a page is slow in a large project, so forget first, and only what is known.
     for docname in docnames:

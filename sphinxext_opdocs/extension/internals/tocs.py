@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Sequence, Set
 
 from docutils import nodes
 from sphinx import addnodes
@@ -54,3 +55,19 @@ def slim_root_doctree(env: BuildEnvironment) -> None:
 
 def restore_root_doctree(env: BuildEnvironment) -> None:
     vars(env).pop("master_doctree", None)
+
+
+def navigation(env: BuildEnvironment, generated: Set[str]) -> dict[str, object]:
+    """For each page, the pages that its navigation links to, so far as we add and remove them."""
+    toctrees = (node for toc in env.tocs.values() for node in toc.findall(addnodes.toctree))
+    in_sidebar = sorted({page for node in toctrees for page in node["includefiles"]} & generated)
+    sidebar = hashlib.sha256(repr(in_sidebar).encode()).hexdigest()
+    return {docname: (around, sidebar) for docname, around in env.collect_relations().items()}
+
+
+def fragments(env: BuildEnvironment) -> set[str]:
+    """Files that count as pages, but that are there only to be included in others."""
+    included = {docname for docnames in env.included.values() for docname in docnames}
+    return {docname for docname in included if not env.files_to_rebuild.get(docname)} - {
+        env.config.root_doc
+    }

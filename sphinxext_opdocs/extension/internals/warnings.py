@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import fnmatch
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from sphinx.util.logging import WarningStreamHandler, is_suppressed_warning
+from docutils import nodes
+from sphinx.util.logging import (
+    MemoryHandler,
+    WarningStreamHandler,
+    get_node_location,
+    is_suppressed_warning,
+)
 
 _SILENT = 5  # above every level of docutils message
 
@@ -31,10 +39,32 @@ class RepeatFilter(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if self._seen is None:
             return True
-        key = (str(getattr(record, "location", "")), logging.LogRecord.getMessage(record))
+        location = getattr(record, "location", "")
+        place = get_node_location(location) if isinstance(location, nodes.Node) else location
+        key = (str(place), logging.LogRecord.getMessage(record))
         is_new = key not in self._seen
         self._seen.add(key)
         return is_new
+
+
+def withdraw_about(docnames: Collection[str]) -> None:
+    """Take back the held warnings that quote one of these pages, or a glob that matches one."""
+
+    def is_about_one(record: logging.LogRecord) -> bool:
+        quoted = re.findall(r"(?<!\w)'[./]*([^']+)'(?!\w)", logging.LogRecord.getMessage(record))
+        return any(fnmatch.filter(docnames, f"*{pattern}") for pattern in quoted)
+
+    for handler in logging.getLogger("sphinx").handlers:
+        if isinstance(handler, MemoryHandler):
+            handler.buffer[:] = [
+                record
+                for record in handler.buffer
+                if not (_is_of_a_toctree(record) and is_about_one(record))
+            ]
+
+
+def _is_of_a_toctree(record: logging.LogRecord) -> bool:
+    return "toctree" in str(record.msg) or getattr(record, "type", "") in ("toc", "etoc")
 
 
 @contextlib.contextmanager

@@ -17,5 +17,4 @@ def files_of(builder: Builder, docname: str) -> list[str]:
     if not suffix:
         return []
     page = f"{docname}/index" if builder.name == "dirhtml" else docname
-    source = f"_sources/{docname}.rst{builder.config.html_sourcelink_suffix}"
-    return [f"{builder.outdir}/{page}{suffix}", f"{builder.outdir}/{source}"]
+    return [f"{builder.outdir}/{page}{suffix}"]

@@ -8,13 +8,12 @@ from typing import Any
 
 from docutils import nodes
 from docutils.parsers.rst import Directive
-from sphinx import addnodes
 from sphinx.util.docutils import SphinxDirective
 
-from sphinxext_opdocs.extension.internals import warnings
+from sphinxext_opdocs.extension.internals import myst, names, warnings
+from sphinxext_opdocs.extension.nodes import excerpts
 from sphinxext_opdocs.extension.nodes.compact import (
     dtype_table,
-    formula,
     make_table,
     short_cell,
     signature,
@@ -44,18 +43,9 @@ class _LineDirective(SphinxDirective):
         return paragraph
 
     def excerpt(self, text: str, line: int) -> nodes.paragraph:
-        """Markup that cannot be made sense of here stays as text, without a warning."""
         with warnings.silenced(self.state.document.reporter):
             paragraph = self.paragraph(re.sub(r":attr:`(\w+)`", r"``\1``", text), line)
-        for node in list(paragraph.children):
-            if isinstance(node, nodes.system_message):
-                paragraph.remove(node)
-            elif isinstance(node, nodes.problematic):
-                paragraph.replace(node, nodes.Text(re.sub(r"^:[\w:.-]+:|`", "", node.astext())))
-            elif isinstance(node, nodes.math):
-                paragraph.replace(node, formula("", node.astext()))
-            elif isinstance(node, addnodes.pending_xref):
-                node["opdocs_quiet"] = True
+        excerpts.soften(paragraph, self.state.document)
         return paragraph
 
 
@@ -151,12 +141,27 @@ class PageBody(_LineDirective):
         return [body_placeholder()]
 
 
+class Markdown(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        data = self.data()
+        return myst.parse(data["text"], data["file"], self.state.document)
+
+
+class Apart(_LineDirective):
+    """Another author's text, whose footnotes and link names are its own."""
+
+    def run(self) -> list[nodes.Node]:
+        return names.parsed_apart(self.state.document, self.parse_content_to_nodes)
+
+
 DIRECTIVES: dict[str, type[Directive]] = {
+    "apart": Apart,
     "badges": Badges,
     "bar": Bar,
     "body": PageBody,
     "dtypes": Dtypes,
     "excerpt": Excerpt,
+    "markdown": Markdown,
     "note": Note,
     "signatures": Signatures,
     "table": Table,

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from sphinxext_opdocs.extension.nodes.compact import GridRow
 from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.prose.fields import without_fields
 from sphinxext_opdocs.render.rst.helpers import Helpers, Targets
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
 from sphinxext_opdocs.render.views.forms import Signature
@@ -35,8 +36,9 @@ def _grid_row(row: DtypeRow, target: tuple[str, str] | None = None) -> GridRow:
 
 
 class CompactHelpers(Helpers):
-    def __init__(self, *, graphviz: bool) -> None:
+    def __init__(self, *, graphviz: bool, myst: bool) -> None:
         self._graphviz = graphviz
+        self._myst = myst
 
     def table(self, header: Cells, rows: Sequence[Cells], kind: str = "") -> str:
         if not rows:
@@ -72,6 +74,15 @@ class CompactHelpers(Helpers):
 
     def excerpt(self, text: str) -> str:
         return EXCERPT + rst.one_line(text) if text else ""
+
+    def apart(self, text: str) -> str:
+        return ".. op:apart::\n\n" + rst.hang("   ", text)
+
+    def markdown(self, text: str, file: str, as_rst: str) -> str:
+        if not file:
+            return ".. op:body::"
+        data = {"text": without_fields(text), "file": file}
+        return _with_data("markdown", data) if self._myst else as_rst
 
     def reference(self, address: str, title: str) -> str:
         title, address = (re.sub(r"[\\`<]", r"\\\g<0>", text) for text in (title, address))

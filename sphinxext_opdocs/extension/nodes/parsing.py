@@ -6,17 +6,21 @@ import contextlib
 import linecache
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
 
 from docutils import nodes
 from docutils.statemachine import StringList, string2lines
 from sphinx.environment import BuildEnvironment
 
-from sphinxext_opdocs.extension.internals import rst_parser
+from sphinxext_opdocs.extension.internals import names, rst_parser
+from sphinxext_opdocs.extension.internals.paths import Base
 from sphinxext_opdocs.extension.nodes.entry_frame import framed
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.render.rst.pieces import Piece
 
 _IN_ENTRY = "op:in-entry"
+_HAS_DEFINITIONS = "opdocs_definitions"
 # A docstring starts a few lines into its function, and napoleon changes its length.
 _SLACK = 80
 _ENDING_LENGTH = 24
@@ -26,9 +30,24 @@ def nodes_of(piece: Piece, document: nodes.document, directive: Location) -> lis
     subject = piece.subject
     # Abridged prose never warns, so it needs no line numbers.
     proses = [p for p in subject.proses() if not subject.is_abridged(p)] if subject else []
-    with inside_entry(document.settings.env):
-        parsed = rst_parser.parse(_located_lines(piece.text, proses, directive), document)
+    env, asked_at = document.settings.env, piece.asked_at or directive
+    parse = partial(rst_parser.parse, _located_lines(piece.text, proses, asked_at), document)
+    base = Base(env, [*map(Path, piece.folders), Path(asked_at.file).absolute().parent])
+    with inside_entry(env), base.for_directives():
+        parsed = names.parsed_apart(document, parse)
+    base.rebase(parsed)
     return framed(subject, parsed, document, is_home=piece.is_home) if subject else parsed
+
+
+def project_definitions(document: nodes.document, page: Location) -> list[nodes.Node]:
+    """What ``rst_prolog`` and ``rst_epilog`` define, for a page that is not rst."""
+    config = document.settings.env.config
+    text = "\n\n".join(filter(None, [config.rst_prolog, config.rst_epilog]))
+    if not text or document.get(_HAS_DEFINITIONS):
+        return []
+    document[_HAS_DEFINITIONS] = True
+    parsed = rst_parser.parse(_located_lines(text, (), page), document)
+    return [node for node in parsed if isinstance(node, nodes.Invisible)]
 
 
 @contextlib.contextmanager

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from sphinxext_opdocs.model import Link
+from sphinxext_opdocs.prose.rst import standalone
 from sphinxext_opdocs.render.plain.passages import restyled
 from sphinxext_opdocs.render.plain.style import Style, stacked
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.evidence import refusals
 from sphinxext_opdocs.render.views.forms import FormView, RowView
-from sphinxext_opdocs.render.views.phrases import Phrase, code_list, joined
+from sphinxext_opdocs.render.views.phrases import Passage, Phrase, code_list, joined
 from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
 
 
@@ -25,7 +26,8 @@ class _Layout:
     def entry(self, view: EntryView) -> Iterator[str]:
         style = self._style
         yield style.heading(view.address)
-        yield restyled(view.description.rst, style) or "No description yet."
+        yield stacked(map(self._passage, view.descriptions)) or "No description yet."
+        yield self._paragraph(view.attribution)
         yield self._paragraph((", ".join(view.badges),))
         if view.calls:
             yield self._paragraph(("Python: ", *code_list(view.calls)))
@@ -33,9 +35,10 @@ class _Layout:
         for form in view.forms:
             if not form.overload.superseded:
                 yield from self._form(form)
-        yield restyled(view.returns.rst, style)
-        others = view.other_arguments.items()
-        rows = [[style.code(name), restyled(text.rst, style)] for name, text in others]
+        if view.returns:
+            yield style.stress(style.phrase((*view.returns_title, ":")), strong=True)
+            yield self._passage(view.returns)
+        rows = [[style.code(name), self._passage(text)] for name, text in view.other_arguments]
         yield self._table(["Also described", "Description"], rows)
         yield style.dtypes(view.dtypes) if view.dtypes else "Dtypes: unknown."
         yield from map(self._paragraph, view.evidence)
@@ -60,7 +63,10 @@ class _Layout:
     def _cells(self, row: RowView, *middle: str) -> list[str]:
         style = self._style
         name = f"{style.code(row.argument.name)} {style.text(', '.join(row.marks))}".strip()
-        return [name, style.code(row.argument.type), *middle, restyled(row.description.rst, style)]
+        return [name, style.code(row.argument.type), *middle, self._passage(row.description)]
+
+    def _passage(self, text: Passage) -> str:
+        return restyled(standalone(text.rst) if text.is_excerpt else text.rst, self._style)
 
     def _link(self, link: Link) -> str:
         title = self._style.text(link.title)

@@ -22,6 +22,8 @@ def phrase(spans: Phrase) -> str:
 
 
 def _passage(text: Passage, helpers: Helpers) -> str:
+    if text.markdown:
+        return helpers.markdown(text.markdown, text.file, text.rst)
     return helpers.excerpt(text.rst) if text.is_excerpt else text.rst
 
 
@@ -70,7 +72,7 @@ class Entry:
         self.name = view.operator.name
         self.names = [operator.name for operator in self.operators]
         self.address = view.address
-        self.documented = view.prose is not None
+        self.documented = view.is_documented
         self.calls = view.calls
         self.links = view.links
 
@@ -80,16 +82,25 @@ class Entry:
 
     @cached_property
     def description(self) -> str:
-        return _passage(self._view.description, self._helpers)
+        return "\n\n".join(_passage(text, self._helpers) for text in self._view.descriptions)
+
+    @property
+    def attribution(self) -> str:
+        return phrase(self._view.attribution)
+
+    @property
+    def returns_title(self) -> str:
+        return phrase(self._view.returns_title)
 
     @cached_property
     def twin_description(self) -> str:
         text = self._view.twin_description
         if text is None:
             return ""
-        runs_on = text.is_excerpt or text.rst[:1].isalpha()
-        led = f"{rst.literal(self.names[-1])}:" + (" " if runs_on else "\n\n") + text.rst
-        return _passage(Passage(led, text.is_excerpt), self._helpers)
+        label = f"{rst.literal(self.names[-1])}:"
+        if text.markdown:
+            return self._helpers.apart(f"{label}\n\n{_passage(text, self._helpers)}")
+        return self._helpers.apart(_passage(text.led_by(label), self._helpers))
 
     @cached_property
     def returns(self) -> str:
@@ -101,7 +112,7 @@ class Entry:
 
     @property
     def other_arguments(self) -> list[tuple[str, str]]:
-        return [(rst.literal(name), text.rst) for name, text in self._view.other_arguments.items()]
+        return [(rst.literal(name), text.rst) for name, text in self._view.other_arguments]
 
     @property
     def badges(self) -> list[str]:

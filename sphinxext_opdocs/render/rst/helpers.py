@@ -42,7 +42,13 @@ class Helpers:
         return text
 
     def excerpt(self, text: str) -> str:
+        return rst.standalone(text)
+
+    def apart(self, text: str) -> str:
         return text
+
+    def markdown(self, text: str, file: str, as_rst: str) -> str:
+        return as_rst
 
     def reference(self, address: str, title: str) -> str:
         return rst.literal(title)

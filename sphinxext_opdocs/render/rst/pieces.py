@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sphinxext_opdocs.catalog.lookup import Address
+from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.plan.contents import (
     ChangesContent,
     Content,
@@ -32,6 +34,10 @@ class Piece:
     is_home: bool = False
     #: Pages to put in a toctree.
     pages: tuple[str, ...] = ()
+    #: The directive that asked for it, when that is on another page.
+    asked_at: Location | None = None
+    #: Where the description files are whose text it shows.
+    folders: tuple[str, ...] = ()
 
 
 def pieces_of(content: Content, templates: Templates) -> list[Piece]:
@@ -61,7 +67,13 @@ def titled_entry(view: EntryView, templates: Templates) -> str:
 def _entry(content: EntryContent, templates: Templates) -> Piece:
     entry = Entry(EntryView(content.subject), templates.helpers)
     text = templates.render(content.template, content.asked_at, entry=entry)
-    return Piece(text, content.subject, content.is_home)
+    return Piece(
+        text,
+        content.subject,
+        content.is_home,
+        asked_at=content.asked_at,
+        folders=_folders([content.subject]),
+    )
 
 
 def _summary(content: SummaryContent, templates: Templates) -> Piece:
@@ -79,7 +91,12 @@ def _summary(content: SummaryContent, templates: Templates) -> Piece:
         )
         for subject in content.rows
     ]
-    return Piece(templates.render("opdocs/summary.rst", rows=rows), pages=content.pages)
+    text = templates.render("opdocs/summary.rst", rows=rows)
+    return Piece(text, pages=content.pages, folders=_folders(content.rows))
+
+
+def _folders(subjects: Iterable[Subject]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(subject.folder for subject in subjects if subject.folder))
 
 
 def _matrix(content: MatrixContent, templates: Templates) -> Piece:

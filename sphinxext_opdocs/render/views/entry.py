@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from sphinxext_opdocs.model import Link, Operator, Prose
+from sphinxext_opdocs.model import Link, Operator, Overload, Prose
 from sphinxext_opdocs.plan.contents import Subject
 from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.prose.judging import is_prose
+from sphinxext_opdocs.render.views.argument_texts import Text, shown, texts_for
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_rows, dtypes_in_brief
 from sphinxext_opdocs.render.views.evidence import evidence_in_full
 from sphinxext_opdocs.render.views.forms import FormView, forms_of
-from sphinxext_opdocs.render.views.phrases import Passage, Phrase
+from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase, code_list
 
 
 @dataclass(frozen=True)
@@ -28,27 +30,55 @@ class EntryView:
     def address(self) -> str:
         return f"{self.subject.source}::{self.operator.name}"
 
-    @property
+    @cached_property
     def prose(self) -> Prose | None:
-        return self.subject.body or self.operator.description
+        """What the entry leads with."""
+        return _lead(self.operator, self.subject.body)
+
+    @property
+    def is_documented(self) -> bool:
+        return is_prose(self.prose, self.operator.name)
 
     @property
     def summary(self) -> Passage:
-        return Passage(self.prose.summary if self.prose else "", is_excerpt=True)
+        if not self.prose or not self.is_documented:
+            return Passage()
+        # The stored one has lost its substitutions and links, unless a handler has set it.
+        sentence = rst.first_sentence(self.prose.text)
+        if rst.standalone(sentence) != self.prose.summary:
+            return Passage(self.prose.summary, is_excerpt=True)
+        return Passage(rst.detached(sentence, self.prose.text), is_excerpt=True)
 
     @property
-    def description(self) -> Passage:
-        return self._shown(self.prose, self.prose.text) if self.prose else Passage()
+    def descriptions(self) -> list[Passage]:
+        """The lead, then what was written for this entry and is no prose, such as a picture."""
+        written = filter(None, [self.subject.body, self.operator.prose])
+        name = self.operator.name
+        extras = (p for p in written if p.written_for_docs and not is_prose(p, name))
+        proses = dict.fromkeys(filter(None, [self.prose, *extras]))
+        return [passage for prose in proses if (passage := self._description(prose))]
 
     @property
     def twin_description(self) -> Passage | None:
         twins = self.subject.operators[1:]
-        prose = twins[0].description if twins else None
-        return self._shown(prose, prose.text) if prose else None
+        prose = _lead(twins[0]) if twins else None
+        return self._description(prose) if prose else None
 
     @property
     def returns(self) -> Passage:
-        return self._shown(self.prose, self.prose.returns) if self.prose else Passage()
+        return shown(self.subject, self.prose, self.prose.returns) if self.prose else Passage()
+
+    @property
+    def returns_title(self) -> Phrase:
+        return ("Result of ", Code(self._lender)) if self._lender else ("Result",)
+
+    @property
+    def attribution(self) -> Phrase:
+        """Whose text the entry borrows. A wrapper may take and return other things."""
+        lenders = [text.wrapper.name for text in self._used_texts if text.wrapper]
+        names = code_list(dict.fromkeys(filter(None, [self._lender, *lenders])))
+        what = "The text is" if self._lender else "Argument texts are"
+        return (f"{what} from the docstring of ", *names, ".") if names else ()
 
     @property
     def calls(self) -> list[str]:
@@ -60,16 +90,20 @@ class EntryView:
 
     @cached_property
     def forms(self) -> list[FormView]:
-        return forms_of(self.subject.operators, self._argument_texts())
+        def passages(overload: Overload) -> dict[str, Passage]:
+            return {name: text.passage for name, text in self._texts[id(overload)].items()}
+
+        return forms_of(self.subject.operators, passages)
 
     @property
-    def other_arguments(self) -> dict[str, Passage]:
+    def other_arguments(self) -> list[tuple[str, Passage]]:
         """Texts for arguments that no table has, such as a wrapper's own."""
         if not self.prose or self.subject.is_abridged(self.prose):
-            return {}
-        shown = {row.description for form in self.forms for row in form.rows}
-        texts = {argument.name: Passage(argument.text) for argument in self.prose.arguments}
-        return {name: text for name, text in texts.items() if text and text not in shown}
+            return []
+        used = {text.original.text for text in self._used_texts}
+        return [
+            (a.name, Passage(a.text)) for a in self.prose.arguments if a.text not in {"", *used}
+        ]
 
     @property
     def badges(self) -> list[str]:
@@ -104,22 +138,28 @@ class EntryView:
     def dtypes_in_brief(self) -> str:
         return dtypes_in_brief(self.operator)
 
-    def _argument_texts(self) -> dict[str, Passage]:
-        texts: dict[str, Passage] = {}
-        for prose in self.subject.proses():
-            for argument in prose.arguments:
-                name = argument.name.lstrip("*")
-                if argument.text and name not in texts:
-                    texts[name] = self._shown(prose, argument.text)
+    @cached_property
+    def _texts(self) -> dict[int, dict[str, Text]]:
         overloads = (overload for op in self.subject.operators for overload in op.overloads)
-        declared = {argument.name for overload in overloads for argument in overload.arguments}
-        conventions = self.operator.conventions
-        for alias in conventions.receiver_aliases:
-            if alias in texts and alias not in declared:
-                texts.setdefault(conventions.receiver, texts[alias])
-        return texts
+        return {id(o): texts_for(o, self.subject, self.prose) for o in overloads}
 
-    def _shown(self, prose: Prose, text: str) -> Passage:
-        if self.subject.is_abridged(prose):
-            return Passage(rst.standalone(rst.first_paragraph(text)), is_excerpt=True)
-        return Passage(text)
+    @property
+    def _used_texts(self) -> list[Text]:
+        return [text for texts in self._texts.values() for text in texts.values()]
+
+    @property
+    def _lender(self) -> str:
+        """The wrapper whose docstring the entry leads with."""
+        lenders = (w.name for w in self.operator.wrappers if w.prose and w.prose is self.prose)
+        return next(lenders, "")
+
+    def _description(self, prose: Prose) -> Passage:
+        if not prose.markdown:
+            return shown(self.subject, prose, prose.text)
+        file = prose.location.file if prose.location and prose is not self.subject.body else ""
+        return Passage(prose.text, markdown=prose.markdown, file=file)
+
+
+def _lead(operator: Operator, body: Prose | None = None) -> Prose | None:
+    proses = [body, *operator.proses] if body else operator.proses
+    return next((p for p in proses if is_prose(p, operator.name)), next(iter(proses), None))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sphinxext_opdocs.model import Argument, Conventions, Operator, Overload, dotted
@@ -60,7 +60,9 @@ class FormView:
         return code_list(f"{r.type} {r.name}".strip() for r in self.overload.returns)
 
 
-def forms_of(operators: Sequence[Operator], texts: Texts) -> list[FormView]:
+def forms_of(
+    operators: Sequence[Operator], texts_of: Callable[[Overload], Texts]
+) -> list[FormView]:
     """*operators* are an operator and perhaps its in-place twin."""
     forms: list[FormView] = []
     #: The forms of the first operator that no overload of its twin has joined, by their inputs.
@@ -68,6 +70,7 @@ def forms_of(operators: Sequence[Operator], texts: Texts) -> list[FormView]:
     for operator in operators:
         positions: dict[str, int] = {}
         for overload, sibling in _functional_first(operator):
+            texts = texts_of(overload)
             signature = Signature(operator.name, overload.name, overload.signature)
             inputs = tuple((a.name, a.type, a.default, a.keyword_only) for a in overload.arguments)
             if sibling and sibling.name in positions:
@@ -114,6 +117,7 @@ def _with_in_place_form(form: FormView, signature: Signature, in_place: Overload
 def _row(argument: Argument, texts: Texts) -> RowView:
     flags = {
         "keyword-only": argument.keyword_only and not argument.attribute,
+        "positional-only": argument.positional_only,
         "mutated": argument.mutated,
         "viewed": argument.aliased,
     }

@@ -20,9 +20,17 @@ class Passage:
     rst: str = ""
     #: It was cut from its context, so what it refers to may be missing.
     is_excerpt: bool = False
+    #: The Markdown that ``rst`` was converted from, which MyST shows better.
+    markdown: str = ""
+    #: The file that has it. Empty for a directive's body.
+    file: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.rst)
+
+    def led_by(self, label: str) -> Passage:
+        runs_on = self.is_excerpt or self.rst[:1].isalpha()
+        return Passage(label + (" " if runs_on else "\n\n") + self.rst, self.is_excerpt)
 
 
 def joined(phrases: Iterable[Phrase], separator: str) -> Phrase:

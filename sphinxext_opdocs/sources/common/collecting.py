@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Problem, Prose
+from sphinxext_opdocs.prose.fields import joined
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import LimitError, check_count
@@ -17,8 +18,7 @@ from sphinxext_opdocs.support.limits import LimitError, check_count
 class Collector:
     def __init__(self) -> None:
         self.problems: list[Problem] = []
-        self._overloads: dict[str, dict[str, list[Overload]]] = {}
-        self._prose: dict[tuple[str, str], Prose] = {}
+        self._overloads: dict[str, dict[str, list[tuple[Overload, Prose | None]]]] = {}
         self._count = 0
 
     def add(
@@ -26,9 +26,7 @@ class Collector:
     ) -> None:
         self._count += 1
         check_count(self._count, overload.location)
-        self._overloads.setdefault(namespace, {}).setdefault(name, []).append(overload)
-        if prose:
-            self._prose.setdefault((namespace, name), prose)
+        self._overloads.setdefault(namespace, {}).setdefault(name, []).append((overload, prose))
 
     @contextlib.contextmanager
     def declaration(self, location: Location) -> Iterator[None]:
@@ -45,15 +43,7 @@ class Collector:
 
     def library(self, spec: ReaderSpec) -> Library:
         namespace = self._choose_namespace(spec)
-        operators = (
-            Operator(
-                name,
-                with_distinct_names(overloads),
-                self._prose.get((namespace, name)),
-                location=overloads[0].location,
-            )
-            for name, overloads in sorted(self._overloads[namespace].items())
-        )
+        operators = (_operator(*item) for item in sorted(self._overloads[namespace].items()))
         return Library(namespace, tuple(operators), problems=tuple(self.problems))
 
     def _choose_namespace(self, spec: ReaderSpec) -> str:
@@ -74,6 +64,14 @@ class Collector:
             f"{files} holds nothing that the kind {spec.kind!r} can read{cause}. "
             "Correct 'path' or 'kind'."
         )
+
+
+def _operator(name: str, declared: list[tuple[Overload, Prose | None]]) -> Operator:
+    overloads = with_distinct_names([overload for overload, _ in declared])
+    parts = {o.label: prose for o, (_, prose) in zip(overloads, declared, strict=True) if prose}
+    return Operator(
+        name, overloads, joined(parts) if parts else None, location=overloads[0].location
+    )
 
 
 def with_distinct_names(overloads: list[Overload]) -> tuple[Overload, ...]:

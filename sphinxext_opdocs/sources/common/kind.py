@@ -18,3 +18,5 @@ class Kind:
     #: A pattern that files of this kind contain, for telling a user who chose another.
     sign: str = ""
     measured: Literal["by default", "on request", "never"] = "on request"
+    #: Keys that its reader has no use for.
+    only_for_measuring: tuple[str, ...] = ()

@@ -3,10 +3,19 @@
 from __future__ import annotations
 
 import glob
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from sphinxext_opdocs.support.keys import PATHS, TEXT, TEXTS, Given, Key, ValueType, as_texts
+from sphinxext_opdocs.prose.docstrings import Napoleon
+from sphinxext_opdocs.support.keys import PAIRS, PATHS, TEXT, TEXTS, Given, Key, ValueType, as_texts
+
+
+def _wrapper_names(given: Given) -> dict[str, str]:
+    pairs = PAIRS.parse(given)
+    if not all("." in wrapper for wrapper in pairs.values()):
+        raise given.should_be("a dict of dotted names, such as {'nms': 'mylib.ops.suppress'}")
+    return {name.rpartition("::")[2]: wrapper for name, wrapper in pairs.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +51,13 @@ class ReaderSpec:
         "aten's own, for aten",
         metavar="MODULE",
     ).field(None)
+    wrappers: Mapping[str, str] = Key(
+        "wrappers",
+        ValueType(_wrapper_names, PAIRS.argparse_options),
+        "Operator name to the dotted name of its Python wrapper, where the names differ.",
+        metavar="NAME=WRAPPER",
+    ).field(factory=dict)
+    napoleon: Napoleon = field(default_factory=dict)
     #: The probe's samples function. It is imported with the library, so that an edit is seen.
     samples: str = ""
 

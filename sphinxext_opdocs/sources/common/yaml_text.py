@@ -12,7 +12,7 @@ from typing import Union
 
 import yaml
 
-from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.model import Location, Problem
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
@@ -26,6 +26,7 @@ from sphinxext_opdocs.support.limits import (
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _ITEM_START = re.compile(r"^-(?=\s)", re.MULTILINE)
+_NULLS = ("~", "null", "Null")
 
 Value = Union[str, list["Value"], "Record"]
 
@@ -63,13 +64,15 @@ class Record(dict[str, Value]):
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
             raise OpdocsError(f"{key!r} must be a list of words")
-        return [word.strip() for item in items for word in str(item).split(",") if word.strip()]
+        words = (word.strip() for item in items for word in str(item).split(","))
+        return [word for word in words if word not in ("", "~")]
 
 
-def parse(text: str, start: Location) -> Value:
-    """*start* is where the first line of *text* stands."""
+def parse(text: str, start: Location, collector: Collector) -> Value:
+    """*start* is where the first line of *text* stands. Repeated keys are reported."""
+    repeats: list[Problem] = []
     try:
-        return _compose(text, start)
+        value = _compose(text, start, repeats)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         line = start.line + min(mark.line if mark else 0, text.rstrip().count("\n"))
@@ -77,6 +80,8 @@ def parse(text: str, start: Location) -> Value:
         if "nesting depth" in problem:  # libyaml's own limit, met while it looks ahead
             check_depth(MAX_DEPTH + 1, Location(start.file, line))
         raise OpdocsError(f"invalid YAML: {problem}", Location(start.file, line)) from None
+    collector.problems += repeats
+    return value
 
 
 def entries(path: Path, collector: Collector) -> Iterator[tuple[Record, Location]]:
@@ -85,7 +90,7 @@ def entries(path: Path, collector: Collector) -> Iterator[tuple[Record, Location
     starts = [match.start() for match in _ITEM_START.finditer(text)]
     check_count(len(starts), Location(file))
     try:
-        documents = [(parse(text, Location(file)), 1)]
+        documents = [(parse(text, Location(file), collector), 1)]
     except LimitError:
         raise
     except OpdocsError:
@@ -106,17 +111,16 @@ def _parse_items_apart(
     line = 1
     for start, end in zip([0, *starts], [*starts, len(text)], strict=True):
         with collector.declaration(Location(file, line)):
-            yield parse(text[start:end], Location(file, line)), line
+            yield parse(text[start:end], Location(file, line), collector), line
         line += text.count("\n", start, end)
 
 
-class _Item(str):
-    """A scalar in the top-level list."""
-
+class _Scalar(str):
     line: int
+    is_null: bool
 
 
-def _compose(text: str, start: Location) -> Value:
+def _compose(text: str, start: Location, repeats: list[Problem]) -> Value:
     documents: list[Value] = []
     # For each open collection: its items, its start event, and the size so far when it opened.
     stack: list[tuple[list[Value], yaml.CollectionStartEvent, int]] = []
@@ -130,11 +134,10 @@ def _compose(text: str, start: Location) -> Value:
         value: Value
         before, anchor = size, None
         if isinstance(event, yaml.ScalarEvent):
-            value, anchor = event.value, event.anchor
+            value, anchor = _Scalar(event.value), event.anchor
+            value.line = start.line + (event.start_mark.line if event.start_mark else 0)
+            value.is_null = value in _NULLS and not event.style
             size += len(value) + 1
-            if len(stack) == 1:
-                value = _Item(value)
-                value.line = place(event).line
         elif isinstance(event, yaml.CollectionStartEvent):
             stack.append(([], event, size))
             size += 1
@@ -144,7 +147,7 @@ def _compose(text: str, start: Location) -> Value:
             value, opening, before = stack.pop()
             anchor = opening.anchor
             if isinstance(opening, yaml.MappingStartEvent):
-                value = _record(value, place(opening))
+                value = _record(value, place(opening), repeats)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise OpdocsError(f"invalid YAML: no anchor &{event.anchor}", place(event))
@@ -161,15 +164,33 @@ def _compose(text: str, start: Location) -> Value:
     return documents[0] if documents else ""
 
 
-def _record(items: list[Value], location: Location) -> Record:
+def _record(items: list[Value], location: Location, repeats: list[Problem]) -> Record:
+    own: dict[str, Value] = {}
+    merged: dict[str, Value] = {}
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        if key == "<<":
+            merged = _merged(value, location) | merged
+        elif isinstance(key, _Scalar):
+            if key == "func" and key in own:
+                raise OpdocsError("two 'func' keys in one entry; a '- ' is missing", location)
+            if own.get(key, value) != value:
+                message = f"the key {key!r} is given twice, and only the last one counts"
+                repeats.append(Problem(Location(location.file, key.line), message))
+            own[str(key)] = value
     record = Record()
     record.line = location.line
-    for key, value in zip(items[::2], items[1::2], strict=True):
-        if key == "<<" and isinstance(value, Record):
-            record.update({**value, **record})
-        elif isinstance(key, str):
-            name = str(key)
-            if name == "func" and name in record:
-                raise OpdocsError("two 'func' keys in one entry; a '- ' is missing", location)
+    for name, value in (merged | own).items():
+        # As a name or a default, `null` is a word of C++.
+        if not getattr(value, "is_null", False) or (name in ("name", "default") and value != "~"):
             record[name] = str(value) if isinstance(value, str) else value
     return record
+
+
+def _merged(value: Value, location: Location) -> dict[str, Value]:
+    """Of several mappings, the earlier wins."""
+    merged: dict[str, Value] = {}
+    for mapping in value if isinstance(value, list) else [value]:
+        if not isinstance(mapping, Record):
+            raise OpdocsError("'<<' must be given a mapping, or a list of mappings", location)
+        merged = mapping | merged
+    return merged

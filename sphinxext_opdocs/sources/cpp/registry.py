@@ -9,6 +9,7 @@ from sphinxext_opdocs.model import Library, Location, Overload, Prose, dotted
 from sphinxext_opdocs.model.schema import parse_schema
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.cpp import comments
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _NAME = re.compile(r"\s*(?:(?P<namespace>\w+)::)?(?P<name>\w+)(?:\.(?P<overload>\w+))?\s*")
@@ -25,7 +26,7 @@ class Registry:
         self._backends: dict[tuple[str, str], set[str]] = {}
 
     def define(
-        self, text: str, namespace: str, location: Location, condition: str, prose: Prose | None
+        self, text: str, namespace: str, location: Location, condition: str, comment: str
     ) -> None:
         """*text* is a schema or only a name, and may have a namespace of its own."""
         own_namespace, name, overload = _parse_definition(text, location)
@@ -34,6 +35,7 @@ class Registry:
             raise OpdocsError(
                 f"{name!r} is defined outside a library macro, so its namespace is unknown"
             )
+        prose = comments.prose_of(comment, name, location)
         key = (namespace, name, overload.signature)
         if key in self._definitions:  # in another file, or another branch
             overload, first_prose = self._definitions[key]

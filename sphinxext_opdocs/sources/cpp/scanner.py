@@ -8,7 +8,6 @@ from itertools import pairwise
 
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.sources.common.guards import conjunction
-from sphinxext_opdocs.sources.cpp import comments
 from sphinxext_opdocs.sources.cpp.calls import Arguments, arguments_of, string_of
 from sphinxext_opdocs.sources.cpp.registry import DISPATCH_KEY, Registry
 from sphinxext_opdocs.sources.cpp.tokens import Macros, Token
@@ -99,8 +98,7 @@ class Scanner:
         # A chained call starts its line with the dot, any other with the variable before it.
         comment = self._tokens[index - 1].comment or self._tokens[max(index - 2, 0)].comment
         condition = conjunction(self._tokens[index].guards)
-        prose = comments.prose_of(comment, location)
-        self._registry.define(text, namespace, location, condition, prose)
+        self._registry.define(text, namespace, location, condition, comment)
 
     def _library_scope(self, arguments: Arguments, depth: int) -> _Scope:
         if len(arguments) < 2 or not all(arguments):

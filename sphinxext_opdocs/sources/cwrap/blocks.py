@@ -32,7 +32,7 @@ def read_blocks(path: Path, collector: Collector) -> list[Block]:
     blocks = []
     for text, location, guards in found:
         with collector.declaration(location):
-            record = yaml_text.parse(text, Location(location.file, location.line + 1))
+            record = yaml_text.parse(text, Location(location.file, location.line + 1), collector)
             if not isinstance(record, Record):
                 raise OpdocsError("a block must be a mapping")
             blocks.append(Block(record, location, guards))

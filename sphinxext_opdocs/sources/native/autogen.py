@@ -14,6 +14,24 @@ from sphinxext_opdocs.support.errors import OpdocsError
 _Parameters = tuple[Parameter, ...]
 
 
+INHERITED_TAGS = {"nondeterministic_seeded", "view_copy"}
+#: Views by their tag or schema, which torchgen does not treat as such.
+_NO_VIEWS = ("set_", "resize_", "resize_as_")
+
+
+def group_of(schema: Schema) -> object:
+    """The same for an operator's functional, in-place and out forms."""
+    arguments = (parameter.to_argument() for parameter in schema.parameters)
+    inputs = ((a.name, a.type) for a in arguments if not a.is_out and a.name not in FACTORY_OPTIONS)
+    return schema.namespace, schema.name.removesuffix("_").removesuffix("_functional"), *inputs
+
+
+def is_view(schema: Schema, tags: list[str]) -> bool:
+    returns_alias = any(result.to_argument().aliased for result in schema.results or ())
+    is_split = any("*" in parameter.type for parameter in schema.parameters)
+    return (returns_alias or is_split or "inplace_view" in tags) and schema.name not in _NO_VIEWS
+
+
 def generated_schema(base: Schema, full_name: str) -> Schema:
     parts = re.fullmatch(r"(?:\w+::)?(\w+)(?:\.(\w+))?", full_name)
     if not parts:
@@ -29,7 +47,8 @@ def _functional_form(base: Schema) -> tuple[_Parameters, _Parameters]:
     results = [result for result in base.results or () if not result.to_argument().mutated]
     for parameter in base.parameters:
         if parameter.to_argument().mutated:
-            name = "" if parameter is _updated_in_place(base) else f"{parameter.name}_out"
+            is_returned = any(result.type == parameter.type for result in base.results or ())
+            name = "" if is_returned else f"{parameter.name}_out"
             results.append(Parameter(_plain(parameter).type, name))
     return tuple(map(_plain, base.parameters)), tuple(results)
 

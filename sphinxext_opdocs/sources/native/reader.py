@@ -6,6 +6,7 @@ import importlib.metadata
 import importlib.util
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -17,11 +18,14 @@ from sphinxext_opdocs.sources.common import yaml_text
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.sources.common.yaml_text import Record
-from sphinxext_opdocs.sources.native.autogen import generated_schema
+from sphinxext_opdocs.sources.native import autogen
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _CPP_TYPE = re.compile(r"int64_t|IntList|TensorList|double|std::|Generator ?\*")
 _BOTH_VARIANTS = ("function", "method")
+#: The kernel of an entry that has none of these keys. The last is ExecuTorch's.
+_IMPLICIT = "CompositeImplicitAutograd"
+_KERNEL_KEYS = ("dispatch", "structured", "structured_delegate", "kernels")
 
 
 @dataclass(frozen=True)
@@ -78,12 +82,8 @@ def _collect(path: Path) -> Collector:
             name, overload = file.overload(entry)
             namespace = entry.schema.namespace or "aten"
             collector.add(namespace, name, overload)
-            for generated in entry.record.words("autogen"):
-                schema = generated_schema(entry.schema, generated)
-                tags = ("generated",)
-                collector.add(
-                    namespace, schema.name, replace(schema.to_overload(entry.location), tags=tags)
-                )
+            for generated in file.generated(entry):
+                collector.add(namespace, *generated)
     return collector
 
 
@@ -95,10 +95,11 @@ def _add_reference(collector: Collector, record: Record, location: Location) -> 
     namespace, name, overload_name = named[1] or "aten", named[2], named[3] or ""
     full_name = dotted(name, overload_name)
     known = installed_overloads().get(full_name) if namespace == "aten" else None
+    known = known or Overload(overload_name, f"{full_name}(...)", signature_unknown=True)
     overload = replace(
-        known or Overload(overload_name, f"{full_name}(...)", signature_unknown=True),
-        variants=tuple(sorted(record.words("variants"))),
-        tags=tuple(record.words("tags")),
+        known,
+        variants=tuple(sorted(record.words("variants"))) or known.variants,
+        tags=tuple(sorted({*known.tags, *record.words("tags")})),
         backends=(),
         location=location,
     )
@@ -110,6 +111,9 @@ class _File:
 
     def __init__(self, entries: list[_Entry]) -> None:
         self._records = {dotted(e.schema.name, e.schema.overload): e.record for e in entries}
+        self._groups: dict[object, list[_Entry]] = {}
+        for entry in entries:
+            self._groups.setdefault(autogen.group_of(entry.schema), []).append(entry)
         types = [parameter.type for entry in entries for parameter in entry.schema.parameters]
         cpp_types = sum(bool(_CPP_TYPE.match(type_)) for type_ in types)
         self._is_cpp = cpp_types > sum("!" in type_ for type_ in types)
@@ -134,7 +138,7 @@ class _File:
             arguments=arguments,
             returns=returns,
             variants=self._variants(record, arguments),
-            tags=tuple(sorted(record.words("tags"))),
+            tags=_tags(entry.schema, record.words("tags")),
             backends=self._backends(record),
             python_module=record.text("python_module"),
             deprecated=record.flag("deprecated"),
@@ -146,6 +150,36 @@ class _File:
         if base != name and is_old_out and not overload.name:
             return base, naming.as_out_form(overload)
         return name, naming.named(overload)
+
+    def generated(self, entry: _Entry) -> Iterator[tuple[str, Overload]]:
+        """The overloads of its ``autogen`` key, unless torchgen passes over its group."""
+        names = entry.record.words("autogen")
+        group = self._groups[autogen.group_of(entry.schema)] if names else []
+        # Where several forms ask, the one that mutates is the base.
+        asking = (other for other in group if "autogen" in other.record)
+        base = max(asking, key=lambda other: "!" in str(other.schema), default=None)
+        if base is not entry or self._is_passed_over(group):
+            return
+        inherited = set(entry.record.words("tags")) & autogen.INHERITED_TAGS
+        for name in names:
+            schema = autogen.generated_schema(entry.schema, name)
+            if dotted(schema.name, schema.overload) not in self._records:
+                overload = replace(
+                    schema.to_overload(entry.location),
+                    variants=("function",),
+                    tags=_tags(schema, ["generated", *inherited]),
+                    backends=("CompositeExplicitAutograd",),
+                )
+                yield schema.name, overload
+
+    def _is_passed_over(self, group: list[_Entry]) -> bool:
+        is_core = any("core" in entry.record.words("tags") for entry in group)
+        is_implicit = all(_IMPLICIT in self._backends(entry.record) for entry in group)
+        return (
+            (is_implicit and not is_core)
+            or all(entry.record.flag("manual_cpp_binding") for entry in group)
+            or any(autogen.is_view(entry.schema, entry.record.words("tags")) for entry in group)
+        )
 
     def _variants(self, record: Record, arguments: tuple[Argument, ...]) -> tuple[str, ...]:
         if "variants" in record:
@@ -164,7 +198,23 @@ class _File:
                 keys.add("Composite")  # one kernel for all
             if "ufunc_inner_loop" in holder:
                 keys.update(("CPU", "CUDA"))
+        if not self._is_cpp and not any(key in record for key in _KERNEL_KEYS):
+            keys.add(_IMPLICIT)
         return tuple(sorted(keys))
+
+
+def _tags(schema: Schema, written: Iterable[str]) -> tuple[str, ...]:
+    """With those that torchgen derives."""
+    derived = {
+        "pt2_compliant_tag": schema.namespace in ("", "aten"),
+        "out": any(
+            parameter.to_argument().is_out
+            for parameter in schema.parameters
+            if parameter.keyword_only
+        ),
+        "inplace": naming.is_in_place(schema.name),
+    }
+    return tuple(sorted({*written, *(tag for tag, applies in derived.items() if applies)}))
 
 
 def _with_python_default(argument: Argument, defaults: Record) -> Argument:

@@ -83,7 +83,7 @@ def _operator(
     return Operator(
         latest.name,
         (current, *earlier),
-        from_markdown(latest.doc or "", None, _RELATIVE_LINKS),
+        from_markdown(latest.doc or "", None, _RELATIVE_LINKS, is_casual=True),
         links=_links(latest),
         location=Location(latest.file, latest.line or 1) if os.path.isfile(latest.file) else None,
     )
@@ -185,4 +185,4 @@ def _float32_text(value: float) -> str:
 
 
 def _text(markdown: str | None) -> str:
-    return to_rst(markdown or "", _RELATIVE_LINKS)
+    return to_rst(markdown or "", _RELATIVE_LINKS, is_casual=True)

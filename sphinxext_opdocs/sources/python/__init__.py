@@ -7,4 +7,4 @@ from sphinxext_opdocs.sources.common.kind import Kind
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
 
 # Such modules are mostly torch's own, or written in its manner.
-KIND = Kind(__name__, ReaderSpec, ATEN)
+KIND = Kind(__name__, ReaderSpec, ATEN, only_for_measuring=("libraries",))

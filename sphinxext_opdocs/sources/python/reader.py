@@ -2,18 +2,32 @@
 
 from __future__ import annotations
 
-import contextlib
 import inspect
 import re
 from dataclasses import replace
 from typing import Any
 
-from sphinxext_opdocs.model import Argument, Library, Location, Operator, Overload, Problem, Wrapper
-from sphinxext_opdocs.prose.docstrings import split_signatures
-from sphinxext_opdocs.sources.common import wrappers
+from sphinxext_opdocs.model import (
+    Argument,
+    Library,
+    Location,
+    Operator,
+    Overload,
+    Problem,
+    Prose,
+    Wrapper,
+)
+from sphinxext_opdocs.prose.docstrings import from_docstring
+from sphinxext_opdocs.sources.aten import holders
+from sphinxext_opdocs.sources.common import callables
+from sphinxext_opdocs.sources.common.collecting import with_distinct_names
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
-from sphinxext_opdocs.support import importing, torch_internals
+from sphinxext_opdocs.sources.python import written
+from sphinxext_opdocs.sources.python.signatures import Signature, signatures_of
+from sphinxext_opdocs.support import importing
 from sphinxext_opdocs.support.errors import OpdocsError
+
+_IN_PLACE = re.compile(r"(?i)\bin[- _]?place\b|\bmutat|\boverwrit")
 
 
 def read(spec: ReaderSpec) -> Library:
@@ -24,7 +38,7 @@ def read(spec: ReaderSpec) -> Library:
     if not inspect.ismodule(holder) and not inspect.isclass(holder):
         raise OpdocsError(f"{namespace!r} is no module or class. Correct 'namespace'.")
     file = getattr(holder, "__file__", None)
-    place = Location(file) if file else wrappers.location_of(holder)
+    place = Location(file) if file else callables.location_of(holder)
     package = _package(holder.__name__ if inspect.ismodule(holder) else holder.__module__)
     exported = getattr(holder, "__all__", None) if inspect.ismodule(holder) else None
 
@@ -37,9 +51,10 @@ def read(spec: ReaderSpec) -> Library:
                 message = f"__all__ names {name!r}, which gives {importing.describe(error)}"
                 problems.append(Problem(place or Location(namespace), message))
             continue
-        member = torch_internals.author_function(member) or member
+        member = callables.authored(member)
         if _is_symbol(member) and (exported is not None or _is_own(holder, name, member, package)):
-            operators.append(_operator(namespace, name, member, inspect.isclass(holder)))
+            operator = _operator(holder, name, member, spec)
+            operators.append(replace(operator, stands_alone=_stands_alone(operator, namespace)))
     if not operators:
         raise OpdocsError(
             f"{namespace!r} has no callable of its own. "
@@ -64,55 +79,55 @@ def _is_own(holder: Any, name: str, member: Any, package: str) -> bool:
         owner = next((base for base in holder.__mro__ if name in vars(base)), object)
         return _package(owner.__module__) == package
     module = getattr(member, "__module__", None)
+    if _package(module) != package and "<locals>" in getattr(member, "__qualname__", ""):
+        return bool(written.definitions(holder, name, member))  # another package's decorator
     # An instance, such as a partial, only shows the module of its type.
     is_instance = not (inspect.isroutine(member) or inspect.isclass(member))
     says_nothing = module is None or (is_instance and module == type(member).__module__)
     return says_nothing or _package(module) == package
 
 
-def _operator(namespace: str, name: str, member: Any, is_method: bool) -> Operator:
-    wrapper = wrappers.wrap(f"{namespace}.{name}", member)
-    parameters = wrapper.parameters
-    if is_method and parameters and parameters[0].name == "self":
-        parameters = parameters[1:]
-    result = _result(member, name)
-    shown = "..." if parameters is None else _parameter_list(parameters)
-    # A docstring's type may hold roles; only their text is wanted.
-    types = (
-        {a.name: re.sub(r":[\w:]+:|[`~]|,? *optional", "", a.type) for a in wrapper.prose.arguments}
-        if wrapper.prose
-        else {}
-    )
-    overload = Overload(
+def _operator(holder: Any, name: str, member: Any, spec: ReaderSpec) -> Operator:
+    is_class, is_method = inspect.isclass(member), inspect.isclass(holder)
+    definitions = written.definitions(holder, name, member)
+    location = callables.location_of(member)
+    prose = callables.prose_of(callables.documenting(holder, name, member), name, spec.napoleon)
+    if definitions and not is_class:
+        location = definitions[-1].location
+        if not prose or location != callables.location_of(member):  # a decorator stands between
+            prose = (
+                from_docstring(definitions[-1].docstring, name, location, spec.napoleon) or prose
+            )
+
+    variant = "class" if is_class else "method" if is_method else "function"
+    overloads = []
+    for signature in signatures_of(member, name, definitions):
+        if is_class or is_method:
+            signature = signature.without_receiver()
+        if is_class:
+            signature = replace(signature, result="")
+        overloads.append(replace(_overload(name, signature, prose), variants=(variant,)))
+    # The first stays the default, so that its links hold when it gets siblings.
+    named = (overloads[0], *with_distinct_names(overloads)[1:])
+    call = Wrapper(f"{spec.wanted_namespace}.{name}", callables.parameters_of(member, name))
+    return Operator(name, named, prose, (call,), location=location)
+
+
+def _overload(name: str, signature: Signature, prose: Prose | None) -> Overload:
+    # A docstring's type may hold roles and a default; only the type's text is wanted.
+    noise = r":[\w:]+:|[`~]|,? *\(?\b(optional|default)\b.*"
+    types = {a.name: re.sub(noise, "", a.type) for a in (prose.arguments if prose else ())}
+    return Overload(
         "",
-        f"{name}({shown}) -> {result}" if result else f"{name}({shown})",
-        tuple(replace(p, type=p.type or types.get(p.name, "")) for p in parameters or ()),
-        (Argument("", result),) if result else (),
-        signature_unknown=parameters is None,
-        variants=("class" if inspect.isclass(member) else "method" if is_method else "function",),
-    )
-    call = Wrapper(wrapper.name, wrapper.parameters)
-    return Operator(
-        name, (overload,), wrapper.prose, (call,), location=wrappers.location_of(member)
+        signature.text(name),
+        tuple(replace(p, type=p.type or types.get(p.name, "")) for p in signature.parameters or ()),
+        (Argument("", signature.result),) if signature.result else (),
+        signature_unknown=signature.parameters is None,
     )
 
 
-def _result(member: Any, name: str) -> str:
-    if inspect.isclass(member):
-        return ""
-    with contextlib.suppress(TypeError, ValueError):
-        if annotated := wrappers.annotation_text(inspect.signature(member).return_annotation):
-            return annotated
-    lines = split_signatures(wrappers.own_docstring(member), name)[0]
-    return lines[0]["result"] or "" if lines else ""
-
-
-def _parameter_list(parameters: tuple[Argument, ...]) -> str:
-    parts: list[str] = []
-    for parameter in parameters:
-        if parameter.keyword_only and not any(part.startswith("*") for part in parts):
-            parts.append("*")
-        text = f"{parameter.name}: {parameter.type}" if parameter.type else parameter.name
-        equals = " = " if parameter.type else "="
-        parts.append(text if parameter.default is None else text + equals + parameter.default)
-    return ", ".join(parts)
+def _stands_alone(operator: Operator, namespace: str) -> bool:
+    """Outside PyTorch, ``min_`` may only be keeping clear of the built-in ``min``."""
+    if not operator.name.endswith("_") or holders.is_pytorchs(namespace):
+        return False
+    return not (operator.prose and _IN_PLACE.search(operator.prose.text))

@@ -11,7 +11,8 @@ from typing import Any
 
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Prose, Wrapper, dotted
 from sphinxext_opdocs.model.schema import Parameter, Schema, SchemaError, parse_schema
-from sphinxext_opdocs.sources.common import wrappers
+from sphinxext_opdocs.prose.docstrings import Napoleon
+from sphinxext_opdocs.sources.common import callables
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.native.reader import installed_overloads
 from sphinxext_opdocs.sources.torch import TorchSpec
@@ -30,6 +31,8 @@ def read(spec: TorchSpec) -> Library:
     with torch_internals.recording_definitions() as definitions:
         modules = importing.load_torch_library(spec.registering_modules(), spec.libraries)
         modules += [importing.import_object(name, "python") for name in spec.python or ()]
+        for name in spec.wrappers.values():
+            importing.import_object(name, "wrappers")
     if spec.samples and not callable(importing.import_object(spec.samples, "samples")):
         raise OpdocsError(f"{spec.samples!r} is not a function. Correct the 'samples' setting.")
 
@@ -39,15 +42,18 @@ def read(spec: TorchSpec) -> Library:
         written, place = definitions.get(qualified, (None, None))
         library_place, keys = torch_internals.registration(qualified)
         function = torch_internals.custom_op_function(qualified)
-        place = (function and wrappers.location_of(function)) or place
+        place = (function and callables.location_of(function)) or place
         place = place or _definition_line(qualified, library_place)
         with collector.declaration(place or Location(qualified)):
-            schema = _with_readable_defaults(parse_schema(text), written, place)
+            schema = _with_readable_defaults(
+                parse_schema(_with_short_aliases(text)), written, place
+            )
             overload = _as_in_file(schema, in_file, place)
             tags = (tag.name for tag in torch_internals.overload_callable(qualified).tags)
             backends = sorted(key for key in keys if _BACKEND_KEY.fullmatch(key))
             overload = replace(overload, tags=tuple(sorted(tags)), backends=tuple(backends))
-            collector.add(namespace, schema.name, overload, _own_prose(qualified, schema, place))
+            prose = _own_prose(qualified, schema, place, spec.napoleon)
+            collector.add(namespace, schema.name, overload, prose)
 
     library = collector.library(spec)
     aliases = _aliases(modules)
@@ -74,6 +80,11 @@ def _schemas(namespace: str, spec: TorchSpec) -> list[tuple[str, str]]:
             f"{', '.join(known)}."
         )
     return schemas
+
+
+def _with_short_aliases(text: str) -> str:
+    """The dispatcher prints ``Tensor!`` with an alias set of its own making."""
+    return re.sub(r"\(\$\d+! -> \)", "!", text)
 
 
 def _definition_line(qualified: str, block: Location | None) -> Location | None:
@@ -125,14 +136,16 @@ def _as_in_file(schema: Schema, in_file: dict[str, Overload], place: Location | 
     return live
 
 
-def _own_prose(qualified: str, schema: Schema, place: Location | None) -> Prose | None:
+def _own_prose(
+    qualified: str, schema: Schema, place: Location | None, napoleon: Napoleon
+) -> Prose | None:
     holders = (
         torch_internals.custom_op_function(qualified),
-        torch_internals.packet(qualified),
         torch_internals.overload_callable(qualified),
+        torch_internals.packet(qualified),
     )
     for holder in holders:
-        if prose := wrappers.prose_of(holder, schema.name):
+        if prose := callables.prose_of(holder, schema.name, napoleon):
             return replace(prose, location=prose.location or place)
     return None
 

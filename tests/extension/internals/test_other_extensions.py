@@ -17,4 +17,6 @@ def test_autosummary_rows_start_with_a_reference(make_app):
     conf = "extensions = ['sphinx.ext.autosummary']"
     app = make_app("dummy", conf, index=".. autosummary::\n\n   json.dumps")
     app.build()
-    assert list(other_extensions.autosummary_names(app.env.get_doctree("index"))) == ["json.dumps"]
+    assert list(dict(other_extensions.autosummary_rows(app.env.get_doctree("index")))) == [
+        "json.dumps"
+    ]

@@ -13,3 +13,12 @@ def test_sphinx_finds_reads_and_writes_pages_through_the_project(make_app, tmp_p
     assert app.env.found_docs == {"index", "made"}, "Sphinx no longer asks Project.discover"
     assert "From a stub." in (tmp_path / "out/made.html").read_text(), "nor Project.doc2path"
     assert app.env.path2doc(project.stub("made")) == "made"
+
+
+def test_a_page_can_borrow_a_file(make_app, tmp_path):
+    app = make_app()
+    project = ProjectWithStubs(app.project, tmp_path, [])
+    project.install(app)
+    project.show_generated(["made"])
+    project.origins = {"made": str(tmp_path / "about.rst")}
+    assert str(app.env.doc2path("made")) == str(tmp_path / "about.rst")

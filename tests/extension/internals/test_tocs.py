@@ -47,6 +47,16 @@ def test_the_sidebar_reads_the_slim_root(make_app):
     assert "A long table." in app.env.master_doctree.astext()
 
 
+def test_fragments_and_navigation(make_app):
+    app = make_app(
+        **{**PAGES, "written": "Written\n=======\n\n.. include:: part.rst"}, part="Text."
+    )
+    app.build()
+    assert tocs.fragments(app.env) == {"part"}, "env.included or env.files_to_rebuild changed"
+    states = [tocs.navigation(app.env, generated)["index"] for generated in (set(), {"written"})]
+    assert "written" in states[0][0] and states[0] != states[1], "env.collect_relations changed"
+
+
 def test_an_entry_is_named_in_the_toc(make_app):
     app = make_app(index="Top\n===\n\n.. py:function:: f()")
 

@@ -27,3 +27,12 @@ def test_a_silenced_reporter_says_nothing(capsys):
 def test_suppression_is_sphinxs_own():
     assert warnings.is_suppressed("stale", ["opdocs.*"])
     assert not warnings.is_suppressed("stale", ["opdocs.source"])
+
+
+def test_a_held_warning_about_a_page_can_be_taken_back(make_app):
+    app = make_app(index="Top\n===\n\n.. toctree::\n   :glob:\n\n   gen/a\n   gen/*\n   other")
+    app.connect("env-updated", lambda app, env: warnings.withdraw_about(["gen/a"]))
+    app.build()
+    assert "'other'" in app.logged() and "gen/" not in app.logged(), (
+        "reading holds no warnings back"
+    )

@@ -9,7 +9,7 @@ from sphinxext_opdocs.extension.internals import writers
 
 @pytest.mark.parametrize("builder", ["html", "dirhtml", "text"])
 def test_we_know_every_file_of_a_page(make_app, builder):
-    app = make_app(builder, mine=":orphan:\n\nText.")
+    app = make_app(builder, "html_copy_source = False", mine=":orphan:\n\nText.")
     app.build()
     written = {
         str(p)

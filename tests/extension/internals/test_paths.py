@@ -1,0 +1,25 @@
+from docutils import nodes
+from sphinx.util.docutils import SphinxDirective
+
+from sphinxext_opdocs.extension.internals.paths import Base
+
+
+def test_directives_and_nodes_take_their_paths_from_the_base(make_app, tmp_path):
+    class Elsewhere(SphinxDirective):
+        has_content = True
+
+        def run(self):
+            base = Base(self.env, [tmp_path / "docs/about"])
+            with base.for_directives():
+                parsed = self.parse_content_to_nodes()
+            base.rebase(parsed)
+            return parsed
+
+    app = make_app(index=".. elsewhere::\n\n   .. literalinclude:: a.svg\n   .. image:: a.svg")
+    (tmp_path / "docs/about").mkdir()
+    (tmp_path / "docs/about/a.svg").write_text("<svg/>")
+    app.add_directive("elsewhere", Elsewhere)
+    app.build()
+    page = app.env.get_doctree("index")
+    assert "<svg/>" in page.astext(), "directives no longer ask env.relfn2path"
+    assert next(page.findall(nodes.image))["uri"] == "about/a.svg"
