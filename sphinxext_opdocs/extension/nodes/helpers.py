@@ -15,6 +15,7 @@ from sphinxext_opdocs.render.views.forms import Signature
 from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
 
 EXCERPT = ".. op:excerpt:: "
+_DEFINES = re.compile(r"\.\. ([\[_|]|include::|op:markdown::)|>`_(?!_)")
 
 
 def _with_data(directive: str, data: object) -> str:
@@ -76,7 +77,7 @@ class CompactHelpers(Helpers):
         return EXCERPT + rst.one_line(text) if text else ""
 
     def apart(self, text: str) -> str:
-        return ".. op:apart::\n\n" + rst.hang("   ", text)
+        return ".. op:apart::\n\n" + rst.hang("   ", text) if _DEFINES.search(text) else text
 
     def markdown(self, text: str, file: str, as_rst: str) -> str:
         if not file:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import inspect
+import linecache
 import re
 from typing import Any
 
@@ -57,7 +58,13 @@ def location_of(member: Any) -> Location | None:
         return Location(code.co_filename, code.co_firstlineno)
     if inspect.isclass(member):
         with contextlib.suppress(OSError, TypeError):
-            return Location(inspect.getfile(member), inspect.getsourcelines(member)[1])
+            # inspect would parse the whole file again for each class.
+            file, opening = (
+                inspect.getfile(member),
+                re.compile(rf"\s*class {re.escape(member.__name__)}\b"),
+            )
+            lines = enumerate(linecache.getlines(file), 1)
+            return next((Location(file, n) for n, line in lines if opening.match(line)), None)
     return None
 
 

@@ -173,7 +173,7 @@ def _record(items: list[Value], location: Location, repeats: list[Problem]) -> R
         elif isinstance(key, _Scalar):
             if key == "func" and key in own:
                 raise OpdocsError("two 'func' keys in one entry; a '- ' is missing", location)
-            if own.get(key, value) != value:
+            if key in own and _meaning(own[key]) != _meaning(value):
                 message = f"the key {key!r} is given twice, and only the last one counts"
                 repeats.append(Problem(Location(location.file, key.line), message))
             own[str(key)] = value
@@ -184,6 +184,11 @@ def _record(items: list[Value], location: Location, repeats: list[Problem]) -> R
         if not getattr(value, "is_null", False) or (name in ("name", "default") and value != "~"):
             record[name] = str(value) if isinstance(value, str) else value
     return record
+
+
+def _meaning(value: Value) -> object:
+    """The order of a list in one string makes no difference."""
+    return {word.strip() for word in value.split(",")} if isinstance(value, str) else value
 
 
 def _merged(value: Value, location: Location) -> dict[str, Value]:
