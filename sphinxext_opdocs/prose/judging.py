@@ -147,8 +147,8 @@ def _says_something(paragraph: str, name: str) -> bool:
         return False
     line = unmarked.strip("*_~[]<>\"' ")
     words = line.rstrip(".!…")
-    # A name that is a verb makes a sentence of one word.
-    is_sentence = line == f"{name.capitalize()}." != f"{name}."
+    # A name that starts with a verb makes a sentence: "Adjust hue."
+    is_sentence = line == f"{name.replace('_', ' ').capitalize()}." != f"{name}."
     return not (
         not re.search(r"[^\W\d_]", words)
         or _STOCK_PHRASE.fullmatch(words)

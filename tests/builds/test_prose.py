@@ -207,6 +207,7 @@ def test_names_that_are_local_to_a_text_never_collide(site):
             .. |who| replace:: {name.upper()}
             .. _paper: https://papers.org/{name}x
             .. [1] One of {name.upper()}x.
+            .. [2] Never cited.
             .. [#n] Named of {name.upper()}x.
             .. [Key] Cited of {name.upper()}x.
             """.replace("replace:: A_", "replace:: AA"),

@@ -88,6 +88,11 @@ def test_markup(origin, text, expected):
     assert is_prose(READERS[origin](text), "gap") == expected
 
 
+def test_a_name_that_is_spelled_as_a_sentence():
+    found = [is_prose(Prose(text), "adjust_hue") for text in ("Adjust hue.", "adjust_hue.")]
+    assert found == [True, False]
+
+
 def test_what_an_old_snapshot_holds_of_pybind11():
     text = "Overloaded function.\n\n1. gap(arg0: int) -> int\n\n2. gap(arg0: float) -> float"
     assert not is_prose(Prose(text), "gap")

@@ -56,6 +56,8 @@ def _rename_targets(document: nodes.document, tables: dict[str, Any], suffix: st
         for reference in references:
             if reference.get("refname") == name:
                 reference["refname"] += suffix
+        if not references and node in document.footnotes:
+            document.footnotes.remove(node)  # a list of references need not be cited
         if isinstance(node, nodes.citation):
             # Sphinx tells citations apart by the text of their labels.
             labels: list[Any] = [node[0], *tables["citation_refs"].get(name, ())]
