@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -142,7 +143,7 @@ def _statements(
 
 
 def _devices(cell: str, location: Location) -> list[str]:
-    text = " ".join(cell.lower().split())
+    text = " ".join(unicodedata.normalize("NFKC", cell).lower().split()).rstrip(".")
     if not re.match(r"\w", text) or not re.search(r"[^\W\d]", text):
         raise OpdocsError(f"{cell!r} is no device. Name one, such as cuda.", location)
     is_list = re.fullmatch(r"\w+( ?[,/&] ?\w+)+", text)

@@ -93,7 +93,9 @@ def test_faults_name_the_row(tmp_path, content, message):
 
 
 def test_devices_as_people_name_them(tmp_path):
-    default, _ = overlaid(tmp_path, "op,device,fp16/bf16\nabs,CUDA (A100),yes\nabs,NPU / XPU,no")
+    default, _ = overlaid(
+        tmp_path, "op,device,fp16/bf16\nabs,CUDA (A100),yes\nabs,ＮＰＵ / XPU.,no"
+    )
     assert [(row.device, row.supported) for row in default.availability[1:]] == [
         ("cuda (a100)", ("float16", "bfloat16")),
         ("npu", ()),
