@@ -37,7 +37,7 @@ def code_version() -> str:
     """Changes with the interpreter, and with any file of this package."""
     package = Path(__file__).parent.parent
     files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".rst"))
-    return digest(sys.version, sys.prefix, [zlib.crc32(path.read_bytes()) for path in files])
+    return digest(sys.version, [zlib.crc32(path.read_bytes()) for path in files])
 
 
 def cache_folder(default: Path | None = None) -> Path:
@@ -74,9 +74,9 @@ class CacheFile:
                 write_atomically(self._path, data[:position])
         return records
 
-    def replace(self, record: object) -> None:
+    def replace(self, *records: object) -> None:
         with contextlib.suppress(OSError):
-            write_atomically(self._path, self._frame(record))
+            write_atomically(self._path, b"".join(map(self._frame, records)))
 
     def append(self, record: object) -> None:
         with contextlib.suppress(OSError):

@@ -6,9 +6,9 @@ import os
 import pickle
 from pathlib import Path
 
-from sphinxext_opdocs.catalog.dependencies import Recorder
 from sphinxext_opdocs.sources import kinds
 from sphinxext_opdocs.support import importing, processes
+from sphinxext_opdocs.support.dependencies import Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
 
 REQUEST_FILE = "request.pickle"

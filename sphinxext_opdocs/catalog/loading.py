@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sphinxext_opdocs.catalog import probing, reading
+from sphinxext_opdocs.catalog import reading
 from sphinxext_opdocs.catalog.lookup import Description, Source
-from sphinxext_opdocs.catalog.probing import Progress
+from sphinxext_opdocs.catalog.probing import Prober, Progress
 from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import gaps, stale
 from sphinxext_opdocs.checks.findings import Finding
@@ -32,16 +32,15 @@ class LoadedSource:
 
     source: Source
     spec: SourceSpec
-    read: reading.Reading
+    prober: Prober | None
     overlays: Overlays
-    cache: Path
 
     def completed(self, names: Iterable[str], progress: Progress | None) -> list[Operator]:
         """The named operators with their availability. Without *progress*, nothing is measured."""
         operators = [self.source.operators[name] for name in names]
-        if operators and progress:
+        if operators and progress and self.prober:
             with _naming_errors(self.spec):
-                operators = probing.measured(operators, self.spec, self.read, self.cache, progress)
+                operators = self.prober.measured(operators, progress)
         return list(map(self.overlays.applied_to, operators))
 
 
@@ -57,6 +56,8 @@ def load(spec: SourceSpec, cache: Path, hook: Hook | None = None) -> LoadedSourc
                 "'exclude', or set 'private': True for names that start with '_'."
             )
         overlays = Overlays(spec.availability, spec.name, library)
+        prober = Prober(spec.probe, spec.reader, read, cache) if spec.probe else None
+        findings = (*_findings(spec, library, overlays), *_unfit_calls(spec.name, prober))
         declared = {operator.name for operator in library.operators}
         unused = {
             name: Description(Location(str(path)), read_description(path, spec.reader.napoleon))
@@ -74,9 +75,9 @@ def load(spec: SourceSpec, cache: Path, hook: Hook | None = None) -> LoadedSourc
         left_out=frozenset(declared - operators.keys()),
         descriptions_folder=spec.descriptions,
         unused_descriptions=unused,
-        findings=tuple(_findings(spec, library, overlays)),
+        findings=findings,
     )
-    return LoadedSource(source, spec, read, overlays, cache)
+    return LoadedSource(source, spec, prober, overlays)
 
 
 def _kept(
@@ -122,6 +123,13 @@ def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterato
         yield gaps.unused_part(source, problem)
     for row in overlays.unmatched:
         yield stale.unmatched_row(source, row.name, row.location)
+
+
+def _unfit_calls(source: str, prober: Prober | None) -> Iterator[Finding]:
+    for name, problem in prober.unfit_calls if prober else ():
+        remedy = "Record it again, or remove the line."
+        reason = f"has a recorded call that no longer fits: {problem.message}. {remedy}"
+        yield stale.unusable_name(f"{source}::{name}", problem.location, reason)
 
 
 @contextlib.contextmanager

@@ -3,72 +3,91 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from sphinxext_opdocs.catalog import reading
-from sphinxext_opdocs.catalog.cache import CacheFile, digest
+from sphinxext_opdocs.catalog.measurements import Measurements
 from sphinxext_opdocs.catalog.reading import Reading
-from sphinxext_opdocs.catalog.spec import SourceSpec
-from sphinxext_opdocs.model import Operator, Overload
-from sphinxext_opdocs.probe import jobs, pool
+from sphinxext_opdocs.model import Operator, Overload, Problem
+from sphinxext_opdocs.probe import calls_file, jobs, pool
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Setup
+from sphinxext_opdocs.probe.settings import ProbeSettings
+from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.sources.torch import live_counterpart
 
 #: Passes names through while showing progress, given their number.
 Progress = Callable[[Iterable[str], int], Iterable[str]]
-_Results = dict[tuple[str, str], Measurement]
 
 
-def measured(
-    operators: list[Operator], spec: SourceSpec, read: Reading, cache: Path, progress: Progress
-) -> list[Operator]:
-    """*operators* with whatever they lack filled in, if their source asks for that."""
-    settings = spec.probe
-    if settings is None:
-        return operators
-    live_spec = live_counterpart(spec.reader, read.library.namespace)
-    is_live = live_spec is spec.reader
-    live = read if is_live else reading.read(live_spec, cache)
-    callable_operators = {operator.name: operator for operator in live.library.operators}
-    planned = {
-        (operator.name, overload.name): jobs.jobs_for(
-            overload, live.library.namespace, callable_operators[operator.name], settings.devices
-        )
-        for operator in operators
-        if operator.name in callable_operators
-        for overload in operator.overloads
-    }
+class Prober:
+    def __init__(
+        self, settings: ProbeSettings, spec: ReaderSpec, read: Reading, cache: Path
+    ) -> None:
+        self._settings = settings
+        self._spec = live_counterpart(spec, read.library.namespace)
+        self._read = read if self._spec is spec else None
+        self._cache = cache
 
-    imports = live_spec.registering_modules()
-    setup = Setup(imports, live_spec.libraries, live_spec.python or (), settings)
-    path = cache / f"{digest(live_spec)}.measurements"
-    file = CacheFile(path, live.state, jobs.cache_key(settings))
-    results = _results([job for some in planned.values() for job in some], setup, file, progress)
+    @property
+    def unfit_calls(self) -> list[tuple[str, Problem]]:
+        """The recorded calls that no longer fit, each with its overload's name."""
+        return self._recorded[1] if self._settings.calls else []
 
-    def filled(operator: Operator, overload: Overload) -> Overload:
-        for job in planned.get((operator.name, overload.name), ()):
-            overload = jobs.filled(overload, results[job.key], is_live=is_live)
-        return overload
+    def measured(self, operators: list[Operator], progress: Progress) -> list[Operator]:
+        """*operators* with whatever they lack filled in."""
+        planner = jobs.Planner(self._live.library, self._recorded[0], self._settings.skip)
+        planned = {
+            (operator.name, overload.name): planner.jobs_for(
+                operator, overload, self._settings.devices
+            )
+            for operator in operators
+            for overload in operator.overloads
+        }
+        results = self._results([job for some in planned.values() for job in some], progress)
 
-    return [replace(op, overloads=tuple(filled(op, o) for o in op.overloads)) for op in operators]
+        def filled(operator: Operator, overload: Overload) -> Overload:
+            for job in planned[operator.name, overload.name]:
+                overload = jobs.filled(overload, results[job.key], is_live=self._read is not None)
+            return overload
 
+        return [
+            replace(op, overloads=tuple(filled(op, o) for o in op.overloads)) for op in operators
+        ]
 
-def _results(wanted: Sequence[Job], setup: Setup, file: CacheFile, progress: Progress) -> _Results:
-    results: _Results = dict(file.read())
-    skip = setup.settings.skip
-    results.update((job.key, jobs.skipped(job)) for job in wanted if jobs.is_skipped(job, skip))
-    missing = list({job.key: job for job in wanted if job.key not in results}.values())
+    @cached_property
+    def _live(self) -> Reading:
+        return self._read or reading.read(self._spec, self._cache)
 
-    def recording(arriving: Iterable[tuple[Job, Measurement]]) -> Iterator[str]:
-        for job, measurement in arriving:
-            results[job.key] = measurement
-            file.append((job.key, measurement))
-            yield job.qualified
+    @cached_property
+    def _recorded(self) -> tuple[calls_file.Recorded, list[tuple[str, Problem]]]:
+        return calls_file.usable(self._settings.calls, self._live.library)
 
-    if missing:
-        with contextlib.closing(pool.measure(missing, setup)) as arriving:
-            for _ in progress(recording(arriving), len(missing)):
-                pass
-    return results
+    def _results(
+        self, wanted: Sequence[Job], progress: Progress
+    ) -> dict[tuple[str, str], Measurement]:
+        spec, live = self._spec, self._live
+        wrappers = (*(spec.python or ()), *spec.wrappers.values())
+        setup = Setup(spec.registering_modules(), spec.libraries, wrappers, self._settings)
+        cache = Measurements(self._cache, live.library.namespace, setup, live.dependencies)
+        results = {}
+        for job in wanted:
+            is_skipped = jobs.is_skipped(job, self._settings.skip)
+            if found := jobs.skipped(job) if is_skipped else cache.get(job):
+                results[job.key] = found
+        missing = list({job.key: job for job in wanted if job.key not in results}.values())
+
+        def arriving() -> Generator[str, None, None]:
+            with contextlib.closing(pool.measure(missing, setup)) as replies:
+                for job, reply in replies:
+                    results[job.key] = reply.measurement
+                    cache.put(job, reply)
+                    yield job.qualified
+
+        if missing:
+            with contextlib.closing(arriving()) as names:
+                for _ in progress(names, len(missing)):
+                    pass
+        return results

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -10,31 +11,30 @@ from pathlib import Path
 
 from sphinxext_opdocs.catalog import child
 from sphinxext_opdocs.catalog.cache import CacheFile, digest
-from sphinxext_opdocs.catalog.dependencies import Dependencies
 from sphinxext_opdocs.model import Library
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.support import processes
+from sphinxext_opdocs.support.dependencies import Dependencies
 from sphinxext_opdocs.support.errors import OpdocsError
 
 
 @dataclass(frozen=True)
 class Reading:
     library: Library
-    #: Changes whenever something that was imported or read does.
-    state: str
+    dependencies: Dependencies
 
 
 def read(spec: ReaderSpec, cache: Path) -> Reading:
-    file = CacheFile(cache / f"{digest(spec)}.operators")
-    cached: list[tuple[Dependencies, Reading]] = file.read()
-    for dependencies, reading in cached:
-        if dependencies.state() == reading.state:
+    file = CacheFile(cache / f"{digest(spec)}.operators", sys.prefix)
+    cached: list[tuple[str, Reading]] = file.read()
+    for state, reading in cached:
+        if digest(reading.dependencies.stamps()) == state:
             return reading
     started = time.time_ns()
     library, dependencies = _read_in_child(spec)
-    reading = Reading(library, dependencies.state())
+    reading = Reading(library, dependencies)
     if not dependencies.changed_since(started):
-        file.replace((dependencies, reading))
+        file.replace((digest(dependencies.stamps()), reading))
     return reading
 
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from sphinxext_opdocs import __version__
-from sphinxext_opdocs.cli import baseline, check, diff, matrix, show, snapshot
+from sphinxext_opdocs.cli import baseline, check, diff, matrix, record, show, snapshot
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _COMMANDS = {
@@ -19,6 +19,7 @@ _COMMANDS = {
     "check": check,
     "baseline": baseline,
     "diff": diff,
+    "record": record,
 }
 _INTERRUPTED = 130
 

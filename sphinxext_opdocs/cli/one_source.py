@@ -53,6 +53,11 @@ def load(options: argparse.Namespace) -> tuple[Source, Library]:
     return source, Library(source.namespace, tuple(operators), source.version, source.detail)
 
 
+def namespace_in(name: str, conf: Path) -> str:
+    keys = _configured(name, settings_in(conf)[0], conf)
+    return str(keys.get("namespace") or name)
+
+
 def report(source: Source) -> int:
     """Whatever the output lacks is a finding. Returns the exit status."""
     for finding in source.findings:

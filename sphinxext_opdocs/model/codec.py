@@ -12,7 +12,7 @@ import cattrs
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from sphinxext_opdocs.model import dtypes
-from sphinxext_opdocs.model.records import Argument, Availability, Overload
+from sphinxext_opdocs.model.records import Argument, Availability, Overload, ResultDtype
 from sphinxext_opdocs.support.errors import OpdocsError
 
 R = TypeVar("R")
@@ -66,8 +66,21 @@ def _tuple_reader(sequence: Any) -> Callable[[Any, Any], Any]:
     return lambda value, _: tuple(read(_checked(value, list), as_list))
 
 
-def _read_errors(data: Any, _: object) -> tuple[tuple[str, str], ...]:
+def _read_pairs(data: Any, _: object) -> tuple[tuple[str, str], ...]:
     return tuple((dtype, _checked(text, str)) for dtype, text in _checked(data, dict).items())
+
+
+def _read_arguments(data: Any, _: object) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    items = _checked(data, dict).items()
+    return tuple((name, _converter.structure(names, tuple[str, ...])) for name, names in items)
+
+
+def _read_results(data: Any, _: object) -> tuple[ResultDtype, ...]:
+    return tuple(r if isinstance(r, str) else _read_pairs(r, None) for r in _checked(data, list))
+
+
+def _write_results(results: tuple[ResultDtype, ...]) -> list[object]:
+    return [result if isinstance(result, str) else dict(result) for result in results]
 
 
 def _read_rows(data: Any, _: object) -> tuple[Availability, ...]:
@@ -75,6 +88,8 @@ def _read_rows(data: Any, _: object) -> tuple[Availability, ...]:
     for device, fields in _checked(data, dict).items():
         named = {**_checked(fields, dict), "device": device.lower()}
         row = _converter.structure(named, Availability)
+        if both := set(row.suspect) & {*row.supported, *row.unsupported}:
+            raise ValueError(f"{min(both)} is suspect on {device}, and so in no other list")
         if both := set(row.supported) & set(row.unsupported):
             raise ValueError(f"{min(both)} is both supported and unsupported on {device}")
         supported, unsupported = dtypes.ordered(row.supported), dtypes.ordered(row.unsupported)
@@ -86,11 +101,18 @@ def _write_rows(rows: tuple[Availability, ...]) -> dict[str, Any]:
     return {fields.pop("device"): fields for fields in map(encode, rows)}
 
 
+_ROW_OVERRIDES = {
+    "errors": override(struct_hook=_read_pairs, unstruct_hook=dict),
+    "arguments": override(struct_hook=_read_arguments, unstruct_hook=dict),
+    "results": override(struct_hook=_read_results, unstruct_hook=_write_results),
+}
+
+
 def _overrides(record: type) -> dict[str, Any]:
     return {
         **dict.fromkeys(("location", "problems", "faults", "conventions"), override(omit=True)),
         **dict.fromkeys(_ALWAYS_STORED.get(record, ()), override(omit_if_default=False)),
-        "errors": override(struct_hook=_read_errors, unstruct_hook=dict),
+        **(_ROW_OVERRIDES if record is Availability else {}),
         "availability": override(
             omit_if_default=False, struct_hook=_read_rows, unstruct_hook=_write_rows
         ),

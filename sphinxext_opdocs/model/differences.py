@@ -72,8 +72,8 @@ def _dtype_changes(old: Overload, new: Overload) -> Iterator[str]:
     for row in new.availability:
         was = before.get(row.device, row)
         gained, lost = (
-            set(row.supported) & set(was.unsupported),
-            set(row.unsupported) & set(was.supported),
+            set(row.supported) & {*was.unsupported, *was.suspect},
+            {*row.unsupported, *row.suspect} & set(was.supported),
         )
         for verb, names in ("gains", gained), ("loses", lost):
             if names:

@@ -12,6 +12,10 @@ from typing import Literal
 from sphinxext_opdocs.support.location import Location
 
 Answer = Literal["yes", "no", "unknown"]
+#: A dtype that runs and gives other numbers than the reference is suspect.
+Mark = Literal["yes", "no", "unknown", "suspect"]
+#: ``T``, a fixed dtype, or the result's dtype for each T.
+ResultDtype = str | tuple[tuple[str, str], ...]
 Evidence = Literal["declared", "registered", "measured", "stated"]
 
 
@@ -97,7 +101,7 @@ class Amendment:
 
 @dataclass(frozen=True)
 class Availability:
-    """One overload's dtypes on one device. A dtype in neither list is unknown."""
+    """One overload's dtypes on one device. A dtype in no list is unknown."""
 
     device: str
     evidence: Evidence
@@ -115,10 +119,21 @@ class Availability:
     software: str = ""
     #: Such as ``sparse``, for a row that is not about dense tensors.
     layout: str = ""
+    suspect: tuple[str, ...] = ()
+    #: Each tensor that does not follow T, with the dtypes that it takes.
+    arguments: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    #: One for each returned tensor, or for each written argument when nothing is returned.
+    results: tuple[ResultDtype, ...] = ()
 
-    def answer(self, dtype: str) -> Answer:
+    @property
+    def answered(self) -> tuple[str, ...]:
+        return (*self.supported, *self.unsupported, *self.suspect)
+
+    def answer(self, dtype: str) -> Mark:
         if dtype in self.supported:
             return "yes"
+        if dtype in self.suspect:
+            return "suspect"
         return "no" if dtype in self.unsupported else "unknown"
 
 

@@ -98,6 +98,8 @@ class Schema:
 
 
 def parse_schema(text: str) -> Schema:
+    # The dispatcher prints `Tensor!` with an alias set of its own making.
+    text = re.sub(r"\(\$\d+! -> \)", "!", text)
     head = _HEAD.match(text)
     if not head:
         raise SchemaError("expected 'name(arguments) -> results'")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from sphinxext_opdocs.model import codec
+from sphinxext_opdocs.model import codec, dtypes
 from sphinxext_opdocs.model.records import Availability, Library, Operator, Overload, Problem, Prose
 from sphinxext_opdocs.model.schema import signature_of
 from sphinxext_opdocs.model.upgrade import upgraded
@@ -35,7 +35,10 @@ def to_text(library: Library) -> str:
 
 def is_up_to_date(stored: Library, current: Library) -> bool:
     """Neither another processor nor keys that the file's release lacked make a difference."""
-    old, new = (json.dumps(codec.encode(_without_machines(side))) for side in (stored, current))
+    rows = [row for op in stored.operators for o in op.overloads for row in o.availability]
+    has_details = any(row.results or row.arguments for row in rows)
+    essence = _without_machine if has_details else _answers_only
+    old, new = (json.dumps(codec.encode(_with_rows(side, essence))) for side in (stored, current))
     lacking = {key for key in _LATER_KEYS if f'"{key}": ' not in old}
 
     def without_lacking(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -44,10 +47,20 @@ def is_up_to_date(stored: Library, current: Library) -> bool:
     return bool(json.loads(old) == json.loads(new, object_pairs_hook=without_lacking))
 
 
-def _without_machines(library: Library) -> Library:
-    def row(found: Availability) -> Availability:
-        return replace(found, origin=found.software or found.origin)
+def _without_machine(row: Availability) -> Availability:
+    return replace(row, origin=row.software or row.origin)
 
+
+def _answers_only(row: Availability) -> Availability:
+    """An earlier release made other calls, and kept less of them."""
+    if not row.software:
+        return row
+    return replace(
+        _without_machine(row), call="", varied=(), errors=(), note="", arguments=(), results=()
+    )
+
+
+def _with_rows(library: Library, row: Callable[[Availability], Availability]) -> Library:
     def overload(found: Overload) -> Overload:
         return replace(found, availability=tuple(map(row, found.availability)))
 
@@ -73,7 +86,10 @@ def _fits_one_line(value: object) -> bool:
     if not isinstance(value, nested) or not value:
         return True
     if isinstance(value, dict):
-        return "name" in value and not any(isinstance(item, nested) for item in value.values())
+        is_dtype_map = all(item in dtypes.MEASURED for item in value.values())
+        return is_dtype_map or (
+            "name" in value and not any(isinstance(item, nested) for item in value.values())
+        )
     return not any(isinstance(item, nested) for item in value)
 
 

@@ -14,13 +14,14 @@ from sphinxext_opdocs.overlays import csv_text
 from sphinxext_opdocs.overlays.csv_text import Row
 from sphinxext_opdocs.support.errors import OpdocsError
 
-_DIGITS = {"1": True, "1.0": True, "1,0": True, "0": False, "0.0": False, "0,0": False}
+_DIGITS = {"1": "yes", "1.0": "yes", "1,0": "yes", "0": "no", "0.0": "no", "0,0": "no"}
 _ANSWERS = {
     **_DIGITS,
-    **dict.fromkeys(["yes", "y", "true", "supported", "✓", "✔", "✅", "☑", "√"], True),
-    **dict.fromkeys(["no", "n", "false", "unsupported", "not supported"], False),
-    **dict.fromkeys(["✕", "✖", "✗", "✘", "❌", "×"], False),
+    **dict.fromkeys(["yes", "y", "true", "supported", "✓", "✔", "✅", "☑", "√"], "yes"),
+    **dict.fromkeys(["no", "n", "false", "unsupported", "not supported"], "no"),
+    **dict.fromkeys(["✕", "✖", "✗", "✘", "❌", "×"], "no"),
     **dict.fromkeys(["", "?", "unknown"], None),
+    "suspect": "suspect",
 }
 _ROLES = {
     "operator": re.compile(r"((aten|torch) )?(op(erator|eration)?s?([ _]name)?|name|function|api)"),
@@ -90,9 +91,7 @@ def _dtype_columns(header: Row, rows: list[Row]) -> dict[str, int]:
     for column, title in enumerate(titles):
         names = _dtypes_in(title)
         if not names and is_ours and 2 <= column < len(titles) - 2:
-            names = (
-                {title} if all(row[column] in ("yes", "no", "unknown") for row in rows) else names
-            )
+            names = {title} if all(row[column] in _ANSWERS for row in rows) else names
         for name in names:
             if columns.setdefault(name, column) != column:
                 raise OpdocsError(f"two columns mean {name}. Keep one.", header.location)
@@ -134,8 +133,9 @@ def _statements(
         availability = Availability(
             device,
             "stated",
-            dtypes.ordered(name for name, answer in answers.items() if answer),
-            dtypes.ordered(name for name, answer in answers.items() if answer is False),
+            dtypes.ordered(name for name, answer in answers.items() if answer == "yes"),
+            dtypes.ordered(name for name, answer in answers.items() if answer == "no"),
+            suspect=dtypes.ordered(name for name, answer in answers.items() if answer == "suspect"),
             origin=Path(row.location.file).name,
             note=" ".join(filter(None, (row[column] for column in roles.get("note", ())))),
         )
@@ -150,7 +150,7 @@ def _devices(cell: str, location: Location) -> list[str]:
     return re.findall(r"\w+", text) if is_list else [text]
 
 
-def _answer(cell: str, dtype: str, location: Location) -> bool | None:
+def _answer(cell: str, dtype: str, location: Location) -> str | None:
     if cell.lower() not in _ANSWERS:
         raise OpdocsError(
             f"{cell!r} under {dtype} is ambiguous. Write yes or no, or leave it empty.", location

@@ -74,7 +74,7 @@ class Overlays:
                 self.unmatched.append(statement)
                 continue
             row = statement.availability
-            for dtype in (*row.supported, *row.unsupported):
+            for dtype in row.answered:
                 other = earlier.setdefault((*keys, row.device, dtype), statement)
                 if other.availability.answer(dtype) != row.answer(dtype):
                     raise OpdocsError(
@@ -113,12 +113,12 @@ def _under(overload: Overload, layer: Overload) -> Overload:
 
 def _merged(below: Availability, above: Availability) -> Availability:
     """*above* wins wherever it has an answer, and each cell keeps its own evidence."""
-    covered = {*above.supported, *above.unsupported}
+    covered = set(above.answered)
     if not covered:
         return (
             replace(below, note=above.note) if above.evidence == "stated" and above.note else below
         )
-    if covered >= {*below.supported, *below.unsupported}:
+    if covered.issuperset(below.answered):
         return replace(above, layout=below.layout)
     amended = {name for amendment in above.amendments for name in amendment.dtypes}
     amendments = (
@@ -130,6 +130,7 @@ def _merged(below: Availability, above: Availability) -> Availability:
         below,
         supported=dtypes.ordered({*below.supported} - covered | {*above.supported}),
         unsupported=dtypes.ordered({*below.unsupported} - covered | {*above.unsupported}),
+        suspect=dtypes.ordered({*below.suspect} - covered | {*above.suspect}),
         no_kernel=below.no_kernel and not above.supported,
         note=above.note or below.note,
         errors=(*(error for error in below.errors if error[0] not in covered), *above.errors),

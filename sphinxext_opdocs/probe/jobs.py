@@ -2,36 +2,115 @@
 
 from __future__ import annotations
 
-import os
-import platform
-from collections.abc import Iterable
+import ast
+import contextlib
+import functools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import islice
+from typing import Any
 
-from sphinxext_opdocs.model import Availability, Operator, Overload, dotted
+from sphinxext_opdocs.model import Availability, Library, Operator, Overload, Wrapper, dotted
+from sphinxext_opdocs.probe.calls_file import Recorded
 from sphinxext_opdocs.probe.protocol import Job, Measurement
-from sphinxext_opdocs.probe.settings import ProbeSettings
+
+_MAX_RELATIVES = 4
+_MIN_LIKENESS = 0.3
+_LITERAL = re.compile(r"'[^']*'|\"[^\"]*\"|(?<![\w.])-?\d+(?:\.\d*)?(?:e-?\d+)?")
 
 
-def cache_key(settings: ProbeSettings) -> tuple[object, ...]:
-    """What a measurement depends on, besides the library and the job."""
-    visible_devices = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return settings.timeout, platform.node(), platform.machine(), visible_devices
+class Planner:
+    """Makes the jobs of one library. A job is the same whichever others are asked for."""
+
+    def __init__(self, live: Library, recorded: Recorded, skip: tuple[str, ...] = ()) -> None:
+        self._namespace = live.namespace
+        self._operators = {operator.name: operator for operator in live.operators}
+        self._recorded = recorded
+        self._skip = skip
+        self._by_word: dict[str, list[str]] = {}
+        for name in self._operators:
+            for word in _words(name):
+                self._by_word.setdefault(word, []).append(name)
+
+    def jobs_for(self, operator: Operator, overload: Overload, devices: Iterable[str]) -> list[Job]:
+        """*operator* may be a file's word on the one that can be called."""
+        live = self._operators.get(operator.name)
+        called = _counterpart(overload, live) if live else None
+        if not live or not called:
+            return []
+        functional = live.functional_sibling(called)
+        hints = _hints(operator.wrappers, called)
+        jobs = []
+        for device in devices:
+            job = self._job(live, called, device)
+            sibling = self._job(live, functional, device) if functional else None
+            relatives = tuple(self._relatives(live.name, device))
+            calls = job.calls or (sibling.calls if sibling else ())
+            jobs.append(
+                replace(job, sibling=sibling, calls=calls, hints=hints, relatives=relatives)
+            )
+        return jobs
+
+    def _job(self, operator: Operator, overload: Overload, device: str) -> Job:
+        name = dotted(operator.name, overload.name)
+        first = overload.arguments[0].name if overload.arguments else ""
+        conventions = operator.conventions
+        is_in_place = conventions.in_place_suffix and operator.name.endswith(
+            conventions.in_place_suffix
+        )
+        return Job(
+            f"{self._namespace}::{name}",
+            device,
+            Overload(
+                overload.name,
+                arguments=overload.arguments,
+                returns=overload.returns,
+                tags=overload.tags,
+            ),
+            calls=self._recorded.get(name, ()),
+            receiver=first if first == conventions.receiver or is_in_place else "",
+        )
+
+    def _relatives(self, name: str, device: str) -> Iterator[Job]:
+        """Names only say where to look. What a relative really calls is found by running it."""
+        for other in self._namesakes(name):
+            operator = self._operators[other]
+            functional = (o for o in operator.overloads if not operator.functional_sibling(o))
+            jobs = (self._job(operator, overload, device) for overload in islice(functional, 2))
+            yield from (job for job in jobs if not is_skipped(job, self._skip))
+
+    def _namesakes(self, name: str) -> list[str]:
+        words = _words(name)
+        shared = Counter(other for word in words for other in self._by_word[word] if other != name)
+        likeness = {n: count / len(words | _words(n)) for n, count in shared.items()}
+        # An operator is called by those whose names it extends, more than by those that extend its.
+        ranked = sorted(likeness, key=lambda n: (not _words(n) <= words, -likeness[n], len(n), n))
+        return [other for other in ranked if likeness[other] >= _MIN_LIKENESS][:_MAX_RELATIVES]
 
 
-def jobs_for(
-    overload: Overload, namespace: str, live: Operator, devices: Iterable[str]
-) -> list[Job]:
-    """*live* is the operator that can be called, and *overload* may be a file's word on it."""
-    called = _counterpart(overload, live)
-    if not called:
-        return []
-    functional = live.functional_sibling(called)
+@functools.cache
+def _words(name: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name))
 
-    def job(target: Overload, device: str, sibling: Job | None = None) -> Job:
-        return Job(f"{namespace}::{dotted(live.name, target.name)}", device, target, sibling)
 
-    return [job(called, d, job(functional, d) if functional else None) for d in devices]
+def _hints(wrappers: Iterable[Wrapper], overload: Overload) -> dict[str, tuple[Any, ...]]:
+    """The values in the wrappers' defaults and ``Literal`` annotations, by argument."""
+    named: dict[str, list[Any]] = {}
+    for parameter in (p for wrapper in wrappers for p in wrapper.parameters or ()):
+        choices = parameter.type if "Literal[" in parameter.type else ""
+        for text in _LITERAL.findall(f"{parameter.default} {choices}"):
+            with contextlib.suppress(SyntaxError, ValueError):
+                named.setdefault(parameter.name, []).append(ast.literal_eval(text))
+    # A wrapper may have another name for a string.
+    strings = [value for values in named.values() for value in values if isinstance(value, str)]
+    hints = {
+        a.name: tuple(dict.fromkeys(named.get(a.name, []) + (strings if "str" in a.type else [])))
+        for a in overload.arguments
+    }
+    return {name: values for name, values in hints.items() if values}
 
 
 def is_skipped(job: Job, globs: tuple[str, ...]) -> bool:

@@ -11,13 +11,15 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from subprocess import Popen
 
 from sphinxext_opdocs.model import Availability
 from sphinxext_opdocs.probe import protocol
-from sphinxext_opdocs.probe.protocol import Job, Measurement, Outcome, Setup
+from sphinxext_opdocs.probe.journal import Journal
+from sphinxext_opdocs.probe.protocol import ASK_FOR_SAMPLE, Job, Measurement, Outcome, Reply, Setup
 from sphinxext_opdocs.support import processes
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -25,6 +27,10 @@ _WORKER_MODULE = "sphinxext_opdocs.probe.worker.main"
 # Starting a worker costs about as much as this many jobs.
 _JOBS_PER_WORKER = 24
 _MAX_WORKERS = 16
+# Each holds a context in the device's memory, and they take turns on it anyway.
+_MAX_WORKERS_ON_AN_ACCELERATOR = 2
+_START_SECONDS = 600
+_MAX_HANGS = 25
 # A worker gives up on an operator long before this, unless it dies outside any call.
 _MAX_DEATHS = 150
 # Deaths that no single call repeats mean a damaged heap, after which no outcome is reliable.
@@ -34,11 +40,17 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THR
 _Replies = queue.SimpleQueue[tuple["_Worker", Popen[bytes], bytes]]
 
 
-def measure(jobs: Sequence[Job], setup: Setup) -> Generator[tuple[Job, Measurement], None, None]:
+def measure(jobs: Sequence[Job], setup: Setup) -> Generator[tuple[Job, Reply], None, None]:
     """Yield each job's result as it arrives. Closing the generator stops every worker."""
-    waiting = deque(jobs)
+    for device in dict.fromkeys(job.device for job in jobs):
+        waiting = deque(job for job in jobs if job.device == device)
+        yield from _on_one_device(waiting, replace(setup, device=device))
+
+
+def _on_one_device(waiting: deque[Job], setup: Setup) -> Iterator[tuple[Job, Reply]]:
     replies: _Replies = queue.SimpleQueue()
-    count = min(_available_cores(), _MAX_WORKERS, math.ceil(len(jobs) / _JOBS_PER_WORKER))
+    most = _MAX_WORKERS if setup.device == "cpu" else _MAX_WORKERS_ON_AN_ACCELERATOR
+    count = min(_available_cores(), most, math.ceil(len(waiting) / _JOBS_PER_WORKER))
     with contextlib.ExitStack() as stack:
         workers = []
         for _ in range(count):
@@ -83,6 +95,7 @@ class _Worker:
         self._folder = folder
         self._journal = folder / protocol.JOURNAL_FILE
         self._result = folder / protocol.RESULT_FILE
+        self._fault = folder / protocol.FAULT_FILE
         self._timeout = setup.settings.timeout
         self._replies = replies
         self._ready = False
@@ -97,6 +110,7 @@ class _Worker:
             self.process = processes.start(
                 _WORKER_MODULE, self._folder, log, piped=True, **_ONE_THREAD
             )
+        self._started = time.monotonic()
         threading.Thread(target=self._listen, args=(self.process,), daemon=True).start()
 
     def stop(self) -> None:
@@ -109,28 +123,37 @@ class _Worker:
 
     def take(self, job: Job) -> None:
         self.job = job
-        self._deaths = self._unexplained_deaths = 0
+        self._deaths = self._unexplained_deaths = self._hangs = 0
+        self._has_faulted = False
         self._journal.write_bytes(b"")
         self._result.unlink(missing_ok=True)
         (self._folder / protocol.JOB_FILE).write_bytes(pickle.dumps(job))
         if self._ready:
             self._resume()
 
-    def handle(self, line: bytes) -> Measurement | None:
+    def handle(self, line: bytes) -> Reply | None:
         """Act on one reply, which is empty when the process has ended."""
         if line.startswith(b"ready"):
             self._ready = True
             self._resume()
             return None
+        if self._fault.exists():
+            self._raise_fault_unless_first()
+            return None
         if not self._ready:
             raise self._start_failure()
         if line and self._result.exists():
-            result: Measurement = pickle.loads(self._result.read_bytes())
+            result: Reply = pickle.loads(self._result.read_bytes())
             return result
         assert self.process is not None
         ending = processes.describe_exit(int(line) if line else self.process.wait())
         # After other calls in the same process, one of those may be to blame, so try it afresh.
-        if self._journal.stat().st_size == self._size_at_resume:
+        if (
+            ending == processes.describe_exit(0)
+            and self._journal.stat().st_size > self._size_at_resume
+        ):
+            pass  # the worker blamed a call itself, and left a device that this spoiled
+        elif self._journal.stat().st_size == self._size_at_resume:
             self._blame(Outcome("crashed", f"the process died ({ending})"))
             self._unexplained_deaths = max(self._unexplained_deaths - 1, 0)
         else:
@@ -140,22 +163,28 @@ class _Worker:
             self.stop()
             self.start()
         if self._unexplained_deaths > _MAX_UNEXPLAINED_DEATHS or self._deaths > _MAX_DEATHS:
-            note = (
-                f"Not measured: the calls that were tried corrupt memory. {protocol.ASK_FOR_SAMPLE}"
-            )
-            return Measurement(Availability(self.job.device, "measured", note=note))
+            note = f"Not measured: the calls that were tried corrupt memory. {ASK_FOR_SAMPLE}"
+            return Reply(Measurement(Availability(self.job.device, "measured", note=note)), None)
         if line:
             self._resume()
         return None
 
     def interrupt_if_hung(self) -> None:
         if not self._ready:
+            if time.monotonic() - self._started > _START_SECONDS:
+                raise self._start_failure(f"it had not started after {_START_SECONDS} s.")
             return
         size = self._journal.stat().st_size
         if size != self._progress[0]:
             self._progress = (size, time.monotonic())
         elif time.monotonic() - self._progress[1] > self._timeout:
             self.stop()
+            self._hangs += 1
+            if self._hangs > _MAX_HANGS:
+                raise OpdocsError(
+                    f"{self.job.qualified} keeps taking more than {self._timeout:g} s. Raise the "
+                    "'timeout' probe setting, or name it in 'skip'."
+                )
             self._blame(Outcome("hung", f"no answer within {self._timeout:g} s"))
             self.start()
 
@@ -168,8 +197,20 @@ class _Worker:
             self.process.stdin.flush()
 
     def _blame(self, outcome: Outcome) -> None:
-        with self._journal.open("ab") as journal:
-            journal.write(outcome.to_line())
+        with contextlib.closing(Journal(self._journal)) as journal:
+            journal.append(outcome)
+
+    def _raise_fault_unless_first(self) -> None:
+        """A kernel that damaged the process can make any code fail, but not again in a new one."""
+        error: OpdocsError = pickle.loads(self._fault.read_bytes())
+        if not self._ready:
+            raise error
+        if self._has_faulted:
+            raise OpdocsError(f"measuring {self.job.qualified}: {error.message}", error.location)
+        self._has_faulted = True
+        self.stop()
+        self._fault.unlink()
+        self.start()
 
     def _listen(self, process: Popen[bytes]) -> None:
         assert process.stdout is not None
@@ -179,8 +220,8 @@ class _Worker:
                     self._replies.put((self, process, line.removeprefix(b"opdocs ")))
         self._replies.put((self, process, b""))
 
-    def _start_failure(self) -> OpdocsError:
+    def _start_failure(self, cause: str = "") -> OpdocsError:
+        cause = cause or processes.last_line(self._folder / "log")
         return OpdocsError(
-            f"a measuring process could not run: {processes.last_line(self._folder / 'log')} "
-            "Fix that, or set 'probe': False."
+            f"a measuring process could not run: {cause} Fix that, or set 'probe': False."
         )

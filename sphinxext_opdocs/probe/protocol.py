@@ -2,21 +2,36 @@
 
 from __future__ import annotations
 
-import json
+import functools
 import os
+import re
 import sys
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sphinxext_opdocs.model import Answer, Availability, Overload
 from sphinxext_opdocs.probe.settings import ProbeSettings
+from sphinxext_opdocs.support.dependencies import Dependencies
 
 SETUP_FILE = "setup.pickle"
 JOB_FILE = "job.pickle"
 RESULT_FILE = "result.pickle"
 JOURNAL_FILE = "journal.jsonl"
-ASK_FOR_SAMPLE = "Supply a call with the 'samples' probe setting."
+#: Holds the error when a worker cannot start, or when our own code fails in it.
+FAULT_FILE = "fault.pickle"
+
+ASK_FOR_SAMPLE = "Supply a call with the 'calls' or 'samples' probe setting."
+
+_NO_DTYPE_KERNEL = re.compile(r"not implemented for '?[A-Z]")
+_ABOUT_DTYPE = re.compile(
+    r"(?i)d?type\b|float|complex|bool|integ|\bu?int\d*\b|\b(half|long|double|byte|char|short)\b"
+)
+_PARTICULARS = re.compile(
+    r"(?i)\[[^\]]*\]|\d+|\b(\w*(float|half|complex)\w*|u?int\d*|bool|long|double|byte|char|short)\b"
+)
+_OUT_OF_MEMORY = re.compile(r"(?i)MemoryError|out of memory|allocate|bad_alloc")
 
 
 @dataclass(frozen=True)
@@ -26,22 +41,34 @@ class Setup:
     #: Wrapper modules, which may register operators too.
     python: tuple[str, ...]
     settings: ProbeSettings
+    #: The one that this worker serves.
+    device: str = "cpu"
 
     @property
     def forks(self) -> bool:
         # Accelerators do not survive a fork, and system libraries on macOS may not.
-        is_safe = sys.platform == "linux" and self.settings.devices == ("cpu",)
+        is_safe = sys.platform == "linux" and self.device == "cpu"
         return is_safe and not os.environ.get("OPDOCS_NO_FORK")
 
 
 @dataclass(frozen=True)
 class Job:
+    """Everything that a measurement depends on, besides the library's code."""
+
     #: ``namespace::name.overload``
     qualified: str
     device: str
     overload: Overload
     #: For an ``out=`` overload, the job of the one that returns the same results.
     sibling: Job | None = None
+    #: Recorded calls, as ``calls_file`` holds them.
+    calls: tuple[Mapping[str, Any], ...] = ()
+    #: Values that the operator's wrappers name, by argument.
+    hints: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    #: Operators that may call this one, in their forward or their backward.
+    relatives: tuple[Job, ...] = ()
+    #: The argument that is the data even if it is only written, as ``self`` in ``fill_``.
+    receiver: str = ""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -55,15 +82,29 @@ class Measurement:
     differentiable: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Reply:
+    measurement: Measurement
+    #: What the library read when it was loaded. None if the worker did not live to say.
+    loaded: Dependencies | None
+    #: What else it read when it was called.
+    called: Dependencies = field(default_factory=Dependencies)
+
+
 class Outcome(NamedTuple):
-    """How one call ended. ``hollow`` ran, but in a way that may have skipped the kernel."""
+    """How one call ended. ``hollow`` ran, but left nothing to show for it."""
 
     status: Literal["ran", "hollow", "raised", "crashed", "hung"]
     message: str = ""
     #: The line of Python that raised, which tells one bare ``assert`` from another.
     source: str = ""
-    #: Of the first tensor that came back.
-    result_dtype: str = ""
+    #: The dtype of each result, or of each written argument when there is none.
+    results: tuple[str, ...] = ()
+    written: tuple[str, ...] = ()
+    #: Of two calls, the one with less may have skipped the kernel.
+    work: int = 0
+    #: No call could show more work.
+    is_busy: bool = False
 
     @property
     def worked(self) -> bool:
@@ -79,10 +120,25 @@ class Outcome(NamedTuple):
     def full_text(self) -> str:
         return f"{self.message} {self.source}"
 
-    def to_line(self) -> bytes:
-        return json.dumps(self._asdict()).encode() + b"\n"
+    @property
+    def is_refusal(self) -> bool:
+        return self.status == "raised" and not _OUT_OF_MEMORY.search(self.message)
+
+    @property
+    def lacks_kernel(self) -> bool:
+        """The call reached a switch on dtypes, and that has no case for it."""
+        return bool(_NO_DTYPE_KERNEL.search(self.message))
+
+    @property
+    def blames_dtype(self) -> bool:
+        return self.lacks_kernel or bool(_ABOUT_DTYPE.search(self.reason.partition(":")[2]))
+
+    @property
+    def kind(self) -> tuple[str, str]:
+        """The same for errors that differ only in sizes and dtypes."""
+        return _without_particulars(self.message), self.source
 
 
-def read_journal(path: Path) -> list[Outcome]:
-    """The outcomes so far. A restarted worker replays them instead of calling again."""
-    return [Outcome(**json.loads(line)) for line in path.read_bytes().splitlines()]
+@functools.cache
+def _without_particulars(message: str) -> str:
+    return _PARTICULARS.sub("", message)

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import argparse
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from sphinxext_opdocs.support.keys import TEXTS, Given, Key, ValueType, as_text, as_texts
+from sphinxext_opdocs.model import dtypes
+from sphinxext_opdocs.support.keys import PATHS, TEXTS, Given, Key, ValueType, as_text, as_texts
 
 _DEFAULT_DEVICES = ("cpu",)
 
@@ -23,6 +28,16 @@ def _as_seconds(given: Given) -> float:
     if type(given.value) not in (int, float) or not given.value > 0:
         raise given.should_be("a positive number of seconds")
     return float(given.value)
+
+
+def _as_tolerances(given: Given) -> tuple[tuple[str, float], ...] | None:
+    if isinstance(given.value, bool):
+        return () if given.value else None
+    items: Any = given.value.items() if isinstance(given.value, Mapping) else [("", None)]
+    pairs = [(dtypes.from_spelling(str(name)) or "", value) for name, value in items]
+    if not all(name and type(value) in (int, float) and value >= 0 for name, value in pairs):
+        raise given.should_be("True, False, or a dict of tolerances such as {'float16': 0.01}")
+    return tuple(sorted(pairs))
 
 
 @dataclass(frozen=True)
@@ -51,3 +66,16 @@ class ProbeSettings:
         "`10`",
         metavar="SECONDS",
     ).field(10.0)
+    calls: tuple[Path, ...] = Key(
+        "calls",
+        PATHS,
+        "Files from `opdocs record`, whose calls come before any search.",
+        metavar="FILE",
+    ).field(())
+    #: None when results are not checked.
+    compare: tuple[tuple[str, float], ...] | None = Key(
+        "compare",
+        ValueType(_as_tolerances, {"action": argparse.BooleanOptionalAction}),
+        "Whether to check results against a reference, or a dict of relative tolerances by dtype.",
+        "`True`",
+    ).field(())

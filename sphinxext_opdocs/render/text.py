@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import get_args
 
-from sphinxext_opdocs.model import Answer
+from sphinxext_opdocs.model import Mark
 from sphinxext_opdocs.prose.rst import one_line, printable
 from sphinxext_opdocs.render.plain.style import Style, stacked
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
@@ -57,7 +57,7 @@ class Text(Style):
         return stacked(map(self._dtype_row, rows))
 
     def _dtype_row(self, row: DtypeRow) -> str:
-        lists = {answer: row.listed(answer) for answer in get_args(Answer)}
+        lists = {answer: row.listed(answer) for answer in get_args(Mark)}
         answers = [f"{answer}: {names}" for answer, names in lists.items() if names]
         lines = [row.words] if row.words else answers
         return "\n  ".join(map(self.text, [f"{row.subject}:", *lines]))

@@ -69,6 +69,14 @@ def has_dense_kernel(qualified: str, device: str) -> bool:
     )
 
 
+def may_run_in_autograd(qualified: str, device: str) -> bool:
+    """Whether it has an autograd kernel, which may do all the work, other than a generated one."""
+    dense = _torch()._C._dispatch_key_for_device(_torch().device(device).type)
+    entries = _DUMP_LINE.findall(_torch()._C._dispatch_dump(qualified))
+    places = (file for key, file, _ in entries if key in ("Autograd", f"Autograd{dense}"))
+    return any("autograd/generated/" not in file.replace("\\", "/") for file in places)
+
+
 def other_layouts(qualified: str, device: str) -> list[str]:
     """The dispatch keys, such as ``SparseCPU``, of its kernels for tensors that are not dense."""
     dense = _torch()._C._dispatch_key_for_device(_torch().device(device).type)

@@ -2,18 +2,21 @@
 
 import contextlib
 import itertools
+import json
 
 import pytest
 
 from sphinxext_opdocs.model.schema import parse_schema
+from sphinxext_opdocs.probe.journal import Journal
 from sphinxext_opdocs.probe.protocol import Job, Outcome
 
 torch = pytest.importorskip("torch")
 
-from sphinxext_opdocs.probe.worker import cells, recipes, roles, safety  # noqa: E402
+from sphinxext_opdocs.probe.worker import cells, roles, safety  # noqa: E402
 from sphinxext_opdocs.probe.worker.candidates import Clues  # noqa: E402
 from sphinxext_opdocs.probe.worker.recipes import TensorSpec  # noqa: E402
-from sphinxext_opdocs.probe.worker.search import Call, Search  # noqa: E402
+from sphinxext_opdocs.probe.worker.roles import Call  # noqa: E402
+from sphinxext_opdocs.probe.worker.search import Search  # noqa: E402
 from sphinxext_opdocs.probe.worker.trials import Trials  # noqa: E402
 
 LIBRARY = torch.library.Library("decisions", "FRAGMENT")
@@ -34,11 +37,10 @@ def trials_of(tmp_path):
     with contextlib.ExitStack() as stack:
 
         def start(arguments, kernel, earlier=()):
-            journal = tmp_path / "journal"
-            journal.write_bytes(b"".join(outcome.to_line() for outcome in earlier))
-            return stack.enter_context(
-                contextlib.closing(Trials(define(arguments, kernel), journal))
-            )
+            path = tmp_path / "journal"
+            path.write_text("".join(json.dumps(outcome) + "\n" for outcome in earlier))
+            journal = stack.enter_context(contextlib.closing(Journal(path)))
+            return Trials(define(arguments, kernel), journal)
 
         yield start
 
@@ -56,13 +58,13 @@ def test_the_search_follows_the_error(trials_of):
     kernel = checked(
         lambda x, how: x.shape[-1] == 7 and how == "cubic", "need 7 columns and 'cubic'"
     )
-    call = Search(trials_of("Tensor x, str how", kernel)).find()
-    assert (call.recipe["x"].shape[-1], call.recipe["how"]) == (7, "cubic")
+    recipe = Search(trials_of("Tensor x, str how", kernel)).find()
+    assert (recipe["x"].shape[-1], recipe["how"]) == (7, "cubic")
 
 
 def test_the_search_prefers_a_call_that_does_work(trials_of):
     trials = trials_of("Tensor x, bool work", lambda x, work: x.clone() if work else x[:0].clone())
-    assert Search(trials).find().recipe["work"] is True
+    assert Search(trials).find()["work"] is True
 
 
 def test_the_search_gives_up_and_keeps_the_first_error(trials_of):
@@ -71,23 +73,29 @@ def test_the_search_gives_up_and_keeps_the_first_error(trials_of):
 
 
 def test_clues():
-    clues = Clues.of("expected [2, 3] or 'same' with v1.5, got 0")
+    clues = Clues.of("expected [2, 3] or 'same' with v1.5; got 0")
     assert (clues.numbers, clues.shapes, clues.words) == ((2, 3), ((2, 3),), ("same",))
 
 
 @pytest.mark.parametrize(
-    ("kernel", "varied"),
+    ("kernel", "data"),
     [
-        (lambda a, b: a + b, ["a", "b"]),
-        (lambda a, b: torch.nn.functional.embedding(b, a), ["a"]),
-        (lambda a, b: b.index_select(0, a), ["b"]),
-        (checked(lambda a, b: b.dtype == torch.float32, "bad scale"), ["a"]),
+        (lambda a, b: a + b, "a"),
+        (lambda a, b: torch.nn.functional.embedding(b, a), "a"),
+        (lambda a, b: b.index_select(0, a), "b"),
+        (lambda a, b: b.masked_select(a), "b"),
+        (lambda a, b: a.copy_(b * 2).clone(), "b"),
+        (lambda a, b: a.add_(b).clone(), "a"),
     ],
-    ids=["peers", "index last", "index first", "a scale of one dtype"],
+    ids=["peers", "index last", "index first", "mask first", "output first", "update"],
 )
-def test_which_tensors_are_varied(trials_of, kernel, varied):
+def test_which_tensor_is_the_data(trials_of, kernel, data):
     trials = trials_of("Tensor a, Tensor b", kernel)
-    assert recipes.data_names(roles.settle(trials, Search(trials).find()).recipe) == varied
+    assert roles.settle(trials, Search(trials).find()).data == data
+
+
+def cell_of(trials, dtype, **arguments):
+    return cells.Judge(trials, Call({"x": MATRIX, **arguments}, "x")).cells([dtype])[dtype]
 
 
 @pytest.mark.parametrize(
@@ -104,21 +112,26 @@ def test_which_tensors_are_varied(trials_of, kernel, varied):
 )
 def test_the_answer_for_one_dtype(trials_of, condition, message, answer):
     trials = trials_of("Tensor x", checked(condition, message))
-    assert cells.judge(trials, Call({"x": MATRIX}, "float32"), "int32").answer == answer
+    assert cell_of(trials, "int32").answer == answer
 
 
-def test_a_dtype_that_depends_on_a_mode_is_unknown(trials_of):
-    kernel = checked(lambda x, mode: x.is_floating_point() or mode == "sum", "wrong dtype")
-    call = Call({"x": MATRIX, "mode": "mean"}, "float32")
-    cell = cells.judge(trials_of("Tensor x, str mode", kernel), call, "int32")
-    assert (cell.answer, cell.reason) == ("unknown", "it depends on mode: ValueError: wrong dtype")
+@pytest.mark.parametrize(
+    ("message", "answer"), [("wrong dtype", "yes"), ("not implemented for 'Int'", "unknown")]
+)
+def test_another_mode_is_tried_before_a_no(trials_of, message, answer):
+    kernel = checked(lambda x, mode: x.is_floating_point() or mode == "sum", message)
+    assert cell_of(trials_of("Tensor x, str mode", kernel), "int32", mode="mean").answer == answer
+
+
+def test_an_empty_result_is_no_yes(trials_of):
+    trials = trials_of("Tensor x", lambda x: x * 2 if x.is_floating_point() else x[:0].clone())
+    assert cell_of(trials, "int32").answer == "unknown"
 
 
 def test_a_call_that_killed_an_earlier_worker_is_not_made_again(trials_of):
     trials = trials_of("Tensor x", torch.clone, earlier=[Outcome("crashed", "SIGSEGV")])
-    call = Call({"x": MATRIX}, "float32")
-    assert cells.judge(trials, call, "int8") == ("unknown", "SIGSEGV")
-    assert cells.judge(trials, call, "int16").answer == "yes"
+    assert trials.attempt({"x": MATRIX}).message == "SIGSEGV"
+    assert trials.attempt({"x": MATRIX._replace(dtype="int8")}).status == "ran"
 
 
 @pytest.mark.parametrize(

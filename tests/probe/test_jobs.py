@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from records import operator
 
-from sphinxext_opdocs.model import Availability
+from sphinxext_opdocs.model import Availability, Library
 from sphinxext_opdocs.probe import jobs
 from sphinxext_opdocs.probe.protocol import Measurement
 
@@ -17,7 +17,9 @@ LIVE = operator(
 
 
 def jobs_for(schema):
-    return jobs.jobs_for(operator(schema).overloads[0], "aten", LIVE, ["cpu"])
+    declared = operator(schema)
+    planner = jobs.Planner(Library("aten", (LIVE,)), {})
+    return planner.jobs_for(declared, declared.overloads[0], ["cpu"])
 
 
 @pytest.mark.parametrize(

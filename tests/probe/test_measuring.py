@@ -116,7 +116,7 @@ def test_samples_skip_and_devices(site):
     probe = {
         "samples": "mylib.samples",
         "skip": ["mylib::skipped"],
-        "devices": ["cpu", "meta", "nowhere"],
+        "devices": ["cpu", "meta", "cuda:7"],
     }
     site.library(
         """
@@ -143,7 +143,7 @@ def test_samples_skip_and_devices(site):
     rows = found["locked"]["availability"]
     assert rows["cpu"]["call"] == "locked(x=T[2], key=499500)"
     assert "float32" in rows["meta"]["supported"]
-    assert rows["nowhere"]["supported"] == rows["nowhere"]["unsupported"] == []
+    assert rows["cuda:7"]["supported"] == rows["cuda:7"]["unsupported"] == []
 
 
 @on_linux

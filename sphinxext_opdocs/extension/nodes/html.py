@@ -20,7 +20,7 @@ from sphinxext_opdocs.extension.nodes.compact import (
 )
 from sphinxext_opdocs.model import dtypes
 
-_MARKS = {"yes": "✓", "no": "✕", "unknown": "?"}
+_MARKS = {"yes": "✓", "no": "✕", "unknown": "?", "suspect": "!"}
 
 
 def visit_short_cell(translator: Any, node: short_cell) -> None:

@@ -12,7 +12,8 @@ import torch
 
 from sphinxext_opdocs.model import Answer
 from sphinxext_opdocs.probe.protocol import Outcome
-from sphinxext_opdocs.probe.worker.trials import Trials, flatten
+from sphinxext_opdocs.probe.worker.tensors import flatten
+from sphinxext_opdocs.probe.worker.trials import Trials, foreign_code
 
 _REFUSAL = re.compile(
     r"(?i)derivative for .* is not implemented|no autograd formula|not differentiable"
@@ -43,8 +44,13 @@ def _answer(trials: Trials, name: str, make: Arguments) -> Answer:
 
 
 def _backward(operator: Callable[..., Any], name: str, make: Arguments) -> Outcome:
-    """``hollow`` when no gradient reaches the argument."""
     arguments = make()
+    with foreign_code():
+        return _gradient_of(operator, name, arguments)
+
+
+def _gradient_of(operator: Callable[..., Any], name: str, arguments: dict[str, Any]) -> Outcome:
+    """``hollow`` when no gradient reaches the argument."""
     leaves = []
 
     def tracked(value: Any) -> Any:
@@ -64,7 +70,14 @@ def _backward(operator: Callable[..., Any], name: str, make: Arguments) -> Outco
         warnings.simplefilter("always")
         results = list(flatten(operator(**arguments)))
         mutated = [t for t, old in zip(inputs, histories, strict=True) if t.grad_fn is not old]
-        outputs = [tensor for tensor in results or mutated if tensor.requires_grad]
+        # An update in place that autograd does not know of leaves the old history on its tensor.
+        stale = [
+            t
+            for t, old in zip(inputs, histories, strict=True)
+            if old and t.grad_fn is old and t._version > 0
+        ]
+        fresh = (t for t in results or mutated if all(t is not other for other in stale))
+        outputs = [tensor for tensor in fresh if tensor.requires_grad]
         if not outputs:
             return Outcome("hollow")
         gradients = _gradients(outputs, leaves)

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 from sphinxext_opdocs.model import Argument
 from sphinxext_opdocs.probe.worker.recipes import (
-    DATA,
+    Dtype,
     Named,
     Recipe,
     TensorSpec,
     altered,
+    dtype_of,
     first_tensor,
 )
 
@@ -22,34 +23,32 @@ SIDE = 4
 #: Leave the argument out.
 DEFAULT = Named("default")
 
-INDEX_NAME = re.compile(
-    r"ind(ex|ices|ptr)|idx|(^|_)ids?$|offsets?$|lengths|repeats|pivots|batch_sizes|bag_size|2bag"
-)
-MASK_NAME = re.compile(r"(^|_)mask$|^cond")
-_VECTOR_NAME = re.compile(
-    r"bias|^b_|running_|^save_|^(mean|var|invstd|rstd|gamma|beta|tau)$|^vec|offsets?$|lengths|pivots"
-    r"|^scales?$|zero_points?$|batch_sizes|bag_size|2bag"
-)
+#: Whatever this matches is opened with integers, and is never the main data.
+INDEX_NAME = re.compile(r"ind(ex|ices|ptr)|idx|(^|_)ids?$|offsets?|lengths|permute|pivots")
+_VECTOR_NAME = re.compile(r"bias|running_|mean|var$|std$|offsets?|lengths|permute|pivots")
+
 _TYPE = re.compile(r"(?P<base>[\w.]+)(?:\?(?=\[))?(?P<list>\[(?P<length>\d*)\])?\??")
 _INTEGERS = ("int", "SymInt", "DeviceIndex")
-_FIXED_ROLES = ("int64", "bool", "int32", "float32", "uint8", "int8", "float64")
-_FILLS = ("varied", "identity", "ones", "steps", "zeros", "twos")
+DTYPES = (
+    *("float32", "int64", "bool", "int32", "uint8", "int8", "float16", "bfloat16", "float64"),
+    *("complex64", "int16", "complex128", "float8_e4m3fn", "float8_e5m2", "quint8", "qint8"),
+)
+_FILLS = ("varied", "signed", "identity", "ones", "steps", "zeros", "twos")
 _WORDS = ("sum", "mean", "none", "constant", "linear", "relu", "floor", "ij", "fro", "ij,jk->ik")
 _NAMED = {
-    "ScalarType": (DATA, "float32", "int64", "float64", "quint8", "int32", "uint8"),
     "Layout": ("strided", "sparse_coo", "sparse_csr"),
     "Storage": ("storage",),
     "MemoryFormat": ("contiguous_format",),
     "Device": ("device",),
 }
+_AXES = re.compile(r"(^|_)(dims?|axis|axes)_?\w?$|source|destination")
+_SIZES = re.compile(r"sizes?$|shape|repeats")
 # Pattern, then the values to try first. The first pattern that matches wins.
 _INTEGER_HINTS = (
-    (r"(dim|axis)_?[2b]$|^dim1$|destination|end_dim", (1, 0)),
-    (r"^(.*_)?(dims?|axis|axes)\d?$|source|padding_idx", (0, 1)),
-    (r"pad|offset|start|^low|^from|min|index|mode|reduction|diagonal|correction|device", (0, 1)),
-    (r"stride|dilation|groups?$|step$|layers", (1, 2)),
+    (r"stride|dilation|groups?$|step$|layers|dim_?[2b]$|^dim1$|destination|end_dim", (1, 2)),
+    (rf"{_AXES.pattern}|pad|offset|start|^low|^from|min|index|mode|diagonal|device", (0, 1)),
     (r"output_size|max$|^high|^to$", (2 * SIDE, SIDE)),
-    (r"sizes?$|shape|^n_fft|num_(weights|classes)|^[NC]$", (SIDE, 2)),
+    (_SIZES.pattern, (SIDE, 2)),
 )
 
 
@@ -63,9 +62,11 @@ class Operand:
     length: int | None
     optional: bool
     has_default: bool
+    #: Values that the operator's wrappers name.
+    hints: tuple[Any, ...] = ()
 
     @classmethod
-    def of(cls, argument: Argument) -> Operand:
+    def of(cls, argument: Argument, hints: Mapping[str, tuple[Any, ...]]) -> Operand:
         parts = _TYPE.fullmatch(argument.type)
         return cls(
             name=argument.name,
@@ -74,6 +75,7 @@ class Operand:
             length=int(parts["length"]) if parts and parts["length"] else None,
             optional=argument.type.endswith("?"),
             has_default=argument.default is not None,
+            hints=hints.get(argument.name, ()),
         )
 
 
@@ -91,12 +93,12 @@ class Clues:
         numbers = (int(n) for n in re.findall(r"(?<![\w.])\d{1,3}(?![\w]|\.\d)", text))
         lists = re.findall(r"[\[({](\d{1,3}(?:, ?\d{1,3})*),?[\])}]", text)
         quoted = re.findall(r"['\"`]([A-Za-z]\w*)['\"`]", text)
-        listed = re.findall(r"(\w+),? or (\w+)", text)
-        quoted += [word for pair in listed for word in pair]
+        for listed in re.findall(r"\w+(?:(?:, |,? or |,? and | ?[|/] ?)\w+)+", text):
+            quoted += [word for word in re.findall(r"\b[a-zA-Z]\w*", listed) if word not in ("or", "and")]
         return cls(
             tuple(dict.fromkeys(n for n in numbers if n))[:6],
             tuple(dict.fromkeys(tuple(map(int, found.split(","))) for found in lists))[:4],
-            tuple(dict.fromkeys(quoted))[:8],
+            tuple(dict.fromkeys(quoted))[:12],
             bool(re.search(r"(?i)\bsparse\b|Could not run", text)),
         )
 
@@ -108,18 +110,13 @@ def opening_recipe(
     recipe: Recipe = {}
     is_factory = not any(operand.base == "Tensor" for operand in operands)
     for operand in operands:
-        if is_factory and operand.base in ("ScalarType", "Device"):
-            recipe[operand.name] = Named(_NAMED[operand.base][0])
-        elif full and operand.base == "Tensor":
+        is_needed = not operand.has_default and not operand.optional
+        if operand.base == "Tensor" and (is_needed or full):
             recipe[operand.name] = _opening_tensor(operand, shape)
-        elif operand.has_default:
-            continue
-        elif operand.optional and not re.search("output_size", operand.name):
-            recipe[operand.name] = None
-        elif operand.base == "Tensor":
-            recipe[operand.name] = _opening_tensor(operand, shape)
-        else:
+        elif is_needed or (is_factory and operand.base in ("ScalarType", "Device")):
             recipe[operand.name] = next(_plain_values(operand, len(shape), Clues()), None)
+        elif not operand.has_default:
+            recipe[operand.name] = None
     return recipe
 
 
@@ -137,7 +134,7 @@ def alternatives(operand: Operand, recipe: Recipe, clues: Clues) -> Iterator[Any
     shapes = [spec.shape for spec in map(first_tensor, recipe.values()) if spec]
     main_shape = max(shapes, key=len, default=(SIDE, SIDE))
     if operand.base == "Tensor":
-        yield from _tensor_values(operand, recipe.get(operand.name), main_shape, clues)
+        yield from _tensor_values(operand, recipe, main_shape, clues)
     else:
         yield from _plain_values(operand, len(main_shape), clues)
     if operand.has_default:
@@ -152,7 +149,7 @@ def other_shapes(shape: tuple[int, ...], clues: Clues) -> Iterator[tuple[int, ..
     if len(shape) > 2:
         yield from (shape[:2] + (side,) * (len(shape) - 2) for side in (1, 2, 2 * SIDE))
     yield from [(1,), (*shape, 2), (1, *shape), shape[:-1]]
-    for size in dict.fromkeys((*clues.numbers, 1, 2, 3, 2 * SIDE, 4 * SIDE)):
+    for size in dict.fromkeys((*clues.numbers, 1, 2, 3, SIDE + 1, 2 * SIDE, 3 * SIDE, 4 * SIDE)):
         for axis in reversed(range(len(shape))):
             yield (*shape[:axis], size, *shape[axis + 1 :])
         yield (size,) * len(shape)
@@ -165,36 +162,39 @@ def other_shapes(shape: tuple[int, ...], clues: Clues) -> Iterator[tuple[int, ..
 def _opening_tensor(operand: Operand, shape: tuple[int, ...]) -> Any:
     spec = TensorSpec(shape[-1:] if _VECTOR_NAME.search(operand.name) else shape)
     if INDEX_NAME.search(operand.name):
-        counts = re.search("pivots|lengths|repeats|size", operand.name)
-        spec = spec._replace(role="int32" if "pivots" in operand.name else "int64")
-        spec = spec._replace(fill="ones" if counts else "steps")
-    elif MASK_NAME.search(operand.name):
-        spec = spec._replace(role="bool")
+        spec = spec._replace(dtype="int64", fill="ones" if "lengths" in operand.name else "steps")
     return (spec, spec) if operand.is_list else spec
 
 
 def _tensor_values(
-    operand: Operand, current: Any, main_shape: tuple[int, ...], clues: Clues
+    operand: Operand, recipe: Recipe, main_shape: tuple[int, ...], clues: Clues
 ) -> Iterator[Any]:
-    spec = first_tensor(current)
-    if spec is None:
+    current = recipe.get(operand.name)
+    if not first_tensor(current):
         current = _opening_tensor(operand, main_shape)
-        spec = first_tensor(current)
-        assert spec is not None
         yield current
-    for role in (DATA, *_FIXED_ROLES):
-        fill = "steps" if role.startswith("int") and spec.role == DATA else spec.fill
-        yield altered(current, role=role, fill=fill)
-    yield altered(current, shape=main_shape)
-    yield from (altered(current, shape=shape) for shape in other_shapes(spec.shape, clues))
+        yield altered(current, shape=(SIDE,))
+    spec = first_tensor(current)
+    assert spec is not None
+    for dtype in dict.fromkeys([*filter(None, map(dtype_of, recipe.values())), *DTYPES[:8]]):
+        becomes_index = dtype in ("int32", "int64") and "float" in spec.dtype
+        yield altered(current, dtype=dtype, fill="steps" if becomes_index else spec.fill)
+    yield from (
+        altered(current, shape=shape) for shape in (main_shape, *other_shapes(spec.shape, clues))
+    )
     yield from (altered(current, fill=fill) for fill in _FILLS)
-    # One message often asks for two things, as in "a 1-D integer tensor".
-    for role in _FIXED_ROLES[:3]:
-        yield from (
-            altered(current, role=role, fill="ones", shape=shape) for shape in [(), (SIDE,)]
+    # One message often asks for two things, as in "a 1-D integer tensor": counts, or their sums.
+    for dtype in DTYPES[1:4]:
+        for shape, fill in ((), "ones"), ((SIDE,), "ones"), ((SIDE + 1,), "steps"):
+            yield altered(current, dtype=dtype, fill=fill, shape=shape)
+    if len(spec.shape) > 1:
+        yield altered(
+            current, order=(*range(len(spec.shape) - 2), len(spec.shape) - 1, len(spec.shape) - 2)
         )
     if clues.wants_sparse:
-        yield from (altered(current, layout=f"sparse_{kind}") for kind in ("coo", "csr", "csc"))
+        yield from (
+            altered(current, layout=f"sparse_{kind}") for kind in ("coo", "csr", "csc", "bsr")
+        )
     if operand.is_list:
         yield from ((spec,) * count for count in (1, 2, 3, 4))
 
@@ -209,9 +209,9 @@ def _plain_values(operand: Operand, rank: int, clues: Clues) -> Iterator[Any]:
         yield from ((value,) * length for length in lengths for value in values[:3])
         return
     spatial = max(rank - 2, 1)
-    if re.search(r"dims?$|axes|source|destination", operand.name):
+    if _AXES.search(operand.name):
         yield from [(0,), (0, 1), tuple(range(rank)), (-1,), (1,)]
-    if re.search(r"^(input_|self_)?sizes?$|shape|repeats", operand.name):
+    if _SIZES.search(operand.name) and "kernel" not in operand.name:
         yield (values[0],) * (operand.length or rank)
     lengths = (
         [operand.length]
@@ -224,19 +224,22 @@ def _plain_values(operand: Operand, rank: int, clues: Clues) -> Iterator[Any]:
 
 
 def _scalars(operand: Operand, clues: Clues) -> tuple[Any, ...]:
+    def hinted(*kinds: type) -> list[Any]:
+        return [value for value in operand.hints if type(value) in kinds]
+
     if operand.base in _INTEGERS:
-        hinted = next(
-            (v for pattern, v in _INTEGER_HINTS if re.search(pattern, operand.name)), (2,)
+        usual = next((v for pattern, v in _INTEGER_HINTS if re.search(pattern, operand.name)), (2,))
+        return tuple(
+            dict.fromkeys((*usual, 1, 2, SIDE, 0, 3, *hinted(int), *clues.numbers, 8, 16, -1, 64))
         )
-        return tuple(dict.fromkeys((*hinted, 1, 2, SIDE, 0, 3, *clues.numbers, 8, 16, -1, 64)))
     if operand.base in ("float", "SymFloat"):
-        return (0.5, 1.0, 2.0, 0.0, *map(float, clues.numbers))
+        return (0.5, 1.0, 2.0, 0.0, *hinted(float), *map(float, clues.numbers))
     if operand.base in ("Scalar", "number", "complex"):
-        # A whole number suits every dtype, and 1 often takes a short cut.
-        return (0, 1, 2, 0.5) if re.search("start|min|lower", operand.name) else (2, 1, 3, 0.5, 0)
+        return 2, 1, 0, 3, 0.5  # a whole number suits every dtype, and 1 often takes a short cut
     if operand.base in ("bool", "SymBool"):
-        # Without these the operator may have nothing to do.
-        return (True, False) if re.search("train|mask|compute", operand.name) else (False, True)
+        return (True, False) if operand.is_list else (False, True)  # a list is a mask of results
     if operand.base == "str":
-        return (*clues.words, *_WORDS)
+        return (*hinted(str), *clues.words, *_WORDS)
+    if operand.base == "ScalarType":
+        return tuple(map(Dtype, DTYPES))
     return tuple(map(Named, _NAMED.get(operand.base, ())))

@@ -1,117 +1,216 @@
-"""Deciding yes, no or unknown for one dtype, given a call that works for another."""
+"""Deciding yes, no or unknown for each dtype, given a call that works for one."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, combinations, islice
 
 from sphinxext_opdocs.model import Answer
 from sphinxext_opdocs.probe.protocol import Outcome
-from sphinxext_opdocs.probe.worker import recipes, search, variations
+from sphinxext_opdocs.probe.worker import recipes, variations
 from sphinxext_opdocs.probe.worker.candidates import SIDE, Clues
-from sphinxext_opdocs.probe.worker.recipes import COMPANION, Recipe, with_tensors
-from sphinxext_opdocs.probe.worker.search import Call
+from sphinxext_opdocs.probe.worker.recipes import Dtype, Recipe, retyped, with_tensors
+from sphinxext_opdocs.probe.worker.roles import Call
 from sphinxext_opdocs.probe.worker.trials import Trials
 
-_ABOUT_DTYPE = re.compile(
-    r"(?i)d?type\b|float|complex|bool|integ|\bu?int\d*\b|\b(half|long|double|byte|char|short)\b"
-)
-_OUT_OF_MEMORY = re.compile(r"(?i)MemoryError|out of memory|allocate|bad_alloc")
+#: In these, the arguments that must keep their own dtype show first.
+_TELLING = ("float64", "bfloat16", "float16", "float32", "int32")
+_MAX_GROUPINGS = 130
+_MAX_OTHER_CALLS = 14
+_MAX_REPAIRS = 120
+#: After so many dtypes have met one kind of error to no avail, the rest try less.
+_FULL_EFFORTS = 3
 
 
-class Cell(NamedTuple):
+@dataclass(frozen=True)
+class Cell:
     answer: Answer
     reason: str = ""
+    #: For a yes: the call that ran, its arguments that had the dtype as T, and how it ended.
+    recipe: Recipe = field(default_factory=dict)
+    followers: tuple[str, ...] = ()
+    outcome: Outcome = Outcome("raised")
 
 
-def is_inconclusive(outcome: Outcome) -> bool:
-    """The call failed, but not by refusing its input."""
-    return outcome.status != "raised" or bool(_OUT_OF_MEMORY.search(outcome.message))
+class Judge:
+    def __init__(self, trials: Trials, call: Call, recorded: Sequence[Recipe] = ()) -> None:
+        """*recorded* are further calls that are known to be valid."""
+        self._trials = trials
+        self._call = call
+        self._recorded = recorded
+        self._base = trials.attempt(call.recipe)
+        #: The sets of peers that kept their dtype in a call that ran.
+        self._pins: list[tuple[str, ...]] = []
+        self._efforts: Counter[object] = Counter()
+
+    def cells(self, dtypes: Sequence[str]) -> dict[str, Cell]:
+        in_turn = dict.fromkeys([self._call.dtype, *_TELLING, *dtypes])
+        together = {dtype: self._try(self._call.recipe, dtype, ()) for dtype in in_turn}
+        ran = (cell.outcome for cell in together.values() if cell.answer == "yes")
+        self._results_follow = any(outcome.results != self._base.results for outcome in ran)
+        found = {d: c if c.answer == "yes" else self._retried(d, c) for d, c in together.items()}
+        return {dtype: found[dtype] for dtype in dict.fromkeys([*dtypes, self._call.dtype])}
+
+    def _try(self, recipe: Recipe, dtype: str, pinned: Sequence[str]) -> Cell:
+        call = Call(recipe, self._call.data)
+        followers = (call.data, *(name for name in call.peers if name not in pinned))
+        return self._cell(retyped(recipe, followers, dtype), followers)
+
+    def _cell(self, recipe: Recipe, followers: tuple[str, ...]) -> Cell:
+        outcome = self._trials.attempt(recipe)
+        # An update in place may well change nothing, as ceil does to integers.
+        is_idle_update = outcome.status == "hollow" and not outcome.results
+        is_untouched = not set(self._call.outputs) & set(outcome.written) and any(
+            recipes.dtype_of(recipe.get(name)) != "bool" for name in self._call.outputs
+        )
+        if not outcome.worked:
+            return Cell(
+                "no" if outcome.is_refusal else "unknown",
+                outcome.reason,
+                recipe,
+                followers,
+                outcome,
+            )
+        if is_untouched or (outcome.status == "hollow" and not is_idle_update):
+            return Cell("unknown", "it runs, but leaves no result", recipe, followers, outcome)
+        return Cell("yes", "", recipe, followers, outcome)
+
+    def _retried(self, dtype: str, together: Cell) -> Cell:
+        """The dtype is the reason only if no other grouping, scalar, size or option helps."""
+        if together.answer == "unknown" and not together.outcome.worked:
+            return together
+        if regrouped := self._regrouped(dtype, together.outcome):
+            return regrouped
+        pinned = self._pins[0] if self._pins else ()
+        failure = self._try(self._call.recipe, dtype, pinned)
+        if failure.answer == "yes":  # by promotion
+            failure, pinned = together, ()
+        for other in self._other_calls:
+            if (cell := self._try(other, dtype, pinned)).answer == "yes":
+                # An option or a size that leads past a switch on dtypes has chosen another kernel.
+                is_same_kernel = other in self._recorded or not failure.outcome.lacks_kernel
+                return cell if is_same_kernel else self._depends(failure, other)
+        if failure.answer == "unknown" or failure.outcome.lacks_kernel:
+            return failure
+        return self._repaired(dtype, failure) or self._blamed(dtype, failure)
+
+    def _regrouped(self, dtype: str, failure: Outcome) -> Cell | None:
+        peers = self._call.peers
+        self._efforts["groupings"] += not self._pins
+        is_thorough = not self._pins and self._efforts["groupings"] <= _FULL_EFFORTS
+        sizes = range(1, len(peers) if is_thorough else 2)
+        subsets = chain.from_iterable(combinations(peers, size) for size in sizes)
+        tails = (tuple(peers[start:]) for start in reversed(range(len(peers))))
+        for pinned in dict.fromkeys([*self._pins, *islice(subsets, _MAX_GROUPINGS), *tails]):
+            for cell in self._with_pinned(dtype, pinned):
+                if cell.answer == "yes" and not self._is_promoted(dtype, pinned, cell):
+                    if "complex" in dtype and pinned not in self._pins:
+                        # It is true of one argument and false of another.
+                        return Cell("unknown", f"it runs only with a real {', '.join(pinned)}")
+                    self._pins += [pinned] * (pinned not in self._pins)
+                    return cell
+                if cell.outcome.status in ("crashed", "hung"):
+                    return None
+        return next((c for c in self._with_more_followers(dtype) if c.answer == "yes"), None)
+
+    def _with_pinned(self, dtype: str, pinned: tuple[str, ...]) -> Iterator[Cell]:
+        cell = self._try(self._call.recipe, dtype, pinned)
+        yield cell
+        if dtype == "complex128":  # its real companions are wide too
+            yield self._cell(retyped(cell.recipe, pinned, "float64"), cell.followers)
+
+    def _with_more_followers(self, dtype: str) -> Iterator[Cell]:
+        """Arguments that had another dtype, or none, may have to take this one."""
+        cell = self._try(self._call.recipe, dtype, self._pins[0] if self._pins else ())
+        options = [o.name for o in self._trials.operands if o.base == "ScalarType"]
+        if omitted := [name for name in options if cell.recipe.get(name) is None]:
+            given = dict.fromkeys(omitted, Dtype(dtype))
+            yield self._cell(cell.recipe | given, (*cell.followers, *omitted))
+        floats = [n for n, value in self._call.recipe.items() if "float" in recipes.dtype_of(value)]
+        others = [name for name in floats if name not in (self._call.data, *self._call.peers)]
+        if "float" in dtype and "float" in self._call.dtype:
+            for names in dict.fromkeys(filter(None, [tuple(others), *((n,) for n in others)])):
+                yield self._cell(retyped(cell.recipe, names, dtype), (*cell.followers, *names))
+
+    def _is_promoted(self, dtype: str, pinned: tuple[str, ...], cell: Cell) -> bool:
+        """T was converted to its peers' dtype, so the kernel never saw it."""
+        if self._results_follow and cell.outcome.results[:1] == self._base.results[:1]:
+            return True
+        if self._results_follow and cell.outcome.results[:1] == (dtype,):
+            return False
+        # If the peers may have the dtype as well, though not at once, each adapts to the other.
+        return self._trials.attempt(retyped(self._call.recipe, pinned, dtype)).worked
+
+    @cached_property
+    def _other_calls(self) -> list[Recipe]:
+        """They differ in scalars, sizes or options, and do as much work in the first dtype."""
+        recipe, trials = self._call.recipe, self._trials
+        plain = [o for o in trials.operands if o.base != "Tensor" or o.optional]
+        near = islice(variations.same_dtypes(plain, recipe), 4 * _MAX_OTHER_CALLS)
+        recorded = (
+            other for other in self._recorded if recipes.dtype_of(other.get(self._call.data))
+        )
+        valid = filter(self._does_as_much, chain([larger(recipe)], near))
+        return [*recorded, *islice(valid, _MAX_OTHER_CALLS)]
+
+    def _does_as_much(self, recipe: Recipe) -> bool:
+        if self._trials.tally["hung"] or recipe == self._call.recipe:
+            return False
+        outcome = self._trials.attempt(recipe)
+        return outcome.status == "ran" and outcome.work >= self._base.work
+
+    def _depends(self, failure: Cell, other: Recipe) -> Cell:
+        recipe = self._call.recipe
+        names = [name for name in recipe | other if recipe.get(name) != other.get(name)]
+        cause = "the sizes" if other == larger(recipe) else ", ".join(names)
+        return Cell("unknown", f"it depends on {cause}: {failure.reason}")
+
+    def _repaired(self, dtype: str, failure: Cell) -> Cell | None:
+        """Follow the error, as the search does, but keep the dtypes."""
+        self._efforts[failure.outcome.kind] += 1
+        if self._efforts[failure.outcome.kind] > _FULL_EFFORTS:
+            return None
+        for recipe in islice(self._repairs(dtype, failure), _MAX_REPAIRS):
+            cell = self._cell(recipe, failure.followers)
+            if cell.outcome.status in ("crashed", "hung"):
+                break
+            in_first_dtype = retyped(recipe, failure.followers, self._call.dtype)
+            if cell.answer == "yes" and (
+                cell.outcome.work >= self._base.work or self._does_as_much(in_first_dtype)
+            ):
+                self._efforts[failure.outcome.kind] = 0
+                return cell
+        return None
+
+    def _repairs(self, dtype: str, failure: Cell) -> Iterator[Recipe]:
+        recipe, operands = failure.recipe, self._trials.operands
+        scalars = [o.name for o in operands if o.base == "Scalar" and not o.is_list]
+        if dtype == "bool" and scalars:  # a whole number suits every dtype but this one
+            yield recipe | dict.fromkeys(scalars, True)
+        if failure.outcome.blames_dtype:
+            return
+        data = [name for name in failure.followers if name not in self._call.outputs]
+        yield from (with_tensors(recipe, data, fill=fill) for fill in ("identity", "ones", "steps"))
+        yield from filter(_is_not_tiny, variations.reshaped(recipe, Clues.of(failure.reason)))
+        yield from variations.same_dtypes(operands, recipe)
+
+    def _blamed(self, dtype: str, failure: Cell) -> Cell:
+        """Unless the same values fail in a dtype that is supported."""
+        rounded = with_tensors(self._call.recipe, failure.followers, exact_in=(dtype,))
+        if failure.outcome.blames_dtype or self._trials.attempt(rounded).worked:
+            return failure
+        return Cell("unknown", failure.reason)
 
 
-def blames_dtype(outcome: Outcome) -> bool:
-    return bool(_ABOUT_DTYPE.search(outcome.reason.partition(":")[2]))
+def larger(recipe: Recipe) -> Recipe:
+    """Some kernels are chosen by size."""
+    ranks = [len(spec.shape) for value in recipe.values() for spec in recipes.tensors_in(value)]
+    return variations.enlarged(recipe, SIDE * (8 if max(ranks, default=0) <= 2 else 2))
 
 
-def judge(trials: Trials, call: Call, dtype: str) -> Cell:
-    outcome = trials.attempt(call.recipe, dtype)
-    if outcome.worked:
-        return Cell("yes")
-    reason = outcome.reason
-    if is_inconclusive(outcome):
-        return Cell("unknown", reason)
-    if search.NO_DTYPE_KERNEL.search(outcome.message):
-        return Cell("no", reason)
-    if dtype == "bool" and _works_with_bool_scalars(trials, call.recipe):
-        return Cell("yes")
-    if companions := _companions(trials, call.recipe, dtype):
-        if "complex" in dtype:  # true of one argument and false of another
-            return Cell("unknown", f"it runs only with a real {', '.join(companions)}")
-        return Cell("yes")
-    if mode := _deciding_argument(trials, call.recipe, dtype):
-        return Cell("unknown", f"it depends on {mode}: {reason}")
-    for recipe in _repairs(call.recipe, outcome):
-        repaired = trials.attempt(recipe, dtype)
-        if repaired.status == "ran":
-            return Cell("yes")
-        if repaired.status in ("crashed", "hung"):
-            break
-    if blames_dtype(outcome) or trials.attempt(call.recipe, call.dtype, values_of=dtype).worked:
-        return Cell("no", reason)
-    return Cell("unknown", reason)  # the same values fail in a dtype that is supported
-
-
-def _works_with_bool_scalars(trials: Trials, recipe: Recipe) -> bool:
-    """A whole number suits every dtype but bool, which ``add_(2)`` would have to leave."""
-    names = [
-        s.name for s in trials.operands if s.base == "Scalar" and type(recipe.get(s.name)) is int
-    ]
-    variants = ({**recipe, **dict.fromkeys(names, value)} for value in (True, False))
-    return bool(names) and all(trials.attempt(other, "bool").worked for other in variants)
-
-
-def _companions(trials: Trials, recipe: Recipe, dtype: str) -> list[str]:
-    """Half and complex data often come with statistics or tolerances in a real, full dtype."""
-    others = recipes.data_names(recipe)[1:]
-    if not others or not re.match("b?float16|float8|complex", dtype):
-        return []
-    for names in [others[start:] for start in range(len(others))] + [[n] for n in others]:
-        outcome = trials.attempt(with_tensors(recipe, names, role=COMPANION), dtype)
-        # A result in the companion's dtype means that the data was promoted away.
-        if outcome.worked and outcome.result_dtype != "float32":
-            return names
-    return []
-
-
-def _deciding_argument(trials: Trials, recipe: Recipe, dtype: str) -> str | None:
-    """An argument whose value we had to choose, and with another value of which the dtype runs."""
-    for operand in trials.operands:
-        if (
-            operand.base in ("str", "Scalar")
-            and not operand.is_list
-            and recipe.get(operand.name) is not None
-        ):
-            # 0 and 1 are where kernels get skipped.
-            values = ("sum", "mean", "floor", "fro") if operand.base == "str" else (3, float("inf"))
-            attempts = (trials.attempt({**recipe, operand.name: value}, dtype) for value in values)
-            if any(outcome.status == "ran" for outcome in attempts):
-                return operand.name
-    return None
-
-
-def _repairs(recipe: Recipe, outcome: Outcome) -> Iterator[Recipe]:
-    """Changes to values and sizes, for a failure that may not be the dtype's fault."""
-    if blames_dtype(outcome):
-        return
-    data = recipes.data_names(recipe)
-    for fill in ("identity", "ones", "steps"):
-        yield with_tensors(recipe, data, fill=fill)
-    vectors = (with_tensors(recipe, [name], shape=(SIDE,)) for name in recipes.tensor_names(recipe))
-    for other in [
-        *variations.reshaped(recipe, Clues.of(outcome.full_text)),
-        *vectors,
-    ]:
-        shapes = [spec.shape for value in other.values() for spec in recipes.tensors_in(value)]
-        if all(shape and min(shape) > 1 for shape in shapes):  # tiny inputs take short cuts
-            yield other
+def _is_not_tiny(recipe: Recipe) -> bool:
+    shapes = (spec.shape for value in recipe.values() for spec in recipes.tensors_in(value))
+    return all(shape and min(shape) > 1 for shape in shapes)

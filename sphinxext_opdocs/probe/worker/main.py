@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import os
 import pickle
-import sys
+import traceback
 import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
+from sphinxext_opdocs.model import Availability, Location
 from sphinxext_opdocs.probe import protocol
+from sphinxext_opdocs.probe.journal import Journal
+from sphinxext_opdocs.probe.protocol import Job, Measurement, Reply, Setup
+from sphinxext_opdocs.probe.worker import memory
 from sphinxext_opdocs.support import importing, processes, torch_internals
+from sphinxext_opdocs.support.dependencies import Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
-
-# On top of what torch and the library hold at rest.
-_MEMORY_ALLOWANCE = 600 * 1024 * 1024
 
 
 def main(folder_name: str) -> None:
@@ -27,61 +32,102 @@ def main(folder_name: str) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
 
-    setup: protocol.Setup = pickle.loads((folder / protocol.SETUP_FILE).read_bytes())
-    try:
-        importing.require("torch")
-        torch_internals.load_lazy_modules()
-        importing.load_torch_library(setup.imports, setup.libraries)
-        for holder in setup.python:
-            importing.import_object(holder, "python")
-        name = setup.settings.samples
-        samples = importing.import_object(name, "samples") if name else None
-    except OpdocsError as error:
-        sys.exit(str(error))
-    from sphinxext_opdocs.probe.worker.procedure import measure, warm_up
-
-    def run() -> None:
-        job: protocol.Job = pickle.loads((folder / protocol.JOB_FILE).read_bytes())
-        result = measure(job, folder / protocol.JOURNAL_FILE, samples)
-        scratch = folder / "result.tmp"
-        scratch.write_bytes(pickle.dumps(result))
-        scratch.replace(folder / protocol.RESULT_FILE)
-
-    (folder / "cwd").mkdir(exist_ok=True)
-    os.chdir(folder / "cwd")
-    warnings.simplefilter("ignore")
-    forks = setup.forks
-    warm_up()
+    setup: Setup = pickle.loads((folder / protocol.SETUP_FILE).read_bytes())
+    with _reporting_faults(folder):
+        run = partial(_run, folder, _prepare(setup, folder))
     gc.freeze()  # or each fork would copy every page that the collector touches
-    if setup.settings.devices == ("cpu",):  # accelerators map far more than they use
-        _limit_memory()
+    if setup.device == "cpu":  # accelerators map far more than they use
+        memory.limit()
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)
     replies.write(b"\nopdocs ready\n")
+
     for _ in requests:
         status = 0
-        if not forks:
+        if not setup.forks:
             run()
         elif child := os.fork():
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         else:
-            try:
-                processes.die_cleanly()
-                run()
-                os._exit(0)
-            finally:
-                os._exit(1)
+            processes.die_cleanly()
+            run()
+            os._exit(0)
         replies.write(b"opdocs %d\n" % status)
     os._exit(0)
 
 
-def _limit_memory() -> None:
-    if sys.platform != "linux":
-        return
-    import resource
+def _prepare(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
+    """Starting the device happens here, so that it counts as no call's time."""
+    torch = importing.require("torch")
+    torch_internals.load_lazy_modules()
+    from sphinxext_opdocs.probe.worker import devices, procedure
 
-    data_pages = int(Path("/proc/self/statm").read_text().split()[5])
-    limit = data_pages * resource.getpagesize() + _MEMORY_ALLOWANCE
-    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    if soft == resource.RLIM_INFINITY or limit < soft:
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
+    _warm_up()
+    recorder = Recorder(str(folder))
+    importing.load_torch_library(setup.imports, setup.libraries)
+    for holder in setup.python:
+        importing.import_object(holder, "python")
+    name = setup.settings.samples
+    samples = importing.import_object(name, "samples") if name else None
+    loaded = recorder.finish()
+
+    (folder / "cwd").mkdir(exist_ok=True)
+    os.chdir(folder / "cwd")
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    is_present = devices.start(setup.device)
+
+    def measure(job: Job) -> Reply:
+        if not is_present:
+            note = f"Not measured: there was no {job.device} device."
+            return Reply(Measurement(Availability(job.device, "measured", note=note)), loaded)
+        memory.fill_new_with(0)
+        with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE)) as journal:
+            measurement = procedure.Procedure(job, journal, setup.settings).measure(samples)
+        return Reply(measurement, loaded, recorder.finish(with_libraries=False).without(loaded))
+
+    return measure
+
+
+def _warm_up() -> None:
+    """Do once what every forked worker would repeat."""
+    import torch
+
+    from sphinxext_opdocs.probe.worker import devices, procedure, recipes, tensors
+
+    torch.set_num_threads(1)
+    torch_internals.has_declared_effect("aten::abs")
+    devices.origin("cpu")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for dtype in procedure.DTYPES:
+            for position in range(3):
+                tensor = tensors.build(recipes.TensorSpec((4, 4), dtype), "cpu", position)
+    try:
+        torch.ops.aten.mm.default(tensor, tensor)  # the first C++ exception is slow
+    except RuntimeError as error:
+        importing.raised_at(error)
+
+
+def _run(folder: Path, measure: Callable[[Job], Reply]) -> None:
+    with _reporting_faults(folder):
+        reply = measure(pickle.loads((folder / protocol.JOB_FILE).read_bytes()))
+        scratch = folder / "result.tmp"
+        scratch.write_bytes(pickle.dumps(reply))
+        scratch.replace(folder / protocol.RESULT_FILE)
+
+
+@contextlib.contextmanager
+def _reporting_faults(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, OpdocsError):
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            error = OpdocsError(
+                f"the prober failed with {importing.describe(error)}. Report this to "
+                "sphinxext-opdocs, and meanwhile name the operator in the 'skip' probe setting.",
+                Location(frame.filename, frame.lineno or 1),
+            )
+        (folder / protocol.FAULT_FILE).write_bytes(pickle.dumps(error))
+        os._exit(1)

@@ -2,162 +2,199 @@
 
 from __future__ import annotations
 
-import contextlib
-import platform
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import product
-from pathlib import Path
+from itertools import islice
 
 import torch
 
 from sphinxext_opdocs.model import Availability, dtypes
+from sphinxext_opdocs.probe.journal import Journal
 from sphinxext_opdocs.probe.protocol import ASK_FOR_SAMPLE, Job, Measurement
-from sphinxext_opdocs.probe.worker import candidates, cells, recipes, roles, safety, search
+from sphinxext_opdocs.probe.settings import ProbeSettings
+from sphinxext_opdocs.probe.worker import (
+    candidates,
+    cells,
+    devices,
+    others,
+    recipes,
+    relatives,
+    roles,
+    safety,
+    search,
+    variations,
+)
 from sphinxext_opdocs.probe.worker.autograd import Arguments, differentiate
-from sphinxext_opdocs.probe.worker.cells import Cell
+from sphinxext_opdocs.probe.worker.cells import Cell, Judge
+from sphinxext_opdocs.probe.worker.numbers import Checker
+from sphinxext_opdocs.probe.worker.recipes import Recipe
+from sphinxext_opdocs.probe.worker.roles import Call
 from sphinxext_opdocs.probe.worker.samples import SampleFunction, Samples
-from sphinxext_opdocs.probe.worker.search import Call
-from sphinxext_opdocs.probe.worker.trials import Trials, flatten
-from sphinxext_opdocs.support import importing, torch_internals
+from sphinxext_opdocs.probe.worker.trials import Trials
+from sphinxext_opdocs.support import torch_internals
 
 DTYPES = tuple(name for name in dtypes.MEASURED if hasattr(torch, name))
-_SOFTWARE = f"torch {torch.__version__}"
 _GRADIENT_DTYPES = ("float32", "float64", "complex64", "complex128", "bfloat16", "float16")
+_MAX_SECOND_GUESSES = 30
+_BACKWARD = re.compile(r"backward|bwd")
 
 
-def warm_up() -> None:
-    """Do once what every forked worker would repeat."""
-    torch.set_num_threads(1)
-    torch_internals.has_declared_effect("aten::abs")
-    _origin("cpu")
-    for dtype, rank, fill in product(DTYPES, (1, 2, 3, 4), ("varied", "steps")):
-        tensor = recipes.build(
-            recipes.TensorSpec((candidates.SIDE,) * rank, fill=fill), "cpu", dtype
-        )
-    try:
-        torch.ops.aten.mm.default(tensor, tensor)  # the first C++ exception is slow
-    except RuntimeError as error:
-        importing.raised_at(error)
+class Procedure:
+    def __init__(self, job: Job, journal: Journal, settings: ProbeSettings) -> None:
+        self._job = job
+        self._journal = journal
+        self._tolerances = settings.compare
+        self._trials = Trials(job, journal)
+        origin = devices.origin(job.device)
+        self._row = Availability(job.device, "measured", origin=origin, software=devices.SOFTWARE)
 
+    def measure(self, samples: SampleFunction | None) -> Measurement:
+        name, device = self._job.qualified, self._job.device
+        is_dense = torch_internals.has_dense_kernel(name, device)
+        layouts = [] if is_dense else torch_internals.other_layouts(name, device)
+        is_sparse = any(key.startswith("Sparse") for key in layouts)
+        if not (is_dense or is_sparse or torch_internals.may_run_in_autograd(name, device)):
+            return self._without_kernel(name)
+        sampled = self._from_samples(Samples(samples, self._trials)) if samples else None
+        found = sampled or self._from_calls()
+        if is_dense:
+            return found
+        if not found.availability.call:
+            return self._without_kernel(name)
+        note = f"No dense kernel for {device}; measured with sparse tensors." if is_sparse else ""
+        return replace(found, availability=replace(found.availability, note=note))
 
-def measure(job: Job, journal: Path, samples: SampleFunction | None) -> Measurement:
-    row = Availability(job.device, "measured")
-    if not _is_present(job.device):
-        return Measurement(replace(row, note=f"Not measured: there was no {job.device} device."))
-    row = replace(row, origin=_origin(job.device), software=_SOFTWARE)
-    is_dense = torch_internals.has_dense_kernel(job.qualified, job.device)
-    layouts = [] if is_dense else torch_internals.other_layouts(job.qualified, job.device)
-    if not is_dense and not any(key.startswith("Sparse") for key in layouts):
-        return _without_kernel(replace(row, evidence="registered"), job.qualified)
-    with contextlib.closing(Trials(job, journal)) as trials:
-        sampled = (
-            _from_samples(job, trials, row, Samples(samples, job, trials)) if samples else None
-        )
-        found = sampled or _from_search(job, trials, row)
-    if is_dense:
-        return found
-    if not found.availability.supported:
-        return _without_kernel(replace(row, evidence="registered"), job.qualified)
-    note = f"No dense kernel for {job.device}; measured with sparse tensors."
-    return replace(found, availability=replace(found.availability, note=note))
+    def _without_kernel(self, qualified: str) -> Measurement:
+        """With a kernel for another layout, some dtypes do work, and we cannot tell which."""
+        evidence = "registered" if qualified == self._job.qualified else self._row.evidence
+        row = replace(self._row, no_kernel=True, evidence=evidence)
+        if layouts := torch_internals.other_layouts(qualified, row.device):
+            return Measurement(
+                replace(row, note=f"Not measured: its kernels are for {', '.join(layouts)}.")
+            )
+        return Measurement(replace(row, unsupported=DTYPES))
 
+    def _from_samples(self, samples: Samples) -> Measurement | None:
+        found = samples.cells(DTYPES)
+        ran = _ran(found)
+        if not found:
+            return None
+        if not ran:
+            reason = found["float32"].reason.rstrip(".")
+            note = f"No supplied sample ran ({reason}). Correct the sample."
+            return Measurement(replace(_with_cells(self._row, found, {}), note=note))
+        dtype = next((name for name in _GRADIENT_DTYPES if name in ran), next(iter(ran)))
+        recipe = ran[dtype].recipe
+        # A string may be a path.
+        shown = {n: recipes.Named("...") if isinstance(v, str) else v for n, v in recipe.items()}
+        row = self._described(Call(recipe, next(iter(ran[dtype].followers), "")), found, shown)
+        inputs = dict.fromkeys(recipes.tensor_names(recipe), partial(samples.arguments, dtype))
+        return Measurement(row, *differentiate(self._trials, inputs))
 
-def _without_kernel(row: Availability, qualified: str) -> Measurement:
-    """With a kernel for another layout, some dtypes do work, and we cannot tell which."""
-    if layouts := torch_internals.other_layouts(qualified, row.device):
-        note = f"Not measured: its kernels are for {', '.join(layouts)}."
-        return Measurement(replace(row, no_kernel=True, note=note))
-    return Measurement(replace(row, no_kernel=True, unsupported=DTYPES))
-
-
-def _from_samples(
-    job: Job, trials: Trials, row: Availability, samples: Samples
-) -> Measurement | None:
-    found = samples.judge(DTYPES)
-    if not found:
-        return None
-    row = _with_cells(row, found)
-    if not row.supported:
-        reason = found["float32"].reason.rstrip(".")
-        return Measurement(
-            replace(row, note=f"No supplied sample ran ({reason}). Correct the sample.")
-        )
-    dtype = next((name for name in _GRADIENT_DTYPES if name in row.supported), row.supported[0])
-    values, varied = samples.describe(dtype)
-    row = replace(row, call=f"{job.qualified.partition('::')[2]}({values})", varied=varied)
-    tensors = [
-        name
-        for name, value in samples.arguments(dtype).items()
-        if any(True for _ in flatten(value))
-    ]
-    inputs = dict.fromkeys(tensors, partial(samples.arguments, dtype))
-    return Measurement(row, *differentiate(trials, inputs))
-
-
-def _from_search(job: Job, trials: Trials, row: Availability) -> Measurement:
-    unbuildable = [operand for operand in trials.operands if not candidates.can_build(operand)]
-    reason = safety.side_effect(job)
-    if not reason and unbuildable:
-        reason = f"no value could be made for '{unbuildable[0].name}'"
-    if reason:
-        return Measurement(replace(row, note=f"Not called: {reason}. {ASK_FOR_SAMPLE}"))
-    finder = search.Search(trials)
-    call = finder.find()
-    if call is None and finder.without_kernel:
-        return _without_kernel(row, finder.without_kernel)
-    if call is None:
+    def _from_calls(self) -> Measurement:
+        trials = self._trials
+        recorded = [r for r in relatives.recorded(trials) if trials.attempt(r).status == "ran"]
+        if recorded:
+            return self._from_call(max(recorded, key=lambda r: trials.attempt(r).work), recorded)
+        if reason := _reason_not_to_call(trials):
+            return Measurement(replace(self._row, note=f"Not called: {reason}. {ASK_FOR_SAMPLE}"))
+        finder = search.Search(trials)
+        # A guess at a backward's arguments may run and yet make no sense, so it comes second.
+        ways = [finder.find, self._call_from_relatives][
+            :: -1 if _BACKWARD.search(self._job.qualified) else 1
+        ]
+        if (recipe := ways[0]()) is not None or (recipe := ways[1]()) is not None:
+            return self._from_call(recipe, [])
+        if finder.without_kernel:
+            return self._without_kernel(finder.without_kernel)
         note = f"No working call was found. {ASK_FOR_SAMPLE}"
-        return Measurement(replace(row, note=note, errors=(("float32", finder.first_error),)))
+        return Measurement(replace(self._row, note=note, errors=(("float32", finder.first_error),)))
 
-    call = roles.settle(trials, call)
-    values = ", ".join(f"{name}={recipes.describe(value)}" for name, value in call.recipe.items())
-    varied = recipes.varied_names(call.recipe) or trials.varied_outs
-    row = replace(row, call=f"{job.qualified.partition('::')[2]}({values})", varied=tuple(varied))
-    if not varied:
-        return Measurement(replace(row, note="It runs, but no argument sets a dtype."), "no")
-    row = _with_cells(row, {dtype: cells.judge(trials, call, dtype) for dtype in DTYPES})
-    if job.sibling:
-        return Measurement(row, "no")  # torch refuses out= for tensors that need gradients
-    return Measurement(row, *differentiate(trials, _gradient_inputs(trials, call, row)))
+    def _call_from_relatives(self) -> Recipe | None:
+        offered = relatives.calls_from_relatives(self._trials, self._journal)
+        recipe = next((r for r in offered if self._trials.attempt(r).status == "ran"), None)
+        return recipe if recipe is None else search.busiest(self._trials, recipe)
+
+    def _from_call(self, recipe: Recipe, recorded: list[Recipe]) -> Measurement:
+        call = roles.settle(self._trials, recipe)
+        if not call.data:
+            made = dtypes.ordered(filter(None, self._trials.attempt(recipe).results[:1]))
+            note = "No argument sets a dtype, so the table is for its result."
+            return Measurement(
+                replace(self._row, supported=made, call=self._text(recipe, []), note=note), "no"
+            )
+        found = Judge(self._trials, call, recorded).cells(DTYPES)
+        if len(_ran(found)) == len(found):
+            found = self._confirmed(call, found, recorded)
+        row = self._described(call, found, call.recipe)
+        if self._job.sibling:
+            return Measurement(row, "no")  # torch refuses out= for tensors that need gradients
+        return Measurement(row, *differentiate(self._trials, self._gradient_inputs(call, found)))
+
+    def _confirmed(
+        self, call: Call, found: dict[str, Cell], recorded: list[Recipe]
+    ) -> dict[str, Cell]:
+        """A call that takes every dtype may have missed the kernel, so another has to agree."""
+        trials, first = self._trials, call.recipe
+        near = islice(variations.same_dtypes(trials.operands, first), _MAX_SECOND_GUESSES)
+        other_values = recipes.with_tensors(first, recipes.tensor_names(first), variant=1)
+        for recipe in *recorded, cells.larger(first), *near, other_values:
+            if recipe != first and trials.attempt(recipe).status == "ran":
+                second = Judge(trials, replace(call, recipe=recipe)).cells(DTYPES)
+                if trials.attempt(recipe).work > trials.attempt(first).work:
+                    return second
+                refused = {dtype: cell for dtype, cell in second.items() if cell.answer == "no"}
+                doubts = {
+                    d: Cell("unknown", f"only some calls run: {c.reason}")
+                    for d, c in refused.items()
+                }
+                return found | doubts
+        return found
+
+    def _described(self, call: Call, found: dict[str, Cell], shown: Recipe) -> Availability:
+        suspects = {}
+        if self._tolerances is not None and call.data:
+            suspects = Checker(self._trials, found, call.dtype, dict(self._tolerances)).suspects()
+        ran = {dtype: cell for dtype, cell in _ran(found).items() if dtype not in suspects}
+        varied = others.followers(call, ran) if ran else [call.data]
+        return replace(
+            _with_cells(self._row, found, suspects),
+            call=self._text(shown, varied),
+            varied=tuple(varied),
+            arguments=tuple(others.accepted(self._trials, call, ran, DTYPES)),
+            results=others.results(ran),
+        )
+
+    def _text(self, recipe: Recipe, varied: list[str]) -> str:
+        return f"{self._job.qualified.partition('::')[2]}({recipes.describe(recipe, varied)})"
+
+    def _gradient_inputs(self, call: Call, found: dict[str, Cell]) -> dict[str, Arguments]:
+        ran = _ran(found)
+        recipe = next((ran[d].recipe for d in _GRADIENT_DTYPES if d in ran), call.recipe)
+        calls = others.with_optional_tensors(self._trials, recipe)
+        return {name: partial(self._trials.arguments, other) for name, other in calls.items()}
 
 
-def _with_cells(row: Availability, found: dict[str, Cell]) -> Availability:
+def _reason_not_to_call(trials: Trials) -> str | None:
+    unbuildable = (operand.name for operand in trials.operands if not candidates.can_build(operand))
+    reasons = (f"no value could be made for '{name}'" for name in unbuildable)
+    return safety.side_effect(trials.job) or next(reasons, None)
+
+
+def _ran(found: Mapping[str, Cell]) -> dict[str, Cell]:
+    return {dtype: cell for dtype, cell in found.items() if cell.answer == "yes"}
+
+
+def _with_cells(
+    row: Availability, found: Mapping[str, Cell], suspects: Mapping[str, str]
+) -> Availability:
+    reasons = {dtype: suspects.get(dtype, cell.reason) for dtype, cell in found.items()}
     return replace(
         row,
-        supported=tuple(dtype for dtype, cell in found.items() if cell.answer == "yes"),
+        supported=dtypes.ordered(_ran(found).keys() - suspects.keys()),
         unsupported=tuple(dtype for dtype, cell in found.items() if cell.answer == "no"),
-        errors=tuple((dtype, cell.reason) for dtype, cell in found.items() if cell.reason),
+        suspect=dtypes.ordered(suspects),
+        errors=tuple((dtype, reason) for dtype, reason in reasons.items() if reason),
     )
-
-
-def _gradient_inputs(trials: Trials, call: Call, row: Availability) -> dict[str, Arguments]:
-    dtype = next((name for name in _GRADIENT_DTYPES if name in row.supported), call.dtype)
-    inputs: dict[str, Arguments] = {}
-    for operand in trials.operands:
-        if operand.base != "Tensor":
-            continue
-        recipe = call.recipe
-        if not recipes.first_tensor(recipe.get(operand.name)):
-            values = candidates.alternatives(operand, recipe, candidates.Clues())
-            given = ({**recipe, operand.name: v} for v in values if recipes.first_tensor(v))
-            recipe = next((r for r in given if trials.attempt(r, dtype).worked), {})
-        if recipe:
-            inputs[operand.name] = partial(trials.arguments, recipe, dtype)
-    return inputs
-
-
-def _is_present(device: str) -> bool:
-    try:
-        torch.zeros(1, device=device)
-    except Exception:  # each backend has its own way to say so
-        return False
-    return True
-
-
-def _origin(device: str) -> str:
-    if device.startswith("cuda"):
-        hardware = torch.cuda.get_device_name(device)
-    else:
-        hardware = torch.backends.cpu.get_cpu_capability() if device == "cpu" else device
-    return f"{_SOFTWARE}, {platform.system()} {platform.machine()}, {hardware}"

@@ -1,108 +1,84 @@
-"""Settling, by trial, which tensors carry the data and which keep a dtype of their own."""
+"""Finding by trial which tensor of a working call is its main data, whose dtype is called T."""
 
 from __future__ import annotations
 
-from itertools import combinations
+from dataclasses import dataclass
+from functools import partial
 
-from sphinxext_opdocs.model import dtypes
-from sphinxext_opdocs.probe.worker import recipes
-from sphinxext_opdocs.probe.worker.candidates import INDEX_NAME, MASK_NAME, Clues, alternatives
-from sphinxext_opdocs.probe.worker.recipes import DATA, Recipe, with_tensors
-from sphinxext_opdocs.probe.worker.search import Call
+from sphinxext_opdocs.probe.protocol import Outcome
+from sphinxext_opdocs.probe.worker import recipes, tensors
+from sphinxext_opdocs.probe.worker.candidates import INDEX_NAME
+from sphinxext_opdocs.probe.worker.effects import effect_of
+from sphinxext_opdocs.probe.worker.recipes import Recipe, with_tensors
 from sphinxext_opdocs.probe.worker.trials import Trials
 
-_INDEX_DTYPES = {"int64", "int32", "uint8", "bool"}
-_MAX_GROUP = 3
+
+@dataclass(frozen=True)
+class Call:
+    recipe: Recipe
+    #: The argument whose dtype is T. Empty when none has a dtype.
+    data: str
+    #: The tensors that are written and not read.
+    outputs: tuple[str, ...] = ()
+
+    @property
+    def dtype(self) -> str:
+        return recipes.dtype_of(self.recipe.get(self.data))
+
+    @property
+    def peers(self) -> list[str]:
+        """The other arguments that have T's dtype, and so may have to change with it."""
+        return [name for name in recipes.names_with(self.recipe, self.dtype) if name != self.data]
 
 
-def settle(trials: Trials, call: Call) -> Call:
-    call = _fill_in_modes(trials, call)
-    call = _vary_first_tensor(trials, call)
-    call = _vary_needlessly_fixed(trials, call)
-    call = _fix_index_dtypes(trials, call)
-    return _fix_single_dtype_tensors(trials, call)
+def settle(trials: Trials, recipe: Recipe) -> Call:
+    """T is the first tensor that is read and does not only select."""
+    in_order = (argument.name for argument in trials.job.overload.arguments)
+    typed = [name for name in in_order if recipes.dtype_of(recipe.get(name))]
+    written = [name for name in trials.attempt(recipe).written if name not in trials.outs]
+    outputs = [n for n in written if n != trials.job.receiver and _is_output(trials, recipe, n)]
+    marked = with_tensors(recipe, outputs, fill="unwritten")
+    recipe = marked if set(outputs) <= set(trials.attempt(marked).written) else recipe
+
+    read = [
+        n for n in typed if recipes.first_tensor(recipe[n]) and n not in (*outputs, *trials.outs)
+    ]
+    required = {operand.name for operand in trials.operands if not operand.optional}
+    rivals = [name for name in read if name in required] or read
+    data = (name for name in rivals if len(rivals) == 1 or not _selects(trials, recipe, name))
+    return Call(recipe, next(data, next(iter(read or typed), "")), tuple(outputs))
 
 
-def _fill_in_modes(trials: Trials, call: Call) -> Call:
-    """None for a required string tends to hand the work to a simpler overload."""
-    for operand in trials.operands:
-        if operand.base == "str" and call.recipe.get(operand.name, "") is None:
-            words = filter(None, alternatives(operand, call.recipe, Clues()))
-            worded = ({**call.recipe, operand.name: word} for word in words)
-            recipe = next((r for r in worded if trials.attempt(r, call.dtype).worked), call.recipe)
-            call = Call(recipe, call.dtype)
-    return call
-
-
-def _role(recipe: Recipe, name: str) -> str:
-    spec = recipes.first_tensor(recipe[name])
-    assert spec is not None
-    return spec.role
-
-
-def _selects(trials: Trials, call: Call, name: str) -> bool:
+def _selects(trials: Trials, recipe: Recipe, name: str) -> bool:
     """Whether a tensor is a mask, or an index: one whose values can be out of range."""
-    role = _role(call.recipe, name)
-    dtype = call.dtype if role == DATA else role
-    if dtype == "bool" or INDEX_NAME.search(name) or MASK_NAME.search(name):
+    dtype = recipes.dtype_of(recipe[name])
+    if name == trials.job.receiver or not tensors.is_integral(dtype):
+        return False
+    if INDEX_NAME.search(name):
         return True
-    far = with_tensors(call.recipe, [name], fill="far")
-    return dtype in _INDEX_DTYPES and not trials.attempt(far, call.dtype).worked
+    if dtype == "bool":
+        return not trials.attempt(recipes.retyped(recipe, [name], "float32")).worked
+    far = with_tensors(recipe, [name], fill="far")
+    return dtype in ("int32", "int64") and not trials.attempt(far).worked
 
 
-def _vary_first_tensor(trials: Trials, call: Call) -> Call:
-    """Readers take a table to be about the first tensor, unless that only selects."""
-    names = recipes.tensor_names(call.recipe)
-    data = recipes.data_names(call.recipe)
-    if not names or names[0] in data or (data and _selects(trials, call, names[0])):
-        return call
-    recipe = with_tensors(call.recipe, data, role=call.dtype)
-    return Call(with_tensors(recipe, names[:1], role=DATA), _role(recipe, names[0]))
+def _is_output(trials: Trials, recipe: Recipe, name: str) -> bool:
+    return trials.run(partial(_ignores_old_contents, trials, recipe, name)).status == "ran"
 
 
-def _vary_needlessly_fixed(trials: Trials, call: Call) -> Call:
-    """Make a data tensor of each one that the search fixed without need."""
-    recipe = call.recipe
-    for name in recipes.tensor_names(recipe):
-        wider = with_tensors(recipe, [name], role=DATA)
-        is_hinted = INDEX_NAME.search(name) or MASK_NAME.search(name)
-        if not is_hinted and trials.attempt(wider, call.dtype).worked:
-            recipe = wider
-    return Call(recipe, call.dtype)
-
-
-def _fix_index_dtypes(trials: Trials, call: Call) -> Call:
-    """``lookup(table, ids)`` ran with all integers. Keep only ``ids`` one, and vary ``table``."""
-    data = recipes.data_names(call.recipe)
-    if call.dtype not in _INDEX_DTYPES or trials.attempt(call.recipe, "float32").worked:
-        return call
-    for size in range(1, min(len(data), _MAX_GROUP + 1)):
-        for pinned in combinations(reversed(data), size):
-            recipe = with_tensors(call.recipe, list(pinned), role=call.dtype)
-            if not trials.attempt(recipe, "float32").worked:
-                continue
-            if data[0] not in pinned or _selects(trials, call, data[0]):
-                return Call(recipe, "float32")
-    return call
-
-
-def _fix_single_dtype_tensors(trials: Trials, call: Call) -> Call:
-    """Fix a tensor that takes one dtype only, such as a scale, when it holds the others back."""
-    others = recipes.data_names(call.recipe)[1:]
-    if not others or trials.tally["hung"]:
-        return call
-    family = _INDEX_DTYPES if call.dtype in _INDEX_DTYPES else {call.dtype}
-    outside = [dtype for dtype in reversed(dtypes.COMMON) if dtype not in family]
-
-    def runs_in_another_dtype(recipe: Recipe) -> bool:
-        return any(trials.attempt(recipe, dtype).worked for dtype in outside)
-
-    if runs_in_another_dtype(call.recipe):
-        return call
-    sizes = range(1, min(len(others), _MAX_GROUP))
-    groups = [list(group) for size in sizes for group in combinations(others, size)]
-    for pinned in [*groups, others]:
-        recipe = with_tensors(call.recipe, pinned, role=call.dtype)
-        if runs_in_another_dtype(recipe):
-            return Call(recipe, call.dtype)
-    return call
+def _ignores_old_contents(trials: Trials, recipe: Recipe, name: str) -> Outcome:
+    """Each element is either left alone, or ends the same whatever it held."""
+    runs = []
+    for fill in "ones", "twos":
+        filled = with_tensors(recipe, [name], fill=fill)
+        before = effect_of(trials.arguments(filled)[name])
+        after = trials.observe(filled).written.get(name, before)
+        runs.append((before.values[0], after.values[0]))
+    (old_one, one), (old_other, other) = runs
+    if one is None or other is None:
+        return Outcome("hollow")
+    if one.shape != old_one.shape or other.shape != one.shape:  # it was resized
+        return Outcome("ran" if tensors.are_same(one, other) else "hollow")
+    old_one, one, old_other, other = map(tensors.as_bytes, (old_one, one, old_other, other))
+    is_left = ((one == old_one) & (other == old_other)).all(1)
+    return Outcome("ran" if (is_left | (one == other).all(1)).all() else "hollow")

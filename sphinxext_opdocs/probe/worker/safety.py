@@ -15,6 +15,7 @@ _OUTSIDE_NAME = re.compile(
     r"(?i)(^|_)(file(name|path)?|fname|path(name)?|dir(ectory|name)?|folder|ur[li]|addr(ess)?"
     r"|host(name)?|endpoint|socket|group|tag|cmd|command)s?(_|$)"
 )
+_OF_TENSORS = re.compile(r".*Tensor|ScalarType")
 _HANDLE_NAME = re.compile(r"(?i)(^|_)(ptrs?|pointer|addr(ess)?|handle|fd|pid|port|comm)$")
 
 
@@ -23,7 +24,7 @@ def side_effect(job: Job) -> str | None:
     overload = job.overload
     if _COLLECTIVE.search(job.qualified):
         return "it communicates between processes"
-    if not any("Tensor" in value.type for value in (*overload.arguments, *overload.returns)):
+    if not any(_OF_TENSORS.match(value.type) for value in (*overload.arguments, *overload.returns)):
         return "it neither takes nor returns a tensor"
     if not overload.returns and not any(argument.mutated for argument in overload.arguments):
         return "it returns nothing, so it exists for a side effect"

@@ -3,93 +3,88 @@
 from __future__ import annotations
 
 import heapq
+import math
 import random
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import islice, product
 
 from sphinxext_opdocs.probe.protocol import Outcome
 from sphinxext_opdocs.probe.worker import candidates, recipes, variations
 from sphinxext_opdocs.probe.worker.candidates import SIDE
 from sphinxext_opdocs.probe.worker.recipes import Recipe
-from sphinxext_opdocs.probe.worker.trials import Trials
+from sphinxext_opdocs.probe.worker.trials import NO_INPUT, Trials, out_spec
 
-BASE_DTYPES = (
-    *("float32", "complex64", "int64", "bool", "float64", "int32", "uint8", "int8"),
-    *("bfloat16", "float16", "int16", "complex128", "float8_e4m3fn", "float8_e5m2"),
-)
-_MAX_CALLS = 3500
-_MAX_CRASHES = 10
+MAX_CALLS = 4000
+_MAX_CRASHES = 12
 _MAX_HANGS = 2
-# After a call that may have skipped the kernel, look this much longer for a better one.
-_CALLS_AFTER_HOLLOW = 150
+_MAX_ELEMENTS = 1 << 17
+_CALLS_AFTER_HOLLOW = 600
 _CALLS_AFTER_NO_KERNEL = 400
+_CALLS_FOR_MORE_WORK = 150
 _MAX_LEAPS = 1500
-_SHARE_OF_LEAPS_IN_DTYPE = 0.3
-_VISITS_PER_ERROR = 4
+_LEAPS_PER_STEP = 20
+_VISITS_PER_ERROR = 5
+_DETOUR_COST = 2
 _NO_BACKEND = re.compile(r"Could not run '(.*?)' with arguments from the '[A-Z]+' backend")
-NO_DTYPE_KERNEL = re.compile(r"not implemented for '?[A-Z]")
-
-
-@dataclass(frozen=True)
-class Call:
-    recipe: Recipe
-    dtype: str
 
 
 @dataclass(frozen=True, order=True)
-class _Failure:
-    """A call to go on from. The smallest is the most promising."""
+class _Step:
+    """A failure to go on from. The smallest is the most promising."""
 
-    #: Grows with how often such an error was seen, and for a dtype that is not the usual one.
-    staleness: int
+    #: Grows with how often such an error was seen, and with each detour on the way to it.
+    cost: int
     #: Negative, since the call with most changes has most likely passed the most checks.
     negated_depth: int
     number: int
-    call: Call = field(compare=False)
+    recipe: Recipe = field(compare=False)
     outcome: Outcome = field(compare=False)
+    #: How many changes did not answer the error before them. Most such only break something else.
+    detours: int = field(compare=False)
+    is_detour: bool = field(compare=False)
 
 
 class _Frontier:
     """The failures whose neighbours are still to be tried."""
 
     def __init__(self) -> None:
-        self._heap: list[_Failure] = []
+        self._heap: list[_Step] = []
         self._errors: set[str] = set()
         self._visits: Counter[tuple[str, str]] = Counter()
-        #: How many changes lie between an opening call and those that are being tried.
-        self._depth = 0
+        #: The step whose neighbours are being tried. None for the opening calls.
+        self._current: _Step | None = None
 
     def __bool__(self) -> bool:
         return bool(self._heap)
 
-    def offer(self, call: Call, outcome: Outcome) -> None:
-        without_numbers = re.sub(r"\[[^\]]*\]|\d+", "", outcome.message)
-        kind = (without_numbers, outcome.source)
-        is_known = outcome.full_text in self._errors or self._visits[kind] >= _VISITS_PER_ERROR
+    def offer(self, recipe: Recipe, outcome: Outcome) -> None:
+        parent, visits = self._current, self._visits[outcome.kind]
         # A message that is the same for every input cannot steer, so every opening gets a turn.
-        if is_known and self._depth:
+        if parent and (outcome.full_text in self._errors or visits >= _VISITS_PER_ERROR):
             return
-        staleness = min(self._visits[kind], 2) + (0 if call.dtype == BASE_DTYPES[0] else 2)
         self._errors.add(outcome.full_text)
-        self._visits[kind] += 1
-        failure = _Failure(staleness, -self._depth, self._visits.total(), call, outcome)
-        heapq.heappush(self._heap, failure)
+        self._visits[outcome.kind] += 1
+        depth = parent.negated_depth - 1 if parent else 0
+        for is_detour in False, True:
+            detours = is_detour + (parent.detours if parent else 0)
+            cost = min(visits, 2) + _DETOUR_COST * detours + variations.oddness(recipe)
+            step = _Step(cost, depth, self._visits.total(), recipe, outcome, detours, is_detour)
+            heapq.heappush(self._heap, step)
 
-    def pop(self) -> _Failure:
-        failure = heapq.heappop(self._heap)
-        self._depth = 1 - failure.negated_depth
-        return failure
+    def pop(self) -> _Step:
+        self._current = heapq.heappop(self._heap)
+        return self._current
 
 
 class Search:
-    def __init__(self, trials: Trials) -> None:
+    def __init__(self, trials: Trials, max_calls: int = MAX_CALLS) -> None:
         self._trials = trials
         self._operands = trials.operands
         self._frontier = _Frontier()
-        self._call_limit = _MAX_CALLS
+        self._call_limit = trials.tally.total() + max_calls
         self._leaps_left = _MAX_LEAPS
         self._chance = random.Random(0)
         #: Why the most ordinary call failed.
@@ -97,68 +92,105 @@ class Search:
         #: An operator that a call got as far as, and that has no dense kernel for the device.
         self.without_kernel = ""
 
-    def find(self) -> Call | None:
-        types = {operand.base for operand in self._operands}
-        is_factory = "ScalarType" in types and "Tensor" not in types
-        hollow: Call | None = None
-        for call in self._calls():
+    def find(self) -> Recipe | None:
+        has_dtype_option = any(operand.base == "ScalarType" for operand in self._operands)
+        needs_dtype = self._trials.is_factory and has_dtype_option
+        for recipe in filter(_is_small, self._recipes()):
             if self._is_exhausted():
                 break
-            if is_factory and not recipes.varied_names(call.recipe):
+            if needs_dtype and not any(map(recipes.dtype_of, recipe.values())):
                 continue
-            outcome = self._trials.attempt(call.recipe, call.dtype)
+            outcome = self._trials.attempt(recipe)
             if outcome.status == "ran":
-                return call
-            if outcome.status == "hollow" and hollow is None:
-                hollow = call
-                self._call_limit = self._trials.tally.total() + _CALLS_AFTER_HOLLOW
-            self._learn_from(call, outcome)
-        return hollow
+                return busiest(self._trials, _plainest(self._trials, recipe))
+            self._learn_from(recipe, outcome)
+        return None
 
     def _is_exhausted(self) -> bool:
-        tally = self._trials.tally
-        is_harmful = tally["crashed"] > _MAX_CRASHES or tally["hung"] > _MAX_HANGS
-        return is_harmful or tally.total() > self._call_limit
+        return _is_harmful(self._trials) or self._trials.tally.total() > self._call_limit
 
-    def _learn_from(self, call: Call, outcome: Outcome) -> None:
-        self.first_error = self.first_error or outcome.reason
-        absent = _NO_BACKEND.search(outcome.message)
-        if absent and not self.without_kernel:
+    def _learn_from(self, recipe: Recipe, outcome: Outcome) -> None:
+        self.first_error = self.first_error or outcome.reason or "it runs, but leaves no result"
+        if outcome.status == "hollow":
+            self._stop_within(_CALLS_AFTER_HOLLOW)
+        if (absent := _NO_BACKEND.search(outcome.message)) and not self.without_kernel:
             self.without_kernel = absent[1]
-            soon = self._trials.tally.total() + _CALLS_AFTER_NO_KERNEL
-            self._call_limit = min(self._call_limit, soon)
-        self._frontier.offer(call, outcome)
+            self._stop_within(_CALLS_AFTER_NO_KERNEL)
+        if outcome.source != NO_INPUT:
+            self._frontier.offer(recipe, outcome)
 
-    def _calls(self) -> Iterator[Call]:
-        """Each call is tried, and may join the frontier, before the next is asked for."""
+    def _stop_within(self, calls: int) -> None:
+        self._call_limit = min(self._call_limit, self._trials.tally.total() + calls)
+
+    def _recipes(self) -> Iterator[Recipe]:
+        """Each is tried, and may join the frontier, before the next is asked for."""
         yield from self._openings()
         explored = []
         while self._frontier:
             explored.append(self._frontier.pop())
             yield from self._near(explored[-1])
-            while not self._frontier and self._operands and self._leaps_left:
-                yield self._leap(self._chance.choice(explored))
+            # Once only detours are left, several changes at once are as good a guess.
+            for _ in range(
+                _LEAPS_PER_STEP * explored[-1].detours if self._frontier else _MAX_LEAPS
+            ):
+                if not self._operands or not self._leaps_left:
+                    break
+                self._leaps_left -= 1
+                start = self._chance.choice(explored)
+                yield variations.leap(self._operands, start.recipe, start.outcome, self._chance)
 
-    def _openings(self) -> Iterator[Call]:
+    def _openings(self) -> Iterator[Recipe]:
+        trials = self._trials
+        # With no tensor to read, the dtype under test is that of the outputs.
+        outs = dict.fromkeys(trials.outs if trials.is_factory else (), out_spec("float32"))
         for rank, full in product((2, 1, 3, 4, 5), (False, True)):
-            recipe = candidates.opening_recipe(self._operands, (SIDE,) * rank, full=full)
-            yield Call(recipe, BASE_DTYPES[0])
-            if self._trials.tally["hung"]:  # another shape would only hang again
-                yield from (Call(recipe, dtype) for dtype in BASE_DTYPES[1:])
+            recipe = candidates.opening_recipe(self._operands, (SIDE,) * rank, full=full) | outs
+            yield recipe
+            if trials.tally["hung"]:  # another shape would only hang again
+                yield from variations.in_other_dtypes(recipe)
+            elif trials.tally["crashed"] == trials.tally.total() == 2:
+                yield recipes.retyped(recipe, recipes.names_with(recipe, "float32"), "float64")
 
-    def _near(self, failure: _Failure) -> Iterator[Call]:
-        call = failure.call
-        in_other_dtypes = [Call(call.recipe, dtype) for dtype in BASE_DTYPES]
-        if NO_DTYPE_KERNEL.search(failure.outcome.message):
-            yield from in_other_dtypes
-        for recipe in variations.neighbours(self._operands, call.recipe, failure.outcome):
-            yield Call(recipe, call.dtype)
-        yield from in_other_dtypes
+    def _near(self, step: _Step) -> Iterator[Recipe]:
+        near = variations.neighbours(self._operands, step.recipe, step.outcome)
+        return (recipe for recipe, answers in near if answers != step.is_detour)
 
-    def _leap(self, failure: _Failure) -> Call:
-        self._leaps_left -= 1
-        call = failure.call
-        recipe = variations.leap(self._operands, call.recipe, failure.outcome, self._chance)
-        if self._chance.random() < _SHARE_OF_LEAPS_IN_DTYPE:
-            return Call(recipe, self._chance.choice(BASE_DTYPES))
-        return Call(recipe, call.dtype)
+
+def _plainest(trials: Trials, recipe: Recipe) -> Recipe:
+    """With float32 wherever the search left another dtype without need."""
+    data = [name for name in recipes.tensor_names(recipe) if not candidates.INDEX_NAME.search(name)]
+    groups = (
+        [n for n in data if n in recipes.names_with(recipe, d)] for d in candidates.DTYPES[1:]
+    )
+    for names in [*filter(None, groups), *([name] for name in data)]:
+        plainer = recipes.retyped(recipe, names, "float32")
+        if trials.attempt(plainer).status == "ran":
+            recipe = plainer
+    return recipe
+
+
+def busiest(trials: Trials, recipe: Recipe) -> Recipe:
+    """A call near *recipe* with more to show, where a constant or a copy may be a short cut."""
+    if any(result.aliased for result in trials.job.overload.returns):
+        return recipe
+    for _ in range(3):
+        outcome = trials.attempt(recipe)
+        near = () if outcome.is_busy else variations.same_dtypes(trials.operands, recipe)
+        for other in islice(filter(_is_small, near), _CALLS_FOR_MORE_WORK):
+            if _is_harmful(trials):
+                return recipe
+            if trials.attempt(other).work > outcome.work:
+                recipe = other
+                break
+        else:
+            break
+    return recipe
+
+
+def _is_harmful(trials: Trials) -> bool:
+    return trials.tally["crashed"] > _MAX_CRASHES or trials.tally["hung"] > _MAX_HANGS
+
+
+def _is_small(recipe: Recipe) -> bool:
+    specs = (spec for value in recipe.values() for spec in recipes.tensors_in(value))
+    return all(math.prod(spec.shape) <= _MAX_ELEMENTS for spec in specs)

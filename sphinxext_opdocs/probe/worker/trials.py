@@ -2,143 +2,172 @@
 
 from __future__ import annotations
 
+import contextlib
 import linecache
 import math
 import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import torch
 
-from sphinxext_opdocs.probe.protocol import Job, Outcome, read_journal
-from sphinxext_opdocs.probe.worker import recipes
+from sphinxext_opdocs.probe.journal import Journal
+from sphinxext_opdocs.probe.protocol import Job, Outcome
+from sphinxext_opdocs.probe.worker import devices, effects, recipes, tensors
 from sphinxext_opdocs.probe.worker.candidates import Operand
-from sphinxext_opdocs.probe.worker.recipes import Recipe
+from sphinxext_opdocs.probe.worker.effects import Effects
+from sphinxext_opdocs.probe.worker.recipes import LIKE_RESULT, Recipe, TensorSpec
 from sphinxext_opdocs.support import importing, torch_internals
 
-_MAX_ELEMENTS = 1 << 17
+#: The source of an error that came before the call.
+NO_INPUT = "making the input"
+_MAX_ELEMENTS = 1 << 22
 _UNSTABLE_TEXT = re.compile(r"0x[0-9a-f]{6,}|-?\d{7,}|(?<![\w:/])(?:[A-Z]:)?(?:[/\\][\w.@+-]+){2,}")
 
 
-class Trials:
-    """The calls of one job. A restarted worker gets the earlier outcomes from the journal."""
+class Refusal(Exception):
+    """torch or the library raised. Any other exception is a fault of our own."""
 
-    def __init__(self, job: Job, journal: Path) -> None:
+
+@contextlib.contextmanager
+def foreign_code(source: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise Refusal(source) from error
+
+
+class Trials:
+    """The calls of one overload. A restarted worker gets the earlier outcomes from the journal."""
+
+    def __init__(self, job: Job, journal: Journal) -> None:
+        self.job = job
         self.device = job.device
         self.operator = torch_internals.overload_callable(job.qualified)
         self.tally: Counter[str] = Counter()
-        self._earlier = iter(read_journal(journal))
-        self._journal = journal.open("ab", buffering=0)
+        self._journal = journal
         self._seen: dict[str, Outcome] = {}
-
         arguments = job.overload.arguments
-        self._sibling = (
-            torch_internals.overload_callable(job.sibling.qualified) if job.sibling else None
-        )
-        self._sibling_names = (
-            [a.name for a in job.sibling.overload.arguments] if job.sibling else []
-        )
-        # The sibling may lack a default that this overload has.
-        self._defaults = torch_internals.default_values(job.qualified) if job.sibling else {}
-        self._outs = [Operand.of(a) for a in arguments if a.is_out and job.sibling]
+        self.outs = [argument.name for argument in arguments if argument.is_out and job.sibling]
         #: The arguments that a recipe has to supply.
-        self.operands = [Operand.of(a) for a in arguments if not (a.is_out and job.sibling)]
-        self.returns_views = any(r.aliased or r.mutated for r in job.overload.returns)
-        self._is_factory = not any(operand.base == "Tensor" for operand in self.operands)
-        #: With no tensor to read, the dtype under test is that of the outputs.
-        self.varied_outs = [out.name for out in self._outs if self._is_factory]
-
-    def close(self) -> None:
-        self._journal.close()
+        self.operands = [Operand.of(a, job.hints) for a in arguments if a.name not in self.outs]
+        self.is_factory = not any(operand.base == "Tensor" for operand in self.operands)
+        self._positions = {argument.name: number for number, argument in enumerate(arguments)}
 
     def run(self, action: Callable[[], Outcome]) -> Outcome:
-        outcome = next(self._earlier, None)
+        outcome = self._journal.replay()
         if outcome is None:
             outcome = self._execute(action)
-            self._journal.write(outcome.to_line())
+            is_spoiled = outcome.status == "raised" and devices.is_spoiled(self.device)
+            self._journal.append(outcome._replace(status="crashed") if is_spoiled else outcome)
+            if is_spoiled:
+                os._exit(0)
         self.tally[outcome.status] += 1
         return outcome
 
-    def attempt(self, recipe: Recipe, dtype: str, values_of: str | None = None) -> Outcome:
-        key = f"{sorted(recipe.items())}{dtype}{values_of}"
+    def attempt(self, recipe: Recipe) -> Outcome:
+        key = repr(sorted(recipe.items()))
         if key not in self._seen:
-            self._seen[key] = self.run(lambda: self._call(recipe, dtype, values_of))
+            self._seen[key] = self.run(lambda: self.observe(recipe).outcome())
         return self._seen[key]
 
-    def arguments(self, recipe: Recipe, dtype: str, values_of: str | None = None) -> dict[str, Any]:
-        for value in recipe.values():
-            if any(math.prod(spec.shape) > _MAX_ELEMENTS for spec in recipes.tensors_in(value)):
+    def arguments(self, recipe: Recipe, device: str = "") -> dict[str, Any]:
+        """For use inside a trial."""
+        outs = {name: recipe.get(name) for name in self.outs}
+        given = {name: value for name, value in recipe.items() if name not in outs}
+        specs = (spec for value in given.values() for spec in recipes.tensors_in(value))
+        is_too_large = any(math.prod(spec.shape) > _MAX_ELEMENTS for spec in specs)
+
+        def built() -> dict[str, Any]:
+            place = device or self.device
+            return {n: tensors.build(v, place, self._positions[n]) for n, v in given.items()}
+
+        with foreign_code(NO_INPUT):
+            if is_too_large:
                 raise MemoryError("the input is too large to try")
-        return {n: recipes.build(v, self.device, dtype, values_of) for n, v in recipe.items()}
+            inputs = built()
+        with foreign_code():
+            return inputs | (self._outs(built(), outs, device or self.device) if outs else {})
 
-    def _call(self, recipe: Recipe, dtype: str, values_of: str | None) -> Outcome:
-        arguments = self.arguments(recipe, dtype, values_of)
-        if self._outs:
-            arguments |= self._out_arguments(self.arguments(recipe, dtype, values_of), dtype)
-        results = list(flatten(self.operator(**arguments)))
-        inputs = list(flatten(list(arguments.values())))
-        is_empty = bool(results) and not any(result.numel() for result in results)
-        is_input = not self.returns_views and any(r is i for r in results[:1] for i in inputs)
-        first = dtype_name(results[0]) if results else ""
-        return Outcome("hollow" if is_empty or is_input else "ran", result_dtype=first)
+    def observe(self, recipe: Recipe, device: str = "") -> Effects:
+        """Make the call. For use inside a trial."""
+        inputs = {name: value for name, value in recipe.items() if name not in self.outs}
 
-    def _out_arguments(self, arguments: dict[str, Any], dtype: str) -> dict[str, Any]:
-        """Outputs like the sibling's results."""
-        assert self._sibling is not None
-        if self._is_factory:
-            options = {"dtype": getattr(torch, dtype), "device": torch.device(self.device)}
-            arguments = {k: v for k, v in options.items() if k in self._sibling_names} | arguments
-        returned = self._sibling(**{**self._defaults, **arguments})
-        if len(self._outs) == 1:
-            returned = [returned]
+        def as_before() -> dict[str, Any]:
+            return {n: tensors.build(v, "cpu", self._positions[n]) for n, v in inputs.items()}
 
-        def like(result: Any) -> Any:
+        return self.call(self.arguments(recipe, device), as_before)
+
+    def call(self, arguments: dict[str, Any], as_before: Callable[[], dict[str, Any]]) -> Effects:
+        """Most calls fail, so what the arguments held is asked for only afterwards."""
+        declared = self.job.overload.returns
+        with foreign_code():
+            returned = self.operator(**arguments)
+            devices.wait(self.device)
+            values = returned if len(declared) > 1 else [returned]
+            pairs = list(zip(declared, values, strict=False))
+            results = [effects.effect_of(value) for r, value in pairs if "Tensor" in r.type]
+            after = {n: effects.effect_of(v) for n, v in arguments.items() if _has_tensor(v)}
+            before = {n: effects.effect_of(v) for n, v in as_before().items() if n in after}
+        written = {n: after[n] for n in before if effects.changed(before[n], after[n])}
+        inputs = [values for effect in before.values() for values in effect.values]
+        return Effects(
+            results or [after[name] for name in self.outs if name in after],
+            written,
+            [values for values in inputs if values is not None],
+            has_other_result=len(results) < len(declared),
+            is_opaque=any(values is None for effect in after.values() for values in effect.values),
+        )
+
+    def _outs(self, inputs: dict[str, Any], specs: Recipe, device: str) -> dict[str, Any]:
+        """Like the sibling's results, unless the recipe gives one a dtype."""
+        sibling = self.job.sibling
+        assert sibling is not None
+        dtypes = {name: getattr(torch, recipes.dtype_of(s), None) for name, s in specs.items()}
+        options = {"dtype": dtypes[self.outs[0]], "device": torch.device(device)}
+        names = [argument.name for argument in sibling.overload.arguments if self.is_factory]
+        # The sibling may lack a default that this overload has.
+        defaults = torch_internals.default_values(self.job.qualified)
+        arguments = defaults | {n: value for n, value in options.items() if n in names} | inputs
+        returned = torch_internals.overload_callable(sibling.qualified)(**arguments)
+
+        def like(result: Any, dtype: Any) -> Any:
             if isinstance(result, (list, tuple)):
-                return [like(item) for item in result]
+                return [like(item, dtype) for item in result]
             if result is None:
-                return torch.empty(0, dtype=getattr(torch, dtype), device=self.device)
-            return result.detach().clone()
+                first = next(tensors.flatten(list(inputs.values())))
+                return torch.empty(0, dtype=dtype or first.dtype, device=device)
+            return (
+                result.detach().clone() if dtype is None else torch.empty_like(result, dtype=dtype)
+            )
 
-        return {out.name: like(result) for out, result in zip(self._outs, returned, strict=False)}
+        results = returned if len(self.outs) > 1 else [returned]
+        return {n: like(result, dtypes[n]) for n, result in zip(self.outs, results, strict=False)}
 
     def _execute(self, action: Callable[[], Outcome]) -> Outcome:
         torch.default_generator.manual_seed(0)
         try:
-            outcome = action()
-        except (Exception, SystemExit) as error:
+            return action()
+        except Refusal as refusal:
+            error = refusal.__cause__ or refusal
             message = _UNSTABLE_TEXT.sub("...", importing.describe(error))[:300]
-            outcome = Outcome("raised", message, _failed_check(error))
-        self._synchronize()
-        return outcome
+            return Outcome("raised", message, str(refusal) or _failed_check(error))
 
-    def _synchronize(self) -> None:
-        backend = getattr(torch, self.device.partition(":")[0], None)
-        if self.device != "cpu" and hasattr(backend, "synchronize"):
-            try:
-                backend.synchronize()  # type: ignore[union-attr]
-            except RuntimeError:
-                os._exit(1)  # a device-side assert spoils the process for all later calls
+
+def out_spec(dtype: str) -> TensorSpec:
+    return TensorSpec((), dtype, LIKE_RESULT)
+
+
+def _has_tensor(value: Any) -> bool:
+    return any(True for _ in tensors.flatten(value))
 
 
 def _failed_check(error: BaseException) -> str:
     """The line of the operator that raised, and the ``if`` that led to a ``raise``."""
     place = importing.raised_at(error)
-    lines = [line.strip() for line in linecache.getlines(place.file)[: place.line]] if place else []
+    above = linecache.getlines(place.file)[: place.line][-2:] if place else []
+    lines = [re.sub(r"\s+# .*", "", line).strip() for line in above]
     is_guarded = len(lines) > 1 and lines[-1].startswith("raise") and lines[-2].endswith(":")
-    return " ".join(lines[-2:] if is_guarded else lines[-1:])
-
-
-def flatten(value: Any) -> Iterator[Any]:
-    """The tensors in a result or an argument."""
-    if isinstance(value, torch.Tensor):
-        yield value
-    elif isinstance(value, (list, tuple)):
-        for item in value:
-            yield from flatten(item)
-
-
-def dtype_name(tensor: Any) -> str:
-    return str(tensor.dtype).removeprefix("torch.")
+    return " ".join(lines if is_guarded else lines[-1:])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from sphinxext_opdocs.model import Answer, Availability, Operator, Overload, dotted, dtypes
+from sphinxext_opdocs.model import Availability, Mark, Operator, Overload, dotted, dtypes
 from sphinxext_opdocs.render.views.tables import without_empty_columns
 
 _NO_DEVICE = "any"
@@ -24,7 +24,7 @@ class DtypeRow:
         return ", ".join((self.device, *self.overloads))
 
     @property
-    def cells(self) -> tuple[Answer, ...]:
+    def cells(self) -> tuple[Mark, ...]:
         return tuple(self.availability.answer(dtype) for dtype in dtypes.COMMON)
 
     @property
@@ -40,12 +40,14 @@ class DtypeRow:
         if len(unknown) == len(dtypes.RARE) and not supported:
             return "unknown"
         known = dtypes.in_brief(supported) or "no"
-        return f"{known}; unknown: {dtypes.in_brief(unknown)}" if unknown else known
+        suspect = [name for name in self.availability.suspect if name not in dtypes.COMMON]
+        doubts = {"suspect": suspect, "unknown": unknown}.items()
+        return "; ".join([known, *(f"{mark}: {dtypes.in_brief(n)}" for mark, n in doubts if n)])
 
-    def listed(self, answer: Answer) -> str:
+    def listed(self, answer: Mark) -> str:
         """The dtypes with this answer, for formats that are too narrow for a column each."""
         row = self.availability
-        names = [*dtypes.COMMON, *row.supported, *row.unsupported]
+        names = [*dtypes.COMMON, *row.answered]
         if self.rare != "unknown":
             names += dtypes.RARE
         return ", ".join(name for name in dtypes.ordered(names) if row.answer(name) == answer)
@@ -80,9 +82,9 @@ def dtype_lists(rows: Sequence[DtypeRow]) -> list[list[str]]:
     """A header and rows of plain text, with lists where HTML has a column for each dtype."""
 
     def lists(row: DtypeRow) -> list[str]:
-        return ["", row.words, ""] if row.words else list(map(row.listed, get_args(Answer)))
+        return ["", row.words, "", ""] if row.words else list(map(row.listed, get_args(Mark)))
 
-    header = ["Device", "Operator", "Supported", "Not supported", "Unknown"]
+    header = ["Device", "Operator", "Supported", "Not supported", "Unknown", "Suspect"]
     body = [[row.device, ", ".join(row.overloads), *lists(row)] for row in rows]
     return without_empty_columns(header, body)
 
@@ -107,7 +109,7 @@ def _row_of(overload: Overload, device: str, layout: str) -> Availability | None
 
 
 def _what_it_shows(row: Availability) -> object:
-    cells = (row.supported, row.unsupported, row.no_kernel)
+    cells = (row.supported, row.unsupported, row.suspect, row.no_kernel)
     return cells, row.note, row.evidence, row.origin, row.amendments
 
 

@@ -28,6 +28,11 @@ def evidence_in_full(rows: Sequence[DtypeRow]) -> list[Phrase]:
         for amendment in found.amendments:
             cells = f"{row.device} ({dtypes.in_brief(amendment.dtypes)})"
             calls.setdefault(_claim(cells, amendment), [])
+        if found.suspect:
+            names = dtypes.in_brief(found.suspect)
+            calls.setdefault(
+                f"{row.subject}: Runs, but gives other numbers than the reference, in {names}", []
+            )
         if found.note:
             calls.setdefault(f"{row.subject}: {found.note.rstrip('.')}", [])
     return [
@@ -59,7 +64,7 @@ def refusals(rows: Sequence[DtypeRow]) -> list[Phrase]:
 
 
 def _has_origin(row: Availability) -> bool:
-    return bool(row.origin and (row.supported or row.unsupported))
+    return bool(row.origin and row.answered)
 
 
 def _claim(subject: str, source: Availability | Amendment) -> str:

@@ -5,8 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sphinxext_opdocs.model import Argument, Conventions, Operator, Overload, dotted
-from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase, code_list
+from sphinxext_opdocs.model import (
+    Argument,
+    Availability,
+    Conventions,
+    Operator,
+    Overload,
+    ResultDtype,
+    dotted,
+    dtypes,
+)
+from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase, code_list, joined
 
 #: What prose says of each argument, by name.
 Texts = Mapping[str, Passage]
@@ -138,9 +147,34 @@ def _facts(overload: Overload, conventions: Conventions) -> Iterator[Phrase]:
         yield "Differentiable in ", *code_list(overload.differentiable), f"{origin}."
     if overload.autograd == "no":
         yield (f"Not differentiable{origin}.",)
+    for row in overload.availability:
+        yield from _other_dtypes(row)
     if overload.python_module:
         yield "Python module: ", Code(overload.python_module), "."
     if overload.backends:
         prefixes = conventions.composite_prefixes
         kernels = ("composite" if key.startswith(prefixes) else key for key in overload.backends)
         yield (f"Kernels: {', '.join(dict.fromkeys(kernels))}.",)
+
+
+def _other_dtypes(row: Availability) -> Iterator[Phrase]:
+    """T is the dtype that the table of dtypes is about."""
+    clauses: list[Phrase] = [
+        (Code(name), f" takes {dtypes.in_brief(names)}") for name, names in row.arguments
+    ]
+    if set(row.results) - {"T"}:
+        opening = "the result is" if len(row.results) == 1 else "the results are"
+        clauses.append((f"{opening} {', '.join(map(_result_dtype, row.results))}",))
+    if clauses:
+        yield f"On {row.device}, ", *joined(clauses, "; "), "."
+
+
+def _result_dtype(result: ResultDtype) -> str:
+    if isinstance(result, str):
+        return result
+    causes: dict[str, list[str]] = {}
+    for dtype, made in result:
+        if made != dtype:
+            causes.setdefault(made, []).append(dtype)
+    cases = " and ".join(f"{made} for {dtypes.in_brief(names)}" for made, names in causes.items())
+    return f"T ({cases})" if any(made == dtype for dtype, made in result) else cases

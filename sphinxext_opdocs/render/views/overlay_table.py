@@ -16,7 +16,7 @@ def overlay_table(operators: Sequence[Operator]) -> list[list[str]]:
         for overload in op.current_overloads
         for row in overload.availability or (unknown_on(""),)
     ]
-    known = {name for _, row in named for name in (*row.supported, *row.unsupported)}
+    known = {name for _, row in named for name in row.answered}
     columns = dtypes.ordered({*dtypes.COMMON, *known})
     body = [
         [name, row.device, *map(row.answer, columns), _evidence(row), _note(row)]
@@ -27,7 +27,7 @@ def overlay_table(operators: Sequence[Operator]) -> list[list[str]]:
 
 def _evidence(row: Availability) -> str:
     kinds = dict.fromkeys([row.evidence, *(amendment.evidence for amendment in row.amendments)])
-    return " and ".join(kinds) if row.supported or row.unsupported else ""
+    return " and ".join(kinds) if row.answered else ""
 
 
 def _note(row: Availability) -> str:

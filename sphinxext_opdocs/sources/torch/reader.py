@@ -45,9 +45,7 @@ def read(spec: TorchSpec) -> Library:
         place = (function and callables.location_of(function)) or place
         place = place or _definition_line(qualified, library_place)
         with collector.declaration(place or Location(qualified)):
-            schema = _with_readable_defaults(
-                parse_schema(_with_short_aliases(text)), written, place
-            )
+            schema = _with_readable_defaults(parse_schema(text), written, place)
             overload = _as_in_file(schema, in_file, place)
             tags = (tag.name for tag in torch_internals.overload_callable(qualified).tags)
             backends = sorted(key for key in keys if _BACKEND_KEY.fullmatch(key))
@@ -80,11 +78,6 @@ def _schemas(namespace: str, spec: TorchSpec) -> list[tuple[str, str]]:
             f"{', '.join(known)}."
         )
     return schemas
-
-
-def _with_short_aliases(text: str) -> str:
-    """The dispatcher prints ``Tensor!`` with an alias set of its own making."""
-    return re.sub(r"\(\$\d+! -> \)", "!", text)
 
 
 def _definition_line(qualified: str, block: Location | None) -> Location | None:

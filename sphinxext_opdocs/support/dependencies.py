@@ -1,8 +1,7 @@
-"""What a reader's answer depended on, and whether any of it has changed."""
+"""What a child process's answer depended on."""
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sys
 from dataclasses import dataclass, field
@@ -10,7 +9,6 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from sphinxext_opdocs.catalog.cache import digest
 from sphinxext_opdocs.support import processes
 
 _VOLATILE = ("/proc/", "/sys/", "/dev/")
@@ -25,21 +23,27 @@ class Dependencies:
     #: Top-level names whose import was tried, with or without success.
     modules: set[str] = field(default_factory=set)
 
-    def state(self) -> str:
+    def stamps(self) -> tuple[object, ...]:
+        """Quick to get, and different after any change or copy."""
         path = processes.search_path()
         specs = (PathFinder.find_spec(name, path) for name in sorted(self.modules))
-        return digest(
-            [(file, _stamp(file)) for file in sorted(self.files)],
-            [_listing(folder) for folder in sorted(self.folders)],
+        return (
+            [(file, stamp_of(file)) for file in sorted(self.files)],
+            [listing(folder) for folder in sorted(self.folders)],
             [(name, os.environ.get(name)) for name in sorted(self.variables)],
             [spec and spec.origin for spec in specs],
         )
 
+    def without(self, other: Dependencies) -> Dependencies:
+        return Dependencies(
+            **{name: found - vars(other)[name] for name, found in vars(self).items()}
+        )
+
     def changed_since(self, time_ns: int) -> bool:
-        return any((stamp := _stamp(file)) and stamp[0] > time_ns for file in self.files)
+        return any((stamp := stamp_of(file)) and stamp[0] > time_ns for file in self.files)
 
 
-def _stamp(file: str) -> tuple[int, int] | None:
+def stamp_of(file: str) -> tuple[int, int] | None:
     try:
         status = os.stat(file)
     except OSError:
@@ -48,7 +52,7 @@ def _stamp(file: str) -> tuple[int, int] | None:
     return status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns, status.st_size
 
 
-def _listing(folder: str) -> list[str]:
+def listing(folder: str) -> list[str]:
     try:
         return sorted(name for name in os.listdir(folder) if not name.startswith((".", "__py")))
     except OSError:
@@ -61,6 +65,7 @@ class Recorder:
     def __init__(self, scratch: str) -> None:
         self._scratch = scratch
         self._found = Dependencies()
+        self._earlier_modules = set(sys.modules)
         sys.addaudithook(self._audit)
         sys.meta_path.insert(0, self)
         environ: Any = type(os.environ)
@@ -77,19 +82,17 @@ class Recorder:
         if path is None and name not in sys.stdlib_module_names:
             self._found.modules.add(name)
 
-    def finish(self) -> Dependencies:
+    def finish(self, *, with_libraries: bool = True) -> Dependencies:
         files = set(self._found.files)
         folders: set[str] = set()
-        for name, module in list(sys.modules.items()):
-            attributes = getattr(module, "__dict__", {})
+        for name in sys.modules.keys() - self._earlier_modules:
+            attributes = getattr(sys.modules[name], "__dict__", {})
             if isinstance(attributes.get("__file__"), str):
                 files.add(attributes["__file__"])
             is_ours = name.partition(".")[0] in ("torch", "sphinxext_opdocs")
             if isinstance(attributes.get("__path__"), list) and not is_ours:
                 folders.update(attributes["__path__"])
-        with contextlib.suppress(OSError):  # libraries that were linked in, on Linux
-            lines = Path("/proc/self/maps").read_text(errors="replace").splitlines()
-            files.update(line[line.index("/") :] for line in lines if ".so" in line and "/" in line)
+        files.update(_linked_libraries() if with_libraries else ())
         kept = {
             os.path.abspath(file)
             for file in files
@@ -102,6 +105,15 @@ class Recorder:
         is_read = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
         if (is_read or event == "ctypes.dlopen") and isinstance(arguments[0], (str, os.PathLike)):
             self._found.files.add(os.fsdecode(arguments[0]))
+
+
+def _linked_libraries() -> list[str]:
+    """Known on Linux only."""
+    try:
+        lines = Path("/proc/self/maps").read_text(errors="replace").splitlines()
+    except OSError:
+        return []
+    return [line[line.index("/") :] for line in lines if ".so" in line and "/" in line]
 
 
 def _called_by_user() -> bool:

@@ -1,0 +1,49 @@
+"""``opdocs record``."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from sphinxext_opdocs.cli.one_source import namespace_in
+from sphinxext_opdocs.cli.options import conf_file
+from sphinxext_opdocs.probe import calls_file, recording
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.files import write_atomically
+
+HELP = "run a command, and keep valid calls of a namespace's operators"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="a torch namespace, or with -c a source")
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE")
+    parser.add_argument("-c", dest="conf", metavar="DOCS_DIR", help="take NAME from this conf.py")
+    parser.add_argument("command", nargs="+", metavar="COMMAND", help="after --")
+
+
+def run(options: argparse.Namespace) -> int:
+    path: Path = options.output
+    namespace = (
+        namespace_in(options.name, conf_file(options.conf)) if options.conf else options.name
+    )
+    _calls_in(path, namespace)  # a file that is not ours is refused before the long run
+    status, made, schemas = recording.run(options.command, namespace)
+    if not made:
+        print(
+            f"opdocs: the command made no call of an operator of {namespace!r} that could be kept, "
+            f"so {path} is not written. Check the name, and that the command keeps PYTHONPATH.",
+            file=sys.stderr,
+        )
+        return status
+    entries = calls_file.merged(_calls_in(path, namespace), made, schemas)
+    write_atomically(path, calls_file.to_text(namespace, entries).encode())
+    overloads = len({entry.name for entry in entries})
+    print(f"opdocs: {path} has {len(entries)} calls of {overloads} overloads", file=sys.stderr)
+    return status
+
+
+def _calls_in(path: Path, namespace: str) -> list[calls_file.Entry]:
+    if path.exists() and not path.is_file():
+        raise OpdocsError(f"{path} is not a regular file. Choose another name.")
+    return calls_file.read(path, namespace) if path.exists() and path.stat().st_size else []

@@ -1,0 +1,74 @@
+"""What a call left behind, and how much of that shows a kernel at work."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from sphinxext_opdocs.probe.protocol import Outcome
+from sphinxext_opdocs.probe.worker import tensors
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One result, or one argument that was written. A list of tensors is one effect."""
+
+    #: Empty for a result that was None.
+    dtype: str
+    #: None where they cannot be had.
+    values: list[Any]
+
+
+@dataclass(frozen=True)
+class Effects:
+    results: list[Effect]
+    #: The arguments whose contents changed, whatever the schema says.
+    written: dict[str, Effect]
+    inputs: list[Any]
+    #: It returned something besides tensors, or only a view or its own input.
+    has_other_result: bool
+    is_opaque: bool
+
+    @property
+    def all(self) -> list[Effect]:
+        return self.results or list(self.written.values())
+
+    def outcome(self) -> Outcome:
+        """``work`` counts 1 for each effect that is there, and 3 if it is no constant or copy."""
+        scores = [self._score(effect) for effect in self.all]
+        is_hollow = not any(scores) and not self.has_other_result and not self.is_opaque
+        return Outcome(
+            "hollow" if is_hollow else "ran",
+            results=tuple(effect.dtype for effect in self.all),
+            written=tuple(self.written),
+            work=sum(scores),
+            is_busy=not is_hollow and all(score == 3 for score in scores),
+        )
+
+    def _score(self, effect: Effect) -> int:
+        if any(values is None for values in effect.values):
+            return 3
+        filled = [values for values in effect.values if values.numel()]
+        if not filled:
+            return 0
+        return 1 if all(map(self._is_idle, filled)) else 3
+
+    def _is_idle(self, values: Any) -> bool:
+        elements = tensors.as_bytes(values)
+        if len(elements) == 1:
+            is_constant = not elements.any()
+        else:
+            is_constant = torch.equal(elements[1:], elements[:-1])
+        return is_constant or any(tensors.are_same(values, given) for given in self.inputs)
+
+
+def effect_of(value: Any) -> Effect:
+    found = list(tensors.flatten(value))
+    return Effect(tensors.dtype_name(found[0]) if found else "", list(map(tensors.contents, found)))
+
+
+def changed(before: Effect, after: Effect) -> bool:
+    pairs = zip(before.values, after.values, strict=False)
+    return any(not (old is None or new is None or tensors.are_same(old, new)) for old, new in pairs)
