@@ -12,12 +12,13 @@ class Journal:
     """A job makes the same calls given the same outcomes, so a new worker can catch up."""
 
     def __init__(self, path: Path) -> None:
-        self._earlier = iter(path.read_bytes().splitlines())
         self._file = path.open("ab", buffering=0)
+        self._reader = path.open("rb")
 
     def replay(self) -> Outcome | None:
-        line = next(self._earlier, None)
-        if line is None:
+        """The next outcome that is on record, if there is one."""
+        line = self._reader.readline()
+        if not line:
             return None
         return Outcome._make(tuple(f) if isinstance(f, list) else f for f in json.loads(line))
 
@@ -26,3 +27,4 @@ class Journal:
 
     def close(self) -> None:
         self._file.close()
+        self._reader.close()

@@ -34,7 +34,8 @@ _MAX_HANGS = 25
 # A worker gives up on an operator long before this, unless it dies outside any call.
 _MAX_DEATHS = 150
 # Deaths that no single call repeats mean a damaged heap, after which no outcome is reliable.
-_MAX_UNEXPLAINED_DEATHS = 3
+# The latest death has not been tried afresh yet, so it does not count.
+_MAX_UNEXPLAINED_DEATHS = 1
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 _Replies = queue.SimpleQueue[tuple["_Worker", Popen[bytes], bytes]]
@@ -97,6 +98,7 @@ class _Worker:
         self._result = folder / protocol.RESULT_FILE
         self._fault = folder / protocol.FAULT_FILE
         self._timeout = setup.settings.timeout
+        self._forks = setup.forks
         self._replies = replies
         self._ready = False
         self._size_at_resume = 0
@@ -121,13 +123,15 @@ class _Worker:
         self.process = None
         self._ready = False
 
-    def take(self, job: Job) -> None:
-        self.job = job
+    def take(self, job: Job, *, is_isolated: bool = False) -> None:
+        self.job, self._is_isolated = job, is_isolated
         self._deaths = self._unexplained_deaths = self._hangs = 0
         self._has_faulted = False
         self._journal.write_bytes(b"")
         self._result.unlink(missing_ok=True)
-        (self._folder / protocol.JOB_FILE).write_bytes(pickle.dumps(job))
+        (self._folder / protocol.JOB_FILE).write_bytes(
+            pickle.dumps(replace(job, is_isolated=is_isolated))
+        )
         if self._ready:
             self._resume()
 
@@ -154,7 +158,7 @@ class _Worker:
         ):
             pass  # the worker blamed a call itself, and left a device that this spoiled
         elif self._journal.stat().st_size == self._size_at_resume:
-            self._blame(Outcome("crashed", f"the process died ({ending})"))
+            self._blame(Outcome.of_death(ending))
             self._unexplained_deaths = max(self._unexplained_deaths - 1, 0)
         else:
             self._unexplained_deaths += 1
@@ -163,11 +167,18 @@ class _Worker:
             self.stop()
             self.start()
         if self._unexplained_deaths > _MAX_UNEXPLAINED_DEATHS or self._deaths > _MAX_DEATHS:
-            note = f"Not measured: the calls that were tried corrupt memory. {ASK_FOR_SAMPLE}"
-            return Reply(Measurement(Availability(self.job.device, "measured", note=note)), None)
+            return self._isolate()
         if line:
             self._resume()
         return None
+
+    def _isolate(self) -> Reply | None:
+        """Start the job again with a process for each call, or else give it up."""
+        if self._forks and not self._is_isolated:
+            self.take(self.job, is_isolated=True)
+            return None
+        note = f"Not measured: the calls that were tried corrupt memory. {ASK_FOR_SAMPLE}"
+        return Reply(Measurement(Availability(self.job.device, "measured", note=note)), None)
 
     def interrupt_if_hung(self) -> None:
         if not self._ready:

@@ -28,6 +28,7 @@ _NO_DTYPE_KERNEL = re.compile(r"not implemented for '?[A-Z]")
 _ABOUT_DTYPE = re.compile(
     r"(?i)d?type\b|float|complex|bool|integ|\bu?int\d*\b|\b(half|long|double|byte|char|short)\b"
 )
+_ABOUT_SHAPES = re.compile(r"(?i)dim|size|shape|numel|\b\d-?d\b|rank")
 _PARTICULARS = re.compile(
     r"(?i)\[[^\]]*\]|\d+|\b(\w*(float|half|complex)\w*|u?int\d*|bool|long|double|byte|char|short)\b"
 )
@@ -69,6 +70,8 @@ class Job:
     relatives: tuple[Job, ...] = ()
     #: The argument that is the data even if it is only written, as ``self`` in ``fill_``.
     receiver: str = ""
+    #: Its calls damage the heap, so each gets a process of its own.
+    is_isolated: bool = False
 
     @property
     def key(self) -> tuple[str, str]:
@@ -106,6 +109,10 @@ class Outcome(NamedTuple):
     #: No call could show more work.
     is_busy: bool = False
 
+    @classmethod
+    def of_death(cls, ending: str) -> Outcome:
+        return cls("crashed", f"the process died ({ending})")
+
     @property
     def worked(self) -> bool:
         return self.status in ("ran", "hollow")
@@ -132,6 +139,14 @@ class Outcome(NamedTuple):
     @property
     def blames_dtype(self) -> bool:
         return self.lacks_kernel or bool(_ABOUT_DTYPE.search(self.reason.partition(":")[2]))
+
+    @property
+    def blames_shapes(self) -> bool:
+        return bool(_ABOUT_SHAPES.search(self.full_text))
+
+    @property
+    def blames_only_shapes(self) -> bool:
+        return self.blames_shapes and not self.blames_dtype
 
     @property
     def kind(self) -> tuple[str, str]:

@@ -9,6 +9,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
@@ -66,6 +67,15 @@ def die_cleanly() -> None:
         libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         # The size limit does not apply where cores are piped to a collector.
         libc.prctl(_PR_SET_DUMPABLE, 0)
+
+
+def in_fork(action: Callable[[], None]) -> int:
+    """Run *action* in a copy of this process, and return that one's exit status."""
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    die_cleanly()
+    action()
+    os._exit(0)
 
 
 def describe_exit(status: int) -> str:

@@ -94,7 +94,9 @@ class Clues:
         lists = re.findall(r"[\[({](\d{1,3}(?:, ?\d{1,3})*),?[\])}]", text)
         quoted = re.findall(r"['\"`]([A-Za-z]\w*)['\"`]", text)
         for listed in re.findall(r"\w+(?:(?:, |,? or |,? and | ?[|/] ?)\w+)+", text):
-            quoted += [word for word in re.findall(r"\b[a-zA-Z]\w*", listed) if word not in ("or", "and")]
+            quoted += [
+                word for word in re.findall(r"\b[a-zA-Z]\w*", listed) if word not in ("or", "and")
+            ]
         return cls(
             tuple(dict.fromkeys(n for n in numbers if n))[:6],
             tuple(dict.fromkeys(tuple(map(int, found.split(","))) for found in lists))[:4],

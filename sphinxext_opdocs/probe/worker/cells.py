@@ -14,6 +14,7 @@ from sphinxext_opdocs.probe.worker import recipes, variations
 from sphinxext_opdocs.probe.worker.candidates import SIDE, Clues
 from sphinxext_opdocs.probe.worker.recipes import Dtype, Recipe, retyped, with_tensors
 from sphinxext_opdocs.probe.worker.roles import Call
+from sphinxext_opdocs.probe.worker.search import Search
 from sphinxext_opdocs.probe.worker.trials import Trials
 
 #: In these, the arguments that must keep their own dtype show first.
@@ -21,6 +22,7 @@ _TELLING = ("float64", "bfloat16", "float16", "float32", "int32")
 _MAX_GROUPINGS = 130
 _MAX_OTHER_CALLS = 14
 _MAX_REPAIRS = 120
+_MAX_CALLS_FOR_SHAPES = 2000
 #: After so many dtypes have met one kind of error to no avail, the rest try less.
 _FULL_EFFORTS = 3
 
@@ -49,8 +51,10 @@ class Judge:
     def cells(self, dtypes: Sequence[str]) -> dict[str, Cell]:
         in_turn = dict.fromkeys([self._call.dtype, *_TELLING, *dtypes])
         together = {dtype: self._try(self._call.recipe, dtype, ()) for dtype in in_turn}
-        ran = (cell.outcome for cell in together.values() if cell.answer == "yes")
-        self._results_follow = any(outcome.results != self._base.results for outcome in ran)
+        ran = (cell.outcome.results for cell in together.values() if cell.answer == "yes")
+        by_result = enumerate(zip(self._base.results, *ran, strict=False))
+        #: The first result whose dtype changes with T.
+        self._following = next((n for n, seen in by_result if len(set(seen)) > 1), None)
         found = {d: c if c.answer == "yes" else self._retried(d, c) for d, c in together.items()}
         return {dtype: found[dtype] for dtype in dict.fromkeys([*dtypes, self._call.dtype])}
 
@@ -137,10 +141,10 @@ class Judge:
 
     def _is_promoted(self, dtype: str, pinned: tuple[str, ...], cell: Cell) -> bool:
         """T was converted to its peers' dtype, so the kernel never saw it."""
-        if self._results_follow and cell.outcome.results[:1] == self._base.results[:1]:
-            return True
-        if self._results_follow and cell.outcome.results[:1] == (dtype,):
-            return False
+        if self._following is not None and self._following < len(cell.outcome.results):
+            result = cell.outcome.results[self._following]
+            if result in (self._base.results[self._following], dtype):
+                return result != dtype
         # If the peers may have the dtype as well, though not at once, each adapts to the other.
         return self._trials.attempt(retyped(self._call.recipe, pinned, dtype)).worked
 
@@ -173,7 +177,8 @@ class Judge:
         self._efforts[failure.outcome.kind] += 1
         if self._efforts[failure.outcome.kind] > _FULL_EFFORTS:
             return None
-        for recipe in islice(self._repairs(dtype, failure), _MAX_REPAIRS):
+        near = islice(self._repairs(dtype, failure), _MAX_REPAIRS)
+        for recipe in chain(near, self._reshaped(failure)):
             cell = self._cell(recipe, failure.followers)
             if cell.outcome.status in ("crashed", "hung"):
                 break
@@ -189,6 +194,7 @@ class Judge:
         recipe, operands = failure.recipe, self._trials.operands
         scalars = [o.name for o in operands if o.base == "Scalar" and not o.is_list]
         if dtype == "bool" and scalars:  # a whole number suits every dtype but this one
+            yield recipe | {name: True for name in scalars if name in recipe}
             yield recipe | dict.fromkeys(scalars, True)
         if failure.outcome.blames_dtype:
             return
@@ -197,8 +203,16 @@ class Judge:
         yield from filter(_is_not_tiny, variations.reshaped(recipe, Clues.of(failure.reason)))
         yield from variations.same_dtypes(operands, recipe)
 
+    def _reshaped(self, failure: Cell) -> Iterator[Recipe]:
+        """The first dtype may have a fast path that takes shapes which make no sense."""
+        if failure.outcome.blames_only_shapes:
+            search = Search(self._trials, _MAX_CALLS_FOR_SHAPES)
+            yield from filter(None, [search.find_with_dtypes_of(failure.recipe)])
+
     def _blamed(self, dtype: str, failure: Cell) -> Cell:
-        """Unless the same values fail in a dtype that is supported."""
+        """Unless the shapes are at fault, or the same values fail in a dtype that is supported."""
+        if failure.outcome.blames_only_shapes:
+            return Cell("unknown", failure.reason)
         rounded = with_tensors(self._call.recipe, failure.followers, exact_in=(dtype,))
         if failure.outcome.blames_dtype or self._trials.attempt(rounded).worked:
             return failure

@@ -44,14 +44,10 @@ def main(folder_name: str) -> None:
 
     for _ in requests:
         status = 0
-        if not setup.forks:
-            run()
-        elif child := os.fork():
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if setup.forks:
+            status = processes.in_fork(run)
         else:
-            processes.die_cleanly()
             run()
-            os._exit(0)
         replies.write(b"opdocs %d\n" % status)
     os._exit(0)
 

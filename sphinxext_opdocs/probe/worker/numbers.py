@@ -67,6 +67,9 @@ class Checker:
         signed = "int8" if dtype == "bool" else dtype.removeprefix("u")
         if signed != dtype and (signed in ran or dtype == "bool"):
             return signed not in differing or self._is_arithmetic(signed, ran, differing)
+        cell = self.cells[dtype]
+        if "int" in dtype and cell.outcome.results == self.cells[self.trusted].outcome.results:
+            return False  # its results have as much room as the reference's
         family = "int" if "int" in dtype else "complex" if "complex" in dtype else None
         kin = [
             other for other in ran if family and family in other and _width(other) != _width(dtype)
@@ -120,7 +123,12 @@ class Checker:
     def _results(self, recipe: Recipe, device: str, seed: int = 0) -> list[Any]:
         torch.default_generator.manual_seed(seed)
         effects = self.trials.observe(recipe, device)
-        return [values for effect in effects.all for values in effect.values if values is not None]
+        found = [values for effect in effects.all for values in effect.values if values is not None]
+        # Integers that come with numbers are indices, which ties decide, or state for backward.
+        has_numbers = found and found[0].is_floating_point()
+        return [
+            t for t in found if not (has_numbers and tensors.is_integral(tensors.dtype_name(t)))
+        ]
 
 
 def _is_off(
@@ -144,8 +152,12 @@ def _is_off(
     size = reference.abs()[usable].max()
     if any(map(tensors.is_integral, names)):
         slack = 0.5 if names == ["bool", "bool"] else 1 + tolerance * size
-        share = (errors > slack).double().mean() - 2 * (noise > slack).double().mean()
-        return bool(share >= _SHARE_OF_INTEGERS)
+        is_steady = noise <= slack
+        is_wrong = (errors > slack) & is_steady
+        return bool(
+            is_steady.double().mean() >= 0.5
+            and is_wrong.sum() >= _SHARE_OF_INTEGERS * is_steady.sum()
+        )
     if not is_given:
         tolerance = max(tolerance, *map(_tolerance, names))
     floor = max(map(_epsilon, names))  # for results that are zero but for rounding

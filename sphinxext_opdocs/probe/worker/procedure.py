@@ -138,6 +138,9 @@ class Procedure:
     ) -> dict[str, Cell]:
         """A call that takes every dtype may have missed the kernel, so another has to agree."""
         trials, first = self._trials, call.recipe
+        if search.is_idle(trials, first) and not recorded:
+            doubt = Cell("unknown", "it runs, but the call may not reach the kernel")
+            return dict.fromkeys(found, doubt) | {call.dtype: found[call.dtype]}
         near = islice(variations.same_dtypes(trials.operands, first), _MAX_SECOND_GUESSES)
         other_values = recipes.with_tensors(first, recipes.tensor_names(first), variant=1)
         for recipe in *recorded, cells.larger(first), *near, other_values:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -33,7 +34,7 @@ def to_recipe(call: Any, trials: Trials) -> Recipe:
 def calls_from_relatives(trials: Trials, journal: Journal) -> Iterator[Recipe]:
     wanted = trials.job.sibling or trials.job
     for job in trials.job.relatives:
-        relative = Trials(job, journal)
+        relative = Trials(replace(job, is_isolated=trials.job.is_isolated), journal)
         for recipe in _working_calls(relative):
             outcome = relative.run(partial(_overheard, relative, recipe, wanted))
             for call in json.loads(outcome.message) if outcome.worked else ():

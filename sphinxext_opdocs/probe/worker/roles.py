@@ -50,16 +50,22 @@ def settle(trials: Trials, recipe: Recipe) -> Call:
 
 
 def _selects(trials: Trials, recipe: Recipe, name: str) -> bool:
-    """Whether a tensor is a mask, or an index: one whose values can be out of range."""
+    """Whether a tensor is a mask, or an index: wide integers, which can be out of range."""
     dtype = recipes.dtype_of(recipe[name])
     if name == trials.job.receiver or not tensors.is_integral(dtype):
         return False
     if INDEX_NAME.search(name):
         return True
-    if dtype == "bool":
-        return not trials.attempt(recipes.retyped(recipe, [name], "float32")).worked
-    far = with_tensors(recipe, [name], fill="far")
-    return dtype in ("int32", "int64") and not trials.attempt(far).worked
+
+    def runs_in(other: str) -> bool:
+        return trials.attempt(recipes.retyped(recipe, [name], other)).worked
+
+    if dtype not in ("int32", "int64"):
+        return dtype == "bool" and not runs_in("float32")
+    has_floats = any("float" in recipes.dtype_of(value) for value in recipe.values())
+    if has_floats and not runs_in("float32") and not runs_in("int8"):
+        return True
+    return not trials.attempt(with_tensors(recipe, [name], fill="far")).worked
 
 
 def _is_output(trials: Trials, recipe: Recipe, name: str) -> bool:

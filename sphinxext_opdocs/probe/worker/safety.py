@@ -13,7 +13,7 @@ _COLLECTIVE = re.compile(
 )
 _OUTSIDE_NAME = re.compile(
     r"(?i)(^|_)(file(name|path)?|fname|path(name)?|dir(ectory|name)?|folder|ur[li]|addr(ess)?"
-    r"|host(name)?|endpoint|socket|group|tag|cmd|command)s?(_|$)"
+    r"|host(name)?|endpoint|socket|group(?!s)|tag|cmd|command)s?(_|$)"
 )
 _OF_TENSORS = re.compile(r".*Tensor|ScalarType")
 _HANDLE_NAME = re.compile(r"(?i)(^|_)(ptrs?|pointer|addr(ess)?|handle|fd|pid|port|comm)$")

@@ -7,10 +7,11 @@ import math
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, product
 
+from sphinxext_opdocs.model import dtypes
 from sphinxext_opdocs.probe.protocol import Outcome
 from sphinxext_opdocs.probe.worker import candidates, recipes, variations
 from sphinxext_opdocs.probe.worker.candidates import SIDE
@@ -22,12 +23,15 @@ _MAX_CRASHES = 12
 _MAX_HANGS = 2
 _MAX_ELEMENTS = 1 << 17
 _CALLS_AFTER_HOLLOW = 600
+_CALLS_AFTER_IDLE = 1500
 _CALLS_AFTER_NO_KERNEL = 400
 _CALLS_FOR_MORE_WORK = 150
 _MAX_LEAPS = 1500
 _LEAPS_PER_STEP = 20
 _VISITS_PER_ERROR = 5
 _DETOUR_COST = 2
+_MANY_TENSORS = 3
+_EXPECTED = re.compile(r"expected scalar type (\w+) but found (\w+)")
 _NO_BACKEND = re.compile(r"Could not run '(.*?)' with arguments from the '[A-Z]+' backend")
 
 
@@ -93,18 +97,37 @@ class Search:
         self.without_kernel = ""
 
     def find(self) -> Recipe | None:
+        trials, first = self._trials, None
+        for recipe in self._working(self._recipes(self._openings())):
+            if first is None or not is_idle(trials, recipe):
+                recipe = busiest(trials, _plainest(trials, recipe))
+            if not is_idle(trials, recipe):
+                return recipe
+            first = first or recipe
+            self._stop_within(_CALLS_AFTER_IDLE)
+            self._frontier.offer(recipe, trials.attempt(recipe))
+        return first
+
+    def find_with_dtypes_of(self, failing: Recipe) -> Recipe | None:
+        def keeps_dtypes(recipe: Recipe) -> bool:
+            dtypes = ((name, recipes.dtype_of(value)) for name, value in failing.items())
+            return all(recipes.dtype_of(recipe.get(name)) == dtype for name, dtype in dtypes)
+
+        return next(self._working(filter(keeps_dtypes, self._recipes([failing]))), None)
+
+    def _working(self, guesses: Iterable[Recipe]) -> Iterator[Recipe]:
         has_dtype_option = any(operand.base == "ScalarType" for operand in self._operands)
         needs_dtype = self._trials.is_factory and has_dtype_option
-        for recipe in filter(_is_small, self._recipes()):
+        for recipe in filter(_is_small, guesses):
             if self._is_exhausted():
                 break
             if needs_dtype and not any(map(recipes.dtype_of, recipe.values())):
                 continue
             outcome = self._trials.attempt(recipe)
             if outcome.status == "ran":
-                return busiest(self._trials, _plainest(self._trials, recipe))
-            self._learn_from(recipe, outcome)
-        return None
+                yield recipe
+            else:
+                self._learn_from(recipe, outcome)
 
     def _is_exhausted(self) -> bool:
         return _is_harmful(self._trials) or self._trials.tally.total() > self._call_limit
@@ -122,9 +145,9 @@ class Search:
     def _stop_within(self, calls: int) -> None:
         self._call_limit = min(self._call_limit, self._trials.tally.total() + calls)
 
-    def _recipes(self) -> Iterator[Recipe]:
+    def _recipes(self, openings: Iterable[Recipe]) -> Iterator[Recipe]:
         """Each is tried, and may join the frontier, before the next is asked for."""
-        yield from self._openings()
+        yield from openings
         explored = []
         while self._frontier:
             explored.append(self._frontier.pop())
@@ -152,8 +175,34 @@ class Search:
                 yield recipes.retyped(recipe, recipes.names_with(recipe, "float32"), "float64")
 
     def _near(self, step: _Step) -> Iterator[Recipe]:
+        if _EXPECTED.search(step.outcome.message) and not step.is_detour:
+            yield _with_expected_dtypes(self._trials, step.recipe)
         near = variations.neighbours(self._operands, step.recipe, step.outcome)
-        return (recipe for recipe, answers in near if answers != step.is_detour)
+        yield from (recipe for recipe, answers in near if answers != step.is_detour)
+
+
+def _with_expected_dtypes(trials: Trials, recipe: Recipe) -> Recipe:
+    """torch does not say which tensor it means, unless only one has the dtype that it found."""
+    unsettled = recipes.tensor_names(recipe)
+    while _EXPECTED.search(trials.attempt(recipe).message) and not _is_harmful(trials):
+        for name in unsettled:
+            found = _EXPECTED.search(
+                trials.attempt(recipes.retyped(recipe, [name], "int16")).message
+            )
+            if found and found[2] == "Short" and (wanted := dtypes.from_spelling(found[1])):
+                recipe = recipes.retyped(recipe, [name], wanted)
+                unsettled.remove(name)
+                break
+        else:
+            break
+    return recipe
+
+
+def is_idle(trials: Trials, recipe: Recipe) -> bool:
+    """A constant or a copy is all that comes of many tensors, as with a switch that is off."""
+    outcome = trials.attempt(recipe)
+    inputs = [name for name in recipes.tensor_names(recipe) if name not in trials.outs]
+    return len(inputs) >= _MANY_TENSORS and outcome.work <= len(outcome.results)
 
 
 def _plainest(trials: Trials, recipe: Recipe) -> Recipe:

@@ -9,6 +9,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import torch
@@ -19,7 +20,7 @@ from sphinxext_opdocs.probe.worker import devices, effects, recipes, tensors
 from sphinxext_opdocs.probe.worker.candidates import Operand
 from sphinxext_opdocs.probe.worker.effects import Effects
 from sphinxext_opdocs.probe.worker.recipes import LIKE_RESULT, Recipe, TensorSpec
-from sphinxext_opdocs.support import importing, torch_internals
+from sphinxext_opdocs.support import importing, processes, torch_internals
 
 #: The source of an error that came before the call.
 NO_INPUT = "making the input"
@@ -57,15 +58,21 @@ class Trials:
         self._positions = {argument.name: number for number, argument in enumerate(arguments)}
 
     def run(self, action: Callable[[], Outcome]) -> Outcome:
-        outcome = self._journal.replay()
-        if outcome is None:
-            outcome = self._execute(action)
-            is_spoiled = outcome.status == "raised" and devices.is_spoiled(self.device)
-            self._journal.append(outcome._replace(status="crashed") if is_spoiled else outcome)
-            if is_spoiled:
-                os._exit(0)
+        while (outcome := self._journal.replay()) is None:
+            (self._record_in_child if self.job.is_isolated else self._record)(action)
         self.tally[outcome.status] += 1
         return outcome
+
+    def _record(self, action: Callable[[], Outcome]) -> None:
+        outcome = self._execute(action)
+        is_spoiled = outcome.status == "raised" and devices.is_spoiled(self.device)
+        self._journal.append(outcome._replace(status="crashed") if is_spoiled else outcome)
+        if is_spoiled:
+            os._exit(0)
+
+    def _record_in_child(self, action: Callable[[], Outcome]) -> None:
+        if status := processes.in_fork(partial(self._record, action)):
+            self._journal.append(Outcome.of_death(processes.describe_exit(status)))
 
     def attempt(self, recipe: Recipe) -> Outcome:
         key = repr(sorted(recipe.items()))

@@ -13,8 +13,6 @@ from sphinxext_opdocs.probe.worker import candidates, recipes
 from sphinxext_opdocs.probe.worker.candidates import DEFAULT, SIDE, Clues, Operand
 from sphinxext_opdocs.probe.worker.recipes import Recipe, TensorSpec, Values
 
-_ABOUT_SHAPES = re.compile(r"(?i)dim|size|shape|numel|\b\d-?d\b|rank")
-
 
 def neighbours(
     operands: list[Operand], recipe: Recipe, failure: Outcome
@@ -23,7 +21,7 @@ def neighbours(
     text = failure.full_text
     clues = Clues.of(text)
     wants_dtype = failure.blames_dtype
-    wants_other = not wants_dtype or bool(_ABOUT_SHAPES.search(text))
+    wants_other = not wants_dtype or failure.blames_shapes
     mentioned = set(re.findall(r"\w+", text))
     first_tensor = recipes.tensor_names(recipe)[:1]
 
