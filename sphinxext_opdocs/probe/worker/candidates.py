@@ -42,7 +42,7 @@ _NAMED = {
     "Device": ("device",),
 }
 _AXES = re.compile(r"(^|_)(dims?|axis|axes)_?\w?$|source|destination")
-_SIZES = re.compile(r"sizes?$|shape|repeats")
+_SIZES = re.compile(r"(?<!kernel_)sizes?$|shape|repeats")
 # Pattern, then the values to try first. The first pattern that matches wins.
 _INTEGER_HINTS = (
     (r"stride|dilation|groups?$|step$|layers|dim_?[2b]$|^dim1$|destination|end_dim", (1, 2)),
@@ -213,7 +213,7 @@ def _plain_values(operand: Operand, rank: int, clues: Clues) -> Iterator[Any]:
     spatial = max(rank - 2, 1)
     if _AXES.search(operand.name):
         yield from [(0,), (0, 1), tuple(range(rank)), (-1,), (1,)]
-    if _SIZES.search(operand.name) and "kernel" not in operand.name:
+    if _SIZES.search(operand.name):
         yield (values[0],) * (operand.length or rank)
     lengths = (
         [operand.length]

@@ -11,9 +11,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, product
 
-from sphinxext_opdocs.model import dtypes
 from sphinxext_opdocs.probe.protocol import Outcome
-from sphinxext_opdocs.probe.worker import candidates, recipes, variations
+from sphinxext_opdocs.probe.worker import candidates, recipes, unnamed, variations
 from sphinxext_opdocs.probe.worker.candidates import SIDE
 from sphinxext_opdocs.probe.worker.recipes import Recipe
 from sphinxext_opdocs.probe.worker.trials import NO_INPUT, Trials, out_spec
@@ -31,7 +30,6 @@ _LEAPS_PER_STEP = 20
 _VISITS_PER_ERROR = 5
 _DETOUR_COST = 2
 _MANY_TENSORS = 3
-_EXPECTED = re.compile(r"expected scalar type (\w+) but found (\w+)")
 _NO_BACKEND = re.compile(r"Could not run '(.*?)' with arguments from the '[A-Z]+' backend")
 
 
@@ -175,27 +173,10 @@ class Search:
                 yield recipes.retyped(recipe, recipes.names_with(recipe, "float32"), "float64")
 
     def _near(self, step: _Step) -> Iterator[Recipe]:
-        if _EXPECTED.search(step.outcome.message) and not step.is_detour:
-            yield _with_expected_dtypes(self._trials, step.recipe)
+        if not step.is_detour:
+            yield unnamed.answered(self._trials, step.recipe)
         near = variations.neighbours(self._operands, step.recipe, step.outcome)
         yield from (recipe for recipe, answers in near if answers != step.is_detour)
-
-
-def _with_expected_dtypes(trials: Trials, recipe: Recipe) -> Recipe:
-    """torch does not say which tensor it means, unless only one has the dtype that it found."""
-    unsettled = recipes.tensor_names(recipe)
-    while _EXPECTED.search(trials.attempt(recipe).message) and not _is_harmful(trials):
-        for name in unsettled:
-            found = _EXPECTED.search(
-                trials.attempt(recipes.retyped(recipe, [name], "int16")).message
-            )
-            if found and found[2] == "Short" and (wanted := dtypes.from_spelling(found[1])):
-                recipe = recipes.retyped(recipe, [name], wanted)
-                unsettled.remove(name)
-                break
-        else:
-            break
-    return recipe
 
 
 def is_idle(trials: Trials, recipe: Recipe) -> bool:

@@ -25,7 +25,11 @@ from sphinxext_opdocs.support import importing, processes, torch_internals
 #: The source of an error that came before the call.
 NO_INPUT = "making the input"
 _MAX_ELEMENTS = 1 << 22
-_UNSTABLE_TEXT = re.compile(r"0x[0-9a-f]{6,}|-?\d{7,}|(?<![\w:/])(?:[A-Z]:)?(?:[/\\][\w.@+-]+){2,}")
+# Addresses, large numbers, paths, and the time that glog puts first.
+_UNSTABLE_TEXT = re.compile(
+    r"0x[0-9a-f]{6,}|-?\d{7,}|(?<![\w:/])(?:[A-Z]:)?(?:[/\\][\w.@+-]+){2,}"
+    r"|\b[IWEF]\d{4,8} \d\d:[\d:.]+( +\d+\b)?"
+)
 
 
 class Refusal(Exception):
