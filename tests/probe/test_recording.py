@@ -1,0 +1,114 @@
+"""``opdocs record``, and measuring with what it kept."""
+
+import json
+import sys
+
+import pytest
+from sites import needs
+
+pytestmark = needs("torch")
+
+# No search guesses the key, so a row can only come from a recorded call.
+LIBRARY = """
+    def locked(x, key):
+        assert key == 499500 and x.dtype in (torch.float32, torch.float64)
+        return x * 2
+    for name in "forward", "gradient", "inner", "in_child":
+        lib.define(name + "(Tensor x, int key) -> Tensor")
+        lib.impl(name, locked, "CPU")
+    lib.define("composite(Tensor x, int key) -> Tensor")
+    lib.impl("composite", lambda x, key: torch.ops.mylib.inner(x, key), "CompositeImplicitAutograd")
+    torch.library.register_autograd(
+        "mylib::forward", lambda ctx, grad: (torch.ops.mylib.gradient(grad, 499500), None)
+    )
+"""
+TESTS = """
+    import subprocess, sys
+    import pytest, torch, mylib
+
+    def test_backward():
+        x = torch.ones(5, 5, requires_grad=True)
+        torch.ops.mylib.forward(x, 499500).sum().backward()
+        assert x.grad.eq(2).all()
+
+    def test_composite():
+        assert torch.ops.mylib.composite(torch.ones(20), key=499500).eq(2).all()
+
+    def test_an_invalid_call():
+        with pytest.raises(AssertionError):
+            torch.ops.mylib.composite(torch.ones(4, 4), 7)
+
+    def test_child():
+        code = "import torch, mylib; torch.ops.mylib.in_child(torch.rand(6, 3), 499500)"
+        subprocess.run([sys.executable, "-c", code], check=True)
+"""
+
+
+def record(site, *command):
+    site.environment["PYTHONPATH"] = str(site.docs)
+    return site.opdocs("record", "mylib", "-o", "docs/mylib.calls", "--", sys.executable, *command)
+
+
+def calls(site):
+    return json.loads((site.docs / "mylib.calls").read_text())["calls"]
+
+
+def rows(site):
+    run = site.opdocs("show", "mylib", "-c", site.docs, "--format", "json")
+    operators = json.loads(run.out)["operators"]
+    return run, {op["name"]: op["overloads"][0]["availability"]["cpu"] for op in operators}
+
+
+@needs("xdist")
+def test_a_test_run_gives_each_operator_a_row(site):
+    site.library(LIBRARY, probe={"calls": ["mylib.calls"]})
+    site.write("test_mylib.py", TESTS)
+    run = record(site, "-m", "pytest", "-n", "1", "-q", "docs/test_mylib.py").passed()
+    assert "4 passed" in run.out
+    assert {call["arguments"]["key"] for call in calls(site)} == {499500}
+    supported = {name: row["supported"] for name, row in rows(site)[1].items()}
+    names = "forward", "gradient", "composite", "inner", "in_child"
+    assert supported == {name: ["float32", "float64"] for name in names}
+
+
+def test_a_second_recording_merges_and_a_failure_is_passed_on(site):
+    site.library(LIBRARY)
+    call = "import torch, mylib; torch.ops.mylib.{}(torch.rand({}), 499500); exit({})"
+    record(site, "-c", call.format("inner", "1000", 0)).passed()
+    again = "import torch, mylib; torch.ops.mylib.inner(torch.rand(20), 499500); "
+    assert record(site, "-c", again + call.format("forward", "3, 9", 5)).status == 5
+    shapes = {call["operator"]: call["arguments"]["x"]["shape"] for call in calls(site)}
+    assert (len(calls(site)), shapes) == (2, {"forward": [3, 9], "inner": [20]})
+
+
+def test_a_call_that_no_longer_fits_is_reported_and_searched_for(site):
+    code = 'lib.define("double(Tensor x) -> Tensor"); lib.impl("double", lambda x: x + x, "CPU")'
+    site.library(code, probe={"calls": ["mylib.calls"]})
+    call = {"operator": "double", "arguments": {"old": 1}, "kind": "", "size": 1}
+    head = '{"format": 1, "namespace": "mylib", "calls": [\n'
+    site.write("mylib.calls", head + json.dumps(call) + "\n]}")
+    site.summary("mylib::*")
+    [warning] = (line for line in site.build().warnings if "mylib.calls" in line)
+    assert "mylib.calls:2" in warning
+    assert "no argument 'old'" in warning
+    assert "float32" in rows(site)[1]["double"]["supported"]
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("my notes", "no file of recorded calls"),
+        ('{"format": 2, "calls": []}', "upgrade"),
+        ('{"format": 1, "namespace": "other", "calls": []}', "'other'"),
+    ],
+)
+def test_another_file_is_left_alone(site, text, phrase):
+    path = site.write("mylib.calls", text)
+    record(site, "-c", "open('ran', 'w')").refused("mylib.calls", phrase)
+    assert path.read_text() == text
+    assert not (site.root / "ran").exists()
+
+
+def test_a_command_without_calls_writes_nothing(site):
+    assert "no call" in record(site, "-c", "pass").err
+    assert not (site.docs / "mylib.calls").exists()

@@ -1,0 +1,91 @@
+"""What a row says besides yes and no: suspects, other arguments and results."""
+
+import json
+
+from sites import dtype_marks, needs
+
+pytestmark = needs("torch")
+
+LIBRARY = """
+    def define(schema, kernel):
+        lib.define(schema)
+        lib.impl(schema.partition("(")[0], kernel, "CPU")
+
+    def floats(x):
+        assert x.dtype in (torch.float16, torch.float32), "dtype"
+        return x
+
+    def careless(x):
+        return x * (5 if floats(x).dtype == torch.float16 else 2)
+
+    def gather(out, index, x):
+        assert out.dtype == torch.float32
+        out.copy_(floats(x).index_select(0, index))
+
+    def scaled(x, scale):
+        assert scale.dtype == torch.float32, "dtype"
+        return floats(x) * scale.to(x.dtype), x.argmax(0), (x * scale).sum(0)
+
+    def switched(x, is_on, shift):
+        return floats(x) * 2 + floats(shift) if is_on.flatten()[0].item() == 1 else x.clone()
+
+    define("careless(Tensor x) -> Tensor", careless)
+    define("noisy(Tensor x) -> Tensor", lambda x: floats(x) * torch.rand_like(x))
+    define("gather(Tensor(a!) out, Tensor index, Tensor x) -> ()", gather)
+    define("scaled(Tensor x, Tensor scale) -> (Tensor, Tensor, Tensor)", scaled)
+    define("switched(Tensor x, Tensor is_on, Tensor shift) -> Tensor", switched)
+"""
+BOTH = ["float16", "float32"]
+
+
+def rows(site, *arguments):
+    run = site.opdocs("show", "mylib", "-c", site.docs, "--format", "json", *arguments).passed()
+    operators = json.loads(run.out)["operators"]
+    return {op["name"]: op["overloads"][0]["availability"]["cpu"] for op in operators}
+
+
+def test_rows(site):
+    site.library(LIBRARY, probe=True)
+    found = rows(site)
+    careless, gather, scaled = found["careless"], found["gather"], found["scaled"]
+    assert (careless["supported"], careless["suspect"]) == (["float32"], ["float16"])
+    assert "float16" not in careless["unsupported"]
+    assert found["noisy"]["supported"] == found["switched"]["supported"] == BOTH
+    assert (gather["varied"], gather["supported"]) == (["x"], BOTH)
+    assert gather["arguments"] == {"out": ["float32"], "index": ["int32", "int64"]}
+    assert gather["results"] == ["float32"]
+    assert (scaled["supported"], scaled["arguments"]) == (BOTH, {"scale": ["float32"]})
+    assert scaled["results"] == ["T", "int64", "float32"]
+
+    site.summary("mylib::careless", "mylib::scaled")
+    site.build()
+    [(_, marks)] = dtype_marks(site.html("gen/mylib.careless"))
+    assert "suspect" in marks["float16"]
+    assert marks["float16"] not in (marks["float32"], marks["float64"])
+
+
+def test_a_tolerance_can_be_set(site):
+    site.library(LIBRARY, probe={"compare": {"fp16": 2}})
+    assert rows(site, "--include", "careless")["careless"]["supported"] == BOTH
+
+
+def test_a_snapshot_without_the_newer_keys_passes_the_check(site):
+    site.library(LIBRARY, probe=True)
+    command = "snapshot", "mylib", "-c", site.docs, "--include", "scaled", "-o", "ops.json"
+    site.opdocs(*command).passed()
+    path = site.root / "ops.json"
+    older = json.loads(path.read_text())
+    row = older["operators"][0]["overloads"][0]["availability"]["cpu"]
+    del row["arguments"], row["results"]
+    path.write_text(json.dumps(older))
+    site.opdocs(*command, "--check").passed()
+    row["supported"].pop()
+    path.write_text(json.dumps(older))
+    assert site.opdocs(*command, "--check").status == 1
+
+
+def test_a_mistyped_device_is_an_error(site):
+    site.library(LIBRARY, probe={"devices": ["cdua"]})
+    run = site.opdocs("show", "mylib", "-c", site.docs)
+    assert run.status == 2
+    assert "no device 'cdua'" in run.err
