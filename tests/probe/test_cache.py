@@ -35,7 +35,9 @@ def test_only_content_that_a_kernel_can_see_counts(site, tmp_path_factory):
     checkout = Site(tmp_path_factory.mktemp("checkout"))
     checkout.environment = site.environment
     shutil.copytree(site.docs, checkout.docs, dirs_exist_ok=True, copy_function=shutil.copy)
-    checkout.library(LIBRARY.replace("A docstring", "Other words").replace("only", "just"), probe=True)
+    checkout.library(
+        LIBRARY.replace("A docstring", "Other words").replace("only", "just"), probe=True
+    )
     assert measure(checkout) == (False, ["float32"])
 
     checkout.write("helper.py", "import torch\nDTYPES = [torch.float64]")
