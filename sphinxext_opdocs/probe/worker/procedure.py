@@ -28,6 +28,7 @@ from sphinxext_opdocs.probe.worker import (
 )
 from sphinxext_opdocs.probe.worker.autograd import Arguments, differentiate
 from sphinxext_opdocs.probe.worker.cells import Cell, Judge
+from sphinxext_opdocs.probe.worker.misreading import Misreading
 from sphinxext_opdocs.probe.worker.numbers import Checker
 from sphinxext_opdocs.probe.worker.recipes import Recipe
 from sphinxext_opdocs.probe.worker.roles import Call
@@ -157,9 +158,7 @@ class Procedure:
         return found
 
     def _described(self, call: Call, found: dict[str, Cell], shown: Recipe) -> Availability:
-        suspects = {}
-        if self._tolerances is not None and call.data:
-            suspects = Checker(self._trials, found, call.dtype, dict(self._tolerances)).suspects()
+        suspects = self._suspects(call, found)
         ran = {dtype: cell for dtype, cell in _ran(found).items() if dtype not in suspects}
         varied = others.followers(call, ran) if ran else [call.data]
         return replace(
@@ -169,6 +168,18 @@ class Procedure:
             arguments=tuple(others.accepted(self._trials, call, ran, DTYPES)),
             results=others.results(ran),
         )
+
+    def _suspects(self, call: Call, found: dict[str, Cell]) -> dict[str, str]:
+        if self._tolerances is None or not call.data:
+            return {}
+        checker = Checker(self._trials, found, call.dtype, dict(self._tolerances))
+        if not (suspects := checker.suspects()):
+            return {}
+        # The dtype that was trusted may be misread as well.
+        misreading = Misreading(self._trials, _ran(found), call.data)
+        native = misreading.native(call.dtype)
+        misread = dict.fromkeys(misreading.taken_for(native), f"it runs, but is read as {native}")
+        return replace(checker, trusted=native).suspects() | misread if misread else suspects
 
     def _text(self, recipe: Recipe, varied: list[str]) -> str:
         return f"{self._job.qualified.partition('::')[2]}({recipes.describe(recipe, varied)})"
