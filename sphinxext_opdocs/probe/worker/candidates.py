@@ -90,7 +90,7 @@ class Clues:
 
     @classmethod
     def of(cls, text: str) -> Clues:
-        numbers = (int(n) for n in re.findall(r"(?<![\w.])\d{1,3}(?![\w]|\.\d)", text))
+        numbers = (int(n) for n in re.findall(r"(?<![\w.])(?<!\w:)\d{1,3}(?!\w|\.\d)", text))
         lists = re.findall(r"[\[({](\d{1,3}(?:, ?\d{1,3})*),?[\])}]", text)
         quoted = re.findall(r"['\"`]([A-Za-z]\w*)['\"`]", text)
         for listed in re.findall(r"\w+(?:(?:, |,? or |,? and | ?[|/] ?)\w+)+", text):

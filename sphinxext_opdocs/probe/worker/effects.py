@@ -33,7 +33,8 @@ class Effects:
 
     @property
     def all(self) -> list[Effect]:
-        return self.results or list(self.written.values())
+        has_results = any(effect.values for effect in self.results)  # C++ may return None
+        return self.results if has_results or not self.written else list(self.written.values())
 
     def outcome(self) -> Outcome:
         """``work`` counts 1 for each effect that is there, and 3 if it is no constant or copy."""

@@ -173,9 +173,9 @@ class Search:
                 yield recipes.retyped(recipe, recipes.names_with(recipe, "float32"), "float64")
 
     def _near(self, step: _Step) -> Iterator[Recipe]:
-        if not step.is_detour:
-            yield unnamed.answered(self._trials, step.recipe)
-        near = variations.neighbours(self._operands, step.recipe, step.outcome)
+        start = unnamed.answered(self._trials, step.recipe)
+        yield start
+        near = variations.neighbours(self._operands, start, self._trials.attempt(start))
         yield from (recipe for recipe, answers in near if answers != step.is_detour)
 
 

@@ -1,4 +1,4 @@
-"""Answering torch's errors that say what a tensor should be, but not which tensor.
+"""Answering errors that say what a tensor should be, but need not say which tensor.
 
 One tensor at a time gets a mark, such as a rare dtype. The error that shows the mark is about it.
 """
@@ -41,7 +41,7 @@ _COMPLAINTS = (
         _with_dtype,
     ),
     _Complaint(
-        r"expected (?P<wanted>\d) dims but tensor has (?P<found>\d+)",
+        r"^(?=.*\bdim).*?\b(?P<wanted>[1-5])\b\D+(?P<found>\d+)",
         lambda spec: {"shape": (*spec.shape, *[1] * 7)[:7]},
         "7",
         lambda rank: {"shape": (SIDE,) * int(rank)},

@@ -30,6 +30,8 @@ def neighbours(
 
     if failure.lacks_kernel:
         yield from ((other, True) for other in in_other_dtypes(recipe))
+    if failure.status == "hollow":
+        yield from ((other, True) for other in _with_an_end(recipe))
     for operand in sorted(operands, key=turn):
         old = recipes.dtype_of(recipe.get(operand.name))
         for value in candidates.alternatives(operand, recipe, clues):
@@ -39,6 +41,13 @@ def neighbours(
             yield changed(recipe, operand.name, value), answers
     yield from ((other, wants_other) for other in reshaped(recipe, clues))
     yield from ((other, wants_dtype) for other in in_other_dtypes(recipe))
+
+
+def _with_an_end(recipe: Recipe) -> Iterator[Recipe]:
+    """Offsets have one element more than there are rows, and with fewer may select nothing."""
+    for name, value in recipe.items():
+        if isinstance(value, TensorSpec) and value.fill == "steps":
+            yield recipes.with_tensors(recipe, [name], shape=(SIDE + 1,))
 
 
 def oddness(recipe: Recipe) -> int:
