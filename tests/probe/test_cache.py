@@ -43,4 +43,4 @@ def test_only_content_that_a_kernel_can_see_counts(site, tmp_path_factory):
     checkout.write("helper.py", "import torch\nDTYPES = [torch.float64]")
     assert measure(checkout) == (True, ["float32", "float64"])
     checkout.environment["ALSO"] = "float16"
-    assert measure(checkout) == (True, ["float16", "float32", "float64"])
+    assert measure(checkout) == (True, ["float16", "float64"])

@@ -29,6 +29,22 @@ LIBRARY = """
     def switched(x, is_on, shift):
         return floats(x) * 2 + floats(shift) if is_on.flatten()[0].item() == 1 else x.clone()
 
+    def unchecked(x):
+        halves = x.new_empty(0, dtype=torch.float16).set_(x.untyped_storage(), 0, x.shape)
+        return halves.float().nan_to_num(0, 0, 0).clamp(-9, 9) * 2
+
+    def stepped(weights, gradient):
+        floats(weights).sub_(floats(gradient))
+
+    def ranked(a, b, c, d, e, f, g, h):
+        for tensor, rank in zip((a, b, c, d, e, f, g, h), (1, 3, 1, 4, 3, 1, 5, 3)):
+            if tensor.dim() != rank:
+                raise RuntimeError(f"expected {rank} dims but tensor has {tensor.dim()}")
+        return floats(a) * 2
+
+    define("unchecked(Tensor x) -> Tensor", unchecked)
+    define("stepped(Tensor(a!) weights, Tensor gradient) -> Tensor?", stepped)
+    define(f"ranked({', '.join(f'Tensor {name}' for name in 'abcdefgh')}) -> Tensor", ranked)
     define("careless(Tensor x) -> Tensor", careless)
     define("noisy(Tensor x) -> Tensor", lambda x: floats(x) * torch.rand_like(x))
     define("gather(Tensor(a!) out, Tensor index, Tensor x) -> ()", gather)
@@ -50,6 +66,9 @@ def test_rows(site):
     careless, gather, scaled = found["careless"], found["gather"], found["scaled"]
     assert (careless["supported"], careless["suspect"]) == (["float32"], ["float16"])
     assert "float16" not in careless["unsupported"]
+    assert found["unchecked"]["supported"] == ["float16"]
+    assert {"float32", "bfloat16", "float8_e5m2"} <= set(found["unchecked"]["suspect"])
+    assert found["stepped"]["supported"] == found["ranked"]["supported"] == BOTH
     assert found["noisy"]["supported"] == found["switched"]["supported"] == BOTH
     assert (gather["varied"], gather["supported"]) == (["x"], BOTH)
     assert gather["arguments"] == {"out": ["float32"], "index": ["int32", "int64"]}

@@ -187,6 +187,7 @@ class Judge:
                 cell.outcome.work >= self._base.work or self._does_as_much(in_first_dtype)
             ):
                 self._efforts[failure.outcome.kind] = 0
+                self._other_calls.insert(0, in_first_dtype)
                 return cell
         return None
 
@@ -205,7 +206,8 @@ class Judge:
 
     def _reshaped(self, failure: Cell) -> Iterator[Recipe]:
         """The first dtype may have a fast path that takes shapes which make no sense."""
-        if failure.outcome.blames_only_shapes:
+        is_wider = recipes.dtype_of(failure.recipe[self._call.data]) == "float64"
+        if failure.outcome.blames_only_shapes or (is_wider and not failure.outcome.blames_dtype):
             search = Search(self._trials, _MAX_CALLS_FOR_SHAPES)
             yield from filter(None, [search.find_with_dtypes_of(failure.recipe)])
 

@@ -19,6 +19,8 @@ class Effect:
     dtype: str
     #: None where they cannot be had.
     values: list[Any]
+    #: Then its values may be an input's, and yet it is no copy.
+    is_sparse: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Effects:
     #: It returned something besides tensors, or only a view or its own input.
     has_other_result: bool
     is_opaque: bool
+    #: The arguments that the schema says are updated.
+    state: frozenset[str] = frozenset()
 
     @property
     def all(self) -> list[Effect]:
@@ -37,15 +41,19 @@ class Effects:
         return self.results if has_results or not self.written else list(self.written.values())
 
     def outcome(self) -> Outcome:
-        """``work`` counts 1 for each effect that is there, and 3 if it is no constant or copy."""
+        """``work`` counts 1 for each effect that is there, and 3 if it is no constant or copy.
+
+        Each piece of state that was updated adds 1.
+        """
         scores = [self._score(effect) for effect in self.all]
         is_hollow = not any(scores) and not self.has_other_result and not self.is_opaque
+        updated = self.state.intersection(self.written)
         return Outcome(
             "hollow" if is_hollow else "ran",
             results=tuple(effect.dtype for effect in self.all),
             written=tuple(self.written),
-            work=sum(scores),
-            is_busy=not is_hollow and all(score == 3 for score in scores),
+            work=sum(scores) + len(updated),
+            is_busy=not is_hollow and set(scores) <= {3} and updated == self.state,
         )
 
     def _score(self, effect: Effect) -> int:
@@ -54,7 +62,7 @@ class Effects:
         filled = [values for values in effect.values if values.numel()]
         if not filled:
             return 0
-        return 1 if all(map(self._is_idle, filled)) else 3
+        return 1 if not effect.is_sparse and all(map(self._is_idle, filled)) else 3
 
     def _is_idle(self, values: Any) -> bool:
         elements = tensors.as_bytes(values)
@@ -67,7 +75,11 @@ class Effects:
 
 def effect_of(value: Any) -> Effect:
     found = list(tensors.flatten(value))
-    return Effect(tensors.dtype_name(found[0]) if found else "", list(map(tensors.contents, found)))
+    return Effect(
+        tensors.dtype_name(found[0]) if found else "",
+        list(map(tensors.contents, found)),
+        any("sparse" in str(tensor.layout) for tensor in found),
+    )
 
 
 def changed(before: Effect, after: Effect) -> bool:

@@ -175,6 +175,13 @@ class Procedure:
         checker = Checker(self._trials, found, call.dtype, dict(self._tolerances))
         if not (suspects := checker.suspects()):
             return {}
+        # An option that the search switched on may ask more of the inputs than they hold.
+        plain = _switched_off(call.recipe)
+        if not self._job.calls and plain != call.recipe and self._trials.attempt(plain).worked:
+            again = {
+                d: replace(cell, recipe=_switched_off(cell.recipe)) for d, cell in found.items()
+            }
+            suspects = replace(checker, cells=again).suspects()
         # The dtype that was trusted may be misread as well.
         misreading = Misreading(self._trials, _ran(found), call.data)
         native = misreading.native(call.dtype)
@@ -195,6 +202,10 @@ def _reason_not_to_call(trials: Trials) -> str | None:
     unbuildable = (operand.name for operand in trials.operands if not candidates.can_build(operand))
     reasons = (f"no value could be made for '{name}'" for name in unbuildable)
     return safety.side_effect(trials.job) or next(reasons, None)
+
+
+def _switched_off(recipe: Recipe) -> Recipe:
+    return {name: False if value is True else value for name, value in recipe.items()}
 
 
 def _ran(found: Mapping[str, Cell]) -> dict[str, Cell]:

@@ -63,7 +63,7 @@ def _selects(trials: Trials, recipe: Recipe, name: str) -> bool:
     if dtype not in ("int32", "int64"):
         return dtype == "bool" and not runs_in("float32")
     has_floats = any("float" in recipes.dtype_of(value) for value in recipe.values())
-    if has_floats and not runs_in("float32") and not runs_in("int8"):
+    if has_floats and runs_in("int64") and not runs_in("float32") and not runs_in("int8"):
         return True
     return not trials.attempt(with_tensors(recipe, [name], fill="far")).worked
 

@@ -25,6 +25,8 @@ _CALLS_AFTER_HOLLOW = 600
 _CALLS_AFTER_IDLE = 1500
 _CALLS_AFTER_NO_KERNEL = 400
 _CALLS_FOR_MORE_WORK = 150
+#: Each costs a fork.
+_CALLS_IN_ISOLATION = 300
 _MAX_LEAPS = 1500
 _LEAPS_PER_STEP = 20
 _VISITS_PER_ERROR = 5
@@ -62,6 +64,10 @@ class _Frontier:
     def __bool__(self) -> bool:
         return bool(self._heap)
 
+    @property
+    def is_entered(self) -> bool:
+        return self._current is not None
+
     def offer(self, recipe: Recipe, outcome: Outcome) -> None:
         parent, visits = self._current, self._visits[outcome.kind]
         # A message that is the same for every input cannot steer, so every opening gets a turn.
@@ -87,6 +93,8 @@ class Search:
         self._operands = trials.operands
         self._frontier = _Frontier()
         self._call_limit = trials.tally.total() + max_calls
+        if trials.job.is_isolated:
+            self._stop_within(_CALLS_IN_ISOLATION)
         self._leaps_left = _MAX_LEAPS
         self._chance = random.Random(0)
         #: Why the most ordinary call failed.
@@ -134,6 +142,8 @@ class Search:
         self.first_error = self.first_error or outcome.reason or "it runs, but leaves no result"
         if outcome.status == "hollow":
             self._stop_within(_CALLS_AFTER_HOLLOW)
+        if outcome.status == "hung" and self._frontier.is_entered:  # its neighbours would too
+            self._stop_within(-1)
         if (absent := _NO_BACKEND.search(outcome.message)) and not self.without_kernel:
             self.without_kernel = absent[1]
             self._stop_within(_CALLS_AFTER_NO_KERNEL)

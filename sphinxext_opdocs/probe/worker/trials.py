@@ -59,6 +59,7 @@ class Trials:
         #: The arguments that a recipe has to supply.
         self.operands = [Operand.of(a, job.hints) for a in arguments if a.name not in self.outs]
         self.is_factory = not any(operand.base == "Tensor" for operand in self.operands)
+        self._state = [argument.name for argument in arguments[1:] if argument.mutated]
         self._positions = {argument.name: number for number, argument in enumerate(arguments)}
 
     def run(self, action: Callable[[], Outcome]) -> Outcome:
@@ -130,6 +131,7 @@ class Trials:
             [values for values in inputs if values is not None],
             has_other_result=len(results) < len(declared),
             is_opaque=any(values is None for effect in after.values() for values in effect.values),
+            state=frozenset(self._state).intersection(before),
         )
 
     def _outs(self, inputs: dict[str, Any], specs: Recipe, device: str) -> dict[str, Any]:
