@@ -36,7 +36,10 @@ _MAX_DEATHS = 150
 # Deaths that no single call repeats mean a damaged heap, after which no outcome is reliable.
 # The latest death has not been tried afresh yet, so it does not count.
 _MAX_UNEXPLAINED_DEATHS = 1
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_ENVIRONMENT = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
+    "TORCHDYNAMO_DISABLE": "1",  # compiling for each dtype and shape would look like a hang
+}
 
 _Replies = queue.SimpleQueue[tuple["_Worker", Popen[bytes], bytes]]
 
@@ -110,7 +113,7 @@ class _Worker:
     def start(self) -> None:
         with (self._folder / "log").open("wb") as log:
             self.process = processes.start(
-                _WORKER_MODULE, self._folder, log, piped=True, **_ONE_THREAD
+                _WORKER_MODULE, self._folder, log, piped=True, **_ENVIRONMENT
             )
         self._started = time.monotonic()
         threading.Thread(target=self._listen, args=(self.process,), daemon=True).start()

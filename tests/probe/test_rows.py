@@ -33,6 +33,11 @@ LIBRARY = """
         halves = x.new_empty(0, dtype=torch.float16).set_(x.untyped_storage(), 0, x.shape)
         return halves.float().nan_to_num(0, 0, 0).clamp(-9, 9) * 2
 
+    def raw_scale(x, scale):
+        as_floats = x.new_empty(0, dtype=torch.float32)
+        as_floats.set_(scale.untyped_storage(), 0, scale.shape)
+        return floats(x) * as_floats.nan_to_num(0, 0, 0).clamp(-9, 9).to(x.dtype)
+
     def stepped(weights, gradient):
         floats(weights).sub_(floats(gradient))
 
@@ -43,6 +48,7 @@ LIBRARY = """
         return floats(a) * 2
 
     define("unchecked(Tensor x) -> Tensor", unchecked)
+    define("raw_scale(Tensor x, Tensor scale) -> Tensor", raw_scale)
     define("stepped(Tensor(a!) weights, Tensor gradient) -> Tensor?", stepped)
     define(f"ranked({', '.join(f'Tensor {name}' for name in 'abcdefgh')}) -> Tensor", ranked)
     define("careless(Tensor x) -> Tensor", careless)
@@ -68,6 +74,8 @@ def test_rows(site):
     assert "float16" not in careless["unsupported"]
     assert found["unchecked"]["supported"] == ["float16"]
     assert {"float32", "bfloat16", "float8_e5m2"} <= set(found["unchecked"]["suspect"])
+    assert found["raw_scale"]["supported"] == BOTH
+    assert found["raw_scale"]["arguments"] == {"scale": ["float32"]}
     assert found["stepped"]["supported"] == found["ranked"]["supported"] == BOTH
     assert found["noisy"]["supported"] == found["switched"]["supported"] == BOTH
     assert (gather["varied"], gather["supported"]) == (["x"], BOTH)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, combinations, islice
 
@@ -59,7 +59,7 @@ class Judge:
         return {dtype: found[dtype] for dtype in dict.fromkeys([*dtypes, self._call.dtype])}
 
     def _try(self, recipe: Recipe, dtype: str, pinned: Sequence[str]) -> Cell:
-        call = Call(recipe, self._call.data)
+        call = replace(self._call, recipe=recipe)
         followers = (call.data, *(name for name in call.peers if name not in pinned))
         return self._cell(retyped(recipe, followers, dtype), followers)
 
@@ -134,7 +134,11 @@ class Judge:
             given = dict.fromkeys(omitted, Dtype(dtype))
             yield self._cell(cell.recipe | given, (*cell.followers, *omitted))
         floats = [n for n, value in self._call.recipe.items() if "float" in recipes.dtype_of(value)]
-        others = [name for name in floats if name not in (self._call.data, *self._call.peers)]
+        others = [
+            name
+            for name in floats
+            if name not in recipes.names_with(self._call.recipe, self._call.dtype)
+        ]
         if "float" in dtype and "float" in self._call.dtype:
             for names in dict.fromkeys(filter(None, [tuple(others), *((n,) for n in others)])):
                 yield self._cell(retyped(cell.recipe, names, dtype), (*cell.followers, *names))

@@ -20,14 +20,17 @@ class Misreading:
     trials: Trials
     #: The cells that ran.
     ran: Mapping[str, Cell]
-    data: str
+    argument: str
 
-    def native(self, usual: str) -> str:
-        """The dtype that the kernel takes memory for. Of a wider one it never reaches the end."""
+    def native(self, usual: str) -> str | None:
+        """The dtype that the kernel takes memory for, or None for packed bits.
+
+        Of a wider dtype it never reaches the end.
+        """
         choices = (dtype for dtype in (usual, "float64", "float32", "float16") if dtype in self.ran)
         widest_first = sorted(choices, key=lambda dtype: -getattr(torch, dtype).itemsize)
         read_whole = (d for d in widest_first if self._effect_of(_last_changed, d) == "changed")
-        return next(read_whole, usual)
+        return next(read_whole, None)
 
     def taken_for(self, native: str) -> list[str]:
         """The dtypes whose bytes give the same results when they are called *native*."""
@@ -41,7 +44,7 @@ class Misreading:
         arguments = partial(self.trials.arguments, self.ran[dtype].recipe)
         other = arguments()
         with foreign_code():
-            other[self.data] = change(other[self.data])
+            other[self.argument] = change(other[self.argument])
         usual, changed = (self.trials.call(given, arguments) for given in (arguments(), other))
         pairs = zip(usual.all, changed.all, strict=False)
         differs = any(old.dtype != new.dtype or effects.changed(old, new) for old, new in pairs)

@@ -55,7 +55,8 @@ def accepted(
         ):
             continue
         seen = (recipes.dtype_of(cell.recipe.get(name)) for cell in ran.values())
-        tried = (dtype for dtype in choices if _takes(trials, recipe, name, dtype, call))
+        open_to = () if name in call.unchecked else choices
+        tried = (dtype for dtype in open_to if _takes(trials, recipe, name, dtype, call))
         found = dtypes.ordered(filter(None, [recipes.dtype_of(recipe[name]), *seen, *tried]))
         if name not in following or found != (call.dtype,):
             yield name, found

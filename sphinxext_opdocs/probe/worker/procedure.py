@@ -24,11 +24,11 @@ from sphinxext_opdocs.probe.worker import (
     roles,
     safety,
     search,
+    suspicion,
     variations,
 )
 from sphinxext_opdocs.probe.worker.autograd import Arguments, differentiate
 from sphinxext_opdocs.probe.worker.cells import Cell, Judge
-from sphinxext_opdocs.probe.worker.misreading import Misreading
 from sphinxext_opdocs.probe.worker.numbers import Checker
 from sphinxext_opdocs.probe.worker.recipes import Recipe
 from sphinxext_opdocs.probe.worker.roles import Call
@@ -90,7 +90,8 @@ class Procedure:
         recipe = ran[dtype].recipe
         # A string may be a path.
         shown = {n: recipes.Named("...") if isinstance(v, str) else v for n, v in recipe.items()}
-        row = self._described(Call(recipe, next(iter(ran[dtype].followers), "")), found, shown)
+        call = Call(recipe, next(iter(ran[dtype].followers), ""))
+        row = self._described(call, found, self._suspects(call, found), shown)
         inputs = dict.fromkeys(recipes.tensor_names(recipe), partial(samples.arguments, dtype))
         return Measurement(row, *differentiate(self._trials, inputs))
 
@@ -129,7 +130,12 @@ class Procedure:
         found = Judge(self._trials, call, recorded).cells(DTYPES)
         if len(_ran(found)) == len(found):
             found = self._confirmed(call, found, recorded)
-        row = self._described(call, found, call.recipe)
+        suspects = self._suspects(call, found)
+        if suspects and (unchecked := suspicion.unchecked_peers(self._trials, call, _ran(found))):
+            call = replace(call, unchecked=unchecked)
+            found = Judge(self._trials, call, recorded).cells(DTYPES)
+            suspects = self._suspects(call, found)
+        row = self._described(call, found, suspects, call.recipe)
         if self._job.sibling:
             return Measurement(row, "no")  # torch refuses out= for tensors that need gradients
         return Measurement(row, *differentiate(self._trials, self._gradient_inputs(call, found)))
@@ -157,8 +163,9 @@ class Procedure:
                 return found | doubts
         return found
 
-    def _described(self, call: Call, found: dict[str, Cell], shown: Recipe) -> Availability:
-        suspects = self._suspects(call, found)
+    def _described(
+        self, call: Call, found: dict[str, Cell], suspects: dict[str, str], shown: Recipe
+    ) -> Availability:
         ran = {dtype: cell for dtype, cell in _ran(found).items() if dtype not in suspects}
         varied = others.followers(call, ran) if ran else [call.data]
         return replace(
@@ -172,21 +179,8 @@ class Procedure:
     def _suspects(self, call: Call, found: dict[str, Cell]) -> dict[str, str]:
         if self._tolerances is None or not call.data:
             return {}
-        checker = Checker(self._trials, found, call.dtype, dict(self._tolerances))
-        if not (suspects := checker.suspects()):
-            return {}
-        # An option that the search switched on may ask more of the inputs than they hold.
-        plain = _switched_off(call.recipe)
-        if not self._job.calls and plain != call.recipe and self._trials.attempt(plain).worked:
-            again = {
-                d: replace(cell, recipe=_switched_off(cell.recipe)) for d, cell in found.items()
-            }
-            suspects = replace(checker, cells=again).suspects()
-        # The dtype that was trusted may be misread as well.
-        misreading = Misreading(self._trials, _ran(found), call.data)
-        native = misreading.native(call.dtype)
-        misread = dict.fromkeys(misreading.taken_for(native), f"it runs, but is read as {native}")
-        return replace(checker, trusted=native).suspects() | misread if misread else suspects
+        checker = Checker(self._trials, _ran(found), call.dtype, dict(self._tolerances))
+        return suspicion.confirmed(checker, call)
 
     def _text(self, recipe: Recipe, varied: list[str]) -> str:
         return f"{self._job.qualified.partition('::')[2]}({recipes.describe(recipe, varied)})"
@@ -202,10 +196,6 @@ def _reason_not_to_call(trials: Trials) -> str | None:
     unbuildable = (operand.name for operand in trials.operands if not candidates.can_build(operand))
     reasons = (f"no value could be made for '{name}'" for name in unbuildable)
     return safety.side_effect(trials.job) or next(reasons, None)
-
-
-def _switched_off(recipe: Recipe) -> Recipe:
-    return {name: False if value is True else value for name, value in recipe.items()}
 
 
 def _ran(found: Mapping[str, Cell]) -> dict[str, Cell]:

@@ -20,6 +20,8 @@ class Call:
     data: str
     #: The tensors that are written and not read.
     outputs: tuple[str, ...] = ()
+    #: The tensors that run in other dtypes only because the kernel does not look.
+    unchecked: tuple[str, ...] = ()
 
     @property
     def dtype(self) -> str:
@@ -28,7 +30,8 @@ class Call:
     @property
     def peers(self) -> list[str]:
         """The other arguments that have T's dtype, and so may have to change with it."""
-        return [name for name in recipes.names_with(self.recipe, self.dtype) if name != self.data]
+        alike = recipes.names_with(self.recipe, self.dtype)
+        return [name for name in alike if name not in (self.data, *self.unchecked)]
 
 
 def settle(trials: Trials, recipe: Recipe) -> Call:
