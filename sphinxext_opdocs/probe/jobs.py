@@ -57,10 +57,6 @@ class Planner:
     def _job(self, operator: Operator, overload: Overload, device: str) -> Job:
         name = dotted(operator.name, overload.name)
         first = overload.arguments[0].name if overload.arguments else ""
-        conventions = operator.conventions
-        is_in_place = conventions.in_place_suffix and operator.name.endswith(
-            conventions.in_place_suffix
-        )
         return Job(
             f"{self._namespace}::{name}",
             device,
@@ -71,7 +67,7 @@ class Planner:
                 tags=overload.tags,
             ),
             calls=self._recorded.get(name, ()),
-            receiver=first if first == conventions.receiver or is_in_place else "",
+            receiver=first if first == operator.conventions.receiver else "",
         )
 
     def _relatives(self, name: str, device: str) -> Iterator[Job]:

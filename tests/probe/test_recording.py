@@ -112,3 +112,17 @@ def test_another_file_is_left_alone(site, text, phrase):
 def test_a_command_without_calls_writes_nothing(site):
     assert "no call" in record(site, "-c", "pass").err
     assert not (site.docs / "mylib.calls").exists()
+
+
+def test_a_recorded_short_cut_does_not_stand_for_the_kernel(site):
+    code = """
+        def blur(x, size):
+            assert size == 1 or (size == 4321 and x.dtype == torch.float32), "dtype"
+            return x.clone() if size == 1 else x / size
+        lib.define("blur(Tensor x, int size) -> Tensor")
+        lib.impl("blur", blur, "CPU")
+    """
+    site.library(code, probe={"calls": ["mylib.calls"]})
+    script = "import torch, mylib; [torch.ops.mylib.blur(torch.rand(20), n) for n in (1, 4321)]"
+    record(site, "-c", script).passed()
+    assert rows(site)[1]["blur"]["supported"] == ["float32"]

@@ -47,6 +47,21 @@ LIBRARY = """
                 raise RuntimeError(f"expected {rank} dims but tensor has {tensor.dim()}")
         return floats(a) * 2
 
+    def masked(bits, logits):
+        assert bits.dtype == torch.int32, "dtype"
+        floats(logits).masked_fill_(bits % 2 == 0, -9)
+
+    def rescaled(flag, grads):
+        assert flag.dtype == torch.int32, "dtype"
+        flag.fill_(int(floats(grads).mul_(3).isfinite().all()) + 4)
+
+    def pixels(image, dtype):
+        assert image.dtype in (torch.uint8, torch.float32) and dtype.is_floating_point, "dtype"
+        return (image / (255 if image.dtype == torch.uint8 else 1) - 0.5).to(dtype)
+
+    define("masked(Tensor bits, Tensor(a!) logits) -> ()", masked)
+    define("rescaled_(Tensor(a!) flag, Tensor(b!) grads) -> ()", rescaled)
+    define("pixels(Tensor image, ScalarType dtype) -> Tensor", pixels)
     define("unchecked(Tensor x) -> Tensor", unchecked)
     define("raw_scale(Tensor x, Tensor scale) -> Tensor", raw_scale)
     define("stepped(Tensor(a!) weights, Tensor gradient) -> Tensor?", stepped)
@@ -77,6 +92,8 @@ def test_rows(site):
     assert found["raw_scale"]["supported"] == BOTH
     assert found["raw_scale"]["arguments"] == {"scale": ["float32"]}
     assert found["stepped"]["supported"] == found["ranked"]["supported"] == BOTH
+    assert found["masked"]["supported"] == found["rescaled_"]["supported"] == BOTH
+    assert found["pixels"]["supported"] == ["uint8", "float32"]
     assert found["noisy"]["supported"] == found["switched"]["supported"] == BOTH
     assert (gather["varied"], gather["supported"]) == (["x"], BOTH)
     assert gather["arguments"] == {"out": ["float32"], "index": ["int32", "int64"]}

@@ -158,7 +158,9 @@ def kind_of(call: Any) -> str:
         return " ".join(f"{name}={kind_of(value)}" for name, value in sorted(call.items()))
     if isinstance(call, list):
         return ",".join(sorted(set(map(kind_of, call))))
-    return "number" if type(call) in (int, float) else str(call)
+    if type(call) in (int, float):
+        return "neutral" if call in (0, 1) else "number"  # these often take a short cut
+    return str(call)
 
 
 def size_of(call: Call) -> float:

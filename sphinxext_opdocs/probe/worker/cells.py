@@ -145,9 +145,15 @@ class Judge:
 
     def _is_promoted(self, dtype: str, pinned: tuple[str, ...], cell: Cell) -> bool:
         """T was converted to its peers' dtype, so the kernel never saw it."""
+        options = {
+            o.name for o in self._trials.operands if o.base == "ScalarType" and not o.optional
+        }
+        if pinned and options.issuperset(pinned):  # they only ask for a result's dtype
+            return False
         if self._following is not None and self._following < len(cell.outcome.results):
             result = cell.outcome.results[self._following]
-            if result in (self._base.results[self._following], dtype):
+            may_be_magnitude = "complex" in dtype and result != dtype
+            if result in (self._base.results[self._following], dtype) and not may_be_magnitude:
                 return result != dtype
         # If the peers may have the dtype as well, though not at once, each adapts to the other.
         return self._trials.attempt(retyped(self._call.recipe, pinned, dtype)).worked
@@ -159,7 +165,10 @@ class Judge:
         plain = [o for o in trials.operands if o.base != "Tensor" or o.optional]
         near = islice(variations.same_dtypes(plain, recipe), 4 * _MAX_OTHER_CALLS)
         recorded = (
-            other for other in self._recorded if recipes.dtype_of(other.get(self._call.data))
+            other
+            for other in self._recorded
+            if recipes.dtype_of(other.get(self._call.data))
+            and (trials.attempt(other).is_busy or self._does_as_much(other))
         )
         valid = filter(self._does_as_much, chain([larger(recipe)], near))
         return [*recorded, *islice(valid, _MAX_OTHER_CALLS)]

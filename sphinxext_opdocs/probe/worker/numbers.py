@@ -12,7 +12,7 @@ import torch
 from sphinxext_opdocs.probe.protocol import Outcome
 from sphinxext_opdocs.probe.worker import memory, tensors
 from sphinxext_opdocs.probe.worker.cells import Cell
-from sphinxext_opdocs.probe.worker.recipes import Recipe, retyped, with_tensors
+from sphinxext_opdocs.probe.worker.recipes import Recipe, TensorSpec, retyped, with_tensors
 from sphinxext_opdocs.probe.worker.trials import Refusal, Trials
 
 #: As a share of the reference's size. Only what is far beyond rounding counts.
@@ -40,10 +40,14 @@ class Checker:
         ran = [dtype for dtype, cell in self.cells.items() if cell.answer == "yes"]
         found = {dtype: reference for dtype in ran if (reference := self._mismatch(dtype))}
         is_local = {dtype for dtype, reference in found.items() if reference == self.trusted}
+        excused = {dtype for dtype in is_local if self._is_arithmetic(dtype, ran, is_local)}
+        across = {d for d in is_local - excused if "int" in d or "int" in self.trusted}
+        if across and any(self._is_on_full_scale(dtype) for dtype in ran if "int" in dtype):
+            excused |= across
         return {
             dtype: f"it runs, but gives other numbers than {reference} does"
             for dtype, reference in found.items()
-            if dtype not in is_local or not self._is_arithmetic(dtype, ran, is_local)
+            if dtype not in excused
         }
 
     def _mismatch(self, dtype: str) -> str:
@@ -76,6 +80,24 @@ class Checker:
         ]
         verdicts = (self._compared(dtype, other, self.trials.device) for other in kin)
         return any(outcome.worked and not outcome.message for outcome in verdicts)
+
+    def _is_on_full_scale(self, dtype: str) -> bool:
+        """Pixels and sound samples: the largest integer means what 1.0 does."""
+        cell = self.cells[dtype]
+
+        def compare() -> Outcome:
+            arguments = partial(self.trials.arguments, cell.recipe)
+            data = cell.followers[0]
+            scaled = arguments() | {data: arguments()[data].float() / _range(dtype)[1]}
+            got, expected = (
+                self.trials.call(given, arguments).all[0].values[0]
+                for given in (arguments(), scaled)
+            )
+            is_off = _is_off(got, expected, _USUAL_TOLERANCE, is_given=False)
+            return Outcome("hollow" if is_off or not got.is_floating_point() else "ran")
+
+        is_one_tensor = isinstance(cell.recipe.get(cell.followers[0]), TensorSpec)
+        return is_one_tensor and self.trials.run(compare).status == "ran"
 
     def _compared(self, dtype: str, reference: str, device: str) -> Outcome:
         return self.trials.run(partial(self._compare, dtype, reference, device))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from sphinxext_opdocs.probe.protocol import Outcome
 from sphinxext_opdocs.probe.worker import recipes, tensors
@@ -11,6 +12,8 @@ from sphinxext_opdocs.probe.worker.candidates import INDEX_NAME
 from sphinxext_opdocs.probe.worker.effects import effect_of
 from sphinxext_opdocs.probe.worker.recipes import Recipe, with_tensors
 from sphinxext_opdocs.probe.worker.trials import Trials
+
+_IN_PART = "in part"
 
 
 @dataclass(frozen=True)
@@ -35,27 +38,36 @@ class Call:
 
 
 def settle(trials: Trials, recipe: Recipe) -> Call:
-    """T is the first tensor that is read and does not only select."""
+    """T is the first tensor that is read and does not only select, or else the one it edits."""
     in_order = (argument.name for argument in trials.job.overload.arguments)
     typed = [name for name in in_order if recipes.dtype_of(recipe.get(name))]
-    written = [name for name in trials.attempt(recipe).written if name not in trials.outs]
-    outputs = [n for n in written if n != trials.job.receiver and _is_output(trials, recipe, n)]
+    written = [
+        n for n in trials.attempt(recipe).written if n not in (*trials.outs, trials.job.receiver)
+    ]
+    writes = {name: trials.run(partial(_how_written, trials, recipe, name)) for name in written}
+    outputs = [name for name, outcome in writes.items() if outcome.status == "ran"]
+    edited = [name for name in outputs if writes[name].message == _IN_PART]
     marked = with_tensors(recipe, outputs, fill="unwritten")
-    recipe = marked if set(outputs) <= set(trials.attempt(marked).written) else recipe
+    marked = marked if set(outputs) <= set(trials.attempt(marked).written) else recipe
 
     read = [
         n for n in typed if recipes.first_tensor(recipe[n]) and n not in (*outputs, *trials.outs)
     ]
     required = {operand.name for operand in trials.operands if not operand.optional}
     rivals = [name for name in read if name in required] or read
-    data = (name for name in rivals if len(rivals) == 1 or not _selects(trials, recipe, name))
-    return Call(recipe, next(data, next(iter(read or typed), "")), tuple(outputs))
+    if edited:  # integers of another dtype say where to edit
+        dtype = recipes.dtype_of(recipe[edited[0]])
+        given = {name: recipes.dtype_of(recipe[name]) for name in rivals}
+        rivals = [n for n in rivals if given[n] == dtype or not tensors.is_integral(given[n])]
+    data = (name for name in rivals if len(rivals) == 1 or not _selects(trials, marked, name))
+    return Call(marked, next(chain(data, edited, read, typed), ""), tuple(outputs))
 
 
 def _selects(trials: Trials, recipe: Recipe, name: str) -> bool:
     """Whether a tensor is a mask, or an index: wide integers, which can be out of range."""
     dtype = recipes.dtype_of(recipe[name])
-    if name == trials.job.receiver or not tensors.is_integral(dtype):
+    is_subject = name in (trials.job.receiver, *trials.attempt(recipe).written)
+    if is_subject or not tensors.is_integral(dtype):
         return False
     if INDEX_NAME.search(name):
         return True
@@ -71,12 +83,8 @@ def _selects(trials: Trials, recipe: Recipe, name: str) -> bool:
     return not trials.attempt(with_tensors(recipe, [name], fill="far")).worked
 
 
-def _is_output(trials: Trials, recipe: Recipe, name: str) -> bool:
-    return trials.run(partial(_ignores_old_contents, trials, recipe, name)).status == "ran"
-
-
-def _ignores_old_contents(trials: Trials, recipe: Recipe, name: str) -> Outcome:
-    """Each element is either left alone, or ends the same whatever it held."""
+def _how_written(trials: Trials, recipe: Recipe, name: str) -> Outcome:
+    """It runs for an output: each element is left alone, or ends the same whatever it held."""
     runs = []
     for fill in "ones", "twos":
         filled = with_tensors(recipe, [name], fill=fill)
@@ -90,4 +98,5 @@ def _ignores_old_contents(trials: Trials, recipe: Recipe, name: str) -> Outcome:
         return Outcome("ran" if tensors.are_same(one, other) else "hollow")
     old_one, one, old_other, other = map(tensors.as_bytes, (old_one, one, old_other, other))
     is_left = ((one == old_one) & (other == old_other)).all(1)
-    return Outcome("ran" if (is_left | (one == other).all(1)).all() else "hollow")
+    is_output = (is_left | (one == other).all(1)).all()
+    return Outcome("ran" if is_output else "hollow", _IN_PART if is_left.any() else "")
