@@ -7,7 +7,17 @@ from dataclasses import replace
 from importlib import import_module
 
 from sphinxext_opdocs.model import Library
-from sphinxext_opdocs.sources import cpp, cwrap, declarations, native, onnx, python, snapshot, torch
+from sphinxext_opdocs.sources import (
+    cpp,
+    cwrap,
+    declarations,
+    native,
+    onnx,
+    python,
+    snapshot,
+    torch,
+    tree,
+)
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.sources.common.wrappers import with_wrappers
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -19,6 +29,7 @@ KINDS = {
     "native_functions": native.KIND,
     "declarations": declarations.KIND,
     "cwrap": cwrap.KIND,
+    "source": tree.KIND,
     "cpp": cpp.KIND,
     "onnx": onnx.KIND,
     "python": python.KIND,
@@ -39,7 +50,8 @@ def read(spec: ReaderSpec) -> Library:
             raise OpdocsError(message) from None
         raise
     operators = (replace(operator, conventions=kind.conventions) for operator in library.operators)
-    return with_wrappers(replace(library, operators=tuple(operators)), spec)
+    library = replace(library, operators=tuple(operators))
+    return with_wrappers(library, spec) if kind.imports_wrappers else library
 
 
 def _likelier_kind(spec: ReaderSpec) -> str | None:

@@ -8,6 +8,9 @@ from sphinxext_opdocs.support.location import Location
 MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_DECLARATIONS = 200_000
 MAX_DEPTH = 100
+#: For one use of a macro.
+MAX_EXPANSIONS = 20_000
+MAX_EXPANDED_TOKENS = 1_000_000
 
 
 class LimitError(OpdocsError):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Problem, Prose
@@ -41,21 +41,22 @@ class Collector:
     def report(self, location: Location, message: str) -> None:
         self.problems.append(Problem(location, message))
 
-    def library(self, spec: ReaderSpec) -> Library:
-        namespace = self._choose_namespace(spec)
+    def library(self, spec: ReaderSpec, namespace: str | None = None) -> Library:
+        if namespace is None:
+            namespace = self.choose_namespace(self._overloads, spec)
         operators = (_operator(*item) for item in sorted(self._overloads[namespace].items()))
         return Library(namespace, tuple(operators), problems=tuple(self.problems))
 
-    def _choose_namespace(self, spec: ReaderSpec) -> str:
-        found = sorted(self._overloads)
+    def choose_namespace(self, namespaces: Iterable[str], spec: ReaderSpec) -> str:
+        found = sorted(namespaces)
         if spec.wanted_namespace in found:
             return spec.wanted_namespace
-        if len(found) == 1:
+        if len(found) == 1 and spec.may_take_only_namespace():
             return found[0]
         files = ", ".join(map(str, spec.paths[:3])) or "the source"
         if found:
             raise OpdocsError(
-                f"{files} holds several namespaces, none of them {spec.wanted_namespace!r}. "
+                f"{files} holds no operator of the namespace {spec.wanted_namespace!r}. "
                 f"Set 'namespace' to one of: {', '.join(found)}."
             )
         first = self.problems[0] if self.problems else None

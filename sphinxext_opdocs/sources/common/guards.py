@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.limits import check_depth
@@ -46,7 +47,7 @@ class Guards:
         """All of these hold at the line that was followed last."""
         conditions: list[str] = []
         for block in self._open:
-            conditions += [*map(_negated, block.earlier), block.current]
+            conditions += [*map(negated, block.earlier), block.current]
         return tuple(condition for condition in conditions if condition not in _ALWAYS_TRUE)
 
     def _continue_block(self, name: str, text: str, location: Location) -> None:
@@ -69,15 +70,28 @@ def _condition_of(name: str, rest: str) -> str:
     return f"defined({text})" if name.endswith("def") else text
 
 
-def _negated(text: str) -> str:
+def negated(text: str) -> str:
     if not text:
         return "0"
+    if (inner := re.fullmatch(r"!\((.*)\)", text)) and _is_balanced(inner[1]):
+        return inner[1]
     if not re.fullmatch(r"!?(\w+|defined\(\w+\))", text):
         return f"!({text})"
     return text[1:] if text.startswith("!") else f"!{text}"
+
+
+def _is_balanced(text: str) -> bool:
+    return min(accumulate((mark == "(") - (mark == ")") for mark in text), default=0) >= 0
 
 
 def conjunction(conditions: tuple[str, ...]) -> str:
     if len(conditions) == 1:
         return conditions[0]
     return " && ".join(f"({part})" if "||" in part else part for part in conditions)
+
+
+def either(first: str, second: str) -> str:
+    """An empty condition always holds."""
+    if not first or not second or first == negated(second):
+        return ""
+    return first if second in (first, *first.split(" || ")) else f"{first} || {second}"

@@ -20,3 +20,5 @@ class Kind:
     measured: Literal["by default", "on request", "never"] = "on request"
     #: Keys that its reader has no use for.
     only_for_measuring: tuple[str, ...] = ()
+    #: Otherwise its reader finds the wrappers itself.
+    imports_wrappers: bool = True

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Mapping
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from sphinxext_opdocs.prose.docstrings import Napoleon
 from sphinxext_opdocs.support.keys import PAIRS, PATHS, TEXT, TEXTS, Given, Key, ValueType, as_texts
+from sphinxext_opdocs.support.memo import Memo
+
+_SOURCE_FILE = re.compile(r"[^.].*\.(py|c(c|pp|xx|uh?)?|h(h|pp|xx|ip)?|mm|sycl)")
+_PASSED_OVER = re.compile(r"\..*|__pycache__|build|third_party|tests?")
 
 
 def _wrapper_names(given: Given) -> dict[str, str]:
@@ -60,10 +67,16 @@ class ReaderSpec:
     napoleon: Napoleon = field(default_factory=dict)
     #: The probe's samples function. It is imported with the library, so that an edit is seen.
     samples: str = ""
+    #: What the last run has left, once the reader's process has started.
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)
 
     @property
     def wanted_namespace(self) -> str:
         return self.name if self.namespace is None else self.namespace
+
+    def may_take_only_namespace(self) -> bool:
+        """Whether files that lack the wanted namespace stand for the one that they have."""
+        return True
 
     def default_holders(self, namespace: str) -> tuple[str, ...]:
         """The modules and classes that have wrappers, when ``python`` is not set."""
@@ -84,21 +97,43 @@ def _one_file(given: Given) -> tuple[Path, ...]:
     return tuple(map(given.absolute, names))
 
 
-def _files_or_globs(given: Given) -> tuple[Path, ...]:
+def _matching(given: Given, files_in: Callable[[Path], Iterable[Path]]) -> tuple[Path, ...]:
     paths: list[Path] = []
     for name in _names(given):
-        pattern = glob.escape(name) if given.absolute(name).is_file() else name
+        pattern = glob.escape(name) if given.absolute(name).exists() else name
         matches = sorted(glob.glob(pattern, root_dir=given.base, recursive=True))
-        files = [path for path in map(given.absolute, matches) if path.is_file()]
+        files = [file for match in matches for file in files_in(given.absolute(match))]
         if not files:
             raise given.error(f"no file matches {given.base / name}. Correct 'path'.")
         paths += files
     return tuple(dict.fromkeys(paths))
 
 
+def _only_a_file(path: Path) -> list[Path]:
+    return [path] if path.is_file() else []
+
+
+def _source_files(path: Path) -> Iterator[Path]:
+    yield from _only_a_file(path)
+    for folder, folders, names in os.walk(path):
+        is_environment = "pyvenv.cfg" in names
+        folders[:] = sorted(
+            f for f in folders if not is_environment and not _PASSED_OVER.fullmatch(f)
+        )
+        sources = (name for name in sorted(names) if _SOURCE_FILE.fullmatch(name))
+        yield from (file for name in sources for file in _only_a_file(Path(folder, name)))
+
+
 ONE_FILE = Key("path", ValueType(_one_file, PATHS.argparse_options), "The file.", metavar="FILE")
 MANY_FILES = Key(
-    "path", ValueType(_files_or_globs, PATHS.argparse_options), "A list of files or globs."
+    "path",
+    ValueType(partial(_matching, files_in=_only_a_file), PATHS.argparse_options),
+    "A list of files or globs.",
+)
+SOURCE_TREE = Key(
+    "path",
+    ValueType(partial(_matching, files_in=_source_files), PATHS.argparse_options),
+    "A list of folders, files or globs.",
 )
 
 

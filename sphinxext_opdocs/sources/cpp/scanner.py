@@ -1,141 +1,265 @@
-"""Walking one file's tokens, for the calls that define operators and register kernels."""
+"""Walking one statement's tokens, for the calls that define operators and register kernels."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
-from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.sources.common.guards import conjunction
+from sphinxext_opdocs.sources.common.registry import Definition, Kernel, Registry
+from sphinxext_opdocs.sources.cpp import calls, comments, pybind
+from sphinxext_opdocs.sources.cpp.builds import builds_of
 from sphinxext_opdocs.sources.cpp.calls import Arguments, arguments_of, string_of
-from sphinxext_opdocs.sources.cpp.registry import DISPATCH_KEY, Registry
-from sphinxext_opdocs.sources.cpp.tokens import Macros, Token
+from sphinxext_opdocs.sources.cpp.functions import Functions
+from sphinxext_opdocs.sources.cpp.outline import Span
+from sphinxext_opdocs.sources.cpp.tokens import Token, spelled
 from sphinxext_opdocs.support.errors import OpdocsError
 
-_LIBRARY_MACRO = re.compile(r"(STABLE_)?TORCH_LIBRARY(_FRAGMENT|_IMPL)?(_EXPAND)?")
-_SET_BY_THE_BUILD = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
+_LIBRARY_MACRO = re.compile(r"(STABLE_|MAKE_)?TORCH_LIBRARY(_FRAGMENT|_IMPL)?(_EXPAND)?")
+_LIBRARY_CLASSES = ("Library", "StableLibrary")
 _OLD_REGISTRY = "RegisterOperators"
+_NO_KERNEL = re.compile(r"makeFallthrough|NotImplementedFallback|makeNamedNotSupported")
+_ADD_ITS_FILE = "Add the file that defines it to 'path'"
+_MAX_NESTED_HELPERS = 8
 
 
 @dataclass(frozen=True)
-class _Scope:
-    """A block in which *variable* is a ``torch::Library``."""
+class Scope:
+    """What a variable of the type ``torch::Library``, or a pybind11 module, was made with."""
 
-    variable: str
-    depth: int
     namespace: str = ""
-    dispatch_key: str = ""
+    key: str = ""
+    is_module: bool = False
+    #: It ends with its statement, where a library that is constructed may be used further down.
+    is_local: bool = True
 
-    def ends_at(self, token: Token) -> bool:
-        if token.code == "}":
-            return token.depth - 1 <= self.depth
-        return token.code == ";" and token.depth <= self.depth
+
+@dataclass
+class Findings:
+    functions: Functions
+    #: Also report a call that may hide kernels or definitions, and is not known to.
+    is_thorough: bool
+    operators: Registry = field(default_factory=Registry)
+    bindings: Registry = field(default_factory=Registry)
+    #: The functions that were read as part of a library block.
+    helpers: set[Span] = field(default_factory=set)
 
 
 class Scanner:
     def __init__(
-        self, file: str, tokens: list[Token], macros: Macros, registry: Registry, namespace: str
+        self,
+        found: Findings,
+        tokens: list[Token],
+        scopes: dict[str, Scope],
+        constants: Mapping[str, str],
+        callers: tuple[Token, ...] = (),
     ) -> None:
-        """*namespace* stands in for one that only the build knows."""
-        self._file = file
+        """*scopes* gains the variables that *tokens* declare."""
+        self._found = found
         self._tokens = tokens
-        self._macros = macros
-        self._registry = registry
-        self._default_namespace = namespace
-        self._scope: _Scope | None = None
-        #: What the current statement is calling methods on.
-        self._receiver = ""
+        self._scopes = scopes
+        self._constants = constants
+        self._callers = callers
+        #: The library of the block that was opened last.
+        self._block = next(iter(scopes.values()), None) if callers else None
+        self._commented: set[int] = set()
 
     def scan(self) -> None:
         for index, token in enumerate(self._tokens):
-            if token.code == ";":
-                self._receiver = ""
-            if self._scope and self._scope.ends_at(token):
-                self._scope = None
-            if token.code.isidentifier():
-                with self._registry.collector.declaration(self._location(index)):
+            is_include = token.text.lstrip().startswith("#") and self._block
+            if is_include or token.text.isidentifier():
+                with self._registry(self._block).declaration(token.location, self._namespace):
+                    if is_include:
+                        raise OpdocsError(f"{token.text.strip()} is not found. Add it to 'path'")
                     self._visit_name(index)
 
+    @property
+    def _namespace(self) -> str:
+        return self._block.namespace if self._block else ""
+
+    def _registry(self, scope: Scope | None) -> Registry:
+        return self._found.bindings if scope and scope.is_module else self._found.operators
+
     def _visit_name(self, index: int) -> None:
-        token, scope = self._tokens[index], self._scope
-        name = token.code
-        is_call = self._code(index + 1) == "("
-        if name == _OLD_REGISTRY or (scope and name == scope.variable):
-            self._receiver = name
-
-        if is_call and _LIBRARY_MACRO.fullmatch(name):
-            self._scope = self._library_scope(self._arguments(index), token.depth)
-        elif (self._code(index - 2), self._code(index - 1)) == ("Library", "&"):
-            self._scope = _Scope(name, token.depth)
-        elif name in self._macros.defining:
-            raise OpdocsError(
-                f"the macro {name} defines an operator, and only a compiler can tell which"
-            )
-        elif is_call and self._code(index - 1) in (".", "->"):
-            self._visit_method(index)
-        elif is_call and name.isupper() and scope and not scope.dispatch_key:
-            _refuse_if_it_may_define(name, scope, self._arguments(index))
-
-    def _visit_method(self, index: int) -> None:
-        method, scope = self._code(index), self._scope
-        if method == "op" and self._receiver == _OLD_REGISTRY:
-            self._define(index, namespace="")
-        if not scope or self._receiver != scope.variable:
+        name, before, after = (self._text(index + step) for step in (0, -1, 1))
+        if before in (".", "->"):
             return
-        if self._code(index - 2) not in (scope.variable, ")"):  # neither direct nor chained
-            return
-        if method == "def":
-            self._define(index, scope.namespace)
-        elif method == "impl":
-            name, *rest = self._arguments(index)
-            text = "".join(token.text for token in name if token.is_string)
-            self._registry.implement(text, scope.namespace, scope.dispatch_key or _key_in(rest))
+        if after == "(" and (_LIBRARY_MACRO.fullmatch(name) or name == "PYBIND11_MODULE"):
+            self._open_block(index)
+        elif name in _LIBRARY_CLASSES:
+            self._declare_library(index)
+        elif name == _OLD_REGISTRY:
+            self._follow_old_registry(index)
+        elif after in (".", "->"):
+            self._follow_chain(index)
+        elif self._block and after in ("(", "<"):
+            self._follow_call(index)
 
-    def _define(self, index: int, namespace: str) -> None:
-        location = self._location(index)
-        text = string_of(self._arguments(index)[0], self._macros)
-        # A chained call starts its line with the dot, any other with the variable before it.
-        comment = self._tokens[index - 1].comment or self._tokens[max(index - 2, 0)].comment
-        condition = conjunction(self._tokens[index].guards)
-        self._registry.define(text, namespace, location, condition, comment)
-
-    def _library_scope(self, arguments: Arguments, depth: int) -> _Scope:
-        if len(arguments) < 2 or not all(arguments):
+    def _open_block(self, index: int) -> None:
+        macro, arguments = self._text(index), arguments_of(self._tokens, index + 1)
+        is_value = macro.startswith("MAKE_")
+        if len(arguments) < 2 - is_value or not all(arguments):
             raise OpdocsError("the library macro needs a namespace and a variable")
-        first, *key, variable = arguments
-        words = [token.text for token in first if re.match(r"\w", token.text)]
-        # CONCAT(TORCH_EXTENSION_NAME, _suffix) joins its arguments.
-        namespace = "".join(map(self._expanded, words[1:] or words))
-        return _Scope(variable[-1].text, depth, namespace, key[0][-1].text if key else "")
+        words = [token.text for token in arguments[0] if re.match(r"\w", token.text)]
+        # An unknown macro, as in CONCAT(TORCH_EXTENSION_NAME, _ops), joins its arguments.
+        namespace = "".join(words[1:] or words)
+        key = arguments[1][-1].text if "_IMPL" in macro and len(arguments) > 1 else ""
+        self._block = Scope(namespace, key, macro == "PYBIND11_MODULE", is_local=not is_value)
+        if is_value:
+            self._name_value(index, calls.closing_of(self._tokens, index + 1))
+        else:
+            self._scopes[arguments[1 if self._block.is_module else -1][-1].text] = self._block
 
-    def _expanded(self, name: str) -> str:
-        value = self._macros.values.get(name)
-        if value and value.isidentifier():
-            name = value
-        return self._default_namespace if _SET_BY_THE_BUILD.fullmatch(name) else name
+    def _declare_library(self, index: int) -> None:
+        after = self._text(index + 1)
+        if after in ("&", "*") and self._text(index + 3) in (",", ")"):
+            self._scopes.setdefault(self._text(index + 2), Scope())
+            return
+        opening = index + 1 + (after not in ("(", "{"))
+        if self._text(opening) not in ("(", "{") or self._text(index - 1) in ("class", "struct"):
+            return
+        arguments = arguments_of(self._tokens, opening)
+        if len(arguments) < 3:
+            return
+        namespace, key = string_of(arguments[1], self._constants), arguments[2]
+        named_key = key[0].value if key and key[0].is_string else calls.dispatch_key_in(key)
+        self._block = Scope(namespace, named_key, is_local=False)
+        if after.isidentifier():
+            self._scopes[after] = self._block
+        else:
+            self._name_value(index, calls.closing_of(self._tokens, opening))
 
-    def _code(self, index: int) -> str:
-        return self._tokens[index].code if 0 <= index < len(self._tokens) else ""
+    def _name_value(self, start: int, end: int) -> None:
+        """The library that was just made is assigned to a variable, or used at once."""
+        assert self._block is not None
+        while start and self._text(start) not in ("=", ";", "{"):
+            start -= 1
+        if self._text(start) == "=":
+            self._scopes[self._text(start - 1)] = self._block
+        self._follow_methods(end, self._block)
 
-    def _arguments(self, index: int) -> Arguments:
-        return arguments_of(self._tokens, index + 1)
+    def _follow_chain(self, index: int) -> None:
+        scope = self._scopes.get(self._text(index))
+        if scope is None and self._text(index + 2) == "def" and self._text(index + 3) == "(":
+            # Its variable cannot be traced, but no other `def` takes a schema.
+            first = self._tokens[index + 4 : index + 200]
+            text = "".join(token.value for token in calls.split(first)[0] if token.is_string)
+            scope = Scope() if re.match(r"[\w:. ]+\(.*\)\s*->", text, re.DOTALL) else None
+        if scope is not None:
+            self._follow_methods(index, scope)
 
-    def _location(self, index: int) -> Location:
-        return Location(self._file, self._tokens[index].line)
+    def _follow_methods(self, receiver: int, scope: Scope) -> None:
+        """Until one returns something else than the library, as ``class_<T>`` does."""
+        end = receiver
+        while self._text(end + 1) in (".", "->") and self._text(end + 3) == "(":
+            method, arguments = self._tokens[end + 2], arguments_of(self._tokens, end + 3)
+            # A chained call starts its line with the dot, any other with the variable before it.
+            comment = self._tokens[end + 1].comment or self._tokens[end].comment
+            with self._registry(scope).declaration(method.location, scope.namespace):
+                if method.text == "def_submodule" and self._text(receiver - 1) == "=":
+                    inner = f"{scope.namespace}.{string_of(arguments[0], self._constants)}"
+                    self._scopes[self._text(receiver - 2)] = replace(scope, namespace=inner)
+                elif method.text == "def":
+                    self._define(method._replace(comment=comment), arguments, scope)
+                elif method.text == "impl":
+                    self._implement(arguments, scope)
+            end = calls.closing_of(self._tokens, end + 3)
 
+    def _follow_old_registry(self, index: int) -> None:
+        opening = index + 1 + self._text(index + 1).isidentifier()
+        while self._text(opening) == "(":
+            arguments, method = arguments_of(self._tokens, opening), self._tokens[opening - 1]
+            comment = self._tokens[opening - 2].comment
+            texts = [token.text for token in arguments[0]]
+            if "schema" in texts and "options" in texts:  # op(options().schema(...).kernel(...))
+                arguments = [arguments_of(arguments[0], texts.index("schema") + 1)[0], arguments[0]]
+            if arguments[0]:
+                self._define(method._replace(comment=comment), arguments, Scope())
+            end = calls.closing_of(self._tokens, opening)
+            opening = end + 3 if self._text(end + 2) == "op" else -1
 
-def _refuse_if_it_may_define(macro: str, scope: _Scope, arguments: Arguments) -> None:
-    words = [[token.code for token in argument] for argument in arguments]
-    if [scope.variable] in words and not re.search("IMPL|DISPATCH", macro):
-        raise OpdocsError(f"the macro {macro} may define an operator, and only a compiler can tell")
+    def _define(self, call: Token, arguments: Arguments, scope: Scope) -> None:
+        rest = [token for argument in arguments[1:] for token in argument]
+        around = (guard for token in (*self._callers, call) for guard in token.guards)
+        guards = tuple(dict.fromkeys(around))
+        # A macro's comment is about the first of the operators that it defines, at most.
+        comment = "" if call.line in self._commented else call.comment
+        self._commented.add(call.line)
+        for conditions, (_, *tokens) in builds_of([call, *arguments[0]]):
+            text = string_of(tokens, self._constants)
+            found = Definition.parse(text, scope.namespace, call.location)
+            if scope.is_module:
+                found = pybind.described(found, arguments[1:], self._found.functions, call.file)
+            tags = calls.tags_in(rest)
+            condition = conjunction(guards + conditions)
+            overload = replace(found.overload, tags=tags, condition=condition)
+            prose = found.prose or comments.prose_of(comment, found.name, call.location)
+            self._registry(scope).define(replace(found, overload=overload, prose=prose))
+            functions = [part for part in arguments[1:] if calls.may_be_function(part)]
+            if functions and not scope.is_module:
+                self._implement([tokens, functions[0]], scope)
 
+    def _implement(self, arguments: Arguments, scope: Scope) -> None:
+        rest = [token for argument in arguments[1:] for token in argument]
+        if _NO_KERNEL.search(spelled(rest)):
+            return
+        key = calls.dispatch_key_in(rest) or scope.key
+        try:
+            name = string_of(arguments[0], self._constants)
+            kernel = Kernel.parse(name, scope.namespace, key, calls.function_in(arguments[-1]))
+        except OpdocsError as error:
+            if self._found.is_thorough:
+                raise OpdocsError(f"a kernel is left out: {error.message}") from None
+        else:
+            self._found.operators.kernels.append(kernel)
 
-def _key_in(arguments: Arguments) -> str:
-    """``CUDA`` from ``torch::kCUDA`` or ``DispatchKey::CUDA``."""
-    words = [token.code for argument in arguments for token in argument]
-    for previous, word in pairwise(words):
-        is_key = word.startswith("k") or "DispatchKey" in words
-        if previous == "::" and is_key and DISPATCH_KEY.search(word):
-            return word.removeprefix("k")
-    return ""
+    def _follow_call(self, index: int) -> None:
+        """A function that is given the library may register more, and so may an unknown macro."""
+        call, opening = self._tokens[index], calls.after_template_arguments(self._tokens, index + 1)
+        if self._text(opening) != "(" or call.text in ("move", "if", "TORCH_CHECK"):
+            return
+        try:
+            arguments = arguments_of(self._tokens, opening)
+        except OpdocsError:
+            return
+        scopes = [self._scopes.get(spelled(argument).lstrip("&*")) for argument in arguments]
+        if call.text.isupper():
+            self._refuse_unknown_macro(call.text, arguments, scopes)
+        elif any(scopes):
+            self._follow_helper(call, arguments, scopes)
+
+    def _refuse_unknown_macro(
+        self, name: str, arguments: Arguments, scopes: list[Scope | None]
+    ) -> None:
+        assert self._block is not None
+        first = "".join(token.value for token in arguments[0] if token.is_string)
+        is_for_kernels = self._block.key or re.search("IMPL|DISPATCH", name)
+        if not is_for_kernels and (any(scopes) or "->" in first):
+            raise OpdocsError(f"the macro {name} may define an operator. {_ADD_ITS_FILE}")
+        if self._found.is_thorough and (any(scopes) or re.fullmatch(r"[\w:.]+", first)):
+            raise OpdocsError(f"the macro {name} may register a kernel. {_ADD_ITS_FILE}")
+
+    def _follow_helper(self, call: Token, arguments: Arguments, scopes: list[Scope | None]) -> None:
+        functions = self._found.functions
+        named = functions.named([call.text], call.file, len(arguments))
+        helpers = [function for function in named if function.has_body]
+        helpers = [f for f in helpers if f.span.file == call.file] or helpers
+        if not helpers and self._found.is_thorough and not any(s and s.is_module for s in scopes):
+            raise OpdocsError(f"the function {call.text} may define operators. {_ADD_ITS_FILE}")
+        for helper in helpers if len(self._callers) < _MAX_NESTED_HELPERS else ():
+            names = [parameter.name for parameter in functions.parameters(helper)]
+            bound = {name: scope for name, scope in zip(names, scopes, strict=False) if scope}
+            literals = {
+                name: string_of(argument, {})
+                for name, argument in zip(names, arguments, strict=False)
+                if argument and all(token.is_string for token in argument)
+            }
+            self._found.helpers.add(helper.span)
+            tokens = functions.project.tokens(helper.span)
+            body = tokens[next((n for n, t in enumerate(tokens) if t.text == "{"), 0) :]
+            constants = {**self._constants, **literals}
+            Scanner(self._found, body, bound, constants, (*self._callers, call)).scan()
+
+    def _text(self, index: int) -> str:
+        return self._tokens[index].text if 0 <= index < len(self._tokens) else ""

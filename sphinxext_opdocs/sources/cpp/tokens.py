@@ -1,95 +1,84 @@
-"""C++ as tokens, each with its line, the comment above it and the conditions around it."""
+"""C++ as tokens, each with its place, the comment above it and the conditions around it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sphinxext_opdocs.model import Location
-from sphinxext_opdocs.sources.common.guards import Guards
 
+#: Inside these, no character has its usual meaning.
+DIRECTIVE = r"(?P<directive>^[ \t]*\#(?:\\\n|/\*.*?\*/|[^\n])*)"
+COMMENT = r"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"
+LITERAL = (
+    r'R"(?P<fence>[^\s()\\]{0,16})\(.*?(?:\)(?P=fence)"|\Z)'
+    r'|"(?:[^"\\\n]|\\.)*"?'
+    r"|'(?:[^'\\\n]|\\[^\n][0-9a-fA-F]{0,8})'"
+)
 _TOKEN = re.compile(
-    r"(?P<directive>^[ \t]*\#(?:\\\n|/\*.*?\*/|[^\n])*)"
-    r"|(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"
-    r'|R"(?P<fence>[^\s()\\]{0,16})\((?P<raw>.*?)(?:\)(?P=fence)"|\Z)'
-    r'|"(?P<string>(?:[^"\\\n]|\\.)*)"?'
-    r"|(?P<other>\d[\w'.]*|'(?:[^'\\\n]|\\.){1,8}'|\w+|::|->|\S)",
+    rf"{DIRECTIVE}|{COMMENT}|{LITERAL}|\d[\w'.]*|\w+|::|->|\#\#|\.\.\.|[=!<]=|&&|\|\||\\\n|\S",
     re.DOTALL | re.MULTILINE,
 )
-_DEFINE = re.compile(r"\s*#\s*define\s+(\w+)(\([^)]*\))?(.*)", re.DOTALL)
 _COMMENT_MARKS = re.compile(r"^\s*(//[/!]*|/\*[*!]*|\*(?!/)(?= |$)) ?|\s*\*+/$", re.MULTILINE)
+_DOXYGEN_MARK = re.compile(r"///(?!/)|/\*\*(?!\*)|/[/*]!")
+_ESCAPES = {"n": "\n", "t": "\t", "\n": ""}
 
 
 class Token(NamedTuple):
+    #: As written: a string has its quotes, and a directive is one token.
     text: str
-    line: int
-    is_string: bool = False
-    #: How many braces are open before it.
-    depth: int = 0
+    file: str = ""
+    line: int = 1
+    follows_space: bool = False
     comment: str = ""
     guards: tuple[str, ...] = ()
+    has_doxygen: bool = False
 
     @property
-    def code(self) -> str:
-        """Empty for a string, so that no string is taken for punctuation."""
-        return "" if self.is_string else self.text
+    def location(self) -> Location:
+        return Location(self.file, self.line)
+
+    @property
+    def is_string(self) -> bool:
+        return self.text.startswith(('"', 'R"'))
+
+    @property
+    def value(self) -> str:
+        """The text that a string stands for."""
+        if self.text[0] == "R":
+            return self.text[self.text.index("(") + 1 : self.text.rfind(")")]
+        inside = self.text[1:].removesuffix('"')
+        return re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), inside, flags=re.DOTALL)
 
 
-@dataclass
-class Macros:
-    #: Object-like macros; None for one that is defined in several ways.
-    values: dict[str, str | None] = field(default_factory=dict)
-    #: Macros whose body defines an operator.
-    defining: set[str] = field(default_factory=set)
-
-
-def tokenize(text: str, file: str, macros: Macros) -> Iterator[Token]:
-    guards = Guards()
-    conditions: tuple[str, ...] = ()
-    depth = position = 0
-    depths_at_if: list[int] = []
-    line, code_line, comment_line = 1, 0, 0
+def tokenize(
+    text: str, file: str = "", line: int = 1, start: int = 0, end: int | None = None
+) -> Iterator[Token]:
+    """*line* is that of the position *start*."""
+    position = previous_end = start
+    code_line, comment_line = line if start else 0, -1
     comment: list[str] = []
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN.finditer(text, start, len(text) if end is None else end):
         line += text.count("\n", position, match.start())
         position = match.start()
-        if match["directive"]:
-            name = guards.follow(match[0], Location(file, line))
-            conditions = guards.conditions()
-            # Each branch may open the same brace, which then counts once.
-            if name.startswith("if"):
-                depths_at_if.append(depth)
-            elif name.startswith("el") and depths_at_if:
-                depth = depths_at_if[-1]
-            elif name == "endif" and depths_at_if:
-                depths_at_if.pop()
-            elif definition := _DEFINE.match(match[0]):
-                _define(macros, *definition.groups())
-        elif match["comment"]:
+        if match["comment"]:
             if line != code_line:  # a comment behind code belongs to that code
-                if line > comment_line + 1:
-                    comment = []
-                comment.append(_COMMENT_MARKS.sub("", match[0]))
+                comment = comment if line <= comment_line + 1 else []
+                comment.append(match[0])
                 comment_line = line + match[0].count("\n")
-        else:
-            above = "\n".join(comment) if line <= comment_line + 1 else ""
-            comment, code_line = [], line
-            value = match["other"] or match["raw"] or _unescaped(match["string"] or "")
-            yield Token(value, line, not match["other"], depth, above, conditions)
-            depth += {"{": 1, "}": -1}.get(match["other"], 0)
+        elif match[0] != "\\\n":
+            token = Token(match[0], file, line, position > previous_end)
+            yield _commented(token, comment) if comment and line <= comment_line + 1 else token
+            comment, code_line, previous_end = [], line, match.end()
 
 
-def _define(macros: Macros, name: str, parameters: str | None, body: str) -> None:
-    body = body.replace("\\\n", " ").strip()
-    if re.search(r"\.\s*def\s*\(|TORCH_LIBRARY(?!_IMPL)\w*\s*\(.*\{", body):
-        macros.defining.add(name)
-    elif parameters is None:
-        macros.values[name] = body if macros.values.get(name, body) == body else None
-
-
-def _unescaped(text: str) -> str:
-    return re.sub(
-        r"\\(.)", lambda m: {"n": " ", "t": " ", "\n": ""}.get(m[1], m[1]), text, flags=re.DOTALL
+def _commented(token: Token, comment: list[str]) -> Token:
+    return token._replace(
+        comment="\n".join(_COMMENT_MARKS.sub("", part) for part in comment),
+        has_doxygen=any(map(_DOXYGEN_MARK.match, comment)),
     )
+
+
+def spelled(tokens: list[Token]) -> str:
+    return "".join(" " * token.follows_space + token.text for token in tokens).strip()

@@ -1,0 +1,150 @@
+"""The definitions and kernels that source files register, put together."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sphinxext_opdocs.model import Library, Location, Overload, Problem, Prose, dotted
+from sphinxext_opdocs.model.schema import parse_schema
+from sphinxext_opdocs.sources.common.collecting import Collector
+from sphinxext_opdocs.sources.common.guards import either
+from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.limits import LimitError, check_count
+
+_NAME = re.compile(r"\s*(?:(?P<namespace>\w+)::)?(?P<name>\w+)(?:\.(?P<overload>\w+))?\s*")
+_BACKEND = re.compile(r"(?!Auto)\w*(CPU|CUDA|XPU|MPS|MTIA|HPU|XLA|PrivateUse1)|Composite\w+")
+#: The key of a kernel that is registered without one.
+CATCH_ALL = "CompositeImplicitAutograd"
+
+
+@dataclass(frozen=True)
+class Definition:
+    namespace: str
+    name: str
+    overload: Overload
+    prose: Prose | None = None
+
+    @classmethod
+    def parse(cls, text: str, namespace: str, location: Location) -> Definition:
+        """*text* is a schema or only a name, and may have a namespace of its own."""
+        if name_only := _NAME.fullmatch(text):
+            own_namespace, name, label = name_only.groups("")
+            signature = f"{dotted(name, label)}(...)"
+            overload = Overload(label, signature, signature_unknown=True, location=location)
+        else:
+            schema = parse_schema(text)
+            own_namespace, name = schema.namespace, schema.name
+            overload = schema.to_overload(location)
+        if not own_namespace and not namespace:
+            raise OpdocsError(
+                f"{name!r} is defined outside a library block, so its namespace is unknown"
+            )
+        return cls(own_namespace or namespace, name, overload)
+
+    @property
+    def full_name(self) -> str:
+        return dotted(self.name, self.overload.name)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    namespace: str
+    #: ``name.overload``
+    full_name: str
+    key: str
+    #: How the reader of its language finds the function.
+    function: Any = None
+
+    @classmethod
+    def parse(cls, text: str, namespace: str, key: str, function: Any) -> Kernel:
+        named = _NAME.fullmatch(text.partition("(")[0])
+        if not named:
+            raise OpdocsError(f"{text!r} is no operator's name")
+        name = dotted(named["name"], named["overload"]).removesuffix(".default")
+        key = CATCH_ALL if key in ("", "CatchAll") else key
+        return cls(named["namespace"] or namespace, name, key, function)
+
+
+@dataclass
+class Registry:
+    definitions: list[Definition] = field(default_factory=list)
+    kernels: list[Kernel] = field(default_factory=list)
+    #: Each with the namespace that it is about, if that is known.
+    problems: list[tuple[str, Problem]] = field(default_factory=list)
+
+    def define(self, definition: Definition) -> None:
+        self.definitions.append(definition)
+        check_count(len(self.definitions), definition.overload.location)
+
+    def report(self, location: Location, message: str, namespace: str = "") -> None:
+        self.problems.append((namespace, Problem(location, message)))
+
+    @contextlib.contextmanager
+    def declaration(self, location: Location, namespace: str = "") -> Iterator[None]:
+        """A fault inside costs this declaration, and the rest still loads."""
+        try:
+            yield
+        except LimitError as error:
+            raise LimitError(error.message, error.location or location) from None
+        except OpdocsError as error:
+            self.report(error.location or location, error.message, namespace)
+
+    @property
+    def namespaces(self) -> set[str]:
+        return {definition.namespace for definition in self.definitions}
+
+    def __add__(self, other: Registry) -> Registry:
+        return Registry(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+
+    def renamed(self, rename: Callable[[str], str]) -> Registry:
+        return Registry(
+            [replace(found, namespace=rename(found.namespace)) for found in self.definitions],
+            [replace(found, namespace=rename(found.namespace)) for found in self.kernels],
+            [(rename(namespace), problem) for namespace, problem in self.problems],
+        )
+
+    def kernels_by_name(self, namespace: str) -> dict[str, list[Kernel]]:
+        found: dict[str, list[Kernel]] = {}
+        for kernel in self.kernels:
+            if kernel.namespace == namespace:
+                found.setdefault(kernel.full_name, []).append(kernel)
+        return found
+
+    def library(
+        self, spec: ReaderSpec, completed: Callable[[Definition], Definition] = lambda d: d
+    ) -> Library:
+        collector = Collector()
+        collector.problems += (problem for _, problem in self.problems)
+        namespace = collector.choose_namespace(self.namespaces, spec)
+        kernels = self.kernels_by_name(namespace)
+        for found in map(
+            completed, _merged(d for d in self.definitions if d.namespace == namespace)
+        ):
+            keys = {kernel.key for kernel in kernels.get(found.full_name, ())}
+            backends = tuple(sorted(filter(_BACKEND.fullmatch, keys)))
+            overload = replace(found.overload, backends=backends)
+            collector.add(namespace, found.name, overload, found.prose)
+        own = (problem for about, problem in self.problems if about in ("", namespace))
+        return replace(collector.library(spec, namespace), problems=tuple(dict.fromkeys(own)))
+
+
+def _merged(definitions: Iterable[Definition]) -> Iterable[Definition]:
+    """An overload may be defined again in another file or another branch."""
+    merged: dict[object, Definition] = {}
+    for found in definitions:
+        overload = found.overload
+        # Python and C++ spell one schema's integers and defaults differently.
+        shape = [(a.name, a.type.replace("SymInt", "int")) for a in overload.arguments]
+        first = merged.setdefault(key := (found.full_name, *shape), found)
+        both = replace(
+            first.overload,
+            condition=either(first.overload.condition, overload.condition),
+            tags=tuple(sorted({*first.overload.tags, *overload.tags})),
+        )
+        merged[key] = replace(first, overload=both, prose=first.prose or found.prose)
+    return merged.values()

@@ -1,0 +1,130 @@
+"""What is known at one point of a kernel, of its arguments' dtypes and of its variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sphinxext_opdocs.model import Location, dtypes
+from sphinxext_opdocs.sources.switches.vocabulary import OTHER
+
+#: What an optional tensor that is not given has in place of a dtype.
+ABSENT = "absent"
+EVERY_DTYPE = frozenset([*dtypes.MEASURED, "qint8", "quint8", "qint32", "float8_e8m0fnu", OTHER])
+
+
+class Dtype(NamedTuple):
+    """The dtype that a tensor has, or that a ``ScalarType``, options or a C++ type name.
+
+    It is that of the operator's *argument*, or else one of *among*.
+    """
+
+    argument: str = ""
+    among: frozenset[str] = frozenset()
+    is_tensor: bool = False
+
+
+class Fact(NamedTuple):
+    """Of one argument. Each set lies within the one before it."""
+
+    #: Nothing so far has refused these.
+    possible: frozenset[str]
+    #: Nor has a test that cannot be understood.
+    undoubted: frozenset[str]
+    #: A case, a check or a typed access has named these.
+    named: frozenset[str] = frozenset()
+    #: The first switch that named any, else the first check or access.
+    place: Location | None = None
+    is_switched_on: bool = False
+
+    def within(self, allowed: frozenset[str]) -> Fact:
+        sets = (self.possible & allowed, self.undoubted & allowed, self.named & allowed)
+        return Fact(*sets, self.place, self.is_switched_on)
+
+    def __or__(self, other: Fact) -> Fact:
+        first = max(self, other, key=lambda fact: (fact.is_switched_on, bool(fact.place)))
+        return Fact(
+            self.possible | other.possible,
+            self.undoubted | other.undoubted,
+            self.named | other.named,
+            first.place,
+            first.is_switched_on,
+        )
+
+
+@dataclass
+class Path:
+    """The runs of the kernel that get this far."""
+
+    facts: dict[str, Fact]
+    variables: dict[str, Any] = field(default_factory=dict)
+    #: Pairs of arguments that have one dtype.
+    links: frozenset[frozenset[str]] = frozenset()
+    #: No run gets here.
+    is_dead: bool = False
+
+    def fork(self) -> Path:
+        return Path(dict(self.facts), dict(self.variables), self.links, self.is_dead)
+
+    def become(self, paths: Iterable[Path]) -> None:
+        """Where *paths* meet."""
+        living = [path for path in paths if not path.is_dead]
+        self.is_dead = not living
+        if not living:
+            return
+        facts, variables, links = dict(living[0].facts), living[0].variables, living[0].links
+        for path in living[1:]:
+            for name, fact in path.facts.items():
+                facts[name] = fact if fact is facts[name] else facts[name] | fact
+            variables = {n: v for n, v in variables.items() if path.variables.get(n) == v}
+            links &= path.links
+        self.facts, self.variables, self.links = facts, dict(variables), links
+
+    def choices(self, dtype: Dtype) -> frozenset[str]:
+        return self.facts[dtype.argument].possible if dtype.argument else dtype.among
+
+    def narrow(
+        self,
+        dtype: Dtype,
+        allowed: frozenset[str],
+        place: Location | None = None,
+        *,
+        is_switch: bool = False,
+    ) -> None:
+        """With a *place*, the code there names the dtypes that it allows."""
+        self.is_dead |= not self.choices(dtype) & allowed
+        for name in linked(dtype.argument, self.links) if dtype.argument else ():
+            fact = self.facts[name].within(allowed)
+            if place:
+                is_better = not fact.place or is_switch > fact.is_switched_on
+                is_switched_on = fact.is_switched_on or is_switch
+                where = place if is_better else fact.place
+                fact = Fact(fact.possible, fact.undoubted, fact.undoubted, where, is_switched_on)
+            self.facts[name] = fact
+
+    def equate(self, one: Dtype, other: Dtype, place: Location) -> None:
+        if not one.argument or not other.argument:
+            subject, given = (one, other) if one.argument else (other, one)
+            self.narrow(subject, given.among, place)
+            return
+        self.links |= {frozenset([one.argument, other.argument])}
+        first, second = self.facts[one.argument], self.facts[other.argument]
+        undoubted = (first.undoubted & second.undoubted) - {ABSENT}
+        both = (first | second)._replace(undoubted=undoubted)
+        both = both._replace(named=both.named & undoubted)
+        both = both.within((first.possible & second.possible) - {ABSENT})
+        self.facts |= dict.fromkeys(linked(one.argument, self.links), both)
+        self.is_dead |= not both.possible
+
+    def doubt(self, arguments: Iterable[str]) -> None:
+        for name in {other for argument in arguments for other in linked(argument, self.links)}:
+            self.facts[name] = self.facts[name]._replace(undoubted=frozenset(), named=frozenset())
+
+
+def linked(argument: str, links: Iterable[frozenset[str]]) -> set[str]:
+    found, waiting = {argument}, list(links)
+    while touching := [link for link in waiting if link & found]:
+        found = found.union(*touching)
+        waiting = [link for link in waiting if link not in touching]
+    return found

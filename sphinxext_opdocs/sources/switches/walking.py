@@ -1,0 +1,269 @@
+"""Following a kernel's statements, into the project's functions that it calls."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sphinxext_opdocs.sources.switches import library_calls, vocabulary
+from sphinxext_opdocs.sources.switches.bodies import Bodies, Body
+from sphinxext_opdocs.sources.switches.conditions import Conditions, Test
+from sphinxext_opdocs.sources.switches.expressions import Lambda, Operator, agreed
+from sphinxext_opdocs.sources.switches.library_calls import SIZE, Call
+from sphinxext_opdocs.sources.switches.paths import EVERY_DTYPE, Dtype, Path
+from sphinxext_opdocs.sources.switches.syntax import (
+    Group,
+    Items,
+    Statement,
+    group_at,
+    split,
+    words_in,
+)
+from sphinxext_opdocs.sources.switches.vocabulary import Case
+from sphinxext_opdocs.support.errors import OpdocsError
+
+_CHECK = re.compile(
+    r"(STD_)?TORCH_CHECK(_(TYPE|VALUE|INDEX|NOT_IMPLEMENTED))?|AT_(CHECK|ASSERTM?)|TORCH_INTERNAL_ASSERT"
+)
+_FAILURES = ("AT_ERROR", "C10_THROW_ERROR", "abort")
+_COMPARISONS = {"TORCH_CHECK_EQ": "==", "TORCH_CHECK_NE": "!="}
+_NOT_THE_PROJECTS = ("at", "c10", "torch", "std", "cub", "thrust")
+_MAKES_A_TEST = frozenset(["==", "!=", "&&", "||", "!", "has_value", "defined"])
+_MAX_NESTED_CALLS = 12
+_MAX_STEPS = 20_000
+
+
+@dataclass
+class _Exits:
+    """The paths that have left a function, or a loop or switch, and what they returned."""
+
+    paths: list[Path] = field(default_factory=list)
+    values: list[Any] = field(default_factory=list)
+
+
+class Walker(Conditions):
+    def __init__(
+        self,
+        bodies: Bodies,
+        device: str,
+        serves_every_device: bool,
+        kernel_of: Callable[[str], list[Body]],
+    ) -> None:
+        """*kernel_of* gives an operator's kernel for *device*, in each build."""
+        super().__init__()
+        self.device = device
+        self.serves_every_device = serves_every_device
+        self._bodies = bodies
+        self._kernel_of = kernel_of
+        self._returns: list[_Exits] = []
+        self._breaks: list[_Exits] = []
+        self._steps = 0
+        self._ends: dict[object, tuple[list[Body], Path, Any, list[str]]] = {}
+        #: The pairs of arguments that had one dtype on some path.
+        self.links: set[frozenset[str]] = set()
+        self.has_redispatched = False
+
+    def enter(self, builds: list[Body], call: Call, path: Path) -> Any:
+        """Macros repeat one call many times, and it ends the same way each time."""
+        given = [v if isinstance(v, (Dtype, Lambda)) or v == SIZE else None for v in call.arguments]
+        key = id(builds[0].block), *given, None, *call.templates, *path.facts.values(), path.links
+        if key not in self._ends:
+            end, already = Path(dict(path.facts), {}, path.links), len(self.inspected)
+            result = self._in_each_build(builds, replace(call, arguments=given), end)
+            self._ends[key] = builds, end, result, self.inspected[already:]
+        _, end, result, inspected = self._ends[key]
+        path.facts, path.links, path.is_dead = dict(end.facts), end.links, end.is_dead
+        self.inspected += dict.fromkeys(inspected)
+        return result
+
+    def _in_each_build(self, builds: list[Body], call: Call, path: Path) -> Any:
+        """Only a dtype that every build takes is named."""
+        ends = [path.fork() for _ in builds]
+        results = []
+        for body, own in zip(builds, ends, strict=True):
+            # An autograd function's forward has its context first.
+            given = [None] * body.takes_context + call.arguments
+            function = Lambda(body.templates, body.parameters, body.block, {})
+            results.append(self._run(function, replace(call, arguments=given), own))
+        path.become(ends)
+        for own in ends:
+            for name, fact in path.facts.items() if not own.is_dead else ():
+                path.facts[name] = fact._replace(named=fact.named & own.facts[name].named)
+        return agreed(results)
+
+    def call_value(self, callee: Lambda | Operator, call: Call, path: Path) -> Any:
+        if isinstance(callee, Lambda):
+            return self._run(callee, call, path)
+        builds = self._kernel_of(callee.name) if call.name == "call" else []
+        self.has_redispatched |= bool(builds)
+        return self.enter(builds, replace(call, templates=[]), path) if builds else None
+
+    def call_named(self, names: list[str], templates: Items, given: Group, path: Path) -> Any:
+        name, place, parts = names[-1], self.place, split(given.items, ",")
+        if name in _FAILURES:
+            path.is_dead = True
+        elif _CHECK.fullmatch(name) and parts:
+            path.become(self.branch(parts[0], path)[:1])
+        elif name in _COMPARISONS and len(parts) == 2:
+            path.become(self.branch([*parts[0], _COMPARISONS[name], *parts[1]], path)[:1])
+        elif "_DISPATCH_" in name and (found := vocabulary.dispatch(name, parts)):
+            self._dispatch(*found, path)
+        elif name not in ("sizeof", "decltype"):
+            arguments = [self.value(part, path) for part in parts]
+            return self._call(
+                names, Call(name, self.types(templates, path), arguments, place), path
+            )
+        return None
+
+    def _call(self, names: list[str], call: Call, path: Path) -> Any:
+        given = (*call.arguments, *call.templates)
+        may_matter = any(isinstance(value, (Dtype, Lambda)) for value in given)
+        is_followed = may_matter and names[0] not in _NOT_THE_PROJECTS
+        if is_followed and (
+            builds := self._bodies.called(names, call.place.file, len(call.arguments))
+        ):
+            return self.enter(builds, call, path)
+        if call.name.isupper():  # an unknown macro may be a switch
+            dtypes = (v for v in call.arguments if isinstance(v, Dtype) and not v.is_tensor)
+            path.doubt(filter(None, (dtype.argument for dtype in dtypes)))
+        for value in call.arguments:
+            if isinstance(value, Lambda):  # as with parallel_for
+                self._run(value, replace(call, arguments=[], templates=[]), path)
+        return library_calls.function(call, path)
+
+    def _run(self, function: Lambda, call: Call, path: Path) -> Any:
+        if len(self._returns) > _MAX_NESTED_CALLS:
+            raise OpdocsError("the calls nest too deeply")
+        outer, breaks = path.variables, self._breaks
+        padding = [None] * (len(function.parameters) + len(function.templates))
+        bound = dict(zip(function.templates, call.templates + padding, strict=False))
+        bound |= dict(zip(function.parameters, call.arguments + padding, strict=False))
+        path.variables, self._breaks = function.variables | bound, []
+        self._returns.append(exits := _Exits())
+        self._block(function.body.statements, path)
+        self._returns.pop()
+        path.become([path, *exits.paths])
+        captured = function.variables.keys() - bound.keys()
+        changed = {n for n in captured if path.variables.get(n) != function.variables[n]}
+        path.variables = {name: value for name, value in outer.items() if name not in changed}
+        self._breaks = breaks
+        return agreed(exits.values)
+
+    def _dispatch(self, tested: Items, cases: list[Case], path: Path) -> None:
+        place, subject = self.place, self.value(tested, path)
+        # A project's macro repeats one body for each dtype.
+        merged: list[Case] = []
+        for case in cases:
+            if case.dtypes and merged and merged[-1].dtypes and merged[-1][1:] == case[1:]:
+                case = case._replace(dtypes=case.dtypes | (merged.pop().dtypes or frozenset()))
+            merged.append(case)
+        ends = [path.fork() for _ in merged]
+        for (dtypes, alias, body), own in zip(merged, ends, strict=True):
+            if dtypes is None:
+                own.doubt(filter(None, [subject.argument] if isinstance(subject, Dtype) else []))
+                continue
+            own.variables[alias] = Dtype(among=dtypes)
+            if isinstance(subject, Dtype):
+                own.narrow(subject, dtypes, place, is_switch=True)
+                own.variables[alias] = subject._replace(
+                    is_tensor=False, among=subject.among & dtypes
+                )
+            if isinstance(function := self.value(body, own), Lambda) and not own.is_dead:
+                self._run(function, Call("", [], [], place), own)
+            own.variables[alias] = path.variables.get(alias)
+        path.become(ends)
+
+    def _block(self, statements: list[Statement], path: Path) -> None:
+        for statement in statements:
+            if path.is_dead:
+                return
+            self._steps += 1
+            if self._steps > _MAX_STEPS:
+                raise OpdocsError("the kernel is too long to follow")
+            self._statement(statement, path)
+            self.links |= path.links
+
+    def _statement(self, statement: Statement, path: Path) -> None:
+        expression = statement.expression
+        match statement.kind:
+            case "plain":
+                self._plain(expression, path)
+            case "block":
+                self._block(statement.body, path)
+            case "if":
+                holds, fails = self.branch(expression, path)
+                self._block(statement.body, holds)
+                self._block(statement.otherwise, fails)
+                path.become([holds, fails])
+            case "loop":  # one that never runs shows nothing, like an empty input
+                head = group_at(expression, 0, "(")
+                parts = split(head.items, ":") if head else []
+                if len(parts) == 2 and words_in(parts[0]):
+                    path.variables[words_in(parts[0])[-1]] = self.value(parts[1], path)
+                self._breakable([(statement.body, path.fork())], path)
+            case "switch":
+                self._switch(statement, path)
+            case "return" | "break" | "continue":
+                value = self.value(expression, path)
+                for exits in (self._returns if statement.kind == "return" else self._breaks)[-1:]:
+                    exits.paths.append(path.fork())
+                    exits.values += [value] * (not path.is_dead)
+                path.is_dead = True
+            case "throw":
+                path.is_dead = True
+
+    def _breakable(self, entries: list[tuple[list[Statement], Path]], path: Path) -> None:
+        self._breaks.append(exits := _Exits())
+        for statements, own in entries:
+            self._block(statements, own)
+        self._breaks.pop()
+        path.become([*(own for _, own in entries), *exits.paths])
+
+    def _switch(self, switch: Statement, path: Path) -> None:
+        head = group_at(switch.expression, 0, "(")
+        place = head.opener.location if head else self.place
+        subject = self.value(switch.expression, path)
+        starts = {n: s.expression for n, s in enumerate(switch.body) if s.kind == "case"}
+        if [] not in starts.values():
+            starts[len(switch.body)] = []
+        labels = {n: vocabulary.constant(words_in(label)) for n, label in starts.items()}
+        entries = []
+        for start, dtype in labels.items():
+            entries.append((switch.body[start:], own := path.fork()))
+            if isinstance(subject, Dtype) and dtype:
+                own.narrow(subject, frozenset([dtype]), place, is_switch=True)
+            elif isinstance(subject, Dtype):
+                own.narrow(subject, EVERY_DTYPE - set(labels.values()))
+        self._breakable(entries, path)
+
+    def _plain(self, items: Items, path: Path) -> None:
+        """An expression, an assignment, or the declaration of variables or of a type."""
+        for part in split(items, ",") if "=" in items else [items]:
+            if "=" not in part or not (target := part[: part.index("=")]):
+                self._without_assignment(part, path)
+                continue
+            given, name = part[len(target) + 1 :], target[-1]
+            words = set(words_in(given))
+            if target[0] == "using":
+                value = self.type(given, path)
+            elif words & _MAKES_A_TEST and "?" not in words and not group_at(given, 0, "["):
+                value = Test(given, dict(path.variables))
+            else:
+                value = self.value(given, path)
+            if isinstance(name, str) and target[-2:-1] not in (["."], ["->"]):
+                path.variables[name] = value
+            elif isinstance(name, Group):  # std::tie(a, b), auto [a, b], or an item of a list
+                names = words_in(name.items) + words_in(target[-2:-1])
+                path.variables |= dict.fromkeys(names)
+
+    def _without_assignment(self, items: Items, path: Path) -> None:
+        value = self.value(items, path)
+        words = words_in(items)
+        is_declaration = len(words) > 1 and all(w.isidentifier() or w in ("::", "&") for w in words)
+        if is_declaration and words[-2] != "::":
+            given = items[-1] if isinstance(items[-1], Group) else None
+            is_copy = given and words[-2] in ("Tensor", "TensorArg")
+            value = self.values(given.items, path)[:1] if given and is_copy else []
+            path.variables[words[-1]] = value[0] if value else None

@@ -1,0 +1,45 @@
+"""A library's C++, CUDA and Python files together, with no compiler and no import."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+
+from sphinxext_opdocs.model import Library
+from sphinxext_opdocs.sources.common.registry import Definition
+from sphinxext_opdocs.sources.cpp import reader as cpp
+from sphinxext_opdocs.sources.cpp.functions import Functions
+from sphinxext_opdocs.sources.cpp.project import Project
+from sphinxext_opdocs.sources.pysource import reader as python
+from sphinxext_opdocs.sources.pysource.modules import Modules
+from sphinxext_opdocs.sources.pysource.wrappers import with_wrappers
+from sphinxext_opdocs.sources.switches.rows import Rows
+from sphinxext_opdocs.sources.tree import TreeSpec
+from sphinxext_opdocs.sources.tree.texts import Texts
+
+
+def read(spec: TreeSpec) -> Library:
+    modules = Modules((path for path in spec.paths if path.suffix == ".py"), spec.memo)
+    in_python, docstrings = spec.memo.get(("python", *modules.files), lambda: python.read(modules))
+    others = (path for path in spec.paths if path.suffix != ".py")
+    functions = Functions(Project(others, spec.defines, spec.memo))
+    in_cpp = cpp.scan(functions, is_thorough=True)
+    registry = cpp.registered(in_cpp, in_python, spec)
+
+    namespace = spec.wanted_namespace
+    kernels = registry.kernels_by_name(namespace)
+    texts = Texts(functions, docstrings, spec.napoleon)
+    root = os.path.commonpath([path.parent for path in spec.paths])
+    rows = Rows(functions, namespace, kernels, root)
+
+    def completed(definition: Definition) -> Definition:
+        own = kernels.get(definition.full_name, [])
+        has_autograd = any(kernel.key.startswith("Autograd") for kernel in own)
+        overload = replace(
+            definition.overload,
+            autograd="yes" if has_autograd else "unknown",
+            availability=rows.of(definition.full_name, definition.overload),
+        )
+        return texts.described(replace(definition, overload=overload), own)
+
+    return with_wrappers(registry.library(spec, completed), modules, spec)
