@@ -33,7 +33,7 @@ def snapshot(output: Path, cache: Path, *arguments: str, folder: Path | None = N
         peak = max(peak, worker_megabytes(process.pid))
         time.sleep(POLL_SECONDS)
     log = process.communicate()[1]
-    if process.returncode:
+    if process.returncode > 1:  # 1 is for findings
         sys.exit(log)
     work = "measured" if "measuring" in log else "measured nothing"
     return f"{time.perf_counter() - started:.1f} s, {work}, largest process {peak:.0f} MB"

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 from sphinxext_opdocs.sources import kinds
 from sphinxext_opdocs.support import importing, processes
 from sphinxext_opdocs.support.dependencies import Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.memo import Memo
 
 REQUEST_FILE = "request.pickle"
 REPLY_FILE = "reply.pickle"
@@ -17,11 +19,12 @@ REPLY_FILE = "reply.pickle"
 
 def main(folder: str) -> None:
     processes.die_cleanly()
-    spec = pickle.loads(Path(folder, REQUEST_FILE).read_bytes())
+    spec, results = pickle.loads(Path(folder, REQUEST_FILE).read_bytes())
+    spec = replace(spec, memo=Memo(results))
     recorder = Recorder(folder)
     reply: object
     try:
-        reply = (kinds.read(spec), recorder.finish())
+        reply = (kinds.read(spec), recorder.finish(), spec.memo.results)
     except OpdocsError as error:
         reply = error
     except Exception as error:  # the user's objects can raise from any attribute

@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sphinxext_opdocs.catalog import reading
+from sphinxext_opdocs.catalog.declared import with_declarations
 from sphinxext_opdocs.catalog.lookup import Description, Source
-from sphinxext_opdocs.catalog.probing import Prober, Progress
+from sphinxext_opdocs.catalog.probing import Prober
 from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import gaps, stale
 from sphinxext_opdocs.checks.findings import Finding
@@ -20,7 +21,9 @@ from sphinxext_opdocs.model.upgrade import upgraded
 from sphinxext_opdocs.overlays.layers import Overlays
 from sphinxext_opdocs.prose.descriptions import description_files, read_description
 from sphinxext_opdocs.prose.judging import is_prose
+from sphinxext_opdocs.sources.torch import separated
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.progress import Progress
 
 #: Given the source's name and an operator, returns its replacement, or None to drop it.
 Hook = Callable[[str, Operator], Operator | None]
@@ -44,10 +47,14 @@ class LoadedSource:
         return list(map(self.overlays.applied_to, operators))
 
 
-def load(spec: SourceSpec, cache: Path, hook: Hook | None = None) -> LoadedSource:
+def load(
+    spec: SourceSpec, cache: Path, hook: Hook | None = None, progress: Progress | None = None
+) -> LoadedSource:
     with _naming_errors(spec):
-        read = reading.read(spec.reader, cache)
-        library = read.library
+        reader, tree = separated(spec.reader)
+        read = reading.read(reader, cache, progress)
+        declarations = reading.read(tree, cache, progress).library if tree else None
+        library, unreached = with_declarations(read.library, declarations)
         files = description_files(spec.descriptions) if spec.descriptions else {}
         operators = {op.name: op for op in _kept(library, spec, files, hook)}
         if not operators:
@@ -56,8 +63,16 @@ def load(spec: SourceSpec, cache: Path, hook: Hook | None = None) -> LoadedSourc
                 "'exclude', or set 'private': True for names that start with '_'."
             )
         overlays = Overlays(spec.availability, spec.name, library)
-        prober = Prober(spec.probe, spec.reader, read, cache) if spec.probe else None
-        findings = (*_findings(spec, library, overlays), *_unfit_calls(spec.name, prober))
+        prober = Prober(spec.probe, reader, read, cache) if spec.probe else None
+        findings = (
+            *_findings(spec, library, overlays),
+            *_unfit_calls(spec.name, prober),
+            *(
+                gaps.unreached(f"{spec.name}::{op.name}", op.location)
+                for op in unreached
+                if spec.keeps(op.name)
+            ),
+        )
         declared = {operator.name for operator in library.operators}
         unused = {
             name: Description(Location(str(path)), read_description(path, spec.reader.napoleon))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +16,8 @@ from sphinxext_opdocs.probe import calls_file, jobs, pool
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Setup
 from sphinxext_opdocs.probe.settings import ProbeSettings
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
-from sphinxext_opdocs.sources.torch import live_counterpart
-
-#: Passes names through while showing progress, given their number.
-Progress = Callable[[Iterable[str], int], Iterable[str]]
+from sphinxext_opdocs.sources.torch import TorchSpec, live_counterpart
+from sphinxext_opdocs.support.progress import Progress
 
 
 class Prober:
@@ -28,7 +26,7 @@ class Prober:
     ) -> None:
         self._settings = settings
         self._spec = live_counterpart(spec, read.library.namespace)
-        self._read = read if self._spec is spec else None
+        self._read = read if isinstance(spec, TorchSpec) else None
         self._cache = cache
 
     @property
@@ -88,6 +86,6 @@ class Prober:
 
         if missing:
             with contextlib.closing(arriving()) as names:
-                for _ in progress(names, len(missing)):
+                for _ in progress("measuring operators", names, len(missing)):
                     pass
         return results

@@ -16,6 +16,10 @@ from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.support import processes
 from sphinxext_opdocs.support.dependencies import Dependencies
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.memo import Results
+from sphinxext_opdocs.support.progress import Progress, wait
+
+_Reply = tuple[Library, Dependencies, Results]
 
 
 @dataclass(frozen=True)
@@ -24,28 +28,32 @@ class Reading:
     dependencies: Dependencies
 
 
-def read(spec: ReaderSpec, cache: Path) -> Reading:
+def read(spec: ReaderSpec, cache: Path, progress: Progress | None = None) -> Reading:
     file = CacheFile(cache / f"{digest(spec)}.operators", sys.prefix)
     cached: list[tuple[str, Reading]] = file.read()
     for state, reading in cached:
         if digest(reading.dependencies.stamps()) == state:
             return reading
     started = time.time_ns()
-    library, dependencies = _read_in_child(spec)
+    # Its name outlasts a change to the list of files.
+    memo = CacheFile(cache / f"{digest(spec.name, spec.paths[:1])}.parts")
+    library, dependencies, results = _read_in_child(spec, next(iter(memo.read()), {}), progress)
+    if results:
+        memo.replace(results)
     reading = Reading(library, dependencies)
     if not dependencies.changed_since(started):
         file.replace((digest(dependencies.stamps()), reading))
     return reading
 
 
-def _read_in_child(spec: ReaderSpec) -> tuple[Library, Dependencies]:
+def _read_in_child(spec: ReaderSpec, earlier: Results, progress: Progress | None) -> _Reply:
     with tempfile.TemporaryDirectory(prefix="opdocs-") as name:
         folder = Path(name)
-        (folder / child.REQUEST_FILE).write_bytes(pickle.dumps(spec))
+        (folder / child.REQUEST_FILE).write_bytes(pickle.dumps((spec, earlier)))
         with (folder / "log").open("wb") as log:
             process = processes.start(child.__name__, folder, log)
         try:
-            status = process.wait()
+            status = wait(process, folder / "log", progress)
         finally:
             processes.stop(process)
         if status or not (folder / child.REPLY_FILE).exists():
@@ -57,9 +65,7 @@ def _read_in_child(spec: ReaderSpec) -> tuple[Library, Dependencies]:
                 + f". Check that 'python -c \"import {modules}\"' works here, "
                 "or build from a snapshot made with 'opdocs snapshot'."
             )
-        reply: OpdocsError | tuple[Library, Dependencies] = pickle.loads(
-            (folder / child.REPLY_FILE).read_bytes()
-        )
+        reply: OpdocsError | _Reply = pickle.loads((folder / child.REPLY_FILE).read_bytes())
     if isinstance(reply, OpdocsError):
         raise reply
     return reply

@@ -34,6 +34,16 @@ def unreadable(source: str, problem: Problem, line_text: str) -> Finding:
     return Finding("source", _address(source, problem, line_text), problem.location, message)
 
 
+def unreached(address: str, location: Location | None) -> Finding:
+    remedy = "Add its module to 'import' or its library to 'libraries', or name it in 'exclude'."
+    return Finding(
+        "source",
+        address,
+        location,
+        f"{address} is defined here, but no import reached it. {remedy}",
+    )
+
+
 def unused_part(source: str, problem: Problem) -> Finding:
     return Finding("source", _address(source, problem, ""), problem.location, problem.message)
 

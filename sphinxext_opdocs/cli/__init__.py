@@ -9,13 +9,14 @@ import sys
 from collections.abc import Sequence
 
 from sphinxext_opdocs import __version__
-from sphinxext_opdocs.cli import baseline, check, diff, matrix, record, show, snapshot
+from sphinxext_opdocs.cli import baseline, check, diff, export, matrix, record, show, snapshot
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _COMMANDS = {
     "snapshot": snapshot,
     "show": show,
     "matrix": matrix,
+    "export": export,
     "check": check,
     "baseline": baseline,
     "diff": diff,

@@ -6,8 +6,8 @@ import argparse
 import sys
 
 from sphinxext_opdocs.checks import baseline
-from sphinxext_opdocs.cli.options import add_project_arguments, project_of
-from sphinxext_opdocs.extension.gate_only import run_gate
+from sphinxext_opdocs.cli.options import add_project_arguments
+from sphinxext_opdocs.cli.projects import is_toml, run_gate
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text, rewrite_text
 
@@ -20,13 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    project = project_of(options)
-    result = run_gate(project, baseline_may_be_missing=True)
+    result = run_gate(options, baseline_may_be_missing=True)
     file, needless = result.baseline_file, result.verdict.needless
     if file is None:
-        raise OpdocsError(
-            f"{project.conf} names no baseline. Add: opdocs_baseline = 'opdocs-baseline.txt'"
-        )
+        key = "[tool.opdocs] baseline" if is_toml(result.conf) else "opdocs_baseline"
+        raise OpdocsError(f"{result.conf} names no baseline. Add: {key} = 'opdocs-baseline.txt'")
     is_new = not file.exists()
     unexcused = result.shown(result.verdict.new)
     added = unexcused if options.add or is_new else []

@@ -7,8 +7,8 @@ import json
 import sys
 
 from sphinxext_opdocs.checks.findings import Finding
-from sphinxext_opdocs.cli.options import add_project_arguments, project_of
-from sphinxext_opdocs.extension.gate_only import run_gate
+from sphinxext_opdocs.cli.options import add_project_arguments
+from sphinxext_opdocs.cli.projects import run_gate
 
 HELP = "run the gate alone, ignoring other warnings"
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    result = run_gate(project_of(options))
+    result = run_gate(options)
     findings = result.shown(result.verdict.findings)
     if options.format == "json":
         print(json.dumps(list(map(_as_json, findings)), indent=1, ensure_ascii=False))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,9 @@ from sphinxext_opdocs.catalog.cache import cache_folder
 from sphinxext_opdocs.catalog.lookup import Catalog, Source
 from sphinxext_opdocs.catalog.settings import parse_sources
 from sphinxext_opdocs.catalog.spec import PROBE_KEYS, SOURCE_KEYS, SourceSpec
-from sphinxext_opdocs.cli.options import conf_file
-from sphinxext_opdocs.extension.config import settings_in
+from sphinxext_opdocs.checks import baseline
+from sphinxext_opdocs.cli.progress import show_progress
+from sphinxext_opdocs.cli.projects import conf_file, default_conf, settings_in
 from sphinxext_opdocs.model import Library
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
@@ -23,7 +24,12 @@ from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME[::GLOB]", help="a source, or some of its operators")
-    parser.add_argument("-c", dest="conf", metavar="DOCS_DIR", help="take NAME from this conf.py")
+    parser.add_argument(
+        "-c",
+        dest="conf",
+        metavar="DOCS_DIR",
+        help="take NAME from its conf.py, or from a pyproject.toml",
+    )
     group = parser.add_argument_group(
         "source",
         "These mirror the keys of opdocs_sources. Without -c the kind is torch, or snapshot for "
@@ -41,14 +47,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def load(options: argparse.Namespace) -> tuple[Source, Library]:
     """The source, and the chosen part of it with its dtypes filled in."""
     name, _, pattern = options.name.partition("::")
-    loaded = loading.load(_spec(name, options), cache_folder())
+    loaded = loading.load(_spec(name, options), cache_folder(), progress=show_progress)
     source = loaded.source
     found = Catalog({name: source}).look_up(f"{name}::{pattern or '*'}").found
     if not found:
         raise OpdocsError(
             f"{options.name} matches no operator. Try 'opdocs show {name}::*{pattern}*'."
         )
-    completed = loaded.completed((address.name for address in found), _progress)
+    completed = loaded.completed((address.name for address in found), show_progress)
     operators = (op.narrowed(names) for op, names in zip(completed, found.values(), strict=True))
     return source, Library(source.namespace, tuple(operators), source.version, source.detail)
 
@@ -58,17 +64,24 @@ def namespace_in(name: str, conf: Path) -> str:
     return str(keys.get("namespace") or name)
 
 
-def report(source: Source) -> int:
+def conf_of(options: argparse.Namespace) -> Path | None:
+    if options.conf:
+        return conf_file(options.conf)
+    return None if options.kind or options.path else default_conf(options.name.partition("::")[0])
+
+
+def report(source: Source, known_gaps: Sequence[baseline.Line] = ()) -> int:
     """Whatever the output lacks is a finding. Returns the exit status."""
-    for finding in source.findings:
+    findings = baseline.judge(list(source.findings), known_gaps, set()).new
+    for finding in findings:
         print(finding, file=sys.stderr)
-    return 1 if source.findings else 0
+    return 1 if findings else 0
 
 
 def _spec(name: str, options: argparse.Namespace) -> SourceSpec:
-    """Flags win over what ``conf.py`` says."""
+    """Flags win over what the file says."""
     given = {key: value for key, value in vars(options).items() if value is not None}
-    conf = conf_file(options.conf) if options.conf else None
+    conf = conf_of(options)
     if conf:
         sources, napoleon = settings_in(conf)
         keys = _configured(name, sources, conf)
@@ -98,12 +111,3 @@ def _configured(name: str, sources: Any, conf: Path) -> dict[str, Any]:
     if name not in parse_sources(sources, conf.parent, conf):
         raise OpdocsError(f"{conf} has no source {name!r}. {choose_from(name, sources)}")
     return dict(sources[name])
-
-
-def _progress(names: Iterable[str], count: int) -> Iterator[str]:
-    is_terminal = sys.stderr.isatty()
-    for done, name in enumerate(names, 1):
-        if is_terminal or done % 100 == 0 or done == count:
-            end = "\r" if is_terminal and done < count else "\n"
-            print(f"measuring operators: {done}/{count}", end=end, file=sys.stderr, flush=True)
-        yield name

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from sphinxext_opdocs.cli.one_source import namespace_in
-from sphinxext_opdocs.cli.options import conf_file
+from sphinxext_opdocs.cli.projects import conf_file
 from sphinxext_opdocs.probe import calls_file, recording
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import write_atomically

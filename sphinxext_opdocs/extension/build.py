@@ -9,7 +9,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from sphinxext_opdocs.catalog.cache import cache_folder, digest
-from sphinxext_opdocs.extension import config, phases, reporting
+from sphinxext_opdocs.extension import config, phases, reporting, stand_ins
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.filling import Filler
 from sphinxext_opdocs.extension.gate_only import GateOnly
@@ -32,6 +32,8 @@ class Build:
         descriptions = {spec.descriptions for spec in self._specs.values() if spec.descriptions}
         self._pages = GeneratedPages(app, self._folder, descriptions)
         self._filler = Filler(app, self._folder, self._pages)
+        if any(spec.reader.kind == "source" for spec in self._specs.values()):
+            stand_ins.enable(app)
         self._repeats = RepeatFilter()
         self._offers = contextlib.ExitStack()
         app.connect("env-before-read-docs", self._before_reading, _LATE)
@@ -51,8 +53,9 @@ class Build:
     def _after_first_reading(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
         progress = None if isinstance(app, GateOnly) else reporting.progress
         pages = phases.written_pages(app, self._pages.names)
-        loaded = phases.load_sources(app, self._specs, pages, cache_folder(self._folder))
+        loaded = phases.load_sources(app, self._specs, pages, cache_folder(self._folder), progress)
         self._plan = phases.make_plan(app, self._specs, pages, loaded, self._pages.names)
+        stand_ins.repeat_warnings(pages, self._plan.placement)
         contents = phases.measure(self._plan, loaded, progress)
         self._offers.enter_context(PLAN.offering(app, self._plan))
         read = self._filler.fill(self._plan.placement, contents)

@@ -7,36 +7,26 @@ import io
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 
 from sphinxext_opdocs.catalog.cache import cache_folder
 from sphinxext_opdocs.catalog.settings import line_of
-from sphinxext_opdocs.checks.baseline import Verdict
-from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.checks.findings import Subtype
 from sphinxext_opdocs.extension import config, phases
 from sphinxext_opdocs.extension.handover import PLAN
 from sphinxext_opdocs.extension.internals import application, warnings
+from sphinxext_opdocs.plan.gate import GateResult
 from sphinxext_opdocs.support.errors import OpdocsError
 
 
 class GateOnly(Sphinx):
     """A build knows by this class that it has no use for dtypes."""
-
-
-@dataclass(frozen=True)
-class GateResult:
-    verdict: Verdict
-    baseline_file: Path | None
-    suppress_warnings: list[str]
-
-    def shown(self, findings: Iterable[Finding]) -> list[Finding]:
-        suppressed = self.suppress_warnings
-        return [f for f in findings if not warnings.is_suppressed(f.subtype, suppressed)]
 
 
 @dataclass(frozen=True)
@@ -82,7 +72,9 @@ def run_gate(project: Project, *, baseline_may_be_missing: bool = False) -> Gate
         file = config.baseline_path(app)
         is_missing = baseline_may_be_missing and file is not None and not file.exists()
         verdict = phases.judge(app, plan, [] if is_missing else config.known_gaps(app))
-        return GateResult(verdict, file, list(app.config.suppress_warnings))
+        suppressed = list(app.config.suppress_warnings)
+        silent = (name for name in get_args(Subtype) if warnings.is_suppressed(name, suppressed))
+        return GateResult(conf, verdict, file, frozenset(silent))
 
 
 @contextlib.contextmanager

@@ -10,7 +10,6 @@ from sphinx.application import Sphinx
 
 from sphinxext_opdocs.catalog.loading import LoadedSource, load
 from sphinxext_opdocs.catalog.lookup import Address, Catalog, by_source
-from sphinxext_opdocs.catalog.probing import Progress
 from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.extension import conditions, config
@@ -23,6 +22,7 @@ from sphinxext_opdocs.plan.contents import Content, contents_of, shown_operators
 from sphinxext_opdocs.plan.links import links_of
 from sphinxext_opdocs.plan.placing import place
 from sphinxext_opdocs.plan.requests import Records, Request, Slot, TablesRequest, requests_of
+from sphinxext_opdocs.support.progress import Progress
 
 Loaded = Mapping[str, LoadedSource]
 
@@ -36,12 +36,16 @@ def written_pages(app: Sphinx, generated: Set[str]) -> Records:
 
 
 def load_sources(
-    app: Sphinx, specs: Mapping[str, SourceSpec], pages: Records, cache: Path
+    app: Sphinx,
+    specs: Mapping[str, SourceSpec],
+    pages: Records,
+    cache: Path,
+    progress: Progress | None,
 ) -> Loaded:
     if not app.config.opdocs_sources and not _use_default_source(pages):
         return {}
     hook = partial(config.process_operator, app)
-    return {name: load(spec, cache, hook) for name, spec in specs.items()}
+    return {name: load(spec, cache, hook, progress) for name, spec in specs.items()}
 
 
 def make_plan(

@@ -30,8 +30,8 @@ def closing_line(coverage: Sequence[Coverage], known_gaps: int) -> None:
     )
 
 
-def progress(names: Iterable[str], count: int) -> Iterable[str]:
-    return status_iterator(names, "measuring operators... ", "darkgreen", count)
+def progress(label: str, names: Iterable[str], count: int) -> Iterable[str]:
+    return status_iterator(names, f"{label}... ", "darkgreen", count)
 
 
 @contextlib.contextmanager

@@ -3,16 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from sphinxext_opdocs.catalog.lookup import Address, Source
+from sphinxext_opdocs.catalog.lookup import Address, Catalog, Source
 from sphinxext_opdocs.checks import baseline, gaps
 from sphinxext_opdocs.checks.drift import drift
 from sphinxext_opdocs.checks.findings import Finding, in_order
+from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.plan.choosing import Miss
-from sphinxext_opdocs.plan.links import Links
+from sphinxext_opdocs.plan.links import Links, links_of
 from sphinxext_opdocs.plan.placement import Placement
-from sphinxext_opdocs.plan.requests import Mention
+from sphinxext_opdocs.plan.placing import place
+from sphinxext_opdocs.plan.requests import Mention, PageRecord, Query, SummaryRequest
 from sphinxext_opdocs.plan.stale_names import StaleNames
+
+
+@dataclass(frozen=True)
+class GateResult:
+    #: The file with the settings.
+    conf: Path
+    verdict: baseline.Verdict
+    baseline_file: Path | None
+    #: The subtypes that the project suppresses.
+    silent: frozenset[str] = frozenset()
+
+    def shown(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [finding for finding in findings if finding.subtype not in self.silent]
+
+
+def verdict_without_pages(
+    catalog: Catalog, known_gaps: Sequence[baseline.Line]
+) -> baseline.Verdict:
+    """As if one page listed every operator, which an export does."""
+    nowhere = Location("")
+    everything = Query(tuple(Mention(f"{name}::*", nowhere) for name in catalog.sources))
+    page = PageRecord([SummaryRequest(nowhere, everything, None, "", summary_only=False)])
+    placement = place(catalog, {"index": page}, ())
+    return verdict(placement, links_of(placement, ()), (), known_gaps)
 
 
 def verdict(

@@ -21,6 +21,7 @@ from sphinxext_opdocs.plan.requests import (
     Query,
     Records,
     Slot,
+    StandInRequest,
     SummaryRequest,
     TablesRequest,
     requests_of,
@@ -53,6 +54,7 @@ class _Placer:
         autoops = dict(self._place_autoops())
         python_operators = self._place_python_entries()
         autoops = {slot: self._with_twin(slot, entry) for slot, entry in autoops.items()}
+        autoops |= self._place_stand_ins()
         listings = self._place_summaries()
 
         matrices = {
@@ -124,6 +126,18 @@ class _Placer:
                 if entry.prose:
                     self._prose.setdefault(address, []).append(entry.prose)
         return operators
+
+    def _place_stand_ins(self) -> dict[Slot, Rendering]:
+        requests = dict(requests_of(self._records, StandInRequest))
+        operators = dict(_python_names(self._catalog)) if requests else {}
+        placed = {}
+        for slot, request in requests.items():
+            if address := next(filter(None, map(operators.get, request.names)), None):
+                chosen: Chosen = {address: None}
+                is_home = address not in self._homes
+                placed[slot] = Rendering(chosen, request.template, request.location, None, is_home)
+                self._settle(chosen, slot.docname, request.location)
+        return placed
 
     def _with_twin(self, slot: Slot, autoop: Rendering) -> Rendering:
         [(address, overloads)] = autoop.chosen.items()

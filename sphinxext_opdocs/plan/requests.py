@@ -60,6 +60,17 @@ class AutoopRequest(Request):
 
 
 @dataclass(frozen=True)
+class StandInRequest(Request):
+    """An ``autofunction`` that could not import its function, which may be an operator."""
+
+    #: The Python names that it may mean.
+    names: tuple[str, ...]
+    template: str
+    #: What autodoc said. It is said after all, if there is no such operator.
+    warning: str
+
+
+@dataclass(frozen=True)
 class MatrixRequest(Request):
     query: Query
 

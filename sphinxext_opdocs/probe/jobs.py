@@ -128,8 +128,9 @@ def skipped(job: Job) -> Measurement:
 def filled(overload: Overload, found: Measurement, *, is_live: bool) -> Overload:
     """*overload* with what it left unknown. Unless *is_live*, it says what was called instead."""
     row = found.availability
-    if all(known.device != row.device for known in overload.availability):
-        overload = replace(overload, availability=(*overload.availability, row))
+    rows = {known.device: known for known in overload.availability}
+    if row.device not in rows or (is_live and (row.supported or row.suspect)):
+        overload = replace(overload, availability=tuple((rows | {row.device: row}).values()))
     if overload.autograd != "unknown" or found.autograd == "unknown":
         return overload
     names = {argument.name for argument in overload.arguments}

@@ -55,7 +55,7 @@ def read(spec: ReaderSpec) -> Library:
 
 
 def _likelier_kind(spec: ReaderSpec) -> str | None:
-    if len(spec.paths) != 1:
+    if len(spec.paths) != 1 or isinstance(spec, tree.TreeSpec):
         return None
     try:
         text = read_text(spec.paths[0], errors="replace")

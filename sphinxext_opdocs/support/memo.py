@@ -15,11 +15,8 @@ Results = dict[Hashable, tuple[Any, dict[str, bytes]]]
 
 
 class Memo:
-    def __init__(
-        self, earlier: Results | None = None, on_read: Callable[[str], object] | None = None
-    ) -> None:
+    def __init__(self, earlier: Results | None = None) -> None:
         self._earlier = earlier or {}
-        self._on_read = on_read
         self._texts: dict[str, tuple[str, bytes]] = {}
         #: The files that each unfinished result has asked for.
         self._asking: list[set[str]] = []
@@ -56,8 +53,6 @@ class Memo:
         if file not in self._texts:
             text = read_text(Path(file), errors="replace")
             self._texts[file] = text, fingerprint(text)
-            if self._on_read:
-                self._on_read(file)
         return self._texts[file]
 
 

@@ -16,14 +16,15 @@ from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser
 from docutils.transforms import references
 
-from sphinxext_opdocs.prose.rst import hang
 from sphinxext_opdocs.render.plain.style import Style, stacked
 
 _DIRECTIVE = re.compile(
     r"\s*\.\. +(?P<name>[\w:.+-]+?) ?::(?P<argument>.*)(?:\n +:[\w-]+:(?: .*)?$)*(?P<body>(?s:.*))",
     re.MULTILINE,
 )
-_ROLE = re.compile(r":[\w:.+-]+:`(?P<sign>[~!]?)(?P<title>.+?)(?:\s*<[^<>]+>)?`", re.DOTALL)
+_ROLE = re.compile(
+    r":[\w:.+-]+:`(?P<sign>[~!]?)(?P<title>.+?)(?:\s*<(?P<target>[^<>]+)>)?`", re.DOTALL
+)
 _CODE_DIRECTIVES = ("code", "code-block", "sourcecode", "doctest", "testcode", "testoutput")
 _UNSEEN_DIRECTIVES = ("currentmodule", "highlight", "index", "testcleanup", "testsetup", "todo")
 _TITLES = {
@@ -94,7 +95,7 @@ class _Writer:
                 return style.paragraph(self._inline(node))
             case nodes.enumerated_list():
                 numbered = enumerate(node.children, node.get("start", 1))
-                return "\n".join(hang(f"{n}. ", self._block(item)) for n, item in numbered)
+                return "\n".join(style.item(f"{n}.", self._block(item)) for n, item in numbered)
             case nodes.bullet_list() | nodes.definition_list() | nodes.field_list():
                 return style.items(map(self._block, node.children))
             case nodes.block_quote() | nodes.admonition():
@@ -155,5 +156,8 @@ class _Writer:
                 return style.link(self._inner(node), node["refuri"])
             case nodes.problematic() if role := _ROLE.fullmatch(node.astext()):
                 title = role["title"]
-                return style.code(re.split(r"\.|::", title)[-1] if role["sign"] == "~" else title)
+                shown = re.split(r"\.|::", title)[-1] if role["sign"] == "~" else title
+                return style.reference(
+                    shown, "" if role["sign"] == "!" else role["target"] or title
+                )
         return self._inner(node)

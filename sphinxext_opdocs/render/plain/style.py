@@ -57,4 +57,11 @@ class Style(ABC):
         return "".join(self.code(s.text) if isinstance(s, Code) else self.text(s) for s in spans)
 
     def items(self, inner: Iterable[str]) -> str:
-        return "\n".join(hang("- ", item) for item in inner)
+        return "\n".join(self.item("-", item) for item in inner)
+
+    def item(self, marker: str, inner: str) -> str:
+        return hang(f"{marker} ", inner)
+
+    def reference(self, title: str, target: str) -> str:
+        """An author's cross-reference, which leads nowhere in a single entry."""
+        return self.code(title)

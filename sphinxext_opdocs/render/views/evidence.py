@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sphinxext_opdocs.model import Amendment, Availability, Evidence, dtypes
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
@@ -22,7 +23,9 @@ def evidence_in_full(rows: Sequence[DtypeRow]) -> list[Phrase]:
     for row in rows:
         found = row.availability
         if _has_origin(found):
-            made = calls.setdefault(_claim(row.device, found), [])
+            is_switch = found.varied and not found.call
+            tested = f", for {', '.join(found.varied)}" if is_switch and found.answered else ""
+            made = calls.setdefault(_claim(row.device, found) + tested, [])
             if found.call and found.varied:
                 made.append((*code_list(found.varied), " in ", Code(found.call)))
         for amendment in found.amendments:
@@ -45,8 +48,11 @@ def evidence_in_brief(rows: Sequence[DtypeRow]) -> list[Phrase]:
     """For many operators: each origin once."""
     claims = []
     for row in rows:
-        if _has_origin(row.availability):
-            claims.append(_claim(row.device, row.availability))
+        found = row.availability
+        if found.evidence == "declared" and found.varied:  # each has a line of its own
+            claims.append(_claim(row.device, replace(found, origin="the kernels' source")))
+        elif _has_origin(found):
+            claims.append(_claim(row.device, found))
         claims += [_claim(row.device, amendment) for amendment in row.availability.amendments]
     return [(f"{claim}.",) for claim in dict.fromkeys(claims)]
 
@@ -64,7 +70,7 @@ def refusals(rows: Sequence[DtypeRow]) -> list[Phrase]:
 
 
 def _has_origin(row: Availability) -> bool:
-    return bool(row.origin and row.answered)
+    return bool(row.origin and (row.answered or row.arguments))
 
 
 def _claim(subject: str, source: Availability | Amendment) -> str:

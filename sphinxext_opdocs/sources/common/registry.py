@@ -70,6 +70,9 @@ class Kernel:
         return cls(named["namespace"] or namespace, name, key, function)
 
 
+Completion = Callable[[list[Definition]], Iterable[Definition]]
+
+
 @dataclass
 class Registry:
     definitions: list[Definition] = field(default_factory=list)
@@ -115,16 +118,12 @@ class Registry:
                 found.setdefault(kernel.full_name, []).append(kernel)
         return found
 
-    def library(
-        self, spec: ReaderSpec, completed: Callable[[Definition], Definition] = lambda d: d
-    ) -> Library:
+    def library(self, spec: ReaderSpec, complete: Completion = iter) -> Library:
         collector = Collector()
         collector.problems += (problem for _, problem in self.problems)
         namespace = collector.choose_namespace(self.namespaces, spec)
         kernels = self.kernels_by_name(namespace)
-        for found in map(
-            completed, _merged(d for d in self.definitions if d.namespace == namespace)
-        ):
+        for found in complete(_merged(d for d in self.definitions if d.namespace == namespace)):
             keys = {kernel.key for kernel in kernels.get(found.full_name, ())}
             backends = tuple(sorted(filter(_BACKEND.fullmatch, keys)))
             overload = replace(found.overload, backends=backends)
@@ -133,18 +132,20 @@ class Registry:
         return replace(collector.library(spec, namespace), problems=tuple(dict.fromkeys(own)))
 
 
-def _merged(definitions: Iterable[Definition]) -> Iterable[Definition]:
+def _merged(definitions: Iterable[Definition]) -> list[Definition]:
     """An overload may be defined again in another file or another branch."""
-    merged: dict[object, Definition] = {}
+    merged: dict[str, Definition] = {}
+    unconditional: dict[object, str] = {}
     for found in definitions:
-        overload = found.overload
-        # Python and C++ spell one schema's integers and defaults differently.
-        shape = [(a.name, a.type.replace("SymInt", "int")) for a in overload.arguments]
-        first = merged.setdefault(key := (found.full_name, *shape), found)
+        overload, key = found.overload, found.overload.signature
+        if not overload.condition:  # a fallback in Python may spell the types otherwise
+            names = (found.full_name, *(argument.name for argument in overload.arguments))
+            key = unconditional.setdefault(names, key)
+        first = merged.setdefault(key, found)
         both = replace(
             first.overload,
             condition=either(first.overload.condition, overload.condition),
             tags=tuple(sorted({*first.overload.tags, *overload.tags})),
         )
         merged[key] = replace(first, overload=both, prose=first.prose or found.prose)
-    return merged.values()
+    return list(merged.values())

@@ -16,6 +16,7 @@ from sphinxext_opdocs.sources.cpp.outline import INCLUDE, Function, Outline, Spa
 from sphinxext_opdocs.sources.cpp.tokens import Token, tokenize
 from sphinxext_opdocs.support.limits import check_count
 from sphinxext_opdocs.support.memo import Memo, fingerprint
+from sphinxext_opdocs.support.progress import announced
 
 #: How many folders above a file may be the one that its ``#include`` starts from.
 _INCLUDE_ROOTS = 4
@@ -89,16 +90,17 @@ class Project:
         return self.macros.open_conditions(guards, file, line)
 
     def _read_outlines(self) -> None:
-        waiting, count = self.files[::-1], 0
-        while waiting:
-            if (file := waiting.pop()) in self.outlines:
-                continue
-            count += self.memo.text(file).count(".def(")
-            check_count(count, Location(file))
-            outline = self.memo.get(("outline", file), partial(self._outline, file))
-            found = (self._find(os.path.dirname(file), name) for name in outline.includes)
-            self.outlines[file], self._includes[file] = outline, list(filter(None, found))
-            waiting += self._includes[file]
+        count = 0
+        for listed in announced("reading C++ files", self.files):
+            count += self.memo.text(listed).count(".def(")
+            check_count(count, Location(listed))
+            waiting = [listed]
+            while waiting:
+                if (file := waiting.pop()) not in self.outlines:
+                    outline = self.memo.get(("outline", file), partial(self._outline, file))
+                    found = (self._find(os.path.dirname(file), name) for name in outline.includes)
+                    self.outlines[file], self._includes[file] = outline, list(filter(None, found))
+                    waiting += self._includes[file]
 
     def _outline(self, file: str) -> Outline:
         return outline_of(self.memo.text(file), file)

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from pathlib import Path
 
 from sphinxext_opdocs.sources.aten import holders
 from sphinxext_opdocs.sources.aten.conventions import ATEN
 from sphinxext_opdocs.sources.common.kind import Kind
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.common.spec import SOURCE_TREE, ReaderSpec
+from sphinxext_opdocs.sources.cpp import DEFINES
+from sphinxext_opdocs.sources.tree import TreeSpec
 
 
 @dataclass(frozen=True, kw_only=True)
 class TorchSpec(ReaderSpec):
+    source_files: tuple[Path, ...] = SOURCE_TREE.field(())
+    defines: Mapping[str, str | None] = DEFINES.field(factory=dict)
+
     def default_holders(self, namespace: str) -> tuple[str, ...]:
         return holders.of_namespace(namespace)
 
@@ -21,6 +28,22 @@ class TorchSpec(ReaderSpec):
             return self.imports
         name = self.wanted_namespace
         return (name,) if name.isidentifier() and find_spec(name) else ()
+
+
+def separated(spec: ReaderSpec) -> tuple[ReaderSpec, TreeSpec | None]:
+    """What is imported, and the files to read beside it. An edit to those measures nothing."""
+    if not isinstance(spec, TorchSpec) or not spec.source_files:
+        return spec, None
+    files = TreeSpec(
+        name=spec.name,
+        kind="source",
+        namespace=spec.namespace,
+        paths=spec.source_files,
+        defines=spec.defines,
+        python=(),
+        napoleon=spec.napoleon,
+    )
+    return replace(spec, source_files=(), defines={}), files
 
 
 def live_counterpart(spec: ReaderSpec, namespace: str) -> TorchSpec:

@@ -16,6 +16,7 @@ from sphinxext_opdocs.sources.pysource.wrappers import with_wrappers
 from sphinxext_opdocs.sources.switches.rows import Rows
 from sphinxext_opdocs.sources.tree import TreeSpec
 from sphinxext_opdocs.sources.tree.texts import Texts
+from sphinxext_opdocs.support.progress import announced
 
 
 def read(spec: TreeSpec) -> Library:
@@ -42,4 +43,7 @@ def read(spec: TreeSpec) -> Library:
         )
         return texts.described(replace(definition, overload=overload), own)
 
-    return with_wrappers(registry.library(spec, completed), modules, spec)
+    library = registry.library(
+        spec, lambda all_: map(completed, announced("following kernels", all_))
+    )
+    return with_wrappers(library, modules, spec)

@@ -1,0 +1,80 @@
+"""``opdocs export``."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+
+from sphinxext_opdocs.cli import one_source
+from sphinxext_opdocs.cli.projects import known_gaps
+from sphinxext_opdocs.plan.contents import Subject
+from sphinxext_opdocs.render.site_pages import pages_of
+from sphinxext_opdocs.render.views.entry import EntryView
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.files import read_text, write_atomically
+
+HELP = "write an index and a Markdown file for each operator"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
+    parser.add_argument(
+        "--check", action="store_true", dest="only_check", help="exit 1 if DIR is out of date"
+    )
+    one_source.add_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    folder: Path = options.output
+    if folder.exists() and not folder.is_dir():
+        raise OpdocsError(f"{folder} is no folder. Name one for the pages.")
+    source, library = one_source.load(options)
+    subjects = (
+        Subject(source.name, (op,), source.version, source.detail) for op in library.operators
+    )
+    pages = pages_of(source.name, source.namespace, list(map(EntryView, subjects)))
+    wanted = {name: _signed(text, source.name, name) for name, text in pages.items()}
+    present = _written_before(folder, source.name)
+    for name in wanted.keys() - present.keys():
+        if (folder / name).exists():
+            raise OpdocsError(
+                f"{folder / name} was not written by an export of {source.name}. "
+                "Move it, or name another folder."
+            )
+    changed = sorted(name for name in wanted | present if wanted.get(name) != present.get(name))
+    if options.only_check:
+        for name in changed:
+            print(f"{folder / name} is out of date.", file=sys.stderr)
+        if changed:
+            print("Run this command again without --check.", file=sys.stderr)
+    else:
+        _update(folder, changed, wanted)
+    status = one_source.report(source, known_gaps(one_source.conf_of(options)))
+    return 1 if options.only_check and changed else status
+
+
+def _update(folder: Path, changed: list[str], wanted: dict[str, str]) -> None:
+    for name in changed:
+        if name in wanted:
+            write_atomically(folder / name, wanted[name].encode("utf-8", "replace"))
+        else:
+            (folder / name).unlink()
+    removed = len(set(changed) - wanted.keys())
+    print(f"{folder}: {len(changed) - removed} files written, {removed} removed", file=sys.stderr)
+
+
+def _signature(source: str, name: str) -> str:
+    """It names the file, so that a copy under another name is its owner's."""
+    return f"<!-- {name} is written by `opdocs export {source}`. Edits here are lost. -->"
+
+
+def _signed(text: str, source: str, name: str) -> str:
+    title, _, rest = text.partition("\n")  # MkDocs looks for the title in the first line
+    return f"{title}\n\n{_signature(source, name)}\n{rest}"
+
+
+def _written_before(folder: Path, source: str) -> dict[str, str]:
+    files = (file for file in folder.glob("*.md") if file.is_file())
+    texts = {file.name: read_text(file, errors="replace") for file in files}
+    return {name: text for name, text in texts.items() if _signature(source, name) in text}

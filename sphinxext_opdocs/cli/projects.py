@@ -1,0 +1,100 @@
+"""Finding a project's settings, in ``conf.py`` or ``pyproject.toml``, and running its gate.
+
+Sphinx takes longer to import than an unchanged source takes to load, so it is imported late.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from sphinxext_opdocs.catalog import loading, pyproject
+from sphinxext_opdocs.catalog.cache import cache_folder
+from sphinxext_opdocs.catalog.lookup import Catalog
+from sphinxext_opdocs.catalog.settings import line_of, parse_sources
+from sphinxext_opdocs.checks import baseline
+from sphinxext_opdocs.cli.progress import show_progress
+from sphinxext_opdocs.plan import gate
+from sphinxext_opdocs.plan.gate import GateResult
+from sphinxext_opdocs.prose.docstrings import Napoleon
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.files import read_text
+
+
+def conf_file(given: str) -> Path:
+    """*given* is a folder or a TOML file."""
+    if toml := _toml_file(Path(given).resolve()):
+        return toml
+    conf = Path(given, "conf.py").resolve()
+    if not conf.is_file():
+        raise OpdocsError(
+            f"there is no {conf}. Name the folder that holds conf.py, or a pyproject.toml."
+        )
+    return conf
+
+
+def default_conf(source: str) -> Path | None:
+    """The ``pyproject.toml`` of the current folder, if it has *source*."""
+    file = Path(pyproject.FILE_NAME).resolve()
+    return (
+        file if pyproject.is_configured(file) and source in pyproject.read(file).sources else None
+    )
+
+
+def settings_in(conf: Path) -> tuple[Any, Napoleon]:
+    """The sources as they are written, and napoleon's settings."""
+    if is_toml(conf):
+        sys.path.append(str(conf.parent))
+        return pyproject.read(conf).sources, {}
+    from sphinxext_opdocs.extension import config
+
+    return config.settings_in(conf)
+
+
+def is_toml(conf: Path) -> bool:
+    return conf.suffix.lower() == ".toml"
+
+
+def run_gate(options: argparse.Namespace, *, baseline_may_be_missing: bool = False) -> GateResult:
+    """Without ``-c``, conf.py is beside the pages or in the folder above them."""
+    pages = Path(options.docs).resolve()
+    if toml := _toml_file(Path(options.conf or pages).resolve()):
+        return _gate_without_pages(toml, baseline_may_be_missing)
+    if not pages.is_dir():
+        raise OpdocsError(
+            f"there is no folder {pages}. Name the one that holds conf.py and the pages."
+        )
+    from sphinxext_opdocs.extension import gate_only
+
+    is_above = not (pages / "conf.py").exists() and (pages.parent / "conf.py").exists()
+    conf = conf_file(options.conf or str(pages.parent if is_above else pages))
+    project = gate_only.Project(conf, pages, tuple(options.tags))
+    return gate_only.run_gate(project, baseline_may_be_missing=baseline_may_be_missing)
+
+
+def known_gaps(conf: Path | None) -> list[baseline.Line]:
+    """Those of a ``pyproject.toml``."""
+    file = pyproject.read(conf).baseline if conf and is_toml(conf) else None
+    return baseline.parse(read_text(file), str(file)) if file and file.exists() else []
+
+
+def _toml_file(path: Path) -> Path | None:
+    if is_toml(path) and not path.is_dir():
+        return path
+    inside = path / pyproject.FILE_NAME
+    return inside if not (path / "conf.py").exists() and pyproject.is_configured(inside) else None
+
+
+def _gate_without_pages(toml: Path, baseline_may_be_missing: bool) -> GateResult:
+    specs = parse_sources(settings_in(toml)[0], toml.parent, toml)
+    file = pyproject.read(toml).baseline
+    if file and not file.exists() and not baseline_may_be_missing:
+        raise OpdocsError(
+            f"there is no {file}. Create it with 'opdocs baseline {toml}'.",
+            line_of(toml, "opdocs", "baseline"),
+        )
+    loaded = (loading.load(s, cache_folder(), progress=show_progress) for s in specs.values())
+    catalog = Catalog({found.source.name: found.source for found in loaded})
+    return GateResult(toml, gate.verdict_without_pages(catalog, known_gaps(toml)), file)
