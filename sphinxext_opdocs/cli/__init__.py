@@ -7,31 +7,24 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from sphinxext_opdocs import __version__
-from sphinxext_opdocs.cli import baseline, check, diff, export, matrix, record, show, snapshot
 from sphinxext_opdocs.support.errors import OpdocsError
 
-_COMMANDS = {
-    "snapshot": snapshot,
-    "show": show,
-    "matrix": matrix,
-    "export": export,
-    "check": check,
-    "baseline": baseline,
-    "diff": diff,
-    "record": record,
-}
+#: Each is a module of this folder.
+_COMMANDS = ("snapshot", "show", "matrix", "export", "check", "baseline", "diff", "record")
 _INTERRUPTED = 130
 
 
-def make_parser() -> argparse.ArgumentParser:
+def make_parser(names: Sequence[str] = _COMMANDS) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="opdocs", description="Operator tables and the documentation gate, without a site."
     )
     parser.add_argument("--version", action="version", version=f"opdocs {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in _COMMANDS.items():
+    for name in names:
+        module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(name, help=module.HELP)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
@@ -39,7 +32,9 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = make_parser().parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    # Importing every command takes longer than most of them run.
+    options = make_parser([n for n in argv[:1] if n in _COMMANDS] or _COMMANDS).parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:

@@ -41,6 +41,7 @@ CASES = [
     ('switch (x.scalar_type()) { case at::kChar: case at::kByte: g(); break; default: TORCH_CHECK(false, "no"); }', "uint8 int8", NO),
     ("switch (x.scalar_type()) { case at::kChar: g(); break; default: h(); }", "int8", UNKNOWN),
     ("#ifdef ROCM\nTORCH_CHECK(x.dtype() == at::kFloat);\n#endif\nSWITCH", "float32", "no but float16"),
+    ("auto out = x.dtype() == at::kHalf ? make() : at::empty_like(x); as_type<double>(out); SWITCH", "float16", "no but float32"),
     ("x = x.to(at::kFloat); SWITCH", "", UNKNOWN),
     ("if (fast) x = convert(x); SWITCH", "", UNKNOWN),
     ("auto unused = [&] { SWITCH };", "", UNKNOWN),

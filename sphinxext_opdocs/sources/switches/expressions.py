@@ -9,7 +9,7 @@ from typing import Any
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.sources.switches import library_calls, vocabulary
 from sphinxext_opdocs.sources.switches.library_calls import SIZE, Call
-from sphinxext_opdocs.sources.switches.paths import Dtype, Path
+from sphinxext_opdocs.sources.switches.paths import Dtype, Path, either
 from sphinxext_opdocs.sources.switches.syntax import (
     Group,
     Items,
@@ -95,9 +95,9 @@ class Expressions(abc.ABC):
                 break
         paths = self.branch(items[:start], path)
         sides = zip((items[start + 1 : end], items[end + 1 :]), paths, strict=True)
-        results = [self.value(side, own) for side, own in sides if not own.is_dead]
+        results = [(self.value(side, own), own) for side, own in sides if not own.is_dead]
         path.become(paths)
-        return agreed(results)
+        return either(results)
 
     def _primary(self, items: Items, index: int, path: Path) -> tuple[Any, int]:
         item = items[index]
@@ -194,10 +194,6 @@ class Expressions(abc.ABC):
         if name == "value_or" and words_in(given.items)[-1:] == ["Tensor"]:
             result = owner._replace(is_tensor=True) if isinstance(owner, Dtype) else None
         return result, end + 1
-
-
-def agreed(values: list[Any]) -> Any:
-    return values[0] if values and all(value == values[0] for value in values) else None
 
 
 def _declared_names(items: Items) -> list[str]:

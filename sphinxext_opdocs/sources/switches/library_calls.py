@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.sources.switches.paths import Dtype, Path
@@ -24,8 +23,7 @@ _PASSES_ON = re.compile(r"move|forward|ref|cref|static_cast|const_cast|Tensor|Te
 _NAMES_DTYPE = ("typeMetaToScalarType", "scalar_type", "dtype", "CppTypeToScalarType")
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     name: str
     templates: list[Any]
     arguments: list[Any]

@@ -23,6 +23,8 @@ class Dtype(NamedTuple):
     argument: str = ""
     among: frozenset[str] = frozenset()
     is_tensor: bool = False
+    #: Where branches disagree: each argument whose dtype it is, while that is one of these.
+    follows: tuple[tuple[str, frozenset[str]], ...] = ()
 
 
 class Fact(NamedTuple):
@@ -73,13 +75,14 @@ class Path:
         self.is_dead = not living
         if not living:
             return
-        facts, variables, links = dict(living[0].facts), living[0].variables, living[0].links
+        facts, variables, links = dict(living[0].facts), dict(living[0].variables), living[0].links
         for path in living[1:]:
             for name, fact in path.facts.items():
                 facts[name] = fact if fact is facts[name] else facts[name] | fact
-            variables = {n: v for n, v in variables.items() if path.variables.get(n) == v}
             links &= path.links
-        self.facts, self.variables, self.links = facts, dict(variables), links
+            for name in [n for n, v in variables.items() if path.variables.get(n) is not v]:
+                variables[name] = either([(own.variables.get(name), own) for own in living])
+        self.facts, self.variables, self.links = facts, variables, links
 
     def choices(self, dtype: Dtype) -> frozenset[str]:
         return self.facts[dtype.argument].possible if dtype.argument else dtype.among
@@ -94,6 +97,11 @@ class Path:
     ) -> None:
         """With a *place*, the code there names the dtypes that it allows."""
         self.is_dead |= not self.choices(dtype) & allowed
+        for name, when in dtype.follows:
+            fact, refused = self.facts[name], when - allowed
+            self.facts[name] = fact._replace(
+                undoubted=fact.undoubted - refused, named=fact.named - refused
+            )
         for name in linked(dtype.argument, self.links) if dtype.argument else ():
             fact = self.facts[name].within(allowed)
             if place:
@@ -105,8 +113,12 @@ class Path:
 
     def equate(self, one: Dtype, other: Dtype, place: Location) -> None:
         if not one.argument or not other.argument:
-            subject, given = (one, other) if one.argument else (other, one)
-            self.narrow(subject, given.among, place)
+            subject, given = (
+                (other, one)
+                if other.argument or not (one.argument or one.follows)
+                else (one, other)
+            )
+            self.narrow(subject, given.among, None if given.among == EVERY_DTYPE else place)
             return
         self.links |= {frozenset([one.argument, other.argument])}
         first, second = self.facts[one.argument], self.facts[other.argument]
@@ -120,6 +132,18 @@ class Path:
     def doubt(self, arguments: Iterable[str]) -> None:
         for name in {other for argument in arguments for other in linked(argument, self.links)}:
             self.facts[name] = self.facts[name]._replace(undoubted=frozenset(), named=frozenset())
+
+
+def either(values: list[tuple[Any, Path]]) -> Any:
+    """What has each of these values on one of the paths."""
+    if all(value == values[0][0] for value, _ in values):
+        return values[0][0] if values else None
+    known = [(value, path) for value, path in values if isinstance(value, Dtype)]
+    follows = [pair for value, _ in known for pair in value.follows]
+    follows += [(value.argument, path.choices(value)) for value, path in known if value.argument]
+    if not follows:
+        return None
+    return Dtype("", EVERY_DTYPE, known[0][0].is_tensor, tuple(dict.fromkeys(follows)))
 
 
 def linked(argument: str, links: Iterable[frozenset[str]]) -> set[str]:

@@ -16,12 +16,21 @@ _EXITS = ("return", "throw", "break", "continue")
 _STARTS = frozenset(["if", "for", "while", "do", "switch", "try", "case", "default", *_EXITS[::2]])
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """What a pair of brackets holds."""
 
     opener: Token
     items: Items
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Also those in the groups inside."""
+        return frozenset().union(*(i.words if isinstance(i, Group) else (i,) for i in self.items))
+
+    @cached_property
+    def shape(self) -> int:
+        return shape_of([self.opener.text, *self.items])
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -66,7 +75,7 @@ def group_at(items: Items, index: int, opener: str) -> Group | None:
 def after_template_arguments(items: Items, index: int) -> int:
     """*index* itself, unless template arguments start there."""
     depth = 0
-    for position in range(index, len(items)):
+    for position in range(index, len(items)) if items[index : index + 1] == ["<"] else ():
         item = items[position]
         depth += (item == "<") - (item == ">")
         if not depth or item in ("&&", "||", "?", ";"):
@@ -91,6 +100,19 @@ def split(items: Items, separator: str) -> list[Items]:
         else:
             parts[-1].append(item)
     return parts
+
+
+def shape_of(items: Items) -> int:
+    """Equal for code that differs at most in literal arguments, as a template's instances do."""
+    parts = [item if isinstance(item, str) else item.shape for item in items]
+    for n in range(1, len(parts) - 1) if "<" in parts else ():
+        if parts[n + 1] in (",", ">") and parts[n - 1] in (",", "<") and _is_literal(items[n]):
+            parts[n] = ""
+    return hash(tuple(parts))
+
+
+def _is_literal(item: Item) -> bool:
+    return isinstance(item, str) and (item.isdigit() or item in ("true", "false"))
 
 
 def words_in(items: Items) -> list[str]:

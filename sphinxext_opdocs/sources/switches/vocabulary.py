@@ -62,7 +62,7 @@ def cpp_type(words: list[str]) -> str | None:
 def constant(words: list[str]) -> str | None:
     """Of ``at::kHalf``, ``ScalarType::Half`` and the like."""
     name = words[-1] if words else ""
-    if "ScalarType" not in words[:-1] and not re.match(r"k[A-Z]", name):
+    if "ScalarType" not in words[:-1] and not (name[:1] == "k" and name[1:2].isupper()):
         return None
     if _TAKES_NO_DENSE_TENSOR.match(name):
         return dtypes.from_spelling(name.removeprefix("k")) or OTHER

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sphinxext_opdocs.sources.switches import library_calls, vocabulary
 from sphinxext_opdocs.sources.switches.bodies import Bodies, Body
 from sphinxext_opdocs.sources.switches.conditions import Conditions, Test
-from sphinxext_opdocs.sources.switches.expressions import Lambda, Operator, agreed
-from sphinxext_opdocs.sources.switches.library_calls import SIZE, Call
-from sphinxext_opdocs.sources.switches.paths import EVERY_DTYPE, Dtype, Path
+from sphinxext_opdocs.sources.switches.expressions import Lambda, Operator
+from sphinxext_opdocs.sources.switches.library_calls import Call
+from sphinxext_opdocs.sources.switches.paths import EVERY_DTYPE, Dtype, Path, either
 from sphinxext_opdocs.sources.switches.syntax import (
     Group,
     Items,
     Statement,
     group_at,
+    shape_of,
     split,
     words_in,
 )
@@ -35,12 +35,16 @@ _MAX_NESTED_CALLS = 12
 _MAX_STEPS = 20_000
 
 
-@dataclass
-class _Exits:
-    """The paths that have left a function, or a loop or switch, and what they returned."""
+#: The paths that have left a function, or a loop or switch, each with what it returned.
+_Exits = list[tuple[Any, Path]]
 
-    paths: list[Path] = field(default_factory=list)
-    values: list[Any] = field(default_factory=list)
+
+class _End(NamedTuple):
+    """How a function's body ended."""
+
+    path: Path
+    result: Any
+    inspected: list[str]
 
 
 class Walker(Conditions):
@@ -60,25 +64,12 @@ class Walker(Conditions):
         self._returns: list[_Exits] = []
         self._breaks: list[_Exits] = []
         self._steps = 0
-        self._ends: dict[object, tuple[list[Body], Path, Any, list[str]]] = {}
+        self._ends: dict[object, _End] = {}
         #: The pairs of arguments that had one dtype on some path.
         self.links: set[frozenset[str]] = set()
         self.has_redispatched = False
 
     def enter(self, builds: list[Body], call: Call, path: Path) -> Any:
-        """Macros repeat one call many times, and it ends the same way each time."""
-        given = [v if isinstance(v, (Dtype, Lambda)) or v == SIZE else None for v in call.arguments]
-        key = id(builds[0].block), *given, None, *call.templates, *path.facts.values(), path.links
-        if key not in self._ends:
-            end, already = Path(dict(path.facts), {}, path.links), len(self.inspected)
-            result = self._in_each_build(builds, replace(call, arguments=given), end)
-            self._ends[key] = builds, end, result, self.inspected[already:]
-        _, end, result, inspected = self._ends[key]
-        path.facts, path.links, path.is_dead = dict(end.facts), end.links, end.is_dead
-        self.inspected += dict.fromkeys(inspected)
-        return result
-
-    def _in_each_build(self, builds: list[Body], call: Call, path: Path) -> Any:
         """Only a dtype that every build takes is named."""
         ends = [path.fork() for _ in builds]
         results = []
@@ -86,19 +77,19 @@ class Walker(Conditions):
             # An autograd function's forward has its context first.
             given = [None] * body.takes_context + call.arguments
             function = Lambda(body.templates, body.parameters, body.block, {})
-            results.append(self._run(function, replace(call, arguments=given), own))
+            results.append((self._run(function, call._replace(arguments=given), own), own))
         path.become(ends)
         for own in ends:
             for name, fact in path.facts.items() if not own.is_dead else ():
                 path.facts[name] = fact._replace(named=fact.named & own.facts[name].named)
-        return agreed(results)
+        return either(results)
 
     def call_value(self, callee: Lambda | Operator, call: Call, path: Path) -> Any:
         if isinstance(callee, Lambda):
             return self._run(callee, call, path)
         builds = self._kernel_of(callee.name) if call.name == "call" else []
         self.has_redispatched |= bool(builds)
-        return self.enter(builds, replace(call, templates=[]), path) if builds else None
+        return self.enter(builds, call._replace(templates=[]), path) if builds else None
 
     def call_named(self, names: list[str], templates: Items, given: Group, path: Path) -> Any:
         name, place, parts = names[-1], self.place, split(given.items, ",")
@@ -130,33 +121,51 @@ class Walker(Conditions):
             path.doubt(filter(None, (dtype.argument for dtype in dtypes)))
         for value in call.arguments:
             if isinstance(value, Lambda):  # as with parallel_for
-                self._run(value, replace(call, arguments=[], templates=[]), path)
+                self._run(value, call._replace(arguments=[], templates=[]), path)
         return library_calls.function(call, path)
 
     def _run(self, function: Lambda, call: Call, path: Path) -> Any:
-        if len(self._returns) > _MAX_NESTED_CALLS:
-            raise OpdocsError("the calls nest too deeply")
-        outer, breaks = path.variables, self._breaks
         padding = [None] * (len(function.parameters) + len(function.templates))
         bound = dict(zip(function.templates, call.templates + padding, strict=False))
         bound |= dict(zip(function.parameters, call.arguments + padding, strict=False))
-        path.variables, self._breaks = function.variables | bound, []
-        self._returns.append(exits := _Exits())
-        self._block(function.body.statements, path)
-        self._returns.pop()
-        path.become([path, *exits.paths])
-        captured = function.variables.keys() - bound.keys()
-        changed = {n for n in captured if path.variables.get(n) != function.variables[n]}
-        path.variables = {name: value for name, value in outer.items() if name not in changed}
-        self._breaks = breaks
-        return agreed(exits.values)
+        words = function.body.words
+        captured = {n: v for n, v in function.variables.items() if n in words and n not in bound}
+        variables = {n: v for n, v in (captured | bound).items() if v and not isinstance(v, list)}
+        # Macros repeat one body many times, and from the same start it ends the same way.
+        key = function.body.shape, *variables.items(), *path.facts.values(), path.links
+        if key not in self._ends:
+            self._ends[key] = self._follow(
+                function.body, Path(dict(path.facts), variables, path.links)
+            )
+        end, result, inspected = self._ends[key]
+        path.facts, path.links = dict(end.facts), end.links
+        path.is_dead |= end.is_dead
+        self.inspected += inspected
+        path.variables |= {n: None for n, v in captured.items() if v and end.variables.get(n) != v}
+        return result
+
+    def _follow(self, body: Group, path: Path) -> _End:
+        if len(self._returns) > _MAX_NESTED_CALLS:
+            raise OpdocsError("the calls nest too deeply")
+        breaks, self._breaks, already = self._breaks, [], len(self.inspected)
+        self._returns.append([])
+        self._block(body.statements, path)
+        exits, self._breaks = self._returns.pop(), breaks
+        path.become([path, *(own for _, own in exits)])
+        return _End(path, either(exits), list(set(self.inspected[already:])))
 
     def _dispatch(self, tested: Items, cases: list[Case], path: Path) -> None:
         place, subject = self.place, self.value(tested, path)
         # A project's macro repeats one body for each dtype.
         merged: list[Case] = []
         for case in cases:
-            if case.dtypes and merged and merged[-1].dtypes and merged[-1][1:] == case[1:]:
+            last = merged[-1] if merged else Case(None, "", [])
+            if (
+                case.dtypes
+                and last.dtypes
+                and last.alias == case.alias
+                and shape_of(last.body) == shape_of(case.body)
+            ):
                 case = case._replace(dtypes=case.dtypes | (merged.pop().dtypes or frozenset()))
             merged.append(case)
         ends = [path.fork() for _ in merged]
@@ -208,18 +217,17 @@ class Walker(Conditions):
             case "return" | "break" | "continue":
                 value = self.value(expression, path)
                 for exits in (self._returns if statement.kind == "return" else self._breaks)[-1:]:
-                    exits.paths.append(path.fork())
-                    exits.values += [value] * (not path.is_dead)
+                    exits += [(value, path.fork())] * (not path.is_dead)
                 path.is_dead = True
             case "throw":
                 path.is_dead = True
 
     def _breakable(self, entries: list[tuple[list[Statement], Path]], path: Path) -> None:
-        self._breaks.append(exits := _Exits())
+        self._breaks.append([])
         for statements, own in entries:
             self._block(statements, own)
-        self._breaks.pop()
-        path.become([*(own for _, own in entries), *exits.paths])
+        exits = self._breaks.pop()
+        path.become(own for _, own in (*entries, *exits))
 
     def _switch(self, switch: Statement, path: Path) -> None:
         head = group_at(switch.expression, 0, "(")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from dataclasses import replace
 
@@ -18,8 +19,12 @@ from sphinxext_opdocs.sources.tree import TreeSpec
 from sphinxext_opdocs.sources.tree.texts import Texts
 from sphinxext_opdocs.support.progress import announced
 
+#: Syntax trees stay alive, and at the usual rate the collector would walk them again and again.
+_ALLOCATIONS_PER_COLLECTION = 1_000_000
+
 
 def read(spec: TreeSpec) -> Library:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     modules = Modules((path for path in spec.paths if path.suffix == ".py"), spec.memo)
     in_python, docstrings = spec.memo.get(("python", *modules.files), lambda: python.read(modules))
     others = (path for path in spec.paths if path.suffix != ".py")
