@@ -42,7 +42,7 @@ class Definition:
             overload = schema.to_overload(location)
         if not own_namespace and not namespace:
             raise OpdocsError(
-                f"{name!r} is defined outside a library block, so its namespace is unknown"
+                f"{name!r} is defined outside a library macro, so its namespace is unknown"
             )
         return cls(own_namespace or namespace, name, overload)
 

@@ -61,7 +61,7 @@ def string_of(tokens: Sequence[Token], constants: Mapping[str, str]) -> str:
         elif token.text == "," and parts:
             break  # the options of torch::schema
         elif token.text not in _TRANSPARENT:
-            raise OpdocsError(f"the text is built from {token.text}, not from string literals")
+            raise OpdocsError(f"the schema is built from {token.text}, not from string literals")
     return "".join(parts)
 
 

@@ -89,8 +89,7 @@ class Functions:
         found = [
             function
             for function in self.project.functions.get(path[-1], ())
-            if set(path[-2:-1]) <= set(function.scopes)
-            and (count is None or self._takes(function, count))
+            if _may_be_in(function, path[-2:-1]) and (count is None or self._takes(function, count))
         ]
         return sorted(found, key=lambda function: function.span.file != file)
 
@@ -137,6 +136,11 @@ class Functions:
         """Defaults may stand in a declaration elsewhere, so only too many arguments tell."""
         head = self.written_head(function)
         return head is not None and count <= len(head.parameters)
+
+
+def _may_be_in(function: Function, qualifier: Sequence[str]) -> bool:
+    """A namespace in capitals is a macro, which may stand for any."""
+    return set(qualifier) <= set(function.scopes) or any(s.isupper() for s in function.scopes)
 
 
 def path_of(tokens: Sequence[Token]) -> list[str]:

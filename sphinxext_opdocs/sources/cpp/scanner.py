@@ -236,7 +236,13 @@ class Scanner:
         first = "".join(token.value for token in arguments[0] if token.is_string)
         is_for_kernels = self._block.key or re.search("IMPL|DISPATCH", name)
         if not is_for_kernels and (any(scopes) or "->" in first):
-            raise OpdocsError(f"the macro {name} may define an operator. {_ADD_ITS_FILE}")
+            # Baselines of the kind `cpp` know this warning by its words.
+            rest = (
+                f". {_ADD_ITS_FILE}"
+                if self._found.is_thorough
+                else ", and only a compiler can tell"
+            )
+            raise OpdocsError(f"the macro {name} may define an operator{rest}")
         if self._found.is_thorough and (any(scopes) or re.fullmatch(r"[\w:.]+", first)):
             raise OpdocsError(f"the macro {name} may register a kernel. {_ADD_ITS_FILE}")
 

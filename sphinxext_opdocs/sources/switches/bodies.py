@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,6 +12,8 @@ from sphinxext_opdocs.sources.cpp.outline import Function
 from sphinxext_opdocs.sources.cpp.tokens import Token, spelled
 from sphinxext_opdocs.sources.switches.syntax import Group, group_at, nested
 from sphinxext_opdocs.support.errors import OpdocsError
+
+_TELLING = re.compile(r"^(return|goto|k[A-Z]\w+)$|[dD]type$|[sS]calar_?[tT]ype|DISPATCH")
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,18 @@ class Bodies:
         return _parsed(self._functions.project.tokens(function.span), function.name)
 
 
+def _builds(tokens: list[Token]) -> list[tuple[tuple[str, ...], list[Token]]]:
+    """Where there are too many, the branches that say nothing of dtypes are left out."""
+    try:
+        return builds_of(tokens)
+    except OpdocsError:
+        telling = {tokens[0].guards, *(t.guards for t in tokens if _TELLING.search(t.text))}
+        return builds_of([token for token in tokens if token.guards in telling])
+
+
 def _parsed(tokens: list[Token], name: str) -> list[Body]:
     bodies = []
-    for _, text in builds_of(tokens):
+    for _, text in _builds(tokens):
         head = Head.parse(text, name)
         block = group_at(nested(head.body), 0, "{")
         if block is None:

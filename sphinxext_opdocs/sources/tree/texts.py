@@ -35,20 +35,22 @@ class Texts:
         return replace(definition, prose=next(found, definition.prose))
 
     def _candidates(self, definition: Definition, kernels: list[Kernel]) -> Iterator[Prose | None]:
-        name, overload = definition.name, definition.overload
+        name = definition.name
         if attached := self._docstrings.get((definition.namespace, definition.full_name)):
             yield from_docstring(attached.text, name, attached.location, self._napoleon)
         yield definition.prose
-        for kernel in sorted(
-            kernels, key=lambda kernel: (kernel.key == "Meta", kernel.key[:4] != "Comp", kernel.key)
-        ):
-            if isinstance(kernel.function, Docstring):
-                text, location = kernel.function
-                is_for_tracing = kernel.key in ("Meta", "Autograd")
-                if not (is_for_tracing and _ABOUT_TRACING.search(text.strip().partition("\n")[0])):
-                    yield from_docstring(text, name, location, self._napoleon)
-            elif kernel.function and kernel.key != "Meta":
-                yield from self._doxygen(kernel.function, name, overload)
+        # A stub for one device says less than the real kernel.
+        of_kernels = (prose for kernel in kernels for prose in self._of_kernel(kernel, definition))
+        yield from sorted(filter(None, of_kernels), key=_length, reverse=True)
+
+    def _of_kernel(self, kernel: Kernel, definition: Definition) -> Iterator[Prose | None]:
+        if isinstance(kernel.function, Docstring):
+            text, location = kernel.function
+            is_for_tracing = kernel.key in ("Meta", "Autograd")
+            if not (is_for_tracing and _ABOUT_TRACING.search(text.strip().partition("\n")[0])):
+                yield from_docstring(text, definition.name, location, self._napoleon)
+        elif kernel.function and kernel.key != "Meta":
+            yield from self._doxygen(kernel.function, definition.name, definition.overload)
 
     def _doxygen(self, tokens: list[Token], name: str, overload: Overload) -> Iterator[Prose]:
         path, file, count = path_of(tokens), tokens[0].file, len(overload.arguments)
@@ -63,3 +65,7 @@ class Texts:
                 names = dict(zip(own, (a.name for a in overload.arguments), strict=False))
                 texts = (replace(a, name=names.get(a.name, a.name)) for a in prose.arguments)
                 yield replace(prose, arguments=tuple(texts))
+
+
+def _length(prose: Prose) -> int:
+    return len(prose.text) + sum(len(argument.text) for argument in prose.arguments)
