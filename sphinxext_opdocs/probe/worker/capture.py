@@ -205,7 +205,8 @@ def record(namespace: str, folder: str) -> None:
 
     def watch_all() -> None:
         names = torch._C._dispatch_get_all_op_names()
-        capture.watch(name for name in names if name.startswith(f"{namespace}::"))
+        own = (name for name in names if name.startswith(f"{namespace}::"))
+        capture.watch(filter(_survives_python, own))
 
     def watching(original: Any) -> Any:
         """Composite operators are taken apart before they reach any kernel of ours."""
@@ -234,6 +235,14 @@ def record(namespace: str, folder: str) -> None:
 
     torch.ops.load_library = load_and_watch
     watch_all()
+
+
+def _survives_python(qualified: str) -> bool:
+    """C++ may return undefined tensors in a list, which a kernel in Python cannot pass on."""
+    try:
+        return all(str(r.type) != "List[Tensor]" for r in _overload(qualified)._schema.returns)
+    except (RuntimeError, AttributeError):
+        return False
 
 
 def _resolved(operator: Any, namespace: str, args: Any, kwargs: Any) -> Any:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from sphinxext_opdocs.sources.cpp.tokens import Token
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.limits import MAX_DEPTH
+from sphinxext_opdocs.support.limits import check_depth
 
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 _EXITS = ("return", "throw", "break", "continue")
@@ -26,7 +26,8 @@ class Group:
     @cached_property
     def words(self) -> frozenset[str]:
         """Also those in the groups inside."""
-        return frozenset().union(*(i.words if isinstance(i, Group) else (i,) for i in self.items))
+        inner = [item.words for item in self.items if isinstance(item, Group)]
+        return frozenset(words_in(self.items)).union(*inner)
 
     @cached_property
     def shape(self) -> int:
@@ -51,20 +52,26 @@ class Statement:
 
 
 def nested(tokens: Iterable[Token]) -> Items:
-    open_lists: list[Items] = [[]]
+    """What a macro has repeated is one object, so that it is parsed once."""
+    items: Items = []
+    outer: list[tuple[Token, Items]] = []
+    groups: dict[object, Group] = {}
     for token in tokens:
         if token.text in _OPENERS:
-            open_lists[-1].append(group := Group(token, []))
-            open_lists.append(group.items)
-            if len(open_lists) > MAX_DEPTH:
-                break
+            outer.append((token, items))
+            items = []
+            check_depth(len(outer), None)
         elif token.text not in _CLOSERS:
-            open_lists[-1].append(token.text)
-        elif len(open_lists) > 1:
-            open_lists.pop()
-    if len(open_lists) > 1:
+            items.append(token.text)
+        elif outer:
+            opener, around = outer.pop()
+            if (key := (opener, *items)) not in groups:
+                groups[key] = Group(opener, items)
+            items = around
+            items.append(groups[key])
+    if outer:
         raise OpdocsError("the brackets do not match")
-    return open_lists[0]
+    return items
 
 
 def group_at(items: Items, index: int, opener: str) -> Group | None:

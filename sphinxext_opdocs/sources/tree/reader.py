@@ -20,7 +20,7 @@ from sphinxext_opdocs.sources.tree.texts import Texts
 from sphinxext_opdocs.support.progress import announced
 
 #: Syntax trees stay alive, and at the usual rate the collector would walk them again and again.
-_ALLOCATIONS_PER_COLLECTION = 1_000_000
+_ALLOCATIONS_PER_COLLECTION = 100_000
 
 
 def read(spec: TreeSpec) -> Library:
