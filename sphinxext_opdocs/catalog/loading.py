@@ -12,7 +12,7 @@ from pathlib import Path
 from sphinxext_opdocs.catalog import reading
 from sphinxext_opdocs.catalog.declared import with_declarations
 from sphinxext_opdocs.catalog.lookup import Description, Source
-from sphinxext_opdocs.catalog.probing import Prober
+from sphinxext_opdocs.catalog.probing import Prober, RuntimeProber, prober_for
 from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import gaps, stale
 from sphinxext_opdocs.checks.findings import Finding
@@ -35,7 +35,7 @@ class LoadedSource:
 
     source: Source
     spec: SourceSpec
-    prober: Prober | None
+    prober: Prober | RuntimeProber | None
     overlays: Overlays
 
     def completed(self, names: Iterable[str], progress: Progress | None) -> list[Operator]:
@@ -45,6 +45,11 @@ class LoadedSource:
             with _naming_errors(self.spec):
                 operators = self.prober.measured(operators, progress)
         return list(map(self.overlays.applied_to, operators))
+
+    def measuring_only(self, devices: Iterable[str]) -> LoadedSource:
+        """A device that a file describes is not looked for."""
+        live = tuple(device for device in devices if device not in self.overlays.devices)
+        return replace(self, prober=self.prober and self.prober.on(live))
 
 
 def load(
@@ -62,8 +67,10 @@ def load(
                 f"all {len(library.operators)} of its operators are left out. Change 'include' or "
                 "'exclude', or set 'private': True for names that start with '_'."
             )
-        overlays = Overlays(spec.availability, spec.name, library)
-        prober = Prober(spec.probe, reader, read, cache) if spec.probe else None
+        overlays = Overlays(
+            spec.availability, spec.name, replace(library, version=spec.version or library.version)
+        )
+        prober = prober_for(spec.probe, reader, read, cache) if spec.probe else None
         findings = (
             *_findings(spec, library, overlays),
             *_unfit_calls(spec.name, prober),
@@ -91,6 +98,7 @@ def load(
         descriptions_folder=spec.descriptions,
         unused_descriptions=unused,
         findings=findings,
+        rows=frozenset(overlays.matched),
     )
     return LoadedSource(source, spec, prober, overlays)
 
@@ -140,7 +148,7 @@ def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterato
         yield stale.unmatched_row(source, row.name, row.location)
 
 
-def _unfit_calls(source: str, prober: Prober | None) -> Iterator[Finding]:
+def _unfit_calls(source: str, prober: Prober | RuntimeProber | None) -> Iterator[Finding]:
     for name, problem in prober.unfit_calls if prober else ():
         remedy = "Record it again, or remove the line."
         reason = f"has a recorded call that no longer fits: {problem.message}. {remedy}"

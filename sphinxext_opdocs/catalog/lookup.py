@@ -52,6 +52,8 @@ class Source:
     unused_descriptions: Mapping[str, Description] = field(default_factory=dict)
     #: What is wrong with its own files, whatever the pages say.
     findings: tuple[Finding, ...] = ()
+    #: The rows of its availability files that are about it.
+    rows: frozenset[Location] = frozenset()
 
     @property
     def addresses(self) -> list[Address]:

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Generator, Sequence
-from dataclasses import replace
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from sphinxext_opdocs.catalog import reading
 from sphinxext_opdocs.catalog.measurements import Measurements
 from sphinxext_opdocs.catalog.reading import Reading
-from sphinxext_opdocs.model import Operator, Overload, Problem
+from sphinxext_opdocs.model import Operator, Overload, Problem, dotted
 from sphinxext_opdocs.probe import calls_file, jobs, pool
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Setup
 from sphinxext_opdocs.probe.settings import ProbeSettings
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.onnx import OnnxSpec
 from sphinxext_opdocs.sources.torch import TorchSpec, live_counterpart
 from sphinxext_opdocs.support.progress import Progress
+
+_Results = dict[tuple[str, str], Measurement]
 
 
 class Prober:
@@ -28,6 +32,11 @@ class Prober:
         self._spec = live_counterpart(spec, read.library.namespace)
         self._read = read if isinstance(spec, TorchSpec) else None
         self._cache = cache
+
+    def on(self, devices: tuple[str, ...]) -> Prober:
+        other = copy(self)
+        other._settings = replace(self._settings, devices=devices)
+        return other
 
     @property
     def unfit_calls(self) -> list[tuple[str, Problem]]:
@@ -63,29 +72,79 @@ class Prober:
     def _recorded(self) -> tuple[calls_file.Recorded, list[tuple[str, Problem]]]:
         return calls_file.usable(self._settings.calls, self._live.library)
 
-    def _results(
-        self, wanted: Sequence[Job], progress: Progress
-    ) -> dict[tuple[str, str], Measurement]:
+    def _results(self, wanted: Sequence[Job], progress: Progress) -> _Results:
         spec, live = self._spec, self._live
         wrappers = (*(spec.python or ()), *spec.wrappers.values())
         setup = Setup(spec.registering_modules(), spec.libraries, wrappers, self._settings)
-        cache = Measurements(self._cache, live.library.namespace, setup, live.dependencies)
-        results = {}
-        for job in wanted:
-            is_skipped = jobs.is_skipped(job, self._settings.skip)
-            if found := jobs.skipped(job) if is_skipped else cache.get(job):
-                results[job.key] = found
-        missing = list({job.key: job for job in wanted if job.key not in results}.values())
+        return _measure(wanted, setup, live, self._cache, progress)
 
-        def arriving() -> Generator[str, None, None]:
-            with contextlib.closing(pool.measure(missing, setup)) as replies:
-                for job, reply in replies:
-                    results[job.key] = reply.measurement
-                    cache.put(job, reply)
-                    yield job.qualified
 
-        if missing:
-            with contextlib.closing(arriving()) as names:
-                for _ in progress("measuring operators", names, len(missing)):
-                    pass
-        return results
+@dataclass(frozen=True)
+class RuntimeProber:
+    """For ONNX, whose devices are the providers that its kernel table has."""
+
+    settings: ProbeSettings
+    read: Reading
+    cache: Path
+    unfit_calls: tuple[tuple[str, Problem], ...] = ()
+
+    def on(self, devices: tuple[str, ...]) -> RuntimeProber:
+        return self
+
+    def measured(self, operators: list[Operator], progress: Progress) -> list[Operator]:
+        def name_of(operator: Operator, overload: Overload) -> str:
+            return f"{self.read.library.namespace}::{dotted(operator.name, overload.name)}"
+
+        wanted = (
+            Job(name_of(operator, overload), row.device, overload)
+            for operator in operators
+            for overload in operator.overloads
+            for row in overload.availability
+            if row.evidence == "registered"
+        )
+        setup = Setup((), (), (), self.settings, runtime="onnxruntime")
+        results = _measure(list(wanted), setup, self.read, self.cache, progress)
+
+        def filled(operator: Operator, overload: Overload) -> Overload:
+            rows = []
+            for row in overload.availability:
+                found = results.get((name_of(operator, overload), row.device))
+                rows.append(found.availability if found and found.availability.answered else row)
+            return replace(overload, availability=tuple(rows))
+
+        return [
+            replace(op, overloads=tuple(filled(op, o) for o in op.overloads)) for op in operators
+        ]
+
+
+def prober_for(
+    settings: ProbeSettings, spec: ReaderSpec, read: Reading, cache: Path
+) -> Prober | RuntimeProber:
+    if isinstance(spec, OnnxSpec):
+        return RuntimeProber(settings, read, cache)
+    return Prober(settings, spec, read, cache)
+
+
+def _measure(
+    wanted: Sequence[Job], setup: Setup, live: Reading, folder: Path, progress: Progress
+) -> _Results:
+    cache = Measurements(folder, live.library.namespace, setup, live.dependencies)
+    results = {}
+    for job in wanted:
+        is_skipped = jobs.is_skipped(job, setup.settings.skip)
+        if found := jobs.skipped(job) if is_skipped else cache.get(job):
+            results[job.key] = found
+    missing = list({job.key: job for job in wanted if job.key not in results}.values())
+
+    def arriving() -> Generator[str, None, None]:
+        with contextlib.closing(pool.measure(missing, setup)) as replies:
+            for job, reply in replies:
+                results[job.key] = reply.measurement
+                cache.put(job, reply)
+                yield job.qualified
+
+    if missing:
+        with contextlib.closing(arriving()) as names:
+            for _ in progress("measuring operators", names, len(missing)):
+                pass
+    return results

@@ -64,12 +64,15 @@ def _parse_source(
     kind = KINDS[kind_name]
     _refuse_other_kinds_keys(values, kind_name)
 
+    lacks_runtime = kind.measured == "with a runtime" and not values.get("runtime")
     if values.get("probe") is None:
-        values = {**values, "probe": kind.measured == "by default"}
+        values = {**values, "probe": kind.measured != "on request" and not lacks_runtime}
     fields = parse_fields(SourceSpec, values, base)
     probe = fields.get("probe")
-    if probe and kind.measured == "never":
-        raise SettingError("probe", "only torch operators can be measured. Remove 'probe'.")
+    if probe and lacks_runtime:
+        raise SettingError(
+            "probe", "there is nothing to measure with. Set 'runtime', or remove 'probe'."
+        )
     for key in kind.only_for_measuring:
         if values.get(key) and not probe:
             message = (

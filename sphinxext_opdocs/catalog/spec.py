@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Literal
 
 from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.overlays.files import OVERLAY_FILES, OverlayFile
 from sphinxext_opdocs.probe.settings import ProbeSettings
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.keys import (
     PATH,
-    PATHS,
     SWITCH,
     TEXT,
     TEXTS,
@@ -63,8 +63,11 @@ class SourceSpec:
         "calls the installed torch's same-named operator, and fills only what the file leaves out.",
         "`True` for `torch`, else `False`",
     ).field(None)
-    availability: tuple[Path, ...] = Key(
-        "availability", PATHS, "Snapshots or CSV tables to lay over the source.", metavar="FILE"
+    availability: tuple[OverlayFile, ...] = Key(
+        "availability",
+        OVERLAY_FILES,
+        "Snapshots, tables or a backend's own files to lay over the source.",
+        metavar="FILE",
     ).field(())
     implementation: str = Key(
         "implementation",

@@ -13,7 +13,17 @@ from sphinxext_opdocs import __version__
 from sphinxext_opdocs.support.errors import OpdocsError
 
 #: Each is a module of this folder.
-_COMMANDS = ("snapshot", "show", "matrix", "export", "check", "baseline", "diff", "record")
+_COMMANDS = (
+    "snapshot",
+    "show",
+    "matrix",
+    "support",
+    "export",
+    "check",
+    "baseline",
+    "diff",
+    "record",
+)
 _INTERRUPTED = 130
 
 

@@ -17,7 +17,9 @@ from sphinxext_opdocs.catalog.spec import PROBE_KEYS, SOURCE_KEYS, SourceSpec
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.cli.progress import show_progress
 from sphinxext_opdocs.cli.projects import conf_file, default_conf, settings_in
-from sphinxext_opdocs.model import Library
+from sphinxext_opdocs.model import Library, Location
+from sphinxext_opdocs.plan.choosing import choose
+from sphinxext_opdocs.plan.requests import Mention, Query
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
@@ -44,12 +46,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             group.add_argument(*flags, help=key.meaning.replace("`", ""), **options)
 
 
-def load(options: argparse.Namespace) -> tuple[Source, Library]:
-    """The source, and the chosen part of it with its dtypes filled in."""
+def load(
+    options: argparse.Namespace, tags: Sequence[str] = (), only_devices: Sequence[str] = ()
+) -> tuple[Source, Library]:
+    """The source, and the chosen part of it with its dtypes filled in.
+
+    *only_devices* are ``--device`` flags that do not by themselves ask for measuring.
+    """
     name, _, pattern = options.name.partition("::")
+    if only_devices:
+        options = argparse.Namespace(**{**vars(options), "devices": None})
     loaded = loading.load(_spec(name, options), cache_folder(), progress=show_progress)
+    if only_devices:
+        loaded = loaded.measuring_only(only_devices)
     source = loaded.source
-    found = Catalog({name: source}).look_up(f"{name}::{pattern or '*'}").found
+    mention = Mention(f"{name}::{pattern or '*'}", Location(""))
+    query = Query((mention,), tags=tuple(tags), is_exact=True)
+    found = choose(Catalog({name: source}), query).chosen
+    if not found and tags:
+        raise OpdocsError(
+            f"no overload of {options.name} has the tag {' and '.join(tags)}. Correct --tag."
+        )
     if not found:
         raise OpdocsError(
             f"{options.name} matches no operator. Try 'opdocs show {name}::*{pattern}*'."

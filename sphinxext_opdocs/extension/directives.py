@@ -26,7 +26,7 @@ from sphinxext_opdocs.extension.handover import PIECES
 from sphinxext_opdocs.extension.internals import rst_parser, tocs
 from sphinxext_opdocs.extension.nodes import parsing
 from sphinxext_opdocs.extension.nodes.helper_directives import body_placeholder
-from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.model import Location, Prose, dtypes
 from sphinxext_opdocs.plan.requests import (
     AutoopRequest,
     ChangesRequest,
@@ -36,6 +36,7 @@ from sphinxext_opdocs.plan.requests import (
     Query,
     Request,
     SummaryRequest,
+    SupportRequest,
 )
 from sphinxext_opdocs.prose.docstrings import from_rst
 from sphinxext_opdocs.prose.fields import without_fields
@@ -54,6 +55,25 @@ def _variant(value: str) -> str:
     return directives.choice(value, ("function", "method"))
 
 
+def _devices(value: str) -> tuple[str, ...]:
+    """Only with commas may a name have blanks."""
+    text = directives.unchanged_required(value).lower()
+    names = (name.strip() for name in text.split("," if "," in text else None))
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _dtypes(value: str) -> tuple[str, ...]:
+    words = " ".join(_devices(value)).split()
+    return tuple(
+        dtypes.from_spelling(word) or directives.choice(word, dtypes.MEASURED) for word in words
+    )
+
+
+def _columns(value: str) -> tuple[str, ...]:
+    return tuple(directives.choice(word, _COLUMNS) for word in " ".join(_devices(value)).split())
+
+
+_COLUMNS = ("status", "dtypes", "constraints", "notes")
 FILTER_OPTIONS: OptionSpec = {"variant": _variant, "tag": directives.unchanged_required}
 
 
@@ -181,10 +201,21 @@ class AutoOp(RequestingDirective):
 
 class OpMatrix(RequestingDirective):
     has_content = True
-    option_spec: ClassVar[OptionSpec] = FILTER_OPTIONS
+    option_spec: ClassVar[OptionSpec] = {**FILTER_OPTIONS, "devices": _devices, "dtypes": _dtypes}
 
     def request(self) -> Request:
-        return MatrixRequest(self.location(), self.query())
+        devices, names = (self.options.get(option, ()) for option in ("devices", "dtypes"))
+        return MatrixRequest(self.location(), self.query(), devices, names)
+
+
+class OpSupport(RequestingDirective):
+    has_content = True
+    option_spec: ClassVar[OptionSpec] = {**FILTER_OPTIONS, "devices": _devices, "columns": _columns}
+
+    def request(self) -> Request:
+        query, devices = replace(self.query(), is_exact=True), self.options.get("devices", ())
+        columns = self.options.get("columns", _COLUMNS)
+        return SupportRequest(self.location(), query, devices, columns=columns)
 
 
 class OpCoverage(RequestingDirective):

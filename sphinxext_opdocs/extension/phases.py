@@ -67,7 +67,7 @@ def measure(plan: Plan, loaded: Loaded, progress: Progress | None) -> Mapping[Sl
     for source, addresses in by_source(shown_operators(plan.placement)).items():
         completed = loaded[source].completed((address.name for address in addresses), progress)
         operators.update(zip(addresses, completed, strict=True))
-    return contents_of(plan.placement, operators)
+    return contents_of(plan.placement, operators, is_complete=progress is not None)
 
 
 def judge(app: Sphinx, plan: Plan, known_gaps: Sequence[baseline.Line]) -> baseline.Verdict:

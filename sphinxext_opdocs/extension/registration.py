@@ -40,6 +40,7 @@ def register(app: Sphinx) -> None:
     app.add_directive("opsummary", directives.OpSummary)
     app.add_directive("autoop", directives.AutoOp)
     app.add_directive("opmatrix", directives.OpMatrix)
+    app.add_directive("opsupport", directives.OpSupport)
     app.add_directive("opcoverage", directives.OpCoverage)
     app.add_directive("opchanges", directives.OpChanges)
     app.add_directive("opdocs-generated", directives.GeneratedEntry)

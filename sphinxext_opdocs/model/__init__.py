@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sphinxext_opdocs.model.records import (
+    STATUSES,
     Amendment,
     Answer,
     Argument,
@@ -10,6 +11,7 @@ from sphinxext_opdocs.model.records import (
     Availability,
     Conventions,
     Evidence,
+    Example,
     Library,
     Link,
     Mark,
@@ -18,6 +20,7 @@ from sphinxext_opdocs.model.records import (
     Problem,
     Prose,
     ResultDtype,
+    Status,
     TypeConstraint,
     Wrapper,
     dotted,
@@ -25,6 +28,7 @@ from sphinxext_opdocs.model.records import (
 from sphinxext_opdocs.support.location import Location
 
 __all__ = [
+    "STATUSES",
     "Amendment",
     "Answer",
     "Argument",
@@ -32,6 +36,7 @@ __all__ = [
     "Availability",
     "Conventions",
     "Evidence",
+    "Example",
     "Library",
     "Link",
     "Location",
@@ -41,6 +46,7 @@ __all__ = [
     "Problem",
     "Prose",
     "ResultDtype",
+    "Status",
     "TypeConstraint",
     "Wrapper",
     "dotted",

@@ -71,6 +71,10 @@ def _dtype_changes(old: Overload, new: Overload) -> Iterator[str]:
     before = {row.device: row for row in old.availability}
     for row in new.availability:
         was = before.get(row.device, row)
+        if was.status and row.status and was.status != row.status:
+            yield f"{row.device}: {was.status} → {row.status}"
+        elif was.status and not row.status and was.evidence == row.evidence == "stated":
+            yield f"{row.device}: {was.status} → no longer listed"
         gained, lost = (
             set(row.supported) & {*was.unsupported, *was.suspect},
             {*row.unsupported, *row.suspect} & set(was.supported),

@@ -16,6 +16,9 @@ Answer = Literal["yes", "no", "unknown"]
 Mark = Literal["yes", "no", "unknown", "suspect"]
 #: ``T``, a fixed dtype, or the result's dtype for each T.
 ResultDtype = str | tuple[tuple[str, str], ...]
+#: How an overload runs on a device. Empty when that is unknown.
+Status = Literal["native", "decomposed", "fallback", "unsupported", ""]
+STATUSES: tuple[Status, ...] = ("native", "decomposed", "fallback", "unsupported")
 Evidence = Literal["declared", "registered", "measured", "stated"]
 
 
@@ -124,6 +127,11 @@ class Availability:
     arguments: tuple[tuple[str, tuple[str, ...]], ...] = ()
     #: One for each returned tensor, or for each written argument when nothing is returned.
     results: tuple[ResultDtype, ...] = ()
+    status: Status = ""
+    #: What its decomposition calls that the device has no kernel for.
+    needs: tuple[str, ...] = ()
+    #: What the device asks of the arguments besides their dtypes, in its maker's words.
+    constraints: str = ""
 
     @property
     def answered(self) -> tuple[str, ...]:
@@ -171,6 +179,8 @@ class Overload:
     autograd_origin: str = ""
     availability: tuple[Availability, ...] = ()
     location: Location | None = field(default=None, compare=False)
+    #: That of a version which is not the current one.
+    prose: Prose | None = None
 
     @property
     def label(self) -> str:
@@ -184,6 +194,13 @@ class Link:
 
     title: str
     target: str
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    #: Python.
+    code: str
 
 
 @dataclass(frozen=True)
@@ -218,6 +235,7 @@ class Operator:
     conventions: Conventions = field(default=Conventions(), compare=False)
     #: It is no in-place twin, although it is named like one.
     stands_alone: bool = False
+    examples: tuple[Example, ...] = ()
 
     @property
     def description(self) -> Prose | None:
@@ -236,8 +254,16 @@ class Operator:
         """With only the named overloads, which are then current. None keeps them all."""
         if names is None:
             return self
-        overloads = (replace(o, superseded=False) for o in self.overloads if o.name in names)
-        return replace(self, overloads=tuple(overloads))
+        overloads = tuple(replace(o, superseded=False) for o in self.overloads if o.name in names)
+        if (
+            not overloads
+            or not overloads[0].prose
+            or any(o.name in names for o in self.current_overloads)
+        ):
+            return replace(self, overloads=overloads)
+        is_overridden = self.prose and self.prose.written_for_docs
+        prose = self.prose if is_overridden else overloads[0].prose
+        return replace(self, overloads=overloads, prose=prose, examples=())
 
     def functional_sibling(self, overload: Overload) -> Overload | None:
         """The overload that returns what an ``out=`` overload writes."""

@@ -30,7 +30,7 @@ def choose(catalog: Catalog, query: Query) -> Choice:
     named, excluded, misses = _look_up(catalog, query)
     for address, overloads in list(named.items()):
         twin = twin_of(catalog, address)
-        if twin and overloads is None and address not in excluded:
+        if twin and not query.is_exact and overloads is None and address not in excluded:
             named.setdefault(twin, None)
     chosen: Chosen = {}
     for address, overloads in named.items():
@@ -39,6 +39,8 @@ def choose(catalog: Catalog, query: Query) -> Choice:
         kept = overloads or every
         if address in excluded:
             kept -= excluded[address] or every
+        if query.is_exact and query.tags:
+            kept &= {o.name for o in operator.overloads if set(o.tags) >= set(query.tags)}
         if kept and _passes(operator, query):
             chosen[address] = None if kept == every else kept
     filters = " and ".join(filter(None, [query.variant, *query.tags]))

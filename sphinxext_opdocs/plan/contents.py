@@ -11,8 +11,9 @@ from sphinxext_opdocs.checks.changes import Changes, compare
 from sphinxext_opdocs.model import Location, Operator, Prose
 from sphinxext_opdocs.plan.coverage import Coverage, coverage_of
 from sphinxext_opdocs.plan.placement import Listing, Placement, Rendering
-from sphinxext_opdocs.plan.requests import ChangesRequest, Slot
+from sphinxext_opdocs.plan.requests import ChangesRequest, MatrixRequest, Slot
 from sphinxext_opdocs.prose.judging import is_prose
+from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class MatrixItem:
 @dataclass(frozen=True)
 class MatrixContent:
     items: tuple[MatrixItem, ...]
+    request: MatrixRequest
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ def shown_operators(placement: Placement) -> Iterator[Address]:
     for listing in placement.listings.values():
         for row in listing.rows:
             yield from row
-    for chosen in placement.matrices.values():
+    for _, chosen in placement.matrices.values():
         yield from chosen
     yield from placement.tables.values()
     for rendering in placement.autoops.values():
@@ -109,15 +111,18 @@ def shown_operators(placement: Placement) -> Iterator[Address]:
             yield from placement.catalog.sources[source].addresses
 
 
-def contents_of(placement: Placement, operators: Mapping[Address, Operator]) -> dict[Slot, Content]:
+def contents_of(
+    placement: Placement, operators: Mapping[Address, Operator], *, is_complete: bool = True
+) -> dict[Slot, Content]:
     """*operators* are the shown ones, with their dtypes."""
-    return dict(_Contents(placement, operators).by_slot())
+    return dict(_Contents(placement, operators, is_complete).by_slot())
 
 
 @dataclass(frozen=True)
 class _Contents:
     placement: Placement
     operators: Mapping[Address, Operator]
+    is_complete: bool
 
     def by_slot(self) -> Iterator[tuple[Slot, Content]]:
         placement = self.placement
@@ -129,9 +134,9 @@ class _Contents:
             yield slot, self._summary(listing)
         for slot, address in placement.tables.items():
             yield slot, TableContent(self._subject({address: None}))
-        for slot, chosen in placement.matrices.items():
+        for slot, (asked, chosen) in placement.matrices.items():
             if chosen:
-                yield slot, self._matrix(chosen)
+                yield slot, self._matrix(chosen, asked)
         for slot, chosen in placement.coverages.items():
             yield slot, CoverageContent(tuple(coverage_of(chosen, placement)))
         for slot, request in placement.comparisons.items():
@@ -163,13 +168,19 @@ class _Contents:
         bodies = (prose for prose in on_pages if prose.summary and is_prose(prose, address.name))
         return self._subject(chosen, next(bodies, None))
 
-    def _matrix(self, chosen: Chosen) -> MatrixContent:
+    def _matrix(self, chosen: Chosen, request: MatrixRequest) -> MatrixContent:
         items = []
         for address, names in chosen.items():
             home = self.placement.homes.get(address)
             target = (home.docname, home.anchor) if home else None
             items.append(MatrixItem(self.operators[address].narrowed(names), target))
-        return MatrixContent(tuple(items))
+        rows = (row for item in items for o in item.operator.overloads for row in o.availability)
+        known = {row.device for row in rows}
+        # A gate that measures nothing has not heard of every device.
+        for device in sorted(set(request.devices) - known) if self.is_complete else ():
+            message = f"no listed operator has a row for the device {device!r}."
+            raise OpdocsError(f"{message} {choose_from(device, known)}", request.location)
+        return MatrixContent(tuple(items), request)
 
     def _changes(self, request: ChangesRequest) -> ChangesContent:
         def operators_of(source: str) -> list[Operator]:

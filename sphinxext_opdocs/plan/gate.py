@@ -53,8 +53,10 @@ def verdict(
     sources = placement.catalog.sources.values()
     misses = [*placement.misses, *_dangling(references, links)]
     findings = list(StaleNames(placement, {line.address for line in known_gaps}).findings(misses))
+    # Several sources may share a file, each row of which is about one of them.
+    used_rows = {row for source in sources for row in source.rows}
     for source in sources:
-        findings += source.findings
+        findings += (found for found in source.findings if found.location not in used_rows)
         for address in source.addresses:
             findings += _of_operator(placement, source, address)
     present = {str(address) for source in sources for address in source.addresses}

@@ -58,7 +58,7 @@ class _Placer:
         listings = self._place_summaries()
 
         matrices = {
-            slot: self._choose(request.query)
+            slot: (request, self._choose(request.query))
             for slot, request in requests_of(self._records, MatrixRequest)
         }
         coverages = {

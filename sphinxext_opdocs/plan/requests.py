@@ -32,6 +32,8 @@ class Query:
     mentions: tuple[Mention, ...]
     variant: str = ""
     tags: tuple[str, ...] = ()
+    #: Tags choose overloads and not whole operators, and no in-place twin comes along.
+    is_exact: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,15 @@ class StandInRequest(Request):
 @dataclass(frozen=True)
 class MatrixRequest(Request):
     query: Query
+    #: Empty for all.
+    devices: tuple[str, ...] = ()
+    dtypes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SupportRequest(MatrixRequest):
+    #: What a cell says.
+    columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

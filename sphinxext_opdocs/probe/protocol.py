@@ -44,11 +44,12 @@ class Setup:
     settings: ProbeSettings
     #: The one that this worker serves.
     device: str = "cpu"
+    runtime: Literal["torch", "onnxruntime"] = "torch"
 
     @property
     def forks(self) -> bool:
         # Accelerators do not survive a fork, and system libraries on macOS may not.
-        is_safe = sys.platform == "linux" and self.device == "cpu"
+        is_safe = sys.platform == "linux" and (self.device, self.runtime) == ("cpu", "torch")
         return is_safe and not os.environ.get("OPDOCS_NO_FORK")
 
 

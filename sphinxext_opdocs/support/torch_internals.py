@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import inspect
 import os
@@ -14,6 +15,14 @@ from sphinxext_opdocs.support.location import Location
 
 _DUMP_LINE = re.compile(r"^(\w+)(?:\[alias\])?: registered at (.+?):(\d+)", re.MULTILINE)
 _FACTORY_KEY = "BackendSelect"
+#: In the order in which the dispatcher prefers them.
+_COMPOSITE_KEYS = (
+    "CompositeExplicitAutogradNonFunctional",
+    "CompositeExplicitAutograd",
+    "CompositeImplicitAutograd",
+)
+#: torch's helper for falling back, which XLA, MPS and XPU use, moves its inputs with this.
+TO_CPU = "aten::_to_cpu"
 
 
 def _torch() -> Any:
@@ -67,6 +76,61 @@ def has_dense_kernel(qualified: str, device: str) -> bool:
         # A kernel for this key picks the backend itself, as factory functions do.
         or core._dispatch_has_kernel_for_dispatch_key(qualified, _FACTORY_KEY)
     )
+
+
+@functools.cache
+def serving_key(qualified: str, device: str) -> str:
+    """``own``, a composite key, the backend-wide ``fallback``, or nothing."""
+    core = _torch()._C
+    key = core._dispatch_key_for_device(_torch().device(device).type)
+    if core._dispatch_has_kernel_for_dispatch_key(qualified, key):
+        return "own"
+    for composite in _COMPOSITE_KEYS:
+        if core._dispatch_has_kernel_for_dispatch_key(qualified, composite):
+            return composite
+    return "fallback" if core._dispatch_has_computed_kernel_for_dispatch_key(qualified, key) else ""
+
+
+def reaching_device(device: str, on_leaf: Callable[[str], object]) -> Any:
+    """A context in which composite operators are taken apart, and *on_leaf* hears of the rest."""
+    core = _torch()._C
+    base: Any = importlib.import_module("torch.utils._python_dispatch").TorchDispatchMode
+    dense = core._dispatch_key_for_device(_torch().device(device).type)
+    keys = core.DispatchKeySet(getattr(core.DispatchKey, dense))
+
+    class Mode(base):  # type: ignore[misc]
+        def __torch_dispatch__(
+            self, func: Any, types: Any, args: Any = (), kwargs: Any = None
+        ) -> Any:
+            name, kwargs = func.name(), kwargs or {}
+            key = serving_key(name, device)
+            if key not in _COMPOSITE_KEYS or name == TO_CPU:
+                on_leaf(name)
+                # What a kernel of the device calls is its own business, except that it may give up.
+                if key != "own" or device == "cpu" or name == TO_CPU:
+                    return func(*args, **kwargs)
+            # C++ wraps a number as a tensor, and Python has unwrapped it.
+            types = (str(argument.type) for argument in func._schema.arguments)
+            pairs = zip(args, types, strict=False)
+            args = [
+                _torch().as_tensor(v) if t == "Tensor" and v is not None else v for v, t in pairs
+            ]
+            with self if key != "own" else _watching_for_cpu(base, on_leaf):
+                return func.redispatch(keys, *args, **kwargs)
+
+    return Mode()
+
+
+def _watching_for_cpu(base: Any, on_leaf: Callable[[str], object]) -> Any:
+    class Mode(base):  # type: ignore[misc]
+        def __torch_dispatch__(
+            self, func: Any, types: Any, args: Any = (), kwargs: Any = None
+        ) -> Any:
+            if func.name() == TO_CPU:
+                on_leaf(TO_CPU)
+            return func(*args, **(kwargs or {}))
+
+    return Mode()
 
 
 def may_run_in_autograd(qualified: str, device: str) -> bool:

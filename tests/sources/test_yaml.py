@@ -13,7 +13,7 @@ from sites import needs
 
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.model.schema import parse_schema
-from sphinxext_opdocs.sources.common import yaml_text
+from sphinxext_opdocs.sources.common import yaml_entries
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.declarations.reader import readable_type
 
@@ -162,7 +162,9 @@ trees = st.recursive(
 @given(st.lists(trees), st.booleans())
 def test_yaml_keeps_every_scalar_as_text(tree, flow):
     assert (
-        yaml_text.parse(yaml.safe_dump(tree, default_flow_style=flow), Location("f"), Collector())
+        yaml_entries.parse(
+            yaml.safe_dump(tree, default_flow_style=flow), Location("f"), Collector()
+        )
         == tree
     )
 

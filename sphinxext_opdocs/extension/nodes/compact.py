@@ -19,6 +19,9 @@ class GridRow(TypedDict):
     overloads: Sequence[str]
     #: What stands in place of the answers, if anything.
     words: str
+    status: str
+    remark: str
+    columns: Sequence[str]
     answers: Sequence[str]
     rare: str
     supported: Sequence[str]
@@ -29,6 +32,14 @@ class GridRow(TypedDict):
 
 class dtype_table(nodes.General, nodes.Element):
     """``rows`` has a ``GridRow`` for each row, and ``lists`` the same table as text."""
+
+
+class support_table(nodes.General, nodes.Element):
+    """``cells`` and ``targets`` have an item for each operator, and ``lists`` the table as text."""
+
+
+class folded(nodes.General, nodes.Element):
+    """Content under a ``title``, which HTML shows when the reader asks for it."""
 
 
 class short_cell(nodes.entry):

@@ -9,10 +9,12 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 
 from sphinxext_opdocs.extension.nodes.compact import (
     dtype_table,
+    folded,
     formula,
     make_table,
     short_cell,
     signature,
+    support_table,
     text_cell,
 )
 
@@ -30,7 +32,9 @@ class ExpandCompactNodes(SphinxPostTransform):
 
 
 def _expanded(node: nodes.Element) -> nodes.Element | None:
-    if isinstance(node, dtype_table):
+    if isinstance(node, folded):
+        return nodes.container("", nodes.rubric("", node["title"]), *node.children)
+    if isinstance(node, (dtype_table, support_table)):
         return make_table([list(map(text_cell, row)) for row in node["lists"]], "dtypes")
     if isinstance(node, signature):
         return nodes.paragraph("", "", nodes.literal("", node.astext()))

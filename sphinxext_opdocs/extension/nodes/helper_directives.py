@@ -14,9 +14,11 @@ from sphinxext_opdocs.extension.internals import myst, names, warnings
 from sphinxext_opdocs.extension.nodes import excerpts
 from sphinxext_opdocs.extension.nodes.compact import (
     dtype_table,
+    folded,
     make_table,
     short_cell,
     signature,
+    support_table,
     text_cell,
 )
 from sphinxext_opdocs.extension.nodes.helpers import EXCERPT
@@ -94,6 +96,19 @@ class Dtypes(_LineDirective):
         return [dtype_table(**self.data())]
 
 
+class Support(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [support_table(**self.data())]
+
+
+class Folded(_LineDirective):
+    required_arguments = 1
+    final_argument_whitespace = True
+
+    def run(self) -> list[nodes.Node]:
+        return [folded("", *self.parse_content_to_nodes(), title=self.arguments[0])]
+
+
 class Table(_LineDirective):
     """``* `` starts a row and ``- `` another cell."""
 
@@ -161,8 +176,10 @@ DIRECTIVES: dict[str, type[Directive]] = {
     "body": PageBody,
     "dtypes": Dtypes,
     "excerpt": Excerpt,
+    "folded": Folded,
     "markdown": Markdown,
     "note": Note,
     "signatures": Signatures,
+    "support": Support,
     "table": Table,
 }

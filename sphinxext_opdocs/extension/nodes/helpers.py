@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sphinxext_opdocs.extension.nodes.compact import GridRow
 from sphinxext_opdocs.prose import rst
@@ -12,6 +12,7 @@ from sphinxext_opdocs.prose.fields import without_fields
 from sphinxext_opdocs.render.rst.helpers import Helpers, Targets
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
 from sphinxext_opdocs.render.views.forms import Signature
+from sphinxext_opdocs.render.views.support import SupportCells, support_lists
 from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
 
 EXCERPT = ".. op:excerpt:: "
@@ -28,6 +29,9 @@ def _grid_row(row: DtypeRow, target: tuple[str, str] | None = None) -> GridRow:
         device=row.device,
         overloads=row.overloads,
         words=row.words,
+        status=row.status,
+        remark=row.remark,
+        columns=row.columns,
         answers=row.cells,
         rare=row.rare,
         supported=row.availability.supported,
@@ -57,7 +61,22 @@ class CompactHelpers(Helpers):
 
     def dtype_matrix(self, rows: Sequence[DtypeRow], targets: Targets) -> str:
         grid = list(map(_grid_row, rows, targets))
-        return _with_data("dtypes", {"rows": grid, "lists": dtype_lists(rows), "is_matrix": True})
+        return _with_data(
+            "dtypes",
+            {"rows": grid, "lists": dtype_lists(rows, with_remarks=True), "is_matrix": True},
+        )
+
+    def support_table(
+        self, devices: Cells, names: Cells, cells: SupportCells, targets: Targets
+    ) -> str:
+        lists = support_lists(devices, names, cells)
+        return _with_data("support", {"cells": cells, "targets": targets, "lists": lists})
+
+    def share_bar(self, counts: Mapping[str, int]) -> str:
+        return _with_data("bar", counts)
+
+    def folded(self, title: str, text: str) -> str:
+        return f".. op:folded:: {title}\n\n" + rst.hang("   ", text)
 
     def signatures(self, signatures: Sequence[Signature]) -> str:
         return _with_data("signatures", list(map(vars, signatures)))

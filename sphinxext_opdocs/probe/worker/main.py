@@ -18,7 +18,7 @@ from sphinxext_opdocs.probe.journal import Journal
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Reply, Setup
 from sphinxext_opdocs.probe.worker import memory
 from sphinxext_opdocs.support import importing, processes, torch_internals
-from sphinxext_opdocs.support.dependencies import Recorder
+from sphinxext_opdocs.support.dependencies import Dependencies, Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
 
 
@@ -34,7 +34,8 @@ def main(folder_name: str) -> None:
 
     setup: Setup = pickle.loads((folder / protocol.SETUP_FILE).read_bytes())
     with _reporting_faults(folder):
-        run = partial(_run, folder, _prepare(setup, folder))
+        prepare = _prepare_torch if setup.runtime == "torch" else _prepare_onnxruntime
+        run = partial(_run, folder, prepare(setup, folder))
     gc.freeze()  # or each fork would copy every page that the collector touches
     if setup.device == "cpu":  # accelerators map far more than they use
         memory.limit()
@@ -52,7 +53,18 @@ def main(folder_name: str) -> None:
     os._exit(0)
 
 
-def _prepare(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
+def _prepare_onnxruntime(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
+    from sphinxext_opdocs.probe.onnx_worker.procedure import Procedure
+
+    def measure(job: Job) -> Reply:
+        with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE)) as journal:
+            # The reader has imported the same packages, and the cache goes by what it read.
+            return Reply(Procedure(job, journal).measure(), Dependencies())
+
+    return measure
+
+
+def _prepare_torch(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
     """Starting the device happens here, so that it counts as no call's time."""
     torch = importing.require("torch")
     torch_internals.load_lazy_modules()

@@ -24,6 +24,7 @@ from sphinxext_opdocs.probe.worker import (
     roles,
     safety,
     search,
+    status,
     suspicion,
     variations,
 )
@@ -50,8 +51,16 @@ class Procedure:
         self._trials = Trials(job, journal)
         origin = devices.origin(job.device)
         self._row = Availability(job.device, "measured", origin=origin, software=devices.SOFTWARE)
+        #: Calls that work, or else some that may get as far as what is missing.
+        self._made: list[Recipe] = []
 
     def measure(self, samples: SampleFunction | None) -> Measurement:
+        found = self._dtypes(samples)
+        return replace(
+            found, availability=status.with_status(found.availability, self._trials, self._made)
+        )
+
+    def _dtypes(self, samples: SampleFunction | None) -> Measurement:
         name, device = self._job.qualified, self._job.device
         is_dense = torch_internals.has_dense_kernel(name, device)
         layouts = [] if is_dense else torch_internals.other_layouts(name, device)
@@ -88,6 +97,7 @@ class Procedure:
             return Measurement(replace(_with_cells(self._row, found, {}), note=note))
         dtype = next((name for name in _GRADIENT_DTYPES if name in ran), next(iter(ran)))
         recipe = ran[dtype].recipe
+        self._made = [recipe]
         # A string may be a path.
         shown = {n: recipes.Named("...") if isinstance(v, str) else v for n, v in recipe.items()}
         call = Call(recipe, next(iter(ran[dtype].followers), ""))
@@ -103,6 +113,9 @@ class Procedure:
         if reason := _reason_not_to_call(trials):
             return Measurement(replace(self._row, note=f"Not called: {reason}. {ASK_FOR_SAMPLE}"))
         finder = search.Search(trials)
+        self._made = search.openings(trials)
+        if status.fallback_only_raises(trials, self._made):
+            return self._without_kernel(self._job.qualified)
         # A guess at a backward's arguments may run and yet make no sense, so it comes second.
         ways = [finder.find, self._call_from_relatives][
             :: -1 if _BACKWARD.search(self._job.qualified) else 1
@@ -110,6 +123,7 @@ class Procedure:
         if (recipe := ways[0]()) is not None or (recipe := ways[1]()) is not None:
             return self._from_call(recipe, [])
         if finder.without_kernel:
+            self._made.insert(0, finder.furthest)
             return self._without_kernel(finder.without_kernel)
         note = f"No working call was found. {ASK_FOR_SAMPLE}"
         return Measurement(replace(self._row, note=note, errors=(("float32", finder.first_error),)))
@@ -120,6 +134,7 @@ class Procedure:
         return recipe if recipe is None else search.busiest(self._trials, recipe)
 
     def _from_call(self, recipe: Recipe, recorded: list[Recipe]) -> Measurement:
+        self._made = [recipe]
         call = roles.settle(self._trials, recipe)
         if not call.data:
             made = dtypes.ordered(filter(None, self._trials.attempt(recipe).results[:1]))
@@ -136,6 +151,8 @@ class Procedure:
             found = Judge(self._trials, call, recorded).cells(DTYPES)
             suspects = self._suspects(call, found)
         row = self._described(call, found, suspects, call.recipe)
+        # Another dtype may have run only with other arguments, which take another way.
+        self._made += (c.recipe for c in _ran(found).values() if c.recipe.keys() != recipe.keys())
         if self._job.sibling:
             return Measurement(row, "no")  # torch refuses out= for tensors that need gradients
         return Measurement(row, *differentiate(self._trials, self._gradient_inputs(call, found)))

@@ -32,7 +32,11 @@ _LEAPS_PER_STEP = 20
 _VISITS_PER_ERROR = 5
 _DETOUR_COST = 2
 _MANY_TENSORS = 3
-_NO_BACKEND = re.compile(r"Could not run '(.*?)' with arguments from the '[A-Z]+' backend")
+_NO_BACKEND = re.compile(
+    r"(?:Could not run|The operator) '(.*?)' "
+    r"(with arguments from the '(?!Sparse|Quant|Nested|Mkldnn)"
+    r"|is not currently (implemented|supported))"
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -101,6 +105,7 @@ class Search:
         self.first_error = ""
         #: An operator that a call got as far as, and that has no dense kernel for the device.
         self.without_kernel = ""
+        self.furthest: Recipe = {}
 
     def find(self) -> Recipe | None:
         trials, first = self._trials, None
@@ -145,7 +150,7 @@ class Search:
         if outcome.status == "hung" and self._frontier.is_entered:  # its neighbours would too
             self._stop_within(-1)
         if (absent := _NO_BACKEND.search(outcome.message)) and not self.without_kernel:
-            self.without_kernel = absent[1]
+            self.without_kernel, self.furthest = absent[1], recipe
             self._stop_within(_CALLS_AFTER_NO_KERNEL)
         if outcome.source != NO_INPUT:
             self._frontier.offer(recipe, outcome)
@@ -172,10 +177,7 @@ class Search:
 
     def _openings(self) -> Iterator[Recipe]:
         trials = self._trials
-        # With no tensor to read, the dtype under test is that of the outputs.
-        outs = dict.fromkeys(trials.outs if trials.is_factory else (), out_spec("float32"))
-        for rank, full in product((2, 1, 3, 4, 5), (False, True)):
-            recipe = candidates.opening_recipe(self._operands, (SIDE,) * rank, full=full) | outs
+        for recipe in openings(trials):
             yield recipe
             if trials.tally["hung"]:  # another shape would only hang again
                 yield from variations.in_other_dtypes(recipe)
@@ -187,6 +189,15 @@ class Search:
         yield start
         near = variations.neighbours(self._operands, start, self._trials.attempt(start))
         yield from (recipe for recipe, answers in near if answers != step.is_detour)
+
+
+def openings(trials: Trials) -> list[Recipe]:
+    # With no tensor to read, the dtype under test is that of the outputs.
+    outs = dict.fromkeys(trials.outs if trials.is_factory else (), out_spec("float32"))
+    return [
+        candidates.opening_recipe(trials.operands, (SIDE,) * rank, full=full) | outs
+        for rank, full in product((2, 1, 3, 4, 5), (False, True))
+    ]
 
 
 def is_idle(trials: Trials, recipe: Recipe) -> bool:

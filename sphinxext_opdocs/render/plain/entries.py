@@ -43,6 +43,9 @@ class _Layout:
         yield style.dtypes(view.dtypes) if view.dtypes else "Dtypes: unknown."
         yield from map(self._paragraph, view.evidence)
         yield style.items(map(self._paragraph, refusals(view.dtypes)))
+        for example in view.operator.examples:
+            yield style.stress(style.text(f"Example: {example.title}"), strong=True)
+            yield style.code_block(example.code, "python")
 
     def _form(self, form: FormView) -> Iterator[str]:
         style = self._style

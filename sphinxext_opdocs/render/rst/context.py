@@ -59,6 +59,16 @@ class Form:
             for c in view.overload.constraints
         ]
         self.facts = list(map(phrase, view.facts))
+        self._helpers = helpers
+
+    @property
+    def description(self) -> str:
+        """That of a version which is not the current one."""
+        return self._helpers.apart(self.overload.prose.text) if self.overload.prose else ""
+
+    @property
+    def dtypes(self) -> list[DtypeRow]:
+        return [DtypeRow(row.device, (), row) for row in self.overload.availability]
 
 
 class Entry:
@@ -75,6 +85,7 @@ class Entry:
         self.documented = view.is_documented
         self.calls = view.calls
         self.links = view.links
+        self.examples = view.operator.examples
 
     @property
     def summary(self) -> str:

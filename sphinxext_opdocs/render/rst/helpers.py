@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
 from sphinxext_opdocs.render.views.forms import Signature
+from sphinxext_opdocs.render.views.support import SupportCells, support_lists
 from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
 
 #: For each row of a matrix, the page and anchor that it links to.
@@ -23,11 +24,24 @@ class Helpers:
         return rst.list_table(head, body)
 
     def dtype_table(self, rows: Sequence[DtypeRow]) -> str:
-        header, *body = dtype_lists(rows)
-        return self.table(header, [[rst.escape(cell) for cell in row] for row in body])
+        return self._text_table(dtype_lists(rows))
 
     def dtype_matrix(self, rows: Sequence[DtypeRow], targets: Targets) -> str:
-        return self.dtype_table(rows)
+        return self._text_table(dtype_lists(rows, with_remarks=True))
+
+    def support_table(
+        self, devices: Cells, names: Cells, cells: SupportCells, targets: Targets
+    ) -> str:
+        return self._text_table(support_lists(devices, names, cells))
+
+    def share_bar(self, counts: Mapping[str, int]) -> str:
+        return ""
+
+    def folded(self, title: str, text: str) -> str:
+        return f".. rubric:: {rst.escape(title)}\n\n{text}"
+
+    def code(self, text: str) -> str:
+        return ".. code-block:: python\n\n" + rst.hang("   ", text)
 
     def signatures(self, signatures: Sequence[Signature]) -> str:
         return "\n".join(f"| {rst.literal(signature.text)}" for signature in signatures)
@@ -60,3 +74,7 @@ class Helpers:
 
     def graph(self, source: str) -> str:
         return ""
+
+    def _text_table(self, rows: Sequence[Cells]) -> str:
+        header, *body = ([rst.escape(cell) for cell in row] for row in rows)
+        return self.table(header, body)

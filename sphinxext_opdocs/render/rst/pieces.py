@@ -17,9 +17,11 @@ from sphinxext_opdocs.plan.contents import (
     SummaryContent,
     TableContent,
 )
+from sphinxext_opdocs.plan.requests import SupportRequest
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.rst.context import Entry, SummaryRow, phrase
 from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE, Templates
+from sphinxext_opdocs.render.views import support
 from sphinxext_opdocs.render.views.dtype_rows import matrix_rows
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.evidence import evidence_in_brief
@@ -50,6 +52,8 @@ def pieces_of(content: Content, templates: Templates) -> list[Piece]:
         case SummaryContent():
             inline = (_entry(entry, templates) for entry in content.inline)
             return [_summary(content, templates), *inline]
+        case MatrixContent(request=SupportRequest() as request):
+            return [_support(content, request, templates)]
         case MatrixContent():
             return [_matrix(content, templates)]
         case CoverageContent():
@@ -102,13 +106,29 @@ def _folders(subjects: Iterable[Subject]) -> tuple[str, ...]:
 def _matrix(content: MatrixContent, templates: Templates) -> Piece:
     rows, targets = [], []
     for item in content.items:
-        for row in matrix_rows(item.operator):
+        for row in matrix_rows(item.operator, content.request.devices, content.request.dtypes):
             rows.append(row)
             targets.append(item.target)
     evidence = list(map(phrase, evidence_in_brief(rows)))
     return Piece(
         templates.render("opdocs/matrix.rst", rows=rows, targets=targets, evidence=evidence)
     )
+
+
+def _support(content: MatrixContent, request: SupportRequest, templates: Templates) -> Piece:
+    operators = [item.operator for item in content.items]
+    devices = list(request.devices) or support.devices_of(operators)
+    rows = (row for operator in operators for row in matrix_rows(operator, devices))
+    text = templates.render(
+        "opdocs/support.rst",
+        shares=[support.share_of(operators, device, request.query.tags) for device in devices],
+        devices=devices,
+        names=[operator.name for operator in operators],
+        cells=[[support.cell_of(op, d, request.columns) for d in devices] for op in operators],
+        targets=[item.target for item in content.items],
+        evidence=list(map(phrase, evidence_in_brief(list(rows)))),
+    )
+    return Piece(text)
 
 
 def _changes(content: ChangesContent, templates: Templates) -> Piece:

@@ -18,6 +18,24 @@ class DtypeRow:
     #: The overloads that the row holds for; empty when it holds for all.
     overloads: tuple[str, ...]
     availability: Availability
+    #: The dtypes to show, where a page has chosen some.
+    only: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.only or dtypes.COMMON
+
+    @property
+    def status(self) -> str:
+        """On the CPU it goes without saying, and a reader has no use for it."""
+        row = self.availability
+        return "" if self.device == "cpu" and not row.needs else status_in_words(row)
+
+    @property
+    def remark(self) -> str:
+        """What a person has stated beside the dtypes."""
+        row = self.availability
+        return " · ".join(filter(None, [row.constraints, row.note * (row.evidence == "stated")]))
 
     @property
     def subject(self) -> str:
@@ -25,19 +43,26 @@ class DtypeRow:
 
     @property
     def cells(self) -> tuple[Mark, ...]:
-        return tuple(self.availability.answer(dtype) for dtype in dtypes.COMMON)
+        return tuple(self.availability.answer(dtype) for dtype in self.columns)
 
     @property
     def words(self) -> str:
         """What stands in place of the cells, if anything."""
-        return f"No dense kernel for {self.device}" if self.availability.no_kernel else ""
+        row = self.availability
+        if row.no_kernel:
+            return f"No dense kernel for {self.device}"
+        return (
+            "Dtypes are not stated"
+            if row.status and row.evidence == "stated" and not row.answered
+            else ""
+        )
 
     @property
     def rare(self) -> str:
         """The dtypes without a column: an answer for all of them, or those that are supported."""
         supported = [name for name in self.availability.supported if name not in dtypes.COMMON]
         unknown = [name for name in dtypes.RARE if self.availability.answer(name) == "unknown"]
-        if len(unknown) == len(dtypes.RARE) and not supported:
+        if self.only or (len(unknown) == len(dtypes.RARE) and not supported):
             return "unknown"
         known = dtypes.in_brief(supported) or "no"
         suspect = [name for name in self.availability.suspect if name not in dtypes.COMMON]
@@ -47,7 +72,7 @@ class DtypeRow:
     def listed(self, answer: Mark) -> str:
         """The dtypes with this answer, for formats that are too narrow for a column each."""
         row = self.availability
-        names = [*dtypes.COMMON, *row.answered]
+        names = list(self.only) or [*dtypes.COMMON, *row.answered]
         if self.rare != "unknown":
             names += dtypes.RARE
         return ", ".join(name for name in dtypes.ordered(names) if row.answer(name) == answer)
@@ -68,25 +93,45 @@ def dtype_rows(operators: Sequence[Operator]) -> list[DtypeRow]:
     return rows
 
 
-def matrix_rows(operator: Operator) -> list[DtypeRow]:
+def matrix_rows(
+    operator: Operator, devices: Sequence[str] = (), only: tuple[str, ...] = ()
+) -> list[DtypeRow]:
     """Never empty, and each row names the operator or its overloads."""
-    rows = dtype_rows([operator]) or [DtypeRow(_NO_DEVICE, (), unknown_on(_NO_DEVICE))]
-    return [replace(row, overloads=row.overloads or (operator.name,)) for row in rows]
+    found = dtype_rows([operator])
+    rows = [] if devices else found
+    for device in devices or [_NO_DEVICE] * (not found):
+        rows += [row for row in found if row.device == device] or [
+            DtypeRow(device, (), unknown_on(device))
+        ]
+    return [replace(row, overloads=row.overloads or (operator.name,), only=only) for row in rows]
+
+
+def status_in_words(row: Availability) -> str:
+    return f"{row.status}, lacking {', '.join(row.needs)}" if row.needs else row.status
 
 
 def unknown_on(device: str) -> Availability:
     return Availability(device, "stated")
 
 
-def dtype_lists(rows: Sequence[DtypeRow]) -> list[list[str]]:
+def dtype_lists(rows: Sequence[DtypeRow], *, with_remarks: bool = False) -> list[list[str]]:
     """A header and rows of plain text, with lists where HTML has a column for each dtype."""
 
     def lists(row: DtypeRow) -> list[str]:
-        return ["", row.words, "", ""] if row.words else list(map(row.listed, get_args(Mark)))
+        return (
+            ["", row.words, "", ""]
+            if row.availability.no_kernel
+            else [""] * 4
+            if row.words
+            else list(map(row.listed, get_args(Mark)))
+        )
 
     header = ["Device", "Operator", "Supported", "Not supported", "Unknown", "Suspect"]
-    body = [[row.device, ", ".join(row.overloads), *lists(row)] for row in rows]
-    return without_empty_columns(header, body)
+    body = [[row.device, ", ".join(row.overloads), *lists(row), row.status] for row in rows]
+    if not with_remarks:
+        return without_empty_columns([*header, "Status"], body)
+    body = [[*cells, row.remark] for cells, row in zip(body, rows, strict=True)]
+    return without_empty_columns([*header, "Status", "Notes"], body)
 
 
 def dtypes_in_brief(operator: Operator) -> str:
@@ -110,7 +155,15 @@ def _row_of(overload: Overload, device: str, layout: str) -> Availability | None
 
 def _what_it_shows(row: Availability) -> object:
     cells = (row.supported, row.unsupported, row.suspect, row.no_kernel)
-    return cells, row.note, row.evidence, row.origin, row.amendments
+    return (
+        cells,
+        row.note,
+        row.evidence,
+        row.origin,
+        row.amendments,
+        DtypeRow(row.device, (), row).status,
+        row.constraints,
+    )
 
 
 def _shortened(names: list[str], operators: Sequence[Operator]) -> tuple[str, ...]:
@@ -124,6 +177,11 @@ def _shortened(names: list[str], operators: Sequence[Operator]) -> tuple[str, ..
 
 def _brief(rows: list[Availability]) -> str:
     supported = {name for row in rows for name in row.supported}
+    statuses = {row.status for row in rows}
+    if statuses == {"fallback"} or (
+        not supported and len(statuses) == 1 and rows[0].status and rows[0].evidence == "stated"
+    ):
+        return rows[0].status
     if supported:
         return dtypes.in_brief(supported.intersection(dtypes.COMMON) or supported)
     if all(row.no_kernel for row in rows):

@@ -36,6 +36,8 @@ def evidence_in_full(rows: Sequence[DtypeRow]) -> list[Phrase]:
             calls.setdefault(
                 f"{row.subject}: Runs, but gives other numbers than the reference, in {names}", []
             )
+        if found.constraints:
+            calls.setdefault(f"{row.subject}: Constraints: {found.constraints.rstrip('.')}", [])
         if found.note:
             calls.setdefault(f"{row.subject}: {found.note.rstrip('.')}", [])
     return [
@@ -70,7 +72,7 @@ def refusals(rows: Sequence[DtypeRow]) -> list[Phrase]:
 
 
 def _has_origin(row: Availability) -> bool:
-    return bool(row.origin and (row.answered or row.arguments))
+    return bool(row.origin and (row.answered or row.arguments or row.status))
 
 
 def _claim(subject: str, source: Availability | Amendment) -> str:

@@ -19,17 +19,18 @@ def overlay_table(operators: Sequence[Operator]) -> list[list[str]]:
     known = {name for _, row in named for name in row.answered}
     columns = dtypes.ordered({*dtypes.COMMON, *known})
     body = [
-        [name, row.device, *map(row.answer, columns), _evidence(row), _note(row)]
+        [name, row.device, *map(row.answer, columns), row.status, _evidence(row), _note(row)]
         for name, row in named
     ]
-    return [["operator", "device", *columns, "evidence", "note"], *body]
+    return [["operator", "device", *columns, "status", "evidence", "note"], *body]
 
 
 def _evidence(row: Availability) -> str:
     kinds = dict.fromkeys([row.evidence, *(amendment.evidence for amendment in row.amendments)])
-    return " and ".join(kinds) if row.answered else ""
+    return " and ".join(kinds) if row.answered or row.status else ""
 
 
 def _note(row: Availability) -> str:
-    words = DtypeRow(row.device, (), row).words
-    return f"{words}." if words else row.note
+    if row.no_kernel:
+        return f"{DtypeRow(row.device, (), row).words}."
+    return " · ".join(filter(None, [row.constraints, row.note]))

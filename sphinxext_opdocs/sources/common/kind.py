@@ -17,7 +17,7 @@ class Kind:
     conventions: Conventions
     #: A pattern that files of this kind contain, for telling a user who chose another.
     sign: str = ""
-    measured: Literal["by default", "on request", "never"] = "on request"
+    measured: Literal["by default", "on request", "with a runtime"] = "on request"
     #: Keys that its reader has no use for.
     only_for_measuring: tuple[str, ...] = ()
     #: Otherwise its reader finds the wrappers itself.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from sphinxext_opdocs.model import Availability, dtypes
 from sphinxext_opdocs.sources.common.conditions import parse_condition
-from sphinxext_opdocs.sources.common.yaml_text import Record, Value
 from sphinxext_opdocs.sources.cwrap.blocks import Block
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.yaml_text import Record, Value
 
 _CLASSIC = (*dtypes.INTEGERS, "float16", "float32", "float64")
 #: ATen added these later, each behind a flag for each device.

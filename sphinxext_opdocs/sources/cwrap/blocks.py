@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sphinxext_opdocs.model import Location
-from sphinxext_opdocs.sources.common import yaml_text
+from sphinxext_opdocs.sources.common import yaml_entries
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.common.guards import Guards
-from sphinxext_opdocs.sources.common.yaml_text import Record
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.limits import check_count, check_depth, check_size
+from sphinxext_opdocs.support.yaml_text import Record
 
 # Files that include each other twice over multiply without ever nesting deeply.
 _SMALLEST_INCLUDE = 16 * 1024
@@ -32,7 +32,7 @@ def read_blocks(path: Path, collector: Collector) -> list[Block]:
     blocks = []
     for text, location, guards in found:
         with collector.declaration(location):
-            record = yaml_text.parse(text, Location(location.file, location.line + 1), collector)
+            record = yaml_entries.parse(text, Location(location.file, location.line + 1), collector)
             if not isinstance(record, Record):
                 raise OpdocsError("a block must be a mapping")
             blocks.append(Block(record, location, guards))

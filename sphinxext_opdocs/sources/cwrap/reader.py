@@ -11,10 +11,10 @@ from sphinxext_opdocs.model.schema import signature_of
 from sphinxext_opdocs.sources.aten import naming
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
-from sphinxext_opdocs.sources.common.yaml_text import Record, Value
 from sphinxext_opdocs.sources.cwrap.availability import Generator
 from sphinxext_opdocs.sources.cwrap.blocks import Block, read_blocks
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.yaml_text import Record, Value
 
 _HIDDEN = ("CONSTANT", "argument")
 _TYPES = {

@@ -8,11 +8,11 @@ from dataclasses import replace
 from sphinxext_opdocs.model import Argument, Library, Location, Overload
 from sphinxext_opdocs.model.schema import parse_schema, signature_of
 from sphinxext_opdocs.sources.aten import naming
-from sphinxext_opdocs.sources.common import yaml_text
+from sphinxext_opdocs.sources.common import yaml_entries
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
-from sphinxext_opdocs.sources.common.yaml_text import Record
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.yaml_text import Record
 
 _VARIANTS = {"namespace": "function", "Tensor": "method"}
 _TYPES = {
@@ -37,7 +37,7 @@ _TEMPLATES = (
 
 def read(spec: ReaderSpec) -> Library:
     collector = Collector()
-    for record, location in yaml_text.entries(spec.paths[0], collector):
+    for record, location in yaml_entries.entries(spec.paths[0], collector):
         with collector.declaration(location):
             _add(collector, record, location)
     return collector.library(spec)

@@ -13,15 +13,19 @@ from pathlib import Path
 
 from sphinxext_opdocs.model import Argument, Library, Location, Overload, dotted
 from sphinxext_opdocs.model.schema import Schema, parse_schema
+from sphinxext_opdocs.overlays import dialects
+from sphinxext_opdocs.overlays.files import OverlayFile, Statement
 from sphinxext_opdocs.sources.aten import naming
-from sphinxext_opdocs.sources.common import yaml_text
+from sphinxext_opdocs.sources.common import yaml_entries
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
-from sphinxext_opdocs.sources.common.yaml_text import Record
 from sphinxext_opdocs.sources.native import autogen
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.files import read_text
+from sphinxext_opdocs.support.yaml_text import Record
 
 _CPP_TYPE = re.compile(r"int64_t|IntList|TensorList|double|std::|Generator ?\*")
+_BACKENDS_FILE = re.compile(r"^\w+ *:|^ +type_constraint:", re.MULTILINE)
 _BOTH_VARIANTS = ("function", "method")
 #: The kernel of an entry that has none of these keys. The last is ExecuTorch's.
 _IMPLICIT = "CompositeImplicitAutograd"
@@ -37,7 +41,7 @@ class _Entry:
 
 def read(spec: ReaderSpec) -> Library:
     if spec.paths:
-        return _collect(spec.paths[0]).library(spec)
+        return (_of_backend(spec) or _collect(spec.paths[0])).library(spec)
     path = _installed_file()
     if path is None:
         raise OpdocsError(
@@ -67,10 +71,49 @@ def _installed_file() -> Path | None:
     return path if path.is_file() else None
 
 
+def _of_backend(spec: ReaderSpec) -> Collector | None:
+    """None unless the file is in one of the dialects that ``availability`` takes."""
+    path = spec.paths[0]
+    if not _BACKENDS_FILE.search(read_text(path)):
+        return None
+    statements = dialects.read(OverlayFile(path))
+    if statements is None:
+        return None
+    collector, seen = Collector(), set()
+    # Its sections are namespaces only to a source that is named after one.
+    is_split = spec.wanted_namespace in {statement.namespace for statement in statements}
+    for found in sorted(statements, key=lambda s: (s.namespace == "*", not s.availability.status)):
+        if found.name in seen:  # for another version of torch, or under a second heading
+            continue
+        seen.add(found.name)
+        with collector.declaration(found.location):
+            name, overload = _declared(found)
+            row = replace(found.availability, device=found.availability.device or spec.name.lower())
+            overload = replace(overload, availability=(row,), location=found.location)
+            guess = "npu" if name.startswith("npu_") else "aten"
+            own = guess if found.namespace == "*" else found.namespace
+            collector.add(own if is_split else "aten", name, overload)
+    return collector
+
+
+def _declared(statement: Statement) -> tuple[str, Overload]:
+    if statement.schema:
+        schema = parse_schema(statement.schema)
+        return schema.name, schema.to_overload()
+    name, _, label = statement.name.partition(".")
+    return name, replace(_from_torch(name, "" if label == "default" else label), backends=())
+
+
+def _from_torch(name: str, overload: str, namespace: str = "aten") -> Overload:
+    full_name = dotted(name, overload)
+    known = installed_overloads().get(full_name) if namespace == "aten" else None
+    return known or Overload(overload, f"{full_name}(...)", signature_unknown=True)
+
+
 def _collect(path: Path) -> Collector:
     collector = Collector()
     entries = []
-    for record, location in yaml_text.entries(path, collector):
+    for record, location in yaml_entries.entries(path, collector):
         with collector.declaration(location):
             if "func" in record:
                 entries.append(_Entry(parse_schema(record.text("func")), record, location))
@@ -93,9 +136,7 @@ def _add_reference(collector: Collector, record: Record, location: Location) -> 
     if not named:
         raise OpdocsError("an entry needs 'func: SCHEMA' or 'op: NAME.OVERLOAD'")
     namespace, name, overload_name = named[1] or "aten", named[2], named[3] or ""
-    full_name = dotted(name, overload_name)
-    known = installed_overloads().get(full_name) if namespace == "aten" else None
-    known = known or Overload(overload_name, f"{full_name}(...)", signature_unknown=True)
+    known = _from_torch(name, overload_name, namespace)
     overload = replace(
         known,
         variants=tuple(sorted(record.words("variants"))) or known.variants,

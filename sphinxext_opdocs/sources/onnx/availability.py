@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import importlib
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from sphinxext_opdocs.model import Availability, Overload, dtypes
+from sphinxext_opdocs.model.type_variables import allowed_by_type, element_types
 from sphinxext_opdocs.support import importing
 
-_RENAMED = {"float4e2m1": "float4_e2m1fn", "float8e8m0": "float8_e8m0fnu"}
-_SELECTORS = {"bool", "int32", "int64"}
 _OPEN_ENDED = 2**31 - 1
 
 
@@ -26,52 +24,82 @@ class Runtime:
             self._kernels.setdefault((kernel.domain, kernel.op_name), []).append(kernel)
         self.providers = sorted({k.provider for found in self._kernels.values() for k in found})
 
+        self._versions: dict[tuple[str, str], list[int]] = {}
+        for schema in self.schemas:
+            self._versions.setdefault((schema.domain, schema.name), []).append(schema.since_version)
+
+    def version_for(self, schema: Any) -> int:
+        """An earlier one, where the operator's came after the runtime was built."""
+        known = self._versions.get((schema.domain, schema.name), ())
+        return int(
+            max((v for v in known if v <= schema.since_version), default=schema.since_version)
+        )
+
     def kernels(self, schema: Any, provider: str) -> Iterator[Any]:
         for kernel in self._kernels.get((schema.domain, schema.name), ()):
             first, last = kernel.version_range
-            # An open range does not reach a version that came after the runtime was built.
+            # An open range ends where the operator's next version starts.
             last = first if last == _OPEN_ENDED else last
-            if kernel.provider == provider and first <= schema.since_version <= last:
+            if kernel.provider == provider and first <= self.version_for(schema) <= last:
                 yield kernel
 
 
 def rows(
     schema: Any, overload: Overload, origin: str, runtime: Runtime | None
 ) -> tuple[Availability, ...]:
-    allowed_by = {constraint.name: _dtypes(constraint.types) for constraint in overload.constraints}
-    values = [a for a in (*overload.arguments, *overload.returns) if not a.keyword_only]
-    choices = {value.type: allowed_by.get(value.type) or _dtypes([value.type]) for value in values}
-    choices = {type_: names for type_, names in choices.items() if names}
+    choices = allowed_by_type(overload)
     if not choices:
         return ()
-    # The table is about the data, which a condition, a shape or an index is not.
-    variable = next((t for t, names in choices.items() if names - _SELECTORS), next(iter(choices)))
-    allowed = choices[variable]
-    names = ", ".join(value.name for value in values if value.type == variable)
+    variable, allowed = next(iter(choices.items()))
+    values = (*overload.arguments, *overload.returns)
+    names = ", ".join(
+        value.name for value in values if value.type == variable and not value.attribute
+    )
     declared = _row("standard", allowed, origin)
     found = [replace(declared, note=f"The table is for {variable}, the type of {names}")]
-    for provider in runtime.providers if runtime else ():
-        assert runtime is not None
-        device = provider.removesuffix("ExecutionProvider").lower()
-        kernels = list(runtime.kernels(schema, provider))
-        # A kernel that leaves the variable unconstrained takes all that the schema does.
-        registered = {
+    if runtime:
+        found += (_registered(schema, overload, runtime, name) for name in runtime.providers)
+    return tuple(found)
+
+
+def _registered(schema: Any, overload: Overload, runtime: Runtime, provider: str) -> Availability:
+    kernels = list(runtime.kernels(schema, provider))
+    choices = allowed_by_type(overload)
+    # A kernel that leaves a variable unconstrained takes all that the schema does.
+    taken = {
+        variable: {
             name
             for kernel in kernels
-            for name in _dtypes(kernel.type_constraints.get(variable, ())) or allowed
+            for name in element_types(kernel.type_constraints.get(variable, ())) or allowed
+            if name in allowed
         }
-        row = replace(_row(device, registered & allowed, runtime.origin), evidence="registered")
-        if is_function(schema):
-            note = (
-                ""
-                if registered >= allowed
-                else "Where it has no kernel it runs as a function of other operators"
-            )
-            row = replace(row, unsupported=declared.unsupported, note=note)
-        elif not kernels:
-            row = replace(row, unsupported=(), note=f"{runtime.origin} registers no kernel for it")
-        found.append(row)
-    return tuple(found)
+        for variable, allowed in choices.items()
+    }
+    data = next(iter(choices))
+    inputs = (a for a in overload.arguments if not a.attribute and a.type != data)
+    others = ((a.name, taken[a.type]) for a in inputs if len(choices.get(a.type, ())) > 1)
+    # The runtime puts casts around a float32 kernel, and expands a function where it has none.
+    may_run = choices[data] & ({"float16"} if "float32" in taken[data] else set())
+    notes = []
+    if is_function(schema) or not kernels:
+        may_run = choices[data]
+    if is_function(schema) and taken[data] != choices[data]:
+        notes.append("Where it has no kernel it runs as a function of other operators.")
+    elif not kernels:
+        notes.append(f"{runtime.origin} registers no kernel for it.")
+    if (version := runtime.version_for(schema)) != schema.since_version:
+        notes.append(
+            f"{runtime.origin} lacks opset {schema.since_version}. The row is for opset {version}."
+        )
+    row = _row(provider.removesuffix("ExecutionProvider").lower(), taken[data], runtime.origin)
+    return replace(
+        row,
+        evidence="registered",
+        unsupported=tuple(name for name in row.unsupported if name not in may_run),
+        note=" ".join(notes),
+        arguments=tuple((name, dtypes.ordered(found)) for name, found in others if found),
+        status="native" if kernels else "decomposed" if is_function(schema) else "",
+    )
 
 
 def is_function(schema: Any) -> bool:
@@ -82,9 +110,3 @@ def is_function(schema: Any) -> bool:
 def _row(device: str, supported: set[str], origin: str) -> Availability:
     unsupported = dtypes.ordered({*dtypes.MEASURED, "string"} - supported)
     return Availability(device, "declared", dtypes.ordered(supported), unsupported, origin)
-
-
-def _dtypes(types: Iterable[str]) -> set[str]:
-    """The element types of tensors, also inside sequences and optionals."""
-    elements = (name for text in types for name in re.findall(r"tensor\((\w+)\)", text))
-    return {_RENAMED.get(name) or dtypes.from_spelling(name) or name for name in elements}

@@ -6,7 +6,6 @@ import contextlib
 import os
 import struct
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 from sphinxext_opdocs.model import (
@@ -18,10 +17,9 @@ from sphinxext_opdocs.model import (
     Overload,
     TypeConstraint,
 )
-from sphinxext_opdocs.model.differences import overload_changes
 from sphinxext_opdocs.model.schema import signature_of
 from sphinxext_opdocs.prose.markdown import from_markdown, to_rst
-from sphinxext_opdocs.sources.onnx import OnnxSpec, availability, graphs
+from sphinxext_opdocs.sources.onnx import OnnxSpec, availability, changes, examples, graphs
 from sphinxext_opdocs.support import importing
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -56,36 +54,53 @@ def read(spec: OnnxSpec) -> Library:
     by_name: dict[str, list[Any]] = {}
     for schema in sorted(schemas, key=lambda s: (s.name, s.since_version)):
         by_name.setdefault(schema.name, []).append(schema)
-    operators = (_operator(onnx, versions, origin, runtime) for versions in by_name.values())
+    opset = spec.opset or max(schema.since_version for schema in schemas)
+    existing = [versions for versions in by_name.values() if versions[0].since_version <= opset]
+    if not existing:
+        raise OpdocsError(f"the domain has no operator in opset {opset}. Raise 'opset'.")
+    cases = (
+        examples.by_operator(onnx)
+        if (domain or _DEFAULT_DOMAIN).startswith(_DEFAULT_DOMAIN)
+        else {}
+    )
+    operators = []
+    for versions in existing:
+        current = [schema for schema in versions if schema.since_version <= opset][-1]
+        # The test cases are written for the newest version.
+        own = cases.get(current.name.lower(), ()) if current is versions[-1] else ()
+        operators.append(
+            replace(_operator(onnx, versions, current, origin, runtime), examples=tuple(own))
+        )
     return Library(domain or _DEFAULT_DOMAIN, tuple(operators))
 
 
 def _operator(
-    onnx: Any, versions: list[Any], origin: str, runtime: availability.Runtime | None
+    onnx: Any, versions: list[Any], current: Any, origin: str, runtime: availability.Runtime | None
 ) -> Operator:
-    overloads = []
+    overloads: list[Overload] = []
     for schema in versions:
         overload = _overload(onnx, schema)
         overloads.append(
-            replace(overload, availability=availability.rows(schema, overload, origin, runtime))
+            replace(
+                overload,
+                availability=availability.rows(schema, overload, origin, runtime),
+                changes=changes.between(overloads[-1], overload) if overloads else (),
+                superseded=schema is not current,
+            )
         )
-    with_changes = [overloads[0]]
-    for (old, new), (old_schema, new_schema) in zip(
-        pairwise(overloads), pairwise(versions), strict=True
-    ):
-        changes = overload_changes(replace(old, availability=()), replace(new, availability=()))
-        if old_schema.doc != new_schema.doc:
-            changes.append("description changed")
-        with_changes.append(replace(new, changes=tuple(changes)))
-    latest = versions[-1]
-    current = replace(with_changes.pop(), graph=graphs.body_of(onnx, latest))
-    earlier = (replace(overload, superseded=True) for overload in reversed(with_changes))
+    position = versions.index(current)
+    prose = overloads[position].prose
+    overloads[position] = replace(
+        overloads[position], graph=graphs.body_of(onnx, current), prose=None
+    )
     return Operator(
-        latest.name,
-        (current, *earlier),
-        from_markdown(latest.doc or "", None, _RELATIVE_LINKS, is_casual=True),
-        links=_links(latest),
-        location=Location(latest.file, latest.line or 1) if os.path.isfile(latest.file) else None,
+        current.name,
+        tuple(reversed(overloads)),
+        prose,
+        links=_links(current),
+        location=Location(current.file, current.line or 1)
+        if os.path.isfile(current.file)
+        else None,
     )
 
 
@@ -107,7 +122,10 @@ def _overload(onnx: Any, schema: Any) -> Overload:
     overload = Overload(
         str(schema.since_version),
         arguments=(*_parameters(schema.inputs, schema.min_input, schema.max_input), *attributes),
-        returns=_parameters(schema.outputs, schema.min_output, schema.max_output),
+        returns=tuple(
+            map(_marked, _parameters(schema.outputs, schema.min_output, schema.max_output))
+        ),
+        prose=from_markdown(schema.doc or "", None, _RELATIVE_LINKS, is_casual=True),
         tags=("experimental",) if schema.support_level.name == "EXPERIMENTAL" else (),
         since=f"opset {schema.since_version}",
         deprecated=bool(schema.deprecated),
@@ -119,6 +137,11 @@ def _overload(onnx: Any, schema: Any) -> Overload:
         ),
     )
     return replace(overload, signature=signature_of(schema.name, overload))
+
+
+def _marked(result: Argument) -> Argument:
+    """A result has no column for a default, which is where an input says this."""
+    return replace(result, notes=(*result.notes, "optional")) if result.omissible else result
 
 
 def _parameters(formals: list[Any], least: int, most: int) -> tuple[Argument, ...]:

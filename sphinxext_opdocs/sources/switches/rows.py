@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.model import Argument, Availability, Location, Overload, dtypes
@@ -65,7 +66,7 @@ class Rows:
             is_gpu_code = bool(row and _GPU_FILE.search(row.origin.rpartition(":")[0]))
             suits = not is_general or walker.has_redispatched or is_gpu_code == (device == "CUDA")
             if row and suits:
-                yield row
+                yield row if is_general else replace(row, status="native")
 
     def _follow(self, kernel: Kernel, overload: Overload, walker: Walker, path: Path) -> None:
         tokens: list[Token] = kernel.function

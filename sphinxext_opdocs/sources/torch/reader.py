@@ -20,7 +20,8 @@ from sphinxext_opdocs.support import importing, torch_internals
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _BACKEND_KEY = re.compile(
-    r"(Sparse(Csr)?|Quantized|NestedTensor|Mkldnn)?(CPU|CUDA|MPS|XPU|MTIA|HPU)|Composite\w+icitAutograd\w*"
+    r"(Sparse(Csr)?|Quantized|NestedTensor|Mkldnn)?(CPU|CUDA|MPS|XPU|MTIA|HPU|XLA|PrivateUse1)"
+    r"|Composite\w+icitAutograd\w*"
 )
 _REDUCTIONS = {"1": "Mean"}
 

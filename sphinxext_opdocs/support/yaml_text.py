@@ -5,27 +5,19 @@ A normal loader turns an argument named ``on`` into True and a default of ``010`
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Union
 
 import yaml
 
-from sphinxext_opdocs.model import Location, Problem
-from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.limits import (
     MAX_DEPTH,
-    LimitError,
-    check_count,
     check_depth,
     check_size,
 )
+from sphinxext_opdocs.support.location import Location
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_ITEM_START = re.compile(r"^-(?=\s)", re.MULTILINE)
 _NULLS = ("~", "null", "Null")
 
 Value = Union[str, list["Value"], "Record"]
@@ -68,9 +60,9 @@ class Record(dict[str, Value]):
         return [word for word in words if word not in ("", "~")]
 
 
-def parse(text: str, start: Location, collector: Collector) -> Value:
-    """*start* is where the first line of *text* stands. Repeated keys are reported."""
-    repeats: list[Problem] = []
+def parse(text: str, start: Location) -> tuple[Value, list[OpdocsError]]:
+    """Also each key that is repeated. *start* is where the first line of *text* stands."""
+    repeats: list[OpdocsError] = []
     try:
         value = _compose(text, start, repeats)
     except yaml.YAMLError as error:
@@ -80,39 +72,7 @@ def parse(text: str, start: Location, collector: Collector) -> Value:
         if "nesting depth" in problem:  # libyaml's own limit, met while it looks ahead
             check_depth(MAX_DEPTH + 1, Location(start.file, line))
         raise OpdocsError(f"invalid YAML: {problem}", Location(start.file, line)) from None
-    collector.problems += repeats
-    return value
-
-
-def entries(path: Path, collector: Collector) -> Iterator[tuple[Record, Location]]:
-    """The mappings in a file's top-level list. Anything else in it is reported."""
-    text, file = read_text(path), str(path)
-    starts = [match.start() for match in _ITEM_START.finditer(text)]
-    check_count(len(starts), Location(file))
-    try:
-        documents = [(parse(text, Location(file), collector), 1)]
-    except LimitError:
-        raise
-    except OpdocsError:
-        documents = list(_parse_items_apart(text, file, starts, collector))
-    for document, line in documents:
-        for item in document if isinstance(document, list) else filter(None, [document]):
-            if isinstance(item, Record):
-                line = item.line
-                yield item, Location(file, line)
-            else:
-                line = getattr(item, "line", line)
-                collector.report(Location(file, line), "an entry must be a mapping")
-
-
-def _parse_items_apart(
-    text: str, file: str, starts: list[int], collector: Collector
-) -> Iterator[tuple[Value, int]]:
-    line = 1
-    for start, end in zip([0, *starts], [*starts, len(text)], strict=True):
-        with collector.declaration(Location(file, line)):
-            yield parse(text[start:end], Location(file, line), collector), line
-        line += text.count("\n", start, end)
+    return value, repeats
 
 
 class _Scalar(str):
@@ -120,7 +80,7 @@ class _Scalar(str):
     is_null: bool
 
 
-def _compose(text: str, start: Location, repeats: list[Problem]) -> Value:
+def _compose(text: str, start: Location, repeats: list[OpdocsError]) -> Value:
     documents: list[Value] = []
     # For each open collection: its items, its start event, and the size so far when it opened.
     stack: list[tuple[list[Value], yaml.CollectionStartEvent, int]] = []
@@ -164,7 +124,7 @@ def _compose(text: str, start: Location, repeats: list[Problem]) -> Value:
     return documents[0] if documents else ""
 
 
-def _record(items: list[Value], location: Location, repeats: list[Problem]) -> Record:
+def _record(items: list[Value], location: Location, repeats: list[OpdocsError]) -> Record:
     own: dict[str, Value] = {}
     merged: dict[str, Value] = {}
     for key, value in zip(items[::2], items[1::2], strict=True):
@@ -175,7 +135,7 @@ def _record(items: list[Value], location: Location, repeats: list[Problem]) -> R
                 raise OpdocsError("two 'func' keys in one entry; a '- ' is missing", location)
             if key in own and _meaning(own[key]) != _meaning(value):
                 message = f"the key {key!r} is given twice, and only the last one counts"
-                repeats.append(Problem(Location(location.file, key.line), message))
+                repeats.append(OpdocsError(message, Location(location.file, key.line)))
             own[str(key)] = value
     record = Record()
     record.line = location.line

@@ -1,0 +1,1 @@
+"""What a worker needs to run small models in onnxruntime. It imports no torch."""
