@@ -10,7 +10,11 @@ extensions = ["sphinxext_opdocs"]
 exclude_patterns = ["_build"]
 
 opdocs_sources = {
-    "tinyvision": {"kind": "torch", "descriptions": "descriptions"},
+    "tinyvision": {
+        "kind": "torch",
+        "descriptions": "descriptions",
+        "availability": [{"path": "declarations/npu.csv", "device": "npu", "unlisted": "fallback"}],
+    },
     "aten": {"kind": "torch", "check": "listed"},
     "native": {"kind": "native_functions", "path": "declarations/native_functions.yaml"},
     "generated": {"kind": "declarations", "path": "declarations/Declarations.yaml"},

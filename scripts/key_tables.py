@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sphinxext_opdocs.catalog.spec import KIND, PROBE_KEYS, SourceSpec
+from sphinxext_opdocs.overlays.files import OverlayFile
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.keys import Key, keys_of
 
@@ -28,7 +29,10 @@ def source_keys() -> Iterator[tuple[Key, str]]:
 
 
 def updated(text: str) -> str:
-    tables = iter([table(source_keys()), table((key, "") for key in PROBE_KEYS.values())])
+    others = (
+        table((key, "") for key in keys.values()) for keys in (PROBE_KEYS, keys_of(OverlayFile))
+    )
+    tables = iter([table(source_keys()), *others])
     return re.sub(r"^\| Key \|.*\n(\|.*\n)+", lambda _: next(tables), text, flags=re.MULTILINE)
 
 

@@ -55,7 +55,8 @@ def test_pages_templates_and_handlers_build(site):
 
 @pytest.mark.parametrize("code", snippets("python", "opdocs_sources"))
 def test_settings_are_valid(site, code):
-    site.write("csrc/ops.cpp", "")
+    for folder in "csrc", "../csrc", "../mylib", "../src", "../include", "../fbgemm_gpu":
+        site.write(f"{folder}/ops.cpp", "")
     names = {}
     exec(code, names)
     assert (

@@ -61,7 +61,7 @@ class SourceSpec:
         section(ProbeSettings),
         "Whether to measure dtypes and autograd, or a dict of probe keys. On a file source it "
         "calls the installed torch's same-named operator, and fills only what the file leaves out.",
-        "`True` for `torch`, else `False`",
+        "`True` for `torch`, and for `onnx` with a `runtime`",
     ).field(None)
     availability: tuple[OverlayFile, ...] = Key(
         "availability",

@@ -7,6 +7,7 @@ from sites import dtype_marks
 
 from sphinxext_opdocs.model import Availability, Library, Operator, Overload
 from sphinxext_opdocs.overlays import csv_text
+from sphinxext_opdocs.overlays.files import OverlayFile
 from sphinxext_opdocs.overlays.layers import Overlays
 from sphinxext_opdocs.render.views.overlay_table import overlay_table
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -19,7 +20,7 @@ def overlaid(tmp_path, *contents):
     paths = [tmp_path / f"t{number}.csv" for number in range(len(contents))]
     for path, content in zip(paths, contents, strict=True):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    overlays = Overlays(paths, "ops", Library("aten", (ABS,)))
+    overlays = Overlays(map(OverlayFile, paths), "ops", Library("aten", (ABS,)))
     assert not overlays.unmatched and not overlays.problems
     return overlays.applied_to(ABS).overloads
 
@@ -110,7 +111,7 @@ def test_devices_as_people_name_them(tmp_path):
 def test_a_column_of_answers_is_not_lost_in_silence(tmp_path, title, cells):
     path = tmp_path / "t.csv"
     path.write_text(f"op,device,half,{title}\nabs,a,1,{cells[0]}\nabs,b,1,{cells[1]}")
-    [problem] = Overlays([path], "ops", Library("aten", (ABS,))).problems
+    [problem] = Overlays([OverlayFile(path)], "ops", Library("aten", (ABS,))).problems
     assert title in problem.message and problem.location.line == 1
 
 

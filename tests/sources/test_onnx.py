@@ -32,7 +32,7 @@ def test_a_custom_domain(site):
     [warning] = site.build("-n").warnings
     assert "index.rst:4: WARNING: mine::Mix is undocumented" in warning
     page = site.html()
-    assert rows(page) == [
+    assert rows(page)[:7] == [
         ["x", "T", "required"],
         ["bias", "T", "optional"],
         ["rest variadic (2 or more), heterogeneous", "T", "required"],
@@ -41,7 +41,7 @@ def test_a_custom_domain(site):
         ["s attribute", "string", '""'],
         ["zero attribute", "int", "0"],
     ]
-    [(device, marks)] = dtype_marks(page)
+    [(device, marks), *_] = dtype_marks(page)
     assert (device, [name for name in marks if marks[name] == "yes"]) == (
         "standard",
         ["int8", "float32"],
@@ -56,7 +56,9 @@ def test_an_unknown_domain_lists_the_known_ones(site):
 
 @needs("onnxruntime")
 def test_the_runtimes_kernels(site):
-    run = site.opdocs("show", "onnx", "--runtime", "onnxruntime", "--format", "json").passed()
+    run = site.opdocs(
+        "show", "onnx", "--runtime", "onnxruntime", "--no-probe", "--format", "json"
+    ).passed()
     found = {
         op["name"]: op["overloads"][0]["availability"] for op in json.loads(run.out)["operators"]
     }
@@ -65,6 +67,10 @@ def test_the_runtimes_kernels(site):
         "registered",
         ["float32"],
     )
+    assert "float16" not in found["Conv"]["cpu"]["unsupported"]
+    assert "float32" in found["Gemm"]["cpu"]["supported"]
+    assert found["Pow"]["cpu"]["arguments"]["Y"]
+    assert "values" in found["OneHot"]["standard"]["note"]
     assert "float32" not in found["CastLike"]["cpu"]["unsupported"]
     assert "float32" in found["Where"]["standard"]["supported"]
 
@@ -73,7 +79,10 @@ def test_the_runtimes_kernels(site):
 def test_everything_builds_with_no_raw_markup(site):
     domains = ["onnx", "ai.onnx.ml", "ai.onnx.preview.training", "com.microsoft"]
     site.configure(
-        {name: {"kind": "onnx", "runtime": "onnxruntime", "check": "none"} for name in domains}
+        {
+            name: {"kind": "onnx", "runtime": "onnxruntime", "check": "none", "probe": False}
+            for name in domains
+        }
     )
     site.summary(*(f"{name}::*" for name in domains))
     site.build("-n").passed()
@@ -102,3 +111,45 @@ def test_a_function_shows_its_body(site):
     site.build().passed()
     [graph] = (site.out / "_images").glob("*.svg")
     assert ">Div<" in graph.read_text()
+
+
+@needs("onnxruntime")
+def test_models_are_run(site):
+    flags = "--runtime=onnxruntime", "--include=Conv", "--include=Unsqueeze", "--format=json"
+    conv, unsqueeze = json.loads(site.opdocs("show", "onnx", *flags).passed().out)["operators"]
+    for overload in conv["overloads"]:
+        row = overload["availability"]["cpu"]
+        assert (row["evidence"], row["status"]) == ("measured", "native")
+        assert row["supported"] == ["float16", "float32"]
+        assert "float64" in row["unsupported"]
+    # Its axes were an attribute then.
+    assert "string" in unsqueeze["overloads"][-1]["availability"]["cpu"]["supported"]
+
+
+def test_each_version_has_its_own_words(site):
+    old, new = "coerced into", "indicates the dimension along which"
+    site.configure(
+        {
+            "onnx": {"kind": "onnx", "check": "listed"},
+            "old": {"kind": "onnx", "namespace": "onnx", "opset": 12, "check": "listed"},
+        }
+    )
+    names = {
+        "index": "onnx::Softmax",
+        "named": "onnx::Softmax.11",
+        "chosen": "old::Softmax",
+        "resize": "onnx::Resize",
+        "norm": "onnx::LayerNormalization",
+    }
+    for page, name in names.items():
+        site.write(f"{page}.rst", f":orphan:\n\nT\n=\n\n.. autoop:: {name}")
+    site.build().passed()
+    for page in "named", "chosen":
+        lead = site.text(page).partition("Softmax.11(")[0]
+        assert old in lead
+        assert new not in lead
+    folded = {text_of(box.summary): text_of(box) for box in site.html().select("details")}
+    assert old in folded["Opset 11 in full"]
+    assert "onnx.helper.make_node" in folded["softmax"]
+    assert "coordinate_transformation_mode loses tf_half_pixel_for_nn" in site.text("resize")
+    assert "Mean optional" in site.text("norm")

@@ -106,7 +106,7 @@ def _column_header(title: str) -> str:
 
 
 def _row_header(name: str, target: Sequence[str] | None, builder: Any) -> str:
-    label = escape(name)
+    label = escape(name).replace("_", "_<wbr>")
     if target and target[0]:
         # A single-page build answers with an anchor of its own.
         page = builder.get_relative_uri(builder.current_docname, target[0]).partition("#")[0]

@@ -22,7 +22,7 @@ CODES = {
     for dtype in element_types([f"tensor({name.lower()})"])
 }
 _IR_VERSION = 10
-_A_RECENT_OPSET = 21
+A_RECENT_OPSET = 21
 
 
 def retyped(seed: Seed, overload: Overload, variable: str, dtype: str, *, with_peers: bool) -> Seed:
@@ -68,7 +68,7 @@ def run(seed: Seed, domain: str, name: str, version: int, provider: str) -> None
         list(map(helper.make_empty_tensor_value_info, results)),
         [numpy_helper.from_array(v, n) for n, v in given.items() if n and n not in lists],
     )
-    opsets = (helper.make_opsetid(*item) for item in {"": _A_RECENT_OPSET, domain: version}.items())
+    opsets = (helper.make_opsetid(*item) for item in {"": A_RECENT_OPSET, domain: version}.items())
     model = helper.make_model(graph, opset_imports=list(opsets), ir_version=_IR_VERSION)
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

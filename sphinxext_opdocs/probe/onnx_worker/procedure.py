@@ -17,7 +17,10 @@ from sphinxext_opdocs.probe.onnx_worker import models
 from sphinxext_opdocs.probe.onnx_worker.seeds import Seed, seeds_for
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Outcome
 
-_NO_KERNEL = re.compile(r"NOT_IMPLEMENTED.*(Could not find an implementation|Kernel not found)")
+_NO_KERNEL = re.compile(
+    r"NOT_IMPLEMENTED.*(Could not find an implementation|(Failed to find k|K)ernel)"
+)
+_UNKNOWN_TYPE = re.compile(r"MLDataType for: .* is not currently registered")
 _REFUSES_TYPE = re.compile(
     r"(?i)unsupported.*type|type.*(not|un) ?(supported|implemented)|type error"
 )
@@ -26,7 +29,7 @@ _PLACE = re.compile(
     r"\[ONNXRuntimeError\] : \d+ : |\S*/\S+:\d+ .*?\)( const)?( \[with.*?\])? |node\b[^ ]* ''"
 )
 _MAX_SEEDS = 40
-_MAX_WORKING = 4
+_MAX_WORKING = 6
 
 
 class Procedure:
@@ -40,7 +43,11 @@ class Procedure:
         self._variable, self._allowed = next(iter(allowed_by_type(job.overload).items()))
         wanted = int(job.overload.name)
         known = _versions().get((self._domain, self._name), ())
-        self._version = max((version for version in known if version <= wanted), default=wanted)
+        first = max((version for version in known if version <= wanted), default=wanted)
+        # What the runtime puts around a node, such as a cast, may lack a kernel in one opset.
+        later = [version - 1 for version in known if version > first]
+        last = min(later, default=first if self._domain else max(first, models.A_RECENT_OPSET))
+        self._opsets = sorted({first, last}, reverse=True)
         available = onnxruntime.get_available_providers()
         self._provider = next(
             (p for p in available if p.lower().startswith(f"{job.device}exec")), ""
@@ -75,7 +82,7 @@ class Procedure:
 
     def _seeds(self) -> tuple[list[Seed], list[Seed]]:
         """Those that run, and those that are valid and find no kernel."""
-        # One of each combination of dtypes comes first.
+        # One of each combination of inputs and their dtypes comes first.
         firsts: dict[object, Seed] = {}
         seeds = list(seeds_for(self._name, self._job.overload))
         for seed in seeds:
@@ -101,13 +108,25 @@ class Procedure:
         for seed, with_peers in product(seeds, (True, False)[: 1 + has_other_types]):
             outcome = self._attempt(seed, dtype, with_peers=with_peers)
             if outcome.worked:
-                return "yes", ""
+                # A function may expand to less when an option is left out.
+                is_partial = not has_other_types and any(map(_NO_KERNEL.search, messages))
+                return (
+                    ("unknown", f"only some models run: {messages[0]}")
+                    if is_partial
+                    else ("yes", "")
+                )
             messages.append(outcome.message)
-            if not has_other_types and _NO_KERNEL.search(outcome.message):
+            is_settled = (
+                not has_other_types
+                and dtype in self._registered.unsupported
+                and _NO_KERNEL.search(outcome.message)
+            )
+            if is_settled or _UNKNOWN_TYPE.search(outcome.message):
                 return "no", outcome.message
         refusals = [m for m in messages if _NO_KERNEL.search(m) or _REFUSES_TYPE.search(m)]
         refusals = [message for message in refusals if not _ABOUT_PYTHON.search(message)]
-        if any(map(_NO_KERNEL.search, refusals)) and dtype not in self._registered.supported:
+        is_registered = has_other_types and dtype in self._registered.supported
+        if any(map(_NO_KERNEL.search, refusals)) and not is_registered:
             return "no", next(filter(_NO_KERNEL.search, refusals))
         # A kernel is registered for it, perhaps with other dtypes beside it, or for other values.
         # A body has types of its own, which stay as they were.
@@ -116,17 +135,21 @@ class Procedure:
         return ("no" if is_refused and not has_body else "unknown"), messages[0]
 
     def _attempt(self, seed: Seed, dtype: str, *, with_peers: bool = True) -> Outcome:
-        while (outcome := self._journal.replay()) is None:
-            self._journal.append(self._run(seed, dtype, with_peers))
+        for opset in self._opsets:
+            while (outcome := self._journal.replay()) is None:
+                self._journal.append(self._run(seed, dtype, with_peers, opset))
+            if outcome.worked:
+                break
+        assert outcome is not None
         return outcome
 
-    def _run(self, seed: Seed, dtype: str, with_peers: bool) -> Outcome:
+    def _run(self, seed: Seed, dtype: str, with_peers: bool, opset: int) -> Outcome:
         try:
             if dtype:
                 seed = models.retyped(
                     seed, self._job.overload, self._variable, dtype, with_peers=with_peers
                 )
-            models.run(seed, self._domain, self._name, self._version, self._provider)
+            models.run(seed, self._domain, self._name, opset, self._provider)
         except Exception as error:  # onnx, numpy and the runtime each have their own
             message = " ".join(_PLACE.sub("", str(error)).split())
             return Outcome("raised", f"{type(error).__name__}: {message}"[:300])

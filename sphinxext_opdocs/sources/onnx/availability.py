@@ -35,6 +35,11 @@ class Runtime:
             max((v for v in known if v <= schema.since_version), default=schema.since_version)
         )
 
+    def last_with_kernel(self, schema: Any, provider: str) -> int:
+        found = self._kernels.get((schema.domain, schema.name), ())
+        ranges = (kernel.version_range for kernel in found if kernel.provider == provider)
+        return int(max((a if b == _OPEN_ENDED else b for a, b in ranges), default=0))
+
     def kernels(self, schema: Any, provider: str) -> Iterator[Any]:
         for kernel in self._kernels.get((schema.domain, schema.name), ()):
             first, last = kernel.version_range
@@ -86,7 +91,9 @@ def _registered(schema: Any, overload: Overload, runtime: Runtime, provider: str
     if is_function(schema) and taken[data] != choices[data]:
         notes.append("Where it has no kernel it runs as a function of other operators.")
     elif not kernels:
-        notes.append(f"{runtime.origin} registers no kernel for it.")
+        last = runtime.last_with_kernel(schema, provider)
+        earlier = f" It has some up to opset {last}." if 0 < last < schema.since_version else ""
+        notes.append(f"{runtime.origin} registers no kernel for it.{earlier}")
     if (version := runtime.version_for(schema)) != schema.since_version:
         notes.append(
             f"{runtime.origin} lacks opset {schema.since_version}. The row is for opset {version}."

@@ -10,7 +10,7 @@ from sphinxext_opdocs.model import Argument, Overload
 from sphinxext_opdocs.model.differences import overload_changes
 
 #: ONNX lists an attribute's values only in its text: in quotes, as code, or in capitals.
-_VALUE = re.compile(r"""(?<!\w)["'`]+([A-Za-z][\w-]*)["'`]|\b([A-Z][A-Z_]{2,})\b""")
+_VALUE = re.compile(r"""(?<!\w)["'`]+([A-Za-z][\w-]+)["'`]|\b([A-Z][A-Z_]{2,})\b""")
 
 
 def between(old: Overload, new: Overload) -> tuple[str, ...]:
@@ -33,7 +33,9 @@ def _of_value(old: Argument, new: Argument, names: set[str]) -> Iterator[str]:
         return
     is_choice = new.attribute and new.type.startswith("string")
     for verb, one, other in ("gains", new, old), ("loses", old, new):
-        quoted = {a or b for a, b in _VALUE.findall(one.description.replace("\\", ""))}
+        text = one.description.replace("\\", "")
+        # Where values are in quotes, code is something else.
+        quoted = {a or b for a, b in _VALUE.findall(text.replace("`", "") if '"' in text else text)}
         values = sorted(
             quoted - names - set(re.findall(r"[\w-]+", other.description.replace("\\", "")))
         )
