@@ -103,7 +103,7 @@ class Procedure:
         return working, without_kernel
 
     def _cell(self, seeds: list[Seed], dtype: str) -> tuple[Answer, str]:
-        messages = []
+        messages: list[str] = []
         has_other_types = len(allowed_by_type(self._job.overload)) > 1
         for seed, with_peers in product(seeds, (True, False)[: 1 + has_other_types]):
             outcome = self._attempt(seed, dtype, with_peers=with_peers)
