@@ -16,6 +16,7 @@ from sphinxext_opdocs.checks.findings import Subtype
 from sphinxext_opdocs.cli import make_parser
 from sphinxext_opdocs.model import snapshot_format
 from sphinxext_opdocs.overlays import csv_tables
+from sphinxext_opdocs.overlays.files import OverlayFile
 from sphinxext_opdocs.sources.kinds import KINDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -78,7 +79,8 @@ def test_files_are_read(site):
         snapshot_format.read_whole(site.write("s.json", snippets("json")[0])).operators[0].name
         == "add"
     )
-    assert len(csv_tables.read(site.write("t.csv", snippets("text", "operator,device")[0]))) == 2
+    table = site.write("t.csv", snippets("text", "operator,device")[0])
+    assert len(csv_tables.read(OverlayFile(table))[0]) == 2
     assert [line.is_optional for line in baseline.parse(snippets("text", "SUBTYPE")[0], "f")] == [
         False,
         True,

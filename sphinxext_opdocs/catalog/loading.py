@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import linecache
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sphinxext_opdocs.catalog import reading
 from sphinxext_opdocs.catalog.declared import with_declarations
+from sphinxext_opdocs.catalog.links import links_of
 from sphinxext_opdocs.catalog.lookup import Description, Source
 from sphinxext_opdocs.catalog.probing import Prober, RuntimeProber, prober_for
 from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import gaps, stale
 from sphinxext_opdocs.checks.findings import Finding
-from sphinxext_opdocs.model import Library, Link, Location, Operator, Prose
+from sphinxext_opdocs.model import Library, Location, Operator, Prose
 from sphinxext_opdocs.model.upgrade import upgraded
 from sphinxext_opdocs.overlays.layers import Overlays
 from sphinxext_opdocs.prose.descriptions import description_files, read_description
@@ -111,9 +111,8 @@ def _kept(
             continue
         if file := descriptions.get(operator.name):
             operator = _described(operator, read_description(file, spec.reader.napoleon))
-        if spec.implementation:
-            link = Link("Implementation", _filled_in(spec.implementation, operator.name))
-            operator = replace(operator, links=(*operator.links, link))
+        if links := tuple(links_of(operator, spec)):
+            operator = replace(operator, links=(*operator.links, *links))
         handled = hook(spec.name, operator) if hook else operator
         if handled is operator:
             yield operator
@@ -127,11 +126,6 @@ def _described(operator: Operator, description: Prose | None) -> Operator:
     if own and description and is_prose(own, name) and not is_prose(description, name):
         description = replace(own, text=f"{own.text}\n\n{description.text}")
     return replace(operator, prose=description or own)
-
-
-def _filled_in(pattern: str, name: str) -> str:
-    snake_name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
-    return pattern.replace("{name}", name).replace("{snake_name}", snake_name)
 
 
 def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterator[Finding]:

@@ -75,6 +75,13 @@ class SourceSpec:
         "A URL or dotted Python name to link to, with `{name}` and `{snake_name}`.",
         metavar="PATTERN",
     ).field("")
+    source_url: str = Key(
+        "source_url",
+        TEXT,
+        "A link to each declaration, with `{line}`, and `{path}` from the repository's root.",
+        flags=("--source-url",),
+        metavar="PATTERN",
+    ).field("")
     check: Literal["all", "listed", "none"] = Key(
         "check",
         one_of("all", "listed", "none"),

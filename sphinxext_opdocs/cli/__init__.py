@@ -14,6 +14,7 @@ from sphinxext_opdocs.support.errors import OpdocsError
 
 #: Each is a module of this folder.
 _COMMANDS = (
+    "init",
     "snapshot",
     "show",
     "matrix",

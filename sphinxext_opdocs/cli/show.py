@@ -37,5 +37,5 @@ def run(options: argparse.Namespace) -> int:
             print(re.sub(r"\n{3,}", "\n\n", titled_entry(view, templates)))
     else:
         for view in views:
-            print(entry_text(view, STYLES[options.format]))
+            print(entry_text(view, STYLES[options.format], for_author=True))
     return one_source.report(source)

@@ -12,7 +12,7 @@ from sphinxext_opdocs.catalog.loading import LoadedSource, load
 from sphinxext_opdocs.catalog.lookup import Address, Catalog, by_source
 from sphinxext_opdocs.catalog.spec import SourceSpec
 from sphinxext_opdocs.checks import baseline
-from sphinxext_opdocs.extension import conditions, config
+from sphinxext_opdocs.extension import conditions, config, reporting
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.handover import Plan
 from sphinxext_opdocs.extension.internals import other_extensions, tocs
@@ -67,6 +67,7 @@ def measure(plan: Plan, loaded: Loaded, progress: Progress | None) -> Mapping[Sl
     for source, addresses in by_source(shown_operators(plan.placement)).items():
         completed = loaded[source].completed((address.name for address in addresses), progress)
         operators.update(zip(addresses, completed, strict=True))
+    reporting.advise(operators)
     return contents_of(plan.placement, operators, is_complete=progress is not None)
 
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sphinx.util import logging
 from sphinx.util.display import status_iterator
 
+from sphinxext_opdocs.catalog.lookup import Address
 from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.model import Operator
 from sphinxext_opdocs.plan.coverage import Coverage
 from sphinxext_opdocs.support.errors import OpdocsError
 
 logger = logging.getLogger(__name__)
+_NAMES_IN_ADVICE = 10
 
 
 def warn(finding: Finding) -> None:
@@ -28,6 +31,19 @@ def closing_line(coverage: Sequence[Coverage], known_gaps: int) -> None:
         sum(len(source.absent) for source in coverage),
         known_gaps,
     )
+
+
+def advise(operators: Mapping[Address, Operator]) -> None:
+    """One line for each thing that the author could do about unknown dtypes."""
+    names: dict[str, list[str]] = {}
+    for address, operator in operators.items():
+        for advice in {row.advice for o in operator.overloads for row in o.availability} - {""}:
+            names.setdefault(advice, []).append(str(address))
+    for advice, found in names.items():
+        more = f" and {len(found) - _NAMES_IN_ADVICE} more" * (len(found) > _NAMES_IN_ADVICE)
+        logger.info(
+            "opdocs: no dtypes for %s%s. %s", ", ".join(found[:_NAMES_IN_ADVICE]), more, advice
+        )
 
 
 def progress(label: str, names: Iterable[str], count: int) -> Iterable[str]:

@@ -132,6 +132,8 @@ class Availability:
     needs: tuple[str, ...] = ()
     #: What the device asks of the arguments besides their dtypes, in its maker's words.
     constraints: str = ""
+    #: What the site's author can do about the unknowns. Readers never see it.
+    advice: str = ""
 
     @property
     def answered(self) -> tuple[str, ...]:

@@ -21,7 +21,16 @@ from sphinxext_opdocs.support.location import Location
 
 FORMAT = 1
 #: Keys that joined the format after its first release.
-_LATER_KEYS = ("markdown", "part", "positional_only", "stands_alone", "status", "needs", "examples")
+_LATER_KEYS = (
+    "markdown",
+    "part",
+    "positional_only",
+    "stands_alone",
+    "status",
+    "needs",
+    "examples",
+    "advice",
+)
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _NEXT_ITEM = re.compile(r"[^\s,]")
 _REMAKE = "Make the file again with 'opdocs snapshot'."

@@ -51,13 +51,14 @@ def choose(catalog: Catalog, query: Query) -> Choice:
 
 
 def coverage_query(catalog: Catalog, request: CoverageRequest) -> Query:
-    """Here a source's name stands for all its operators, and no name for all sources."""
+    """Here a source's name stands for all its operators, and no name for all that are gated."""
     mentions = [
         replace(mention, text=f"{mention.text}::*") if mention.text in catalog.sources else mention
         for mention in request.query.mentions
     ]
     if all(mention.text.startswith("!") for mention in mentions):
-        mentions.insert(0, Mention("*", request.location))
+        gated = (name for name, source in catalog.sources.items() if source.check != "none")
+        mentions[:0] = (Mention(f"{name}::*", request.location) for name in gated)
     return replace(request.query, mentions=tuple(mentions))
 
 

@@ -180,8 +180,9 @@ class _Worker:
         if self._forks and not self._is_isolated:
             self.take(self.job, is_isolated=True)
             return None
-        note = f"Not measured: the calls that were tried corrupt memory. {ASK_FOR_SAMPLE}"
-        return Reply(Measurement(Availability(self.job.device, "measured", note=note)), None)
+        note = "Not measured: the calls that were tried corrupt memory."
+        row = Availability(self.job.device, "measured", note=note, advice=ASK_FOR_SAMPLE)
+        return Reply(Measurement(row), None)
 
     def interrupt_if_hung(self) -> None:
         if not self._ready:

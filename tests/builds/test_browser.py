@@ -92,3 +92,37 @@ def test_a_phone_needs_no_sideways_scrolling_and_no_other_host(browser, built):
         page.goto((built / name).as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
     assert requested and all(url.startswith("file:") for url in requested)
+
+
+def test_filters_take_any_answer_and_spelling_and_live_in_the_url(browser, built):
+    page = browser.new_page()
+    page.goto((built / "index.html").as_uri())
+    shown = page.locator(".op-matrix tbody tr:visible th")
+    for spelling in "torch.ops.ops.add.default", "ops.add", "ad?":
+        page.fill("[name=operator]", spelling)
+        assert shown.all_inner_texts() == ["add", "add"]
+    page.select_option("[name=dtype]", "int8")
+    page.select_option("[name=answer]", "unknown")
+    assert page.locator(".op-matrix tbody tr:visible td").first.inner_text() == "cuda"
+    shared = browser.new_page()
+    shared.goto(page.url)
+    assert shared.inner_text("output") == "1 of 43 rows"
+    for _ in range(3):
+        page.go_back()
+    assert (page.input_value("[name=operator]"), page.inner_text("output")) == ("", "43 of 43 rows")
+
+
+def test_names_stay_in_view_on_a_phone_and_the_search_finds_them(browser, built):
+    page = browser.new_page(viewport={"width": 380, "height": 700})
+    page.goto((built / "index.html").as_uri())
+    name = page.locator(".op-matrix tbody th").first
+    left = name.bounding_box()["x"]
+    assert (
+        page.locator(".op-matrix .op-scroll").evaluate(
+            "box => (box.scrollLeft = 60, box.scrollLeft)"
+        )
+        == 60
+    )
+    assert abs(name.bounding_box()["x"] - left) < 2
+    page.goto((built / "search.html").as_uri() + "?q=other17")
+    assert "index.html" in page.locator("ul.search li a").first.get_attribute("href")

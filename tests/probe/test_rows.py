@@ -1,6 +1,7 @@
 """What a row says besides yes and no: suspects, other arguments and results."""
 
 import json
+import re
 
 from sites import dtype_marks, needs
 
@@ -133,3 +134,23 @@ def test_a_mistyped_device_is_an_error(site):
     run = site.opdocs("show", "mylib", "-c", site.docs)
     assert run.status == 2
     assert "no device 'cdua'" in run.err
+
+
+def test_readers_get_reasons_and_the_author_gets_advice(site):
+    never = 'define("never(Tensor x) -> Tensor", lambda x: 1 / 0)'
+    url = "https://example.org/{path}#L{line}"
+    site.library(f"{LIBRARY}    {never}", probe=True, source_url=url)
+    (site.root / ".git").mkdir()
+    site.summary("mylib::noisy", "mylib::never")
+    advice = "Supply a call"
+    assert f"no dtypes for mylib::never. {advice}" in site.build().out
+    assert advice in site.opdocs("show", "mylib::never", "-c", site.docs).out
+    assert advice not in site.text("gen/mylib.never")
+    page = site.html("gen/mylib.noisy")
+    assert re.search("float64.*: AssertionError: dtype", page.select_one("details li").text)
+    assert page.select_one(".op-legend").text == "✓ supported · ✕ not supported"
+    assert page.select_one('a[href^="https://example.org/docs/mylib.py#L"]').text == "Source"
+    site.build(builder="text", out=site.root / "text")
+    assert "AssertionError: dtype" in " ".join(
+        (site.root / "text/gen/mylib.noisy.txt").read_text().split()
+    )

@@ -24,7 +24,8 @@ class GridRow(TypedDict):
     columns: Sequence[str]
     answers: Sequence[str]
     rare: str
-    supported: Sequence[str]
+    #: Also the dtypes that have no column.
+    by_answer: dict[str, Sequence[str]]
     #: The entry that a matrix links to. The page is empty when there is none.
     page: str
     anchor: str
@@ -36,6 +37,10 @@ class dtype_table(nodes.General, nodes.Element):
 
 class support_table(nodes.General, nodes.Element):
     """``cells`` and ``targets`` have an item for each operator, and ``lists`` the table as text."""
+
+
+class reasons(nodes.General, nodes.Element):
+    """``lines`` has each error behind a no, an unknown or a suspect."""
 
 
 class folded(nodes.General, nodes.Element):

@@ -12,6 +12,7 @@ from sphinxext_opdocs.extension.nodes.compact import (
     folded,
     formula,
     make_table,
+    reasons,
     short_cell,
     signature,
     support_table,
@@ -32,6 +33,9 @@ class ExpandCompactNodes(SphinxPostTransform):
 
 
 def _expanded(node: nodes.Element) -> nodes.Element | None:
+    if isinstance(node, reasons):
+        items = (nodes.list_item("", nodes.paragraph(text=line)) for line in node["lines"])
+        return nodes.bullet_list("", *items, bullet="-")
     if isinstance(node, folded):
         return nodes.container("", nodes.rubric("", node["title"]), *node.children)
     if isinstance(node, (dtype_table, support_table)):

@@ -16,6 +16,7 @@ from sphinxext_opdocs.extension.nodes.compact import (
     dtype_table,
     folded,
     make_table,
+    reasons,
     short_cell,
     signature,
     support_table,
@@ -91,14 +92,26 @@ class Bar(_LineDirective):
         return [nodes.raw("", html, format="html")]
 
 
+def _searchable(table: nodes.Element, column: int) -> nodes.Element:
+    """The search finds a child's text, which no writer shows."""
+    table += nodes.Text(" ".join(dict.fromkeys(row[column] for row in table["lists"][1:])))
+    return table
+
+
 class Dtypes(_LineDirective):
     def run(self) -> list[nodes.Node]:
-        return [dtype_table(**self.data())]
+        table = dtype_table(**self.data())
+        return [_searchable(table, column=1) if table["is_matrix"] else table]
 
 
 class Support(_LineDirective):
     def run(self) -> list[nodes.Node]:
-        return [support_table(**self.data())]
+        return [_searchable(support_table(**self.data()), column=0)]
+
+
+class Reasons(_LineDirective):
+    def run(self) -> list[nodes.Node]:
+        return [reasons(lines=self.data())]
 
 
 class Folded(_LineDirective):
@@ -179,6 +192,7 @@ DIRECTIVES: dict[str, type[Directive]] = {
     "folded": Folded,
     "markdown": Markdown,
     "note": Note,
+    "reasons": Reasons,
     "signatures": Signatures,
     "support": Support,
     "table": Table,

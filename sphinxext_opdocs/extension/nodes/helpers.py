@@ -24,6 +24,7 @@ def _with_data(directive: str, data: object) -> str:
 
 
 def _grid_row(row: DtypeRow, target: tuple[str, str] | None = None) -> GridRow:
+    found = row.availability
     page, anchor = target or ("", "")
     return GridRow(
         device=row.device,
@@ -34,7 +35,7 @@ def _grid_row(row: DtypeRow, target: tuple[str, str] | None = None) -> GridRow:
         columns=row.columns,
         answers=row.cells,
         rare=row.rare,
-        supported=row.availability.supported,
+        by_answer={"yes": found.supported, "no": found.unsupported, "suspect": found.suspect},
         page=page,
         anchor=anchor,
     )
@@ -71,6 +72,9 @@ class CompactHelpers(Helpers):
     ) -> str:
         lists = support_lists(devices, names, cells)
         return _with_data("support", {"cells": cells, "targets": targets, "lists": lists})
+
+    def reasons(self, lines: Sequence[str]) -> str:
+        return _with_data("reasons", lines) if lines else ""
 
     def share_bar(self, counts: Mapping[str, int]) -> str:
         return _with_data("bar", counts)

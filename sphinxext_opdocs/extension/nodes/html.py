@@ -14,6 +14,7 @@ from sphinxext_opdocs.extension.nodes.compact import (
     dtype_table,
     folded,
     formula,
+    reasons,
     short_cell,
     signature,
     support_table,
@@ -51,6 +52,15 @@ def visit_formula(translator: Any, node: formula) -> None:
     raise nodes.SkipNode
 
 
+def visit_reasons(translator: Any, node: reasons) -> None:
+    items = "".join(f"<li>{escape(line)}</li>" for line in node["lines"])
+    summary = "<summary>Reasons</summary>"
+    translator.body.append(
+        f'<details class="op-folded op-reasons">{summary}<ul>{items}</ul></details>\n'
+    )
+    raise nodes.SkipNode
+
+
 def visit_folded(translator: Any, node: folded) -> None:
     translator.body.append(f'<details class="op-folded"><summary>{escape(node["title"])}</summary>')
     for child in node.children:
@@ -62,6 +72,7 @@ def visit_folded(translator: Any, node: folded) -> None:
 VISITORS: dict[type[nodes.Element], Any] = {
     dtype_table: visit_dtype_table,
     folded: visit_folded,
+    reasons: visit_reasons,
     support_table: visit_support_table,
     formula: visit_formula,
     short_cell: visit_short_cell,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -12,6 +12,12 @@ from sphinxext_opdocs.extension.nodes.compact import GridRow, dtype_table, suppo
 from sphinxext_opdocs.render.views.support import Part
 
 _MARKS = {"yes": "✓", "no": "✕", "unknown": "?", "suspect": "!"}
+_MEANINGS = {
+    "yes": "supported",
+    "no": "not supported",
+    "suspect": "runs, with wrong numbers",
+    "unknown": "unknown",
+}
 
 
 def visit_dtype_table(translator: Any, node: dtype_table) -> None:
@@ -36,14 +42,18 @@ def visit_support_table(translator: Any, node: support_table) -> None:
 def _support_cell(parts: Sequence[Part]) -> str:
     def of_part(part: Part) -> str:
         overloads = f"<code>{escape(part['overloads'])}</code> " if part["overloads"] else ""
-        supported = escape(" ".join(part["supported"]))
         remarks = "".join(f" <small>{escape(remark)}</small>" for remark in part["remarks"])
         return (
-            f'<div data-status="{part["status"]}" data-supported="{supported}">'
+            f'<div data-status="{part["status"]}"{_answers_as_data(part["by_answer"])}>'
             f"{overloads}<b>{escape(part['label'])}</b> {escape(part['dtypes'])}{remarks}</div>"
         )
 
     return f"<td>{''.join(map(of_part, parts))}</td>"
+
+
+def _answers_as_data(by_answer: Mapping[str, Sequence[str]]) -> str:
+    """For the filters."""
+    return "".join(f' data-{key}="{escape(" ".join(names))}"' for key, names in by_answer.items())
 
 
 def _entry(rows: Sequence[GridRow]) -> str:
@@ -57,7 +67,7 @@ def _entry(rows: Sequence[GridRow]) -> str:
 
 def _matrix(rows: Sequence[GridRow], builder: Any) -> str:
     starts = [
-        f'<tr data-supported="{escape(" ".join(row["supported"]))}">'
+        f"<tr{_answers_as_data(row['by_answer'])}>"
         f"{_row_header(', '.join(row['overloads']), (row['page'], row['anchor']), builder)}"
         f"<td>{escape(row['device'])}</td>"
         for row in rows
@@ -91,7 +101,10 @@ def _dtypes(
             cells = "".join(map(_answer, answers))
         cells += "".join(f'<td class="op-rare">{escape(c[number])}</td>' for c in texts.values())
         body.append(f"{start}{cells}</tr>\n")
-    return _scrolling("op-dtypes", "Dtype availability", head, body)
+    used = {answer for row in rows if not row["words"] for answer in row["answers"]}
+    legend = " · ".join(f"{_MARKS[a]} {words}" for a, words in _MEANINGS.items() if a in used)
+    table = _scrolling("op-dtypes", "Dtype availability", head, body)
+    return f'{table}<div class="op-legend">{legend}</div>\n'
 
 
 def _answer(answer: str) -> str:

@@ -93,8 +93,9 @@ class Procedure:
             return None
         if not ran:
             reason = found["float32"].reason.rstrip(".")
-            note = f"No supplied sample ran ({reason}). Correct the sample."
-            return Measurement(replace(_with_cells(self._row, found, {}), note=note))
+            note = f"No supplied sample ran ({reason})."
+            row = _with_cells(self._row, found, {})
+            return Measurement(replace(row, note=note, advice="Correct the sample."))
         dtype = next((name for name in _GRADIENT_DTYPES if name in ran), next(iter(ran)))
         recipe = ran[dtype].recipe
         self._made = [recipe]
@@ -111,7 +112,9 @@ class Procedure:
         if recorded:
             return self._from_call(max(recorded, key=lambda r: trials.attempt(r).work), recorded)
         if reason := _reason_not_to_call(trials):
-            return Measurement(replace(self._row, note=f"Not called: {reason}. {ASK_FOR_SAMPLE}"))
+            return Measurement(
+                replace(self._row, note=f"Not called: {reason}.", advice=ASK_FOR_SAMPLE)
+            )
         finder = search.Search(trials)
         self._made = search.openings(trials)
         if status.fallback_only_raises(trials, self._made):
@@ -125,8 +128,8 @@ class Procedure:
         if finder.without_kernel:
             self._made.insert(0, finder.furthest)
             return self._without_kernel(finder.without_kernel)
-        note = f"No working call was found. {ASK_FOR_SAMPLE}"
-        return Measurement(replace(self._row, note=note, errors=(("float32", finder.first_error),)))
+        row = replace(self._row, note="No working call was found.", advice=ASK_FOR_SAMPLE)
+        return Measurement(replace(row, errors=(("float32", finder.first_error),)))
 
     def _call_from_relatives(self) -> Recipe | None:
         offered = relatives.calls_from_relatives(self._trials, self._journal)

@@ -15,8 +15,9 @@ from sphinxext_opdocs.render.views.phrases import Passage, Phrase, code_list, jo
 from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
 
 
-def entry_text(view: EntryView, style: Style) -> str:
-    return stacked(_Layout(style).entry(view)) + "\n"
+def entry_text(view: EntryView, style: Style, *, for_author: bool = False) -> str:
+    advice = dict.fromkeys(row.availability.advice for row in view.dtypes if for_author)
+    return stacked([*_Layout(style).entry(view), *map(style.text, advice)]) + "\n"
 
 
 class _Layout:

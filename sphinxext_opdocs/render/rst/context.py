@@ -9,6 +9,7 @@ from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.rst.helpers import Helpers
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.entry import EntryView
+from sphinxext_opdocs.render.views.evidence import refusals
 from sphinxext_opdocs.render.views.forms import FormView, RowView
 from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase
 
@@ -136,6 +137,11 @@ class Entry:
     @property
     def evidence(self) -> list[str]:
         return list(map(phrase, self._view.evidence))
+
+    @property
+    def reasons(self) -> list[str]:
+        """Plain text: each error, after the dtypes that met it."""
+        return ["".join(getattr(s, "text", s) for s in line) for line in refusals(self.dtypes)]
 
     @property
     def dtypes_in_brief(self) -> str:

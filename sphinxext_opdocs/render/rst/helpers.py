@@ -34,6 +34,9 @@ class Helpers:
     ) -> str:
         return self._text_table(support_lists(devices, names, cells))
 
+    def reasons(self, lines: Sequence[str]) -> str:
+        return "\n".join(f"- {rst.literal(line)}" for line in lines)
+
     def share_bar(self, counts: Mapping[str, int]) -> str:
         return ""
 

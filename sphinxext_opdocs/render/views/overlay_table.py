@@ -33,4 +33,4 @@ def _evidence(row: Availability) -> str:
 def _note(row: Availability) -> str:
     if row.no_kernel:
         return f"{DtypeRow(row.device, (), row).words}."
-    return " · ".join(filter(None, [row.constraints, row.note]))
+    return " · ".join(filter(None, [row.constraints, f"{row.note} {row.advice}".strip()]))

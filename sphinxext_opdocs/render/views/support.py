@@ -23,7 +23,7 @@ class Part(TypedDict):
     label: str
     dtypes: str
     remarks: list[str]
-    supported: Sequence[str]
+    by_answer: dict[str, Sequence[str]]
 
 
 #: By operator, then by device.
@@ -74,7 +74,9 @@ def cell_of(operator: Operator, device: str, columns: Sequence[str]) -> list[Par
     groups: dict[str, tuple[Part, list[str]]] = {}
     for overload in operator.current_overloads:
         part = _part(row_on(overload, device), columns)
-        groups.setdefault(repr(part), (part, []))[1].append(overload.label)
+        groups.setdefault(repr({**part, "by_answer": part["by_answer"]["yes"]}), (part, []))[
+            1
+        ].append(overload.label)
     for part, labels in groups.values() if len(groups) > 1 else ():
         part["overloads"] = ", ".join(labels)
     return [part for part, _ in groups.values()]
@@ -104,5 +106,5 @@ def _part(row: Availability, columns: Sequence[str]) -> Part:
         label=(status_in_words(row) or UNKNOWN) * ("status" in columns),
         dtypes="; ".join(filter(None, brief)) * ("dtypes" in columns),
         remarks=[text for column, text in remarks.items() if text and column in columns],
-        supported=row.supported,
+        by_answer={"yes": row.supported, "no": row.unsupported, "suspect": row.suspect},
     )

@@ -113,7 +113,7 @@ def _only_a_file(path: Path) -> list[Path]:
     return [path] if path.is_file() else []
 
 
-def _source_files(path: Path) -> Iterator[Path]:
+def source_files(path: Path) -> Iterator[Path]:
     yield from _only_a_file(path)
     for folder, folders, names in os.walk(path):
         is_environment = "pyvenv.cfg" in names
@@ -132,7 +132,7 @@ MANY_FILES = Key(
 )
 SOURCE_TREE = Key(
     "path",
-    ValueType(partial(_matching, files_in=_source_files), PATHS.argparse_options),
+    ValueType(partial(_matching, files_in=source_files), PATHS.argparse_options),
     "A list of folders, files or globs.",
 )
 

@@ -1,0 +1,89 @@
+"""``opdocs init``."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+from pathlib import Path
+
+from sphinxext_opdocs.catalog import pyproject
+from sphinxext_opdocs.sources.common.spec import source_files
+from sphinxext_opdocs.sources.tree.survey import files_by_namespace
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.files import read_text, rewrite_text
+
+HELP = "print the settings and the page that would document a repository"
+_CONF_PLACES = ("docs", "docs/source", "doc", "doc/source", "docs/src")
+_PAGE = "Operators\n=========\n\n.. opsummary::\n   :toctree: generated\n\n"
+
+Sources = dict[str, dict[str, object]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("root", metavar="REPOSITORY", nargs="?", default=".", type=Path)
+    parser.add_argument("--write", action="store_true", help="add them to the repository's files")
+
+
+def run(options: argparse.Namespace) -> int:
+    root: Path = options.root.resolve()
+    found = files_by_namespace(list(source_files(root)))
+    if not found:
+        raise OpdocsError(
+            f"{root} has no C++ or Python file that defines a torch operator. Name the "
+            "repository's folder, or choose another kind of source from the manual."
+        )
+    conf = next(filter(Path.is_file, (root / place / "conf.py" for place in _CONF_PLACES)), None)
+    base = conf.parent if conf else root
+    sources: Sources = {
+        namespace: {"kind": "source", "path": _folders(files, root, base)}
+        for namespace, files in found.items()
+    }
+    additions = _for_sphinx(conf, sources) if conf else _for_markdown(root, sources)
+    if options.write:
+        _append(additions)
+    for file, text in additions.items():
+        print(f"# {'Added to' if options.write else 'Add to'} {os.path.relpath(file)}:\n{text}")
+    exports = (f"'opdocs export {name} -o docs/{name}'" for name in sources)
+    print(f"# Then {'put the page in a toctree' if conf else 'run ' + ' and '.join(exports)}.")
+    return 0
+
+
+def _folders(files: set[Path], root: Path, base: Path) -> list[str]:
+    """Whole top folders, since a kernel's helpers lie beside it, and its macros in headers."""
+    tops = {root / file.relative_to(root).parts[0] for file in files if file.is_relative_to(root)}
+    tops |= set(filter(Path.is_dir, [root / "include"]))
+    return sorted(Path(os.path.relpath(top, base)).as_posix() for top in tops)
+
+
+def _for_sphinx(conf: Path, sources: Sources) -> dict[Path, str]:
+    lines = "".join(f'    "{name}": {json.dumps(keys)},\n' for name, keys in sources.items())
+    enable = 'extensions = [*globals().get("extensions", ()), "sphinxext_opdocs"]'
+    return {
+        conf: f"{enable}\nopdocs_sources = {{\n{lines}}}\n",
+        conf.parent / "operators.rst": _PAGE + "".join(f"   {name}::*\n" for name in sources),
+    }
+
+
+def _for_markdown(root: Path, sources: Sources) -> dict[Path, str]:
+    tables = (
+        f"[tool.opdocs.sources.{name}]\n"
+        + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+        for name, keys in sources.items()
+    )
+    return {root / pyproject.FILE_NAME: "\n".join(tables)}
+
+
+def _append(additions: dict[Path, str]) -> None:
+    before = {file: read_text(file) if file.exists() else "" for file in additions}
+    for file, text in before.items():
+        if text and (file.suffix == ".rst" or re.search("opdocs_sources|tool.opdocs", text)):
+            raise OpdocsError(
+                f"{file} is in the way, so nothing was written. Run this without --write, and "
+                "copy what you need."
+            )
+    for file, text in additions.items():
+        rewrite_text(
+            file, f"{before[file].rstrip()}\n\n{text}".lstrip("\n") if before[file] else text
+        )

@@ -1,0 +1,39 @@
+"""Which namespaces a repository defines operators in."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+from pathlib import Path
+
+from sphinxext_opdocs.sources.cpp import namespaces
+from sphinxext_opdocs.sources.cpp import reader as cpp
+from sphinxext_opdocs.sources.cpp.functions import Functions
+from sphinxext_opdocs.sources.cpp.project import Project
+from sphinxext_opdocs.sources.pysource import reader as python
+from sphinxext_opdocs.sources.pysource.modules import Modules
+from sphinxext_opdocs.support.memo import Memo
+
+#: What most projects call the extension whose name the build sets.
+_USUAL_NAME = "_C"
+
+
+def files_by_namespace(paths: list[Path]) -> dict[str, set[Path]]:
+    """The files with its definitions and its C++ kernels. torch's own namespace is left out."""
+    memo = Memo()
+    with contextlib.redirect_stdout(io.StringIO()):  # progress, which no parent process shows
+        project = Project((path for path in paths if path.suffix != ".py"), {}, memo)
+    in_cpp = cpp.scan(Functions(project), is_thorough=False).operators
+    in_python = python.read(Modules((path for path in paths if path.suffix == ".py"), memo))[0]
+    registry = namespaces.settled(in_cpp, _USUAL_NAME) + in_python
+    found: dict[str, set[Path]] = {name: set() for name in sorted(registry.namespaces - {"aten"})}
+    places = [(d.namespace, d.overload.location) for d in registry.definitions]
+    places += [
+        (k.namespace, k.function[0].location)
+        for k in registry.kernels
+        if isinstance(k.function, list) and k.function
+    ]
+    for namespace, place in places:
+        if place and namespace in found:
+            found[namespace].add(Path(place.file))
+    return found
