@@ -261,7 +261,7 @@ def test_the_example_site(site):
     site.copy_examples()
     site.build("-n").passed()
     assert "unknown" not in text_of(site.html().select_one("table.op-summary"))
-    [(_, marks)] = dtype_marks(site.html("generated/tinyvision.adjust_gamma"))
+    marks = dict(dtype_marks(site.html("generated/tinyvision.adjust_gamma")))["cpu"]
     assert [name for name, answer in marks.items() if answer == "yes"] == [
         "float16",
         "bfloat16",

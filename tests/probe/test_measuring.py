@@ -65,7 +65,7 @@ def test_awkward_operators(site, scratch, no_fork):
     assert found["lookup"]["availability"]["cpu"]["varied"] == ["a"]
     assert found["index_first"]["availability"]["cpu"]["varied"] == ["q"]
     assert "SIGABRT" in found["aborts"]["availability"]["cpu"]["errors"]["int16"]
-    assert "'samples'" in found["saves"]["availability"]["cpu"]["note"]
+    assert "'samples'" in found["saves"]["availability"]["cpu"]["advice"]
     assert {path.name for path in site.root.iterdir()} == {"awkward_ops.py", "cache", "docs", "tmp"}
     assert not list(scratch.iterdir())
     assert not processes_using(scratch)
