@@ -30,3 +30,9 @@ def test_statuses(site, refuses, without_kernel):
     }
     assert rows["cos"]["suspect"] == ["float16"]
     assert ("float32" in rows["trace"]["supported"]) == (not refuses)
+
+
+def test_a_kernel_for_quantized_tensors_is_not_lacking(site):
+    run = site.opdocs("show", "aten::int_repr.out", "--format=json").passed()
+    row = json.loads(run.out)["operators"][0]["overloads"][0]["availability"]["cpu"]
+    assert (row["status"], row.get("needs")) == ("native", None)

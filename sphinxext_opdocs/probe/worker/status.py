@@ -45,7 +45,9 @@ def with_status(row: Availability, trials: Trials, recipes: Iterable[Recipe]) ->
     leaves = list(dict.fromkeys(leaf for trace in traces for leaf in trace))
     if key == "own":
         return replace(row, status="fallback" if TO_CPU in leaves else "native")
-    lacking = [leaf for leaf in leaves if leaf != TO_CPU and serving_key(leaf, device) != "own"]
+    # In a call that works, what has no dense kernel was served by a sparse or quantized one.
+    missing = ("fallback",) if row.call else ("fallback", "")
+    lacking = [leaf for leaf in leaves if serving_key(leaf, device) in missing]
     working = {_base(leaf) for leaf in leaves if not _PLUMBING.match(leaf)} - {_base(TO_CPU)}
     if working != {_base(name)}:
         needs = tuple(leaf.removeprefix("aten::") for leaf in lacking)
