@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from sphinxext_opdocs.cli import one_source
+from sphinxext_opdocs.cli.options import add_output_arguments
 from sphinxext_opdocs.cli.projects import known_gaps
 from sphinxext_opdocs.plan.contents import Subject
 from sphinxext_opdocs.render.site_pages import pages_of
@@ -18,10 +19,7 @@ HELP = "write an index and a Markdown file for each operator"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
-    parser.add_argument(
-        "--check", action="store_true", dest="only_check", help="exit 1 if DIR is out of date"
-    )
+    add_output_arguments(parser, "DIR")
     one_source.add_arguments(parser)
 
 

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
 from sphinxext_opdocs.render.markdown import Markdown
 from sphinxext_opdocs.render.plain.style import Style
 from sphinxext_opdocs.render.text import Text
 
 STYLES: dict[str, Style] = {"text": Text(), "markdown": Markdown()}
+
+
+def add_output_arguments(parser: argparse.ArgumentParser, metavar: str) -> None:
+    parser.add_argument("-o", "--output", required=True, type=Path, metavar=metavar)
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        dest="only_check",
+        help=f"exit 1 if {metavar} is out of date",
+    )
 
 
 def add_project_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from sphinxext_opdocs.cli import one_source
+from sphinxext_opdocs.cli.options import add_output_arguments
 from sphinxext_opdocs.model import snapshot_format
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import write_atomically
@@ -15,10 +16,7 @@ HELP = "freeze a source into a JSON file"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", required=True, type=Path, metavar="FILE")
-    parser.add_argument(
-        "--check", action="store_true", dest="only_check", help="exit 1 if FILE is out of date"
-    )
+    add_output_arguments(parser, "FILE")
     one_source.add_arguments(parser)
 
 

@@ -44,6 +44,11 @@ class Statement:
     schema: str = ""
 
 
+def one_overload(name: str) -> str:
+    """For a file that lists overloads, where a bare name does not stand for all of them."""
+    return name if "." in name else f"{name}.default"
+
+
 def _columns(given: Given) -> dict[str, str]:
     headings = {
         re.sub("^(note|dtype|constraint)$", r"\1s", r): h for r, h in PAIRS.parse(given).items()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sphinxext_opdocs.model import Location, ResultDtype, dtypes
-from sphinxext_opdocs.overlays.files import OverlayFile, Statement
+from sphinxext_opdocs.overlays.files import OverlayFile, Statement, one_overload
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.yaml_text import Record
 
@@ -32,7 +32,7 @@ def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
         except OpdocsError as error:
             raise OpdocsError(error.message, location) from None
         namespace, _, name = entry.text("func").rpartition("::")
-        name = name if "." in name else f"{name}.default"
+        name = one_overload(name)
         yield Statement(name, file.row(status="native", **fields), location, namespace or "aten")
 
 

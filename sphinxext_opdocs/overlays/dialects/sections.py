@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sphinxext_opdocs.model import Location
-from sphinxext_opdocs.overlays.files import OverlayFile, Statement
+from sphinxext_opdocs.overlays.files import OverlayFile, Statement, one_overload
 from sphinxext_opdocs.support.yaml_text import Record
 
 _NAMESPACES = {"official": "aten", "custom": "npu"}
@@ -26,7 +26,8 @@ def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
     wanted = wanted if wanted in every else "".join(every[-1:])
     for section, entry in _entries(document):
         keys = [key for key in _KERNEL_KEYS if key in entry]
-        versions = [v for v in every if any(v in _versions(entry, key, every) for key in keys)]
+        served = {v for key in keys for v in _versions(entry, key, every)} if every else set()
+        versions = [v for v in every if v in served]
         is_dense = section not in _FOR_OTHER_TENSORS and (keys or "sparse" not in entry)
         has_kernel = is_dense and (wanted in versions or not keys or not every)
         is_limited = versions and versions != every
@@ -38,9 +39,7 @@ def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
         name = schema.partition("(")[0].strip()
         location = Location(str(file.path), entry.line)
         namespace = _NAMESPACES.get(section, "*")
-        yield Statement(
-            name if "." in name else f"{name}.default", row, location, namespace, schema
-        )
+        yield Statement(one_overload(name), row, location, namespace, schema)
 
 
 def _entries(document: Record) -> Iterator[tuple[str, Record]]:

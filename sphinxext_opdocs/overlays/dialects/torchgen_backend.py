@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from sphinxext_opdocs.model import Location
-from sphinxext_opdocs.overlays.files import OverlayFile, Statement
+from sphinxext_opdocs.overlays.files import OverlayFile, Statement, one_overload
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.yaml_text import Record
 
@@ -28,4 +28,4 @@ def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
         if not isinstance(item, str) or not item:
             raise OpdocsError("an item must be an operator's name", location)
         name = item.partition("(")[0].strip()
-        yield Statement(name if "." in name else f"{name}.default", row, location, "aten")
+        yield Statement(one_overload(name), row, location, "aten")

@@ -72,11 +72,11 @@ def _test_cases(name: str) -> list[tuple[Seed, list[str]]]:
     found = []
     for case in package._NodeTestCases:
         node, *others = case.model.graph.node
+        if node.op_type != name or others:
+            continue
         given = dict(
             zip((i.name for i in case.model.graph.input), case.data_sets[0][0], strict=False)
         )
-        if node.op_type != name or others:
-            continue
         values = tuple(_as_array(given.get(input_name)) for input_name in node.input)
         if sum(getattr(value, "size", 0) for value in values) <= _MAX_ELEMENTS:
             attributes = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Problem, Prose
@@ -13,6 +13,17 @@ from sphinxext_opdocs.prose.fields import joined
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import LimitError, check_count
+
+
+@contextmanager
+def reporting_faults(location: Location, report: Callable[[Location, str], None]) -> Iterator[None]:
+    """A fault inside costs the declaration at *location*, and the rest still loads."""
+    try:
+        yield
+    except LimitError as error:
+        raise LimitError(error.message, error.location or location) from None
+    except OpdocsError as error:
+        report(error.location or location, error.message)
 
 
 class Collector:
@@ -28,15 +39,8 @@ class Collector:
         check_count(self._count, overload.location)
         self._overloads.setdefault(namespace, {}).setdefault(name, []).append((overload, prose))
 
-    @contextlib.contextmanager
-    def declaration(self, location: Location) -> Iterator[None]:
-        """A fault inside costs this declaration, and the rest still loads."""
-        try:
-            yield
-        except LimitError as error:
-            raise LimitError(error.message, error.location or location) from None
-        except OpdocsError as error:
-            self.report(error.location or location, error.message)
+    def declaration(self, location: Location) -> AbstractContextManager[None]:
+        return reporting_faults(location, self.report)
 
     def report(self, location: Location, message: str) -> None:
         self.problems.append(Problem(location, message))

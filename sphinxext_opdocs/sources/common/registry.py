@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from sphinxext_opdocs.model import Library, Location, Overload, Problem, Prose, dotted
 from sphinxext_opdocs.model.schema import parse_schema
-from sphinxext_opdocs.sources.common.collecting import Collector
+from sphinxext_opdocs.sources.common.collecting import Collector, reporting_faults
 from sphinxext_opdocs.sources.common.guards import either
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.limits import LimitError, check_count
+from sphinxext_opdocs.support.limits import check_count
 
 _NAME = re.compile(r"\s*(?:(?P<namespace>\w+)::)?(?P<name>\w+)(?:\.(?P<overload>\w+))?\s*")
 _BACKEND = re.compile(r"(?!Auto)\w*(CPU|CUDA|XPU|MPS|MTIA|HPU|XLA|PrivateUse1)|Composite\w+")
@@ -87,15 +88,8 @@ class Registry:
     def report(self, location: Location, message: str, namespace: str = "") -> None:
         self.problems.append((namespace, Problem(location, message)))
 
-    @contextlib.contextmanager
-    def declaration(self, location: Location, namespace: str = "") -> Iterator[None]:
-        """A fault inside costs this declaration, and the rest still loads."""
-        try:
-            yield
-        except LimitError as error:
-            raise LimitError(error.message, error.location or location) from None
-        except OpdocsError as error:
-            self.report(error.location or location, error.message, namespace)
+    def declaration(self, location: Location, namespace: str = "") -> AbstractContextManager[None]:
+        return reporting_faults(location, partial(self.report, namespace=namespace))
 
     @property
     def namespaces(self) -> set[str]:

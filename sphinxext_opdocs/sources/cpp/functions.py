@@ -22,20 +22,18 @@ class Parameter:
     type: list[Token]
     #: Empty where the author left it out.
     name: str
-    default: list[Token]
 
     @classmethod
     def parse(cls, tokens: Sequence[Token]) -> Parameter:
         declared = list(takewhile(lambda token: token.text != "=", tokens))
-        default = list(tokens[len(declared) + 1 :])
         texts = [token.text for token in declared]
         while "[" in texts:  # an attribute, or an array's size
             start = texts.index("[")
             end = closing_of(declared, start) + 1
             del declared[start:end], texts[start:end]
         if len(texts) > 1 and texts[-1].isidentifier() and texts[-2] not in _QUALIFIERS:
-            return cls(declared[:-1], texts[-1], default)
-        return cls(declared, "", default)
+            return cls(declared[:-1], texts[-1])
+        return cls(declared, "")
 
 
 @dataclass(frozen=True)
