@@ -9,7 +9,6 @@ from pathlib import Path
 from sphinxext_opdocs.cli import one_source
 from sphinxext_opdocs.cli.options import add_output_arguments
 from sphinxext_opdocs.cli.projects import known_gaps
-from sphinxext_opdocs.plan.contents import Subject
 from sphinxext_opdocs.render.site_pages import pages_of
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -28,10 +27,8 @@ def run(options: argparse.Namespace) -> int:
     if folder.exists() and not folder.is_dir():
         raise OpdocsError(f"{folder} is no folder. Name one for the pages.")
     source, library = one_source.load(options)
-    subjects = (
-        Subject(source.name, (op,), source.version, source.detail) for op in library.operators
-    )
-    pages = pages_of(source.name, source.namespace, list(map(EntryView, subjects)))
+    views = [EntryView.alone(operator, source) for operator in library.operators]
+    pages = pages_of(source.name, source.namespace, views)
     wanted = {name: _signed(text, source.name, name) for name, text in pages.items()}
     present = _written_before(folder, source.name)
     for name in wanted.keys() - present.keys():

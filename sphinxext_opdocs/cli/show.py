@@ -8,7 +8,6 @@ import re
 from sphinxext_opdocs.cli import one_source
 from sphinxext_opdocs.cli.options import STYLES
 from sphinxext_opdocs.model import snapshot_format
-from sphinxext_opdocs.plan.contents import Subject
 from sphinxext_opdocs.render.plain.entries import entry_text
 from sphinxext_opdocs.render.rst.environment import Templates
 from sphinxext_opdocs.render.rst.helpers import Helpers
@@ -25,10 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     source, library = one_source.load(options)
-    views = (
-        EntryView(Subject(source.name, (operator,), source.version, source.detail))
-        for operator in library.operators
-    )
+    views = (EntryView.alone(operator, source) for operator in library.operators)
     if options.format == "json":
         print(snapshot_format.to_text(library), end="")
     elif options.format == "rst":

@@ -18,7 +18,7 @@ from sphinxext_opdocs.extension.internals import other_extensions
 from sphinxext_opdocs.extension.nodes import parsing
 from sphinxext_opdocs.model import ArgumentText, Location, Prose
 from sphinxext_opdocs.plan.requests import PythonEntry, TablesRequest
-from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.prose import leads, rst
 from sphinxext_opdocs.prose.fields import split_fields
 from sphinxext_opdocs.support import torch_internals
 
@@ -52,7 +52,7 @@ def _prose(content: addnodes.desc_content) -> Prose | None:
     """Its text is never shown. It is there to be judged like any other."""
     text = "\n\n".join(_as_rst(content))
     has_lead = any(isinstance(child, nodes.paragraph) for child in content.children)
-    return Prose(text, rst.first_sentence(text) if has_lead else "") if text else None
+    return Prose(text, leads.first_sentence(text) if has_lead else "") if text else None
 
 
 def _as_rst(parent: nodes.Element) -> Iterator[str]:

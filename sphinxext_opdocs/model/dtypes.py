@@ -45,6 +45,12 @@ def in_brief(names: Iterable[str]) -> str:
     return ", ".join(words)
 
 
+def common_in_brief(names: Iterable[str]) -> str:
+    """The rare ones are named only if there are no others."""
+    given = set(names)
+    return in_brief(given.intersection(COMMON) or given)
+
+
 _SPELLINGS = {
     **{name: name for name in (*MEASURED, *_UNMEASURED)},
     **{f"{short}{bits}": f"float{bits}" for short in ("f", "fp") for bits in (16, 32, 64)},

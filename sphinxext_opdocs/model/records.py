@@ -134,6 +134,10 @@ class Availability:
     constraints: str = ""
     #: What the site's author can do about the unknowns. Readers never see it.
     advice: str = ""
+    #: Python that makes one call, with what the call gave as comments.
+    example: str = ""
+    #: Optional tensors that take T too, although ``call`` goes without them.
+    followers: tuple[str, ...] = ()
 
     @property
     def answered(self) -> tuple[str, ...]:

@@ -30,6 +30,8 @@ _LATER_KEYS = (
     "needs",
     "examples",
     "advice",
+    "example",
+    "followers",
 )
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _NEXT_ITEM = re.compile(r"[^\s,]")

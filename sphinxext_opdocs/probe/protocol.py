@@ -47,6 +47,17 @@ class Setup:
     runtime: Literal["torch", "onnxruntime"] = "torch"
 
     @property
+    def loading_lines(self) -> list[str]:
+        """The Python with which a reader gets the operators. This machine's paths are left out."""
+        holders = () if self.imports or self.libraries else self.python
+        packages = (name.partition(".")[0] for name in holders)
+        modules = dict.fromkeys(["torch", *self.imports, *packages])
+        return [
+            *(f"import {module}" for module in modules),
+            *(f'torch.ops.load_library("path/to/{path.name}")' for path in self.libraries),
+        ]
+
+    @property
     def forks(self) -> bool:
         # Accelerators do not survive a fork, and system libraries on macOS may not.
         is_safe = sys.platform == "linux" and (self.device, self.runtime) == ("cpu", "torch")

@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
 _MARKUP = re.compile(r"[\\*`|]|_(?![^\W_])|(?<!\w)_|:(?=:|$)")
 _BLOCK_START = re.compile(r"[^\w\\`*]|\w+[.)](\s|$)|\* ")
-_NOT_A_PARAGRAPH = re.compile(r"\s|\.\.( |$)|>>>|:[^:`]+:(\s|$)|[=+-]{3}|::$")
-_LIST_MARKER = re.compile(r"^([*+-]|#\.|\d+\.) +")
-_SENTENCE_END = re.compile(r"``.+?``|`[^`]+`|\*\*.+?\*\*|\*[^*\s][^*]*\*|(?P<end>[.!?](?= [^a-z]))")
-_ABBREVIATION = re.compile(r"\b(e\.g|i\.e|et al|etc|vs|cf|w\.r\.t|a\.k\.a|resp|[A-Z])$")
 _NEEDS_CONTEXT = re.compile(
     r"(?P<keep>``.+?``|:[\w:.-]+:`[^`]+`|`[^`]+<[^`>]+[^_]>`__)"
     r"|(?P<link>`[^`]+<[^`>]+[^_]>`_)"
@@ -92,27 +87,6 @@ def hang(marker: str, text: str) -> str:
 def list_table(header: list[str], rows: list[list[str]]) -> str:
     items = (hang("* ", "\n".join(hang("- ", cell) for cell in row)) for row in [header, *rows])
     return ".. list-table::\n   :header-rows: 1\n\n" + hang("   ", "\n".join(items))
-
-
-def blocks(text: str) -> Iterator[str]:
-    return (block for block in re.split(r"\n\s*\n", text.strip("\n")) if block.strip())
-
-
-def first_paragraph(text: str) -> str:
-    """The first plain paragraph, on one line and without the colon of a literal block."""
-    for block in blocks(text):
-        if not _NOT_A_PARAGRAPH.match(block):
-            lead = re.split(r"\n\s*(?:\.\. |>>>|[*+-] )", _LIST_MARKER.sub("", block))[0]
-            return re.sub(r" ?::$", ":", one_line(lead))
-    return ""
-
-
-def first_sentence(text: str) -> str:
-    paragraph = first_paragraph(text)
-    for match in _SENTENCE_END.finditer(paragraph):
-        if match["end"] and not _ABBREVIATION.search(paragraph[: match.start()]):
-            return paragraph[: match.end()]
-    return paragraph
 
 
 def standalone(text: str) -> str:

@@ -15,6 +15,7 @@ from sphinxext_opdocs.render.plain.entries import entry_text
 from sphinxext_opdocs.render.plain.passages import restyled
 from sphinxext_opdocs.render.plain.style import stacked
 from sphinxext_opdocs.render.views.entry import EntryView
+from sphinxext_opdocs.render.views.tables import without_empty_columns
 
 INDEX = "index.md"
 _FENCED = re.compile(r"^(`{3,})\w*\n(.*?)\n\1$", re.DOTALL | re.MULTILINE)
@@ -38,15 +39,16 @@ def pages_of(source: str, namespace: str, views: Sequence[EntryView]) -> dict[st
     style = _Portable(targets)
     back = f"[All operators of {style.text(source)}]({INDEX})\n"
     pages = {files[v.operator.name]: f"{entry_text(v, style)}\n{back}" for v in views}
+    has_dtypes = any(view.has_dtypes for view in views)
     rows = [
         [
             style.reference(view.operator.name, view.address),
             restyled(standalone(view.summary.rst), style),
-            style.text(view.dtypes_in_brief),
+            style.text(view.dtypes_in_brief) if has_dtypes else "",
         ]
         for view in views
     ]
-    table = style.table([["Operator", "Summary", "Dtypes"], *rows])
+    table = style.table(without_empty_columns(["Operator", "Summary", "Dtypes"], rows))
     return {INDEX: stacked([style.heading(f"Operators of {source}"), table]) + "\n", **pages}
 
 

@@ -21,8 +21,6 @@ class GridRow(TypedDict):
     words: str
     status: str
     remark: str
-    columns: Sequence[str]
-    answers: Sequence[str]
     rare: str
     #: Also the dtypes that have no column.
     by_answer: dict[str, Sequence[str]]
@@ -32,7 +30,7 @@ class GridRow(TypedDict):
 
 
 class dtype_table(nodes.General, nodes.Element):
-    """``rows`` has a ``GridRow`` for each row, and ``lists`` the same table as text."""
+    """``rows`` has ``GridRow`` items, ``columns`` the dtypes, and ``lists`` the table as text."""
 
 
 class support_table(nodes.General, nodes.Element):

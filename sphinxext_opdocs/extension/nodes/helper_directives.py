@@ -24,7 +24,7 @@ from sphinxext_opdocs.extension.nodes.compact import (
 )
 from sphinxext_opdocs.extension.nodes.helpers import EXCERPT
 
-_SHORT_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w(?:[^*\\`]|\\_)*)\*)?")
+_SHORT_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w(?:[^*\\`]|\\[_|])*)\*)?")
 _PLAIN_CELL = re.compile(r"[A-Za-z][A-Za-z0-9 ,;]*")
 _PARAGRAPH = re.compile(r"[A-Za-z`\\]\S*[^.)\s](\s|$)|:[\w:]+:`")
 

@@ -10,7 +10,7 @@ from sphinxext_opdocs.extension.nodes.compact import GridRow
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.prose.fields import without_fields
 from sphinxext_opdocs.render.rst.helpers import Helpers, Targets
-from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, by_answer, dtype_lists, known_columns
 from sphinxext_opdocs.render.views.forms import Signature
 from sphinxext_opdocs.render.views.support import SupportCells, support_lists
 from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
@@ -23,8 +23,7 @@ def _with_data(directive: str, data: object) -> str:
     return f".. op:{directive}:: {json.dumps(data)}"
 
 
-def _grid_row(row: DtypeRow, target: tuple[str, str] | None = None) -> GridRow:
-    found = row.availability
+def _grid_row(row: DtypeRow, target: tuple[str, str] | None) -> GridRow:
     page, anchor = target or ("", "")
     return GridRow(
         device=row.device,
@@ -32,13 +31,23 @@ def _grid_row(row: DtypeRow, target: tuple[str, str] | None = None) -> GridRow:
         words=row.words,
         status=row.status,
         remark=row.remark,
-        columns=row.columns,
-        answers=row.cells,
         rare=row.rare,
-        by_answer={"yes": found.supported, "no": found.unsupported, "suspect": found.suspect},
+        by_answer=by_answer(row.availability),
         page=page,
         anchor=anchor,
     )
+
+
+def _dtypes(rows: Sequence[DtypeRow], targets: Targets, *, is_matrix: bool) -> str:
+    columns = known_columns(rows)
+    data = {
+        "rows": list(map(_grid_row, rows, targets)),
+        "columns": columns,
+        "lacks_columns": any(row.columns != columns for row in rows),
+        "lists": dtype_lists(rows, with_remarks=is_matrix),
+        "is_matrix": is_matrix,
+    }
+    return _with_data("dtypes", data)
 
 
 class CompactHelpers(Helpers):
@@ -57,15 +66,10 @@ class CompactHelpers(Helpers):
         return f".. op:table:: {kind}\n\n" + "\n".join(lines)
 
     def dtype_table(self, rows: Sequence[DtypeRow]) -> str:
-        grid = list(map(_grid_row, rows))
-        return _with_data("dtypes", {"rows": grid, "lists": dtype_lists(rows), "is_matrix": False})
+        return _dtypes(rows, [None] * len(rows), is_matrix=False)
 
     def dtype_matrix(self, rows: Sequence[DtypeRow], targets: Targets) -> str:
-        grid = list(map(_grid_row, rows, targets))
-        return _with_data(
-            "dtypes",
-            {"rows": grid, "lists": dtype_lists(rows, with_remarks=True), "is_matrix": True},
-        )
+        return _dtypes(rows, targets, is_matrix=True)
 
     def support_table(
         self, devices: Cells, names: Cells, cells: SupportCells, targets: Targets
@@ -111,6 +115,10 @@ class CompactHelpers(Helpers):
     def reference(self, address: str, title: str) -> str:
         title, address = (re.sub(r"[\\`<]", r"\\\g<0>", text) for text in (title, address))
         return f":op:`{title} <{address}>`"
+
+    def python(self, name: str) -> str:
+        # The entry itself is all that there is on a name in torch.ops.
+        return rst.literal(name) if name.startswith("torch.ops.") else rst.role("py:obj", name)
 
     def link(self, title: str, target: str) -> str:
         if "/" in target:

@@ -21,8 +21,8 @@ _MEANINGS = {
 
 
 def visit_dtype_table(translator: Any, node: dtype_table) -> None:
-    rows = node["rows"]
-    translator.body.append(_matrix(rows, translator.builder) if node["is_matrix"] else _entry(rows))
+    html = _matrix(node, translator.builder) if node["is_matrix"] else _entry(node)
+    translator.body.append(html)
     raise nodes.SkipNode
 
 
@@ -56,55 +56,59 @@ def _answers_as_data(by_answer: Mapping[str, Sequence[str]]) -> str:
     return "".join(f' data-{key}="{escape(" ".join(names))}"' for key, names in by_answer.items())
 
 
-def _entry(rows: Sequence[GridRow]) -> str:
+def _entry(node: dtype_table) -> str:
+    rows: Sequence[GridRow] = node["rows"]
     starts = [f'<tr><th scope="row">{escape(row["device"])}</th>' for row in rows]
     if not any(row["overloads"] for row in rows):
-        return _dtypes(["Device"], starts, rows)
+        return _dtypes(["Device"], starts, node)
     names = (escape(", ".join(row["overloads"]) or "all") for row in rows)
     starts = [f'{s}<td class="op-names">{n}</td>' for s, n in zip(starts, names, strict=True)]
-    return _dtypes(["Device", "Overloads"], starts, rows)
+    return _dtypes(["Device", "Overloads"], starts, node)
 
 
-def _matrix(rows: Sequence[GridRow], builder: Any) -> str:
+def _matrix(node: dtype_table, builder: Any) -> str:
     starts = [
         f"<tr{_answers_as_data(row['by_answer'])}>"
         f"{_row_header(', '.join(row['overloads']), (row['page'], row['anchor']), builder)}"
         f"<td>{escape(row['device'])}</td>"
-        for row in rows
+        for row in node["rows"]
     ]
-    table = _dtypes(["Operator", "Device"], starts, rows, with_remarks=True)
-    return f'<div class="op-matrix">{table}</div>\n'
+    return f'<div class="op-matrix">{_dtypes(["Operator", "Device"], starts, node)}</div>\n'
 
 
-def _dtypes(
-    titles: list[str], starts: list[str], rows: Sequence[GridRow], *, with_remarks: bool = False
-) -> str:
+def _dtypes(titles: list[str], starts: list[str], node: dtype_table) -> str:
     """*starts* has each row up to its first answer."""
-    has_rare = any(row["rare"] != "unknown" for row in rows)
+    rows: Sequence[GridRow] = node["rows"]
+    columns = node["columns"]
+    has_rare = any(row["rare"] != "unknown" for row in rows if not row["words"])
     texts = {
         "Status": [row["status"] for row in rows],
-        "Notes": [row["remark"] * with_remarks for row in rows],
+        "Notes": [row["remark"] * node["is_matrix"] for row in rows],
     }
     texts = {title: column for title, column in texts.items() if any(column)}
-    names = rows[0]["columns"] if rows else ()
+    others = ["Others" if columns else "Dtypes"] * (has_rare or not columns)
     head = [
         *map(_column_header, titles),
-        *(f'<th scope="col" class="op-dtype"><span>{name}</span></th>' for name in names),
-        *map(_column_header, [*["Others"] * has_rare, *texts]),
+        *(f'<th scope="col" class="op-dtype"><span>{name}</span></th>' for name in columns),
+        *map(_column_header, [*others, *texts]),
     ]
     body = []
+    used: set[str] = set()
     for number, (start, row) in enumerate(zip(starts, rows, strict=True)):
-        answers = [*row["answers"], row["rare"]] if has_rare else row["answers"]
-        if row["words"]:
-            cells = f'<td class="op-words" colspan="{len(answers)}">{escape(row["words"])}</td>'
+        marks = {name: mark for mark, names in row["by_answer"].items() for name in names}
+        answers = [*(marks.get(name, "unknown") for name in columns), *[row["rare"]] * len(others)]
+        if words := row["words"] or ("" if columns or marks else "Unknown"):
+            cells = f'<td class="op-words" colspan="{len(answers)}">{escape(words)}</td>'
         else:
             cells = "".join(map(_answer, answers))
+            used.update(answers)
         cells += "".join(f'<td class="op-rare">{escape(c[number])}</td>' for c in texts.values())
         body.append(f"{start}{cells}</tr>\n")
-    used = {answer for row in rows if not row["words"] for answer in row["answers"]}
-    legend = " · ".join(f"{_MARKS[a]} {words}" for a, words in _MEANINGS.items() if a in used)
+    legend = [f"{_MARKS[answer]} {words}" for answer, words in _MEANINGS.items() if answer in used]
+    if used and node["lacks_columns"]:
+        legend.append("common dtypes without a column are unknown")
     table = _scrolling("op-dtypes", "Dtype availability", head, body)
-    return f'{table}<div class="op-legend">{legend}</div>\n'
+    return f'{table}<div class="op-legend">{" · ".join(legend)}</div>\n'
 
 
 def _answer(answer: str) -> str:

@@ -40,6 +40,11 @@ class Effects:
         has_results = any(effect.values for effect in self.results)  # C++ may return None
         return self.results if has_results or not self.written else list(self.written.values())
 
+    @property
+    def first_values(self) -> Any:
+        """None when it left no tensor whose values can be had."""
+        return next((values for effect in self.all for values in effect.values), None)
+
     def outcome(self) -> Outcome:
         """``work`` counts 1 for each effect that is there, and 3 if it is no constant or copy.
 

@@ -91,7 +91,7 @@ def _prepare_torch(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
             return Reply(Measurement(Availability(job.device, "measured", note=note)), loaded)
         memory.fill_new_with(0)
         with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE)) as journal:
-            measurement = procedure.Procedure(job, journal, setup.settings).measure(samples)
+            measurement = procedure.Procedure(job, journal, setup).measure(samples)
         return Reply(measurement, loaded, recorder.finish(with_libraries=False).without(loaded))
 
     return measure

@@ -89,10 +89,10 @@ class Checker:
             arguments = partial(self.trials.arguments, cell.recipe)
             data = cell.followers[0]
             scaled = arguments() | {data: arguments()[data].float() / _range(dtype)[1]}
-            got, expected = (
-                self.trials.call(given, arguments).all[0].values[0]
-                for given in (arguments(), scaled)
-            )
+            runs = (self.trials.call(given, arguments) for given in (arguments(), scaled))
+            got, expected = (run.first_values for run in runs)
+            if got is None or expected is None:
+                return Outcome("hollow")
             is_off = _is_off(got, expected, _USUAL_TOLERANCE, is_given=False)
             return Outcome("hollow" if is_off or not got.is_floating_point() else "ran")
 

@@ -38,21 +38,24 @@ def with_optional_tensors(trials: Trials, recipe: Recipe) -> dict[str, Recipe]:
     return found
 
 
+def optional_followers(trials: Trials, call: Call, ran: Mapping[str, Cell]) -> list[str]:
+    """The tensors that the judged call lacks, and that change with T when they are given."""
+    another = _in_another_dtype(call, ran)
+    calls = with_optional_tensors(trials, call.recipe).items()
+    return [n for n, recipe in calls if another and _follows(trials, n, recipe, call, another)]
+
+
 def accepted(
     trials: Trials, call: Call, ran: Mapping[str, Cell], choices: Sequence[str]
 ) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each tensor that does not follow T, with the dtypes that it takes."""
     following = followers(call, ran)
-    another = next((cell for dtype, cell in ran.items() if dtype != call.dtype), None)
+    another = _in_another_dtype(call, ran)
     calls = with_optional_tensors(trials, call.recipe) | _with_outs(trials, call, ran)
     for name, recipe in calls.items():
         # With one dtype for T, nothing has shown that its peers follow it.
-        is_peer = another is not None and name in following
-        if (
-            name == call.data
-            or is_peer
-            or (another and _follows(trials, name, recipe, call, another))
-        ):
+        is_peer = another and (name in following or _follows(trials, name, recipe, call, another))
+        if name == call.data or is_peer:
             continue
         seen = (recipes.dtype_of(cell.recipe.get(name)) for cell in ran.values())
         open_to = () if name in call.unchecked else choices
@@ -60,6 +63,10 @@ def accepted(
         found = dtypes.ordered(filter(None, [recipes.dtype_of(recipe[name]), *seen, *tried]))
         if name not in following or found != (call.dtype,):
             yield name, found
+
+
+def _in_another_dtype(call: Call, ran: Mapping[str, Cell]) -> Cell | None:
+    return next((cell for dtype, cell in ran.items() if dtype != call.dtype), None)
 
 
 def _with_outs(trials: Trials, call: Call, ran: Mapping[str, Cell]) -> dict[str, Recipe]:

@@ -12,12 +12,12 @@ import torch
 
 from sphinxext_opdocs.model import Availability, dtypes
 from sphinxext_opdocs.probe.journal import Journal
-from sphinxext_opdocs.probe.protocol import ASK_FOR_SAMPLE, Job, Measurement
-from sphinxext_opdocs.probe.settings import ProbeSettings
+from sphinxext_opdocs.probe.protocol import ASK_FOR_SAMPLE, Job, Measurement, Setup
 from sphinxext_opdocs.probe.worker import (
     candidates,
     cells,
     devices,
+    examples,
     others,
     recipes,
     relatives,
@@ -44,10 +44,11 @@ _BACKWARD = re.compile(r"backward|bwd")
 
 
 class Procedure:
-    def __init__(self, job: Job, journal: Journal, settings: ProbeSettings) -> None:
+    def __init__(self, job: Job, journal: Journal, setup: Setup) -> None:
         self._job = job
         self._journal = journal
-        self._tolerances = settings.compare
+        self._setup = setup
+        self._tolerances = setup.settings.compare
         self._trials = Trials(job, journal)
         origin = devices.origin(job.device)
         self._row = Availability(job.device, "measured", origin=origin, software=devices.SOFTWARE)
@@ -56,9 +57,11 @@ class Procedure:
 
     def measure(self, samples: SampleFunction | None) -> Measurement:
         found = self._dtypes(samples)
-        return replace(
-            found, availability=status.with_status(found.availability, self._trials, self._made)
-        )
+        row = status.with_status(found.availability, self._trials, self._made)
+        if row.supported and not self._job.sibling:
+            example = examples.example(self._trials, self._made[0], self._setup.loading_lines)
+            row = replace(row, example=example)
+        return replace(found, availability=row)
 
     def _dtypes(self, samples: SampleFunction | None) -> Measurement:
         name, device = self._job.qualified, self._job.device
@@ -194,6 +197,7 @@ class Procedure:
             varied=tuple(varied),
             arguments=tuple(others.accepted(self._trials, call, ran, DTYPES)),
             results=others.results(ran),
+            followers=tuple(others.optional_followers(self._trials, call, ran)),
         )
 
     def _suspects(self, call: Call, found: dict[str, Cell]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from sphinxext_opdocs.probe.worker.recipes import Dtype, Named, TensorSpec, Valu
 # on every run, and mostly leave the heap alone.
 _PADDING = 4096
 _CONSTANTS = {"zeros": 0, "ones": 1, "twos": 2, "unwritten": 99, "far": 2**30}
-_QUANTISED = {"quint8": "uint8", "qint8": "int8", "qint32": "int32"}
+QUANTISED = {"quint8": "uint8", "qint8": "int8", "qint32": "int32"}
 
 
 def build(value: Any, device: str, position: int = 0) -> Any:
@@ -52,7 +52,7 @@ def _tensor(spec: TensorSpec, device: str, position: int) -> Any:
     if spec.order:
         inverse = sorted(range(len(spec.order)), key=spec.order.__getitem__)
         dense = dense.permute(spec.order).contiguous().permute(inverse)
-    if spec.dtype in _QUANTISED:
+    if spec.dtype in QUANTISED:
         dense = torch.quantize_per_tensor(dense.float() / 8, 1 / 8, 0, getattr(torch, spec.dtype))
     built = dense if spec.layout == "strided" else _sparse(dense, spec.layout)
     return built if device == "cpu" else built.to(device)
@@ -60,7 +60,7 @@ def _tensor(spec: TensorSpec, device: str, position: int) -> Any:
 
 @lru_cache(maxsize=512)
 def _padded(spec: TensorSpec, position: int) -> Any:
-    dtype = _QUANTISED.get(spec.dtype, spec.dtype)
+    dtype = QUANTISED.get(spec.dtype, spec.dtype)
     values = _numbers(spec, (*spec.exact_in, dtype)[0], position + 31 * spec.variant)
     for exact in spec.exact_in:
         values = _rounded(values, exact)

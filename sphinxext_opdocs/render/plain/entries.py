@@ -10,7 +10,13 @@ from sphinxext_opdocs.render.plain.passages import restyled
 from sphinxext_opdocs.render.plain.style import Style, stacked
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.evidence import refusals
-from sphinxext_opdocs.render.views.forms import FormView, RowView
+from sphinxext_opdocs.render.views.forms import (
+    ARGUMENT_TITLES,
+    CONSTRAINT_TITLES,
+    RESULT_TITLES,
+    FormView,
+    RowView,
+)
 from sphinxext_opdocs.render.views.phrases import Passage, Phrase, code_list, joined
 from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
 
@@ -36,6 +42,7 @@ class _Layout:
         for form in view.forms:
             if not form.overload.superseded:
                 yield from self._form(form)
+        yield self._paragraph(view.notation)
         if view.returns:
             yield style.stress(style.phrase((*view.returns_title, ":")), strong=True)
             yield self._passage(view.returns)
@@ -44,6 +51,9 @@ class _Layout:
         yield style.dtypes(view.dtypes) if view.dtypes else "Dtypes: unknown."
         yield from map(self._paragraph, view.evidence)
         yield style.items(map(self._paragraph, refusals(view.dtypes)))
+        if view.example:
+            yield style.stress("A call that runs:", strong=True)
+            yield style.code_block(view.example, "python")
         for example in view.operator.examples:
             yield style.stress(style.text(f"Example: {example.title}"), strong=True)
             yield style.code_block(example.code, "python")
@@ -52,22 +62,28 @@ class _Layout:
         style = self._style
         yield from (style.code(signature.text) for signature in form.signatures)
         arguments = [self._cells(row, style.phrase((row.default,))) for row in form.rows]
-        yield self._table(["Argument", "Type", "Default", "Description"], arguments)
+        yield self._table(ARGUMENT_TITLES, arguments)
         if results := [self._cells(row) for row in form.result_rows]:
-            yield self._table(["Result", "Type", "Description"], results)
-        elif form.results_in_brief:
-            yield self._paragraph(("Returns: ", *form.results_in_brief))
+            yield self._table(RESULT_TITLES, results)
+        elif form.overload.returns:
+            yield self._paragraph(("Returns: ", *form.results_in_words))
         constraints = [
             [style.code(c.name), style.text(", ".join(c.types)), restyled(c.description, style)]
             for c in form.overload.constraints
         ]
-        yield self._table(["Type", "Allows", "Description"], constraints)
+        yield self._table(CONSTRAINT_TITLES, constraints)
         yield self._paragraph(joined(form.facts, " "))
 
     def _cells(self, row: RowView, *middle: str) -> list[str]:
         style = self._style
         name = f"{style.code(row.argument.name)} {style.text(', '.join(row.marks))}".strip()
-        return [name, style.code(row.argument.type), *middle, self._passage(row.description)]
+        words = row.type_in_words and style.text(f" ({row.type_in_words})")
+        return [
+            name,
+            style.code(row.argument.type) + words,
+            *middle,
+            self._passage(row.description),
+        ]
 
     def _passage(self, text: Passage) -> str:
         return restyled(standalone(text.rst) if text.is_excerpt else text.rst, self._style)

@@ -10,7 +10,13 @@ from sphinxext_opdocs.render.rst.helpers import Helpers
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.evidence import refusals
-from sphinxext_opdocs.render.views.forms import FormView, RowView
+from sphinxext_opdocs.render.views.forms import (
+    ARGUMENT_TITLES,
+    CONSTRAINT_TITLES,
+    RESULT_TITLES,
+    FormView,
+    RowView,
+)
 from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase
 
 
@@ -35,6 +41,9 @@ class Row:
         self.required = view.required
         self.description = _passage(view.description, helpers)
         self.type_cell = rst.literal(view.argument.type)
+        self.explained_type_cell = self.type_cell
+        if words := view.type_in_words:
+            self.explained_type_cell += f" {rst.emphasis(words)}"
         self.name_cell = rst.literal(view.argument.name)
         if view.marks:
             self.name_cell += f" {rst.emphasis(', '.join(view.marks))}"
@@ -46,21 +55,50 @@ class Row:
 
 class Form:
     def __init__(self, view: FormView, helpers: Helpers) -> None:
+        self._view = view
+        self._helpers = helpers
         self.overload = view.overload
         self.signatures = list(view.signatures)
         self.rows = [Row(row, helpers) for row in view.rows]
-        self.argument_cells = [
-            [row.name_cell, row.type_cell, row.default_cell, row.description] for row in self.rows
-        ]
-        results = (Row(row, helpers) for row in view.result_rows)
-        self.result_cells = [[row.name_cell, row.type_cell, row.description] for row in results]
-        self.results_in_brief = phrase(view.results_in_brief)
+        self._result_rows = [Row(row, helpers) for row in view.result_rows]
         self.constraint_cells = [
             [rst.literal(c.name), rst.escape(", ".join(c.types)), c.description]
             for c in view.overload.constraints
         ]
         self.facts = list(map(phrase, view.facts))
-        self._helpers = helpers
+
+    @property
+    def argument_table(self) -> str:
+        cells = [
+            [row.name_cell, row.explained_type_cell, row.default_cell, row.description]
+            for row in self.rows
+        ]
+        return self._helpers.table(ARGUMENT_TITLES, cells, "arguments")
+
+    @property
+    def result_table(self) -> str:
+        cells = [[r.name_cell, r.explained_type_cell, r.description] for r in self._result_rows]
+        return self._helpers.table(RESULT_TITLES, cells, "results")
+
+    @property
+    def constraint_table(self) -> str:
+        return self._helpers.table(CONSTRAINT_TITLES, self.constraint_cells, "constraints")
+
+    @property
+    def argument_cells(self) -> list[list[str]]:
+        return [[r.name_cell, r.type_cell, r.default_cell, r.description] for r in self.rows]
+
+    @property
+    def result_cells(self) -> list[list[str]]:
+        return [[row.name_cell, row.type_cell, row.description] for row in self._result_rows]
+
+    @property
+    def results_in_brief(self) -> str:
+        return phrase(self._view.results_in_brief)
+
+    @property
+    def results_in_words(self) -> str:
+        return phrase(self._view.results_in_words)
 
     @property
     def description(self) -> str:
@@ -121,6 +159,18 @@ class Entry:
     @cached_property
     def forms(self) -> list[Form]:
         return [Form(form, self._helpers) for form in self._view.forms]
+
+    @property
+    def notation(self) -> str:
+        return phrase(self._view.notation)
+
+    @property
+    def example(self) -> str:
+        return self._view.example
+
+    @property
+    def has_dtypes(self) -> bool:
+        return self._view.has_dtypes
 
     @property
     def other_arguments(self) -> list[tuple[str, str]]:

@@ -70,6 +70,9 @@ class Helpers:
     def reference(self, address: str, title: str) -> str:
         return rst.literal(title)
 
+    def python(self, name: str) -> str:
+        return rst.literal(name)
+
     def link(self, title: str, target: str) -> str:
         if "/" in target:
             return rst.link(title, target)

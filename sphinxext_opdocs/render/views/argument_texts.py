@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from sphinxext_opdocs.model import Argument, ArgumentText, Operator, Overload, Prose, Wrapper
 from sphinxext_opdocs.plan.contents import Subject
-from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.prose import leads, rst
 from sphinxext_opdocs.prose.matching import by_position, receiver_names
 from sphinxext_opdocs.render.views.phrases import Passage
 
@@ -54,7 +54,7 @@ def texts_for(overload: Overload, subject: Subject, lead: Prose | None) -> dict[
 def shown(subject: Subject, prose: Prose, text: str, *, is_whole: bool = True) -> Passage:
     """*text* is a piece of *prose*, the rest of which is on the page only if *is_whole*."""
     if subject.is_abridged(prose):
-        return Passage(rst.detached(rst.first_paragraph(text), prose.text), is_excerpt=True)
+        return Passage(rst.detached(leads.first_paragraph(text), prose.text), is_excerpt=True)
     return Passage(text if is_whole else rst.detached(text, prose.text))
 
 

@@ -35,7 +35,7 @@ class DtypeRow:
     def remark(self) -> str:
         """What a person has stated beside the dtypes."""
         row = self.availability
-        return " · ".join(filter(None, [row.constraints, row.note * (row.evidence == "stated")]))
+        return " · ".join(filter(None, [row.constraints, stated_note(row)]))
 
     @property
     def subject(self) -> str:
@@ -51,11 +51,8 @@ class DtypeRow:
         row = self.availability
         if row.no_kernel:
             return f"No dense kernel for {self.device}"
-        return (
-            "Dtypes are not stated"
-            if row.status and row.evidence == "stated" and not row.answered
-            else ""
-        )
+        is_stated = row.status and row.evidence == "stated"
+        return "Dtypes are not stated" if is_stated and not row.answered else ""
 
     @property
     def rare(self) -> str:
@@ -110,6 +107,23 @@ def status_in_words(row: Availability) -> str:
     return f"{row.status}, lacking {', '.join(row.needs)}" if row.needs else row.status
 
 
+def stated_note(row: Availability) -> str:
+    """Other notes are about the measuring."""
+    return row.note if row.evidence == "stated" else ""
+
+
+def by_answer(row: Availability) -> dict[str, Sequence[str]]:
+    return {"yes": row.supported, "no": row.unsupported, "suspect": row.suspect}
+
+
+def known_columns(rows: Sequence[DtypeRow]) -> tuple[str, ...]:
+    """Those that a page has chosen, or else the ones that some row has an answer for."""
+    if rows and rows[0].only:
+        return rows[0].only
+    answered = {name for row in rows if not row.words for name in row.availability.answered}
+    return tuple(name for name in dtypes.COMMON if name in answered)
+
+
 def unknown_on(device: str) -> Availability:
     return Availability(device, "stated")
 
@@ -118,13 +132,9 @@ def dtype_lists(rows: Sequence[DtypeRow], *, with_remarks: bool = False) -> list
     """A header and rows of plain text, with lists where HTML has a column for each dtype."""
 
     def lists(row: DtypeRow) -> list[str]:
-        return (
-            ["", row.words, "", ""]
-            if row.availability.no_kernel
-            else [""] * 4
-            if row.words
-            else list(map(row.listed, get_args(Mark)))
-        )
+        if row.availability.no_kernel:
+            return ["", row.words, "", ""]
+        return ["" if row.words else row.listed(answer) for answer in get_args(Mark)]
 
     header = ["Device", "Operator", "Supported", "Not supported", "Unknown", "Suspect"]
     body = [[row.device, ", ".join(row.overloads), *lists(row), row.status] for row in rows]
@@ -134,14 +144,13 @@ def dtype_lists(rows: Sequence[DtypeRow], *, with_remarks: bool = False) -> list
     return without_empty_columns([*header, "Status", "Notes"], body)
 
 
-def dtypes_in_brief(operator: Operator) -> str:
-    """For each device, the dtypes that some overload supports."""
+def dtypes_by_device(operator: Operator) -> dict[str, str]:
+    """In a few words, the dtypes that some overload supports."""
     by_device: dict[str, list[Availability]] = {}
     for overload in operator.current_overloads:
         for row in overload.availability:
             by_device.setdefault(row.device, []).append(row)
-    briefs = (f"{device}: {_brief(rows)}" for device, rows in by_device.items())
-    return "; ".join(briefs) or "unknown"
+    return {device: _brief(rows) for device, rows in by_device.items()}
 
 
 def _row_of(overload: Overload, device: str, layout: str) -> Availability | None:
@@ -183,7 +192,7 @@ def _brief(rows: list[Availability]) -> str:
     ):
         return rows[0].status
     if supported:
-        return dtypes.in_brief(supported.intersection(dtypes.COMMON) or supported)
+        return dtypes.common_in_brief(supported)
     if all(row.no_kernel for row in rows):
         return "no dense kernel"
     refuses_all = all(set(row.unsupported).issuperset(dtypes.COMMON) for row in rows)

@@ -5,15 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from sphinxext_opdocs.catalog.lookup import Source
 from sphinxext_opdocs.model import Link, Operator, Overload, Prose
 from sphinxext_opdocs.plan.contents import Subject
-from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.prose import leads, rst
 from sphinxext_opdocs.prose.judging import is_prose
+from sphinxext_opdocs.render.views import python_types
 from sphinxext_opdocs.render.views.argument_texts import Text, shown, texts_for
-from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_rows, dtypes_in_brief
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_rows, dtypes_by_device
 from sphinxext_opdocs.render.views.evidence import evidence_in_full
 from sphinxext_opdocs.render.views.forms import FormView, forms_of
-from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase, code_list
+from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase, code_list, joined
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class EntryView:
     """Each part is worked out when it is asked for, since a summary's row needs few of them."""
 
     subject: Subject
+
+    @classmethod
+    def alone(cls, operator: Operator, source: Source) -> EntryView:
+        """Outside any project."""
+        return cls(Subject(source.name, (operator,), source.version, source.detail))
 
     @property
     def operator(self) -> Operator:
@@ -44,9 +51,10 @@ class EntryView:
         if not self.prose or not self.is_documented:
             return Passage()
         # The stored one has lost its substitutions and links, unless a handler has set it.
-        sentence = rst.first_sentence(self.prose.text)
-        if rst.standalone(sentence) != self.prose.summary:
-            return Passage(self.prose.summary, is_excerpt=True)
+        sentence, stored = leads.first_sentence(self.prose.text), self.prose.summary
+        is_unfinished = stored.endswith(":")  # as an older snapshot has it
+        if rst.standalone(sentence) != stored and not is_unfinished:
+            return Passage(stored, is_excerpt=True)
         return Passage(rst.detached(sentence, self.prose.text), is_excerpt=True)
 
     @property
@@ -96,6 +104,19 @@ class EntryView:
         return forms_of(self.subject.operators, passages)
 
     @property
+    def notation(self) -> Phrase:
+        signatures = [signature.text for form in self.forms for signature in form.signatures]
+        return joined(python_types.notation(signatures), " ")
+
+    @property
+    def example(self) -> str:
+        """The first call that was written down while measuring."""
+        rows = (
+            row for overload in self.operator.current_overloads for row in overload.availability
+        )
+        return next((row.example for row in rows if row.example), "")
+
+    @property
     def other_arguments(self) -> list[tuple[str, Passage]]:
         """Texts for arguments that no table has, such as a wrapper's own."""
         if not self.prose or self.subject.is_abridged(self.prose):
@@ -136,7 +157,16 @@ class EntryView:
 
     @property
     def dtypes_in_brief(self) -> str:
-        return dtypes_in_brief(self.operator)
+        briefs = (f"{device}: {brief}" for device, brief in self._dtypes_by_device.items())
+        return "; ".join(briefs) or "unknown"
+
+    @property
+    def has_dtypes(self) -> bool:
+        return any(brief != "unknown" for brief in self._dtypes_by_device.values())
+
+    @cached_property
+    def _dtypes_by_device(self) -> dict[str, str]:
+        return dtypes_by_device(self.operator)
 
     @cached_property
     def _texts(self) -> dict[int, dict[str, Text]]:

@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sphinxext_opdocs.model import (
-    Argument,
-    Availability,
-    Conventions,
-    Operator,
-    Overload,
-    ResultDtype,
-    dotted,
-    dtypes,
-)
+from sphinxext_opdocs.model import Argument, Conventions, Operator, Overload, dotted
+from sphinxext_opdocs.render.views import tensor_dtypes
+from sphinxext_opdocs.render.views.kernels import kernels_in_words
 from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase, code_list, joined
+from sphinxext_opdocs.render.views.python_types import in_python
 
 #: What prose says of each argument, by name.
 Texts = Mapping[str, Passage]
+
+ARGUMENT_TITLES = ("Argument", "Type", "Default", "Description")
+RESULT_TITLES = ("Result", "Type", "Description")
+CONSTRAINT_TITLES = ("Type", "Allows", "Description")
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,14 @@ class RowView:
     marks: tuple[str, ...]
     description: Passage
     required: bool
+    dtypes: str
+
+    @property
+    def type_in_words(self) -> str:
+        """What the declared type does not tell a Python programmer."""
+        python = in_python(self.argument.type)
+        parts = [python * (python != self.argument.type), self.dtypes and f"dtype {self.dtypes}"]
+        return "; ".join(filter(None, parts))
 
     @property
     def default(self) -> Code | str:
@@ -59,14 +65,29 @@ class FormView:
     facts: tuple[Phrase, ...]
 
     @property
+    def results(self) -> list[RowView]:
+        returns = enumerate(self.overload.returns)
+        return [_row(r, {}, tensor_dtypes.of_result(self.overload, n)) for n, r in returns]
+
+    @property
     def result_rows(self) -> list[RowView]:
         """Empty unless the results have more to them than fits on a line."""
-        rows = [_row(result, {}) for result in self.overload.returns]
+        rows = self.results
         return rows if any(row.description or row.argument.notes for row in rows) else []
 
     @property
     def results_in_brief(self) -> Phrase:
         return code_list(f"{r.type} {r.name}".strip() for r in self.overload.returns)
+
+    @property
+    def results_in_words(self) -> Phrase:
+        """On a line, each with what its type does not tell."""
+
+        def phrase(row: RowView) -> Phrase:
+            declared = Code(f"{row.argument.type} {row.argument.name}".strip())
+            return (declared, f" ({row.type_in_words})") if row.type_in_words else (declared,)
+
+        return joined(map(phrase, self.results), ", ")
 
 
 def forms_of(
@@ -90,7 +111,7 @@ def forms_of(
                 forms[position] = _with_in_place_form(forms[position], signature, overload)
             else:
                 position = len(forms)
-                rows = tuple(_row(argument, texts) for argument in overload.arguments)
+                rows = tuple(_argument_rows(overload, texts))
                 facts = tuple(_facts(overload, operator.conventions))
                 forms.append(FormView(overload, (signature,), rows, facts))
                 if operator is operators[0]:
@@ -107,7 +128,7 @@ def _functional_first(operator: Operator) -> list[tuple[Overload, Overload | Non
 
 def _with_out_form(form: FormView, signature: Signature, out: Overload, texts: Texts) -> FormView:
     mark = f"selects {dotted(signature.operator, signature.overload)}"
-    outputs = (_row(argument, texts) for argument in out.arguments if argument.is_out)
+    outputs = (row for row in _argument_rows(out, texts) if row.argument.is_out)
     rows = (*form.rows, *(replace(row.marked(mark), required=False) for row in outputs))
     return replace(form, signatures=(*form.signatures, signature), rows=rows)
 
@@ -123,7 +144,12 @@ def _with_in_place_form(form: FormView, signature: Signature, in_place: Overload
     return replace(form, signatures=(*form.signatures, signature), rows=tuple(rows))
 
 
-def _row(argument: Argument, texts: Texts) -> RowView:
+def _argument_rows(overload: Overload, texts: Texts) -> Iterator[RowView]:
+    for argument in overload.arguments:
+        yield _row(argument, texts, tensor_dtypes.of_argument(overload, argument))
+
+
+def _row(argument: Argument, texts: Texts, dtypes: str) -> RowView:
     flags = {
         "keyword-only": argument.keyword_only and not argument.attribute,
         "positional-only": argument.positional_only,
@@ -132,7 +158,7 @@ def _row(argument: Argument, texts: Texts) -> RowView:
     }
     marks = (*(mark for mark, applies in flags.items() if applies), *argument.notes)
     description = texts.get(argument.name.lstrip("*")) or Passage(argument.description)
-    return RowView(argument, marks, description, argument.required)
+    return RowView(argument, marks, description, argument.required, dtypes)
 
 
 def _facts(overload: Overload, conventions: Conventions) -> Iterator[Phrase]:
@@ -147,34 +173,7 @@ def _facts(overload: Overload, conventions: Conventions) -> Iterator[Phrase]:
         yield "Differentiable in ", *code_list(overload.differentiable), f"{origin}."
     if overload.autograd == "no":
         yield (f"Not differentiable{origin}.",)
-    for row in overload.availability:
-        yield from _other_dtypes(row)
     if overload.python_module:
         yield "Python module: ", Code(overload.python_module), "."
-    if overload.backends:
-        prefixes = conventions.composite_prefixes
-        kernels = ("composite" if key.startswith(prefixes) else key for key in overload.backends)
-        yield (f"Kernels: {', '.join(dict.fromkeys(kernels))}.",)
-
-
-def _other_dtypes(row: Availability) -> Iterator[Phrase]:
-    """T is the dtype that the table of dtypes is about."""
-    clauses: list[Phrase] = [
-        (Code(name), f" takes {dtypes.in_brief(names)}") for name, names in row.arguments
-    ]
-    if set(row.results) - {"T"}:
-        opening = "the result is" if len(row.results) == 1 else "the results are"
-        clauses.append((f"{opening} {', '.join(map(_result_dtype, row.results))}",))
-    if clauses:
-        yield f"On {row.device}, ", *joined(clauses, "; "), "."
-
-
-def _result_dtype(result: ResultDtype) -> str:
-    if isinstance(result, str):
-        return result
-    causes: dict[str, list[str]] = {}
-    for dtype, made in result:
-        if made != dtype:
-            causes.setdefault(made, []).append(dtype)
-    cases = " and ".join(f"{made} for {dtypes.in_brief(names)}" for made, names in causes.items())
-    return f"T ({cases})" if any(made == dtype for dtype, made in result) else cases
+    if kernels := kernels_in_words(overload.backends, conventions):
+        yield (f"Kernels: {kernels}.",)

@@ -8,7 +8,12 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from sphinxext_opdocs.model import STATUSES, Availability, Operator, Overload, dtypes
-from sphinxext_opdocs.render.views.dtype_rows import status_in_words, unknown_on
+from sphinxext_opdocs.render.views.dtype_rows import (
+    by_answer,
+    stated_note,
+    status_in_words,
+    unknown_on,
+)
 
 UNKNOWN = "unknown"
 
@@ -74,9 +79,9 @@ def cell_of(operator: Operator, device: str, columns: Sequence[str]) -> list[Par
     groups: dict[str, tuple[Part, list[str]]] = {}
     for overload in operator.current_overloads:
         part = _part(row_on(overload, device), columns)
-        groups.setdefault(repr({**part, "by_answer": part["by_answer"]["yes"]}), (part, []))[
-            1
-        ].append(overload.label)
+        shown = repr({**part, "by_answer": part["by_answer"]["yes"]})
+        _, labels = groups.setdefault(shown, (part, []))
+        labels.append(overload.label)
     for part, labels in groups.values() if len(groups) > 1 else ():
         part["overloads"] = ", ".join(labels)
     return [part for part, _ in groups.values()]
@@ -96,15 +101,14 @@ def support_lists(
 
 
 def _part(row: Availability, columns: Sequence[str]) -> Part:
-    common = set(row.supported).intersection(dtypes.COMMON)
-    brief = [dtypes.in_brief(common or row.supported)]
+    brief = [dtypes.common_in_brief(row.supported)]
     brief += [f"wrong numbers in {dtypes.in_brief(row.suspect)}"] * bool(row.suspect)
-    remarks = {"constraints": row.constraints, "notes": row.note * (row.evidence == "stated")}
+    remarks = {"constraints": row.constraints, "notes": stated_note(row)}
     return Part(
         overloads="",
         status=row.status or UNKNOWN,
         label=(status_in_words(row) or UNKNOWN) * ("status" in columns),
         dtypes="; ".join(filter(None, brief)) * ("dtypes" in columns),
         remarks=[text for column, text in remarks.items() if text and column in columns],
-        by_answer={"yes": row.supported, "no": row.unsupported, "suspect": row.suspect},
+        by_answer=by_answer(row),
     )
