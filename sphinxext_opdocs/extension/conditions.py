@@ -10,13 +10,14 @@ from docutils import nodes
 from docutils.transforms import Transform
 from sphinx.application import Sphinx
 
-from sphinxext_opdocs.extension.internals import application, other_extensions
+from sphinxext_opdocs.extension.internals import application, other_extensions, side_documents
 from sphinxext_opdocs.prose.judging import Condition, Site
 
 
 def marker(document: nodes.document, records: list[Any]) -> nodes.Node:
     """Once the page is parsed, the last of *records* learns the conditions around this node."""
     node = nodes.pending(_NoteConditions, {"records": records, "index": len(records) - 1})
+    side_documents.note_use(document)
     document.note_pending(node)
     return node
 

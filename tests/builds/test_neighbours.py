@@ -154,3 +154,28 @@ def test_the_gate_with_a_separate_configuration_folder(site):
     site.opdocs("check", site.docs).refused("has no page 'index'", "-c ")
     assert site.opdocs("check", pages, "-c", site.docs).status == 1
     site.opdocs("check", pages, "-c", site.docs, "-t", "extra").passed()
+
+
+def test_directives_and_python_entries_in_eval_rst_blocks(site):
+    site.declarations("blur", "crop", "flip")
+    for name in "blur", "crop":
+        site.write(f"about/{name}.rst", f"Does |verb| as in [#]_.\n\n.. [#] The book of {name}.")
+    site.write("about/flip.rst", "Flips an image.")
+    site.configure(
+        {"ops": {"kind": "native_functions", "path": "ops.yaml", "descriptions": "about"}},
+        "rst_prolog = '.. |verb| replace:: its work'",
+        ["myst_parser"],
+    )
+    blocks = [
+        ".. autoop:: ops::blur",
+        ".. autoop:: ops::crop",
+        ".. opsummary::\n   :toctree: gen\n\n   ops::*",
+        ".. py:function:: pad(x)\n\n   Pads an image.",
+    ]
+    site.write("index.md", "# Top\n\n" + "".join(f"```{{eval-rst}}\n{b}\n```\n\n" for b in blocks))
+    site.build("-n").passed()
+    page = site.html()
+    notes = [page.find(id=link["href"][1:]).text for link in page.select("a.footnote-reference")]
+    assert ["book of blur" in notes[0], "book of crop" in notes[1]] == [True, True]
+    assert "Does its work as in" in site.text()
+    assert site.generated() == ["ops.flip"]

@@ -9,6 +9,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.transforms import SphinxTransform
 
+from sphinxext_opdocs.extension.internals.side_documents import page_state
 from sphinxext_opdocs.extension.nodes.compact import formula
 
 _UNRESOLVED = "opdocs_unresolved"
@@ -27,7 +28,7 @@ def soften(paragraph: nodes.paragraph, document: nodes.document) -> None:
         elif (
             isinstance(node, (nodes.reference, nodes.substitution_reference)) and "refname" in node
         ):
-            vars(document).setdefault(_UNRESOLVED, []).append(node)
+            page_state(document).setdefault(_UNRESOLVED, []).append(node)
 
 
 class UnresolvedAsText(SphinxTransform):
@@ -37,7 +38,7 @@ class UnresolvedAsText(SphinxTransform):
 
     def apply(self, **kwargs: Any) -> None:
         document = self.document
-        for node in vars(document).pop(_UNRESOLVED, ()):
+        for node in page_state(document).pop(_UNRESOLVED, ()):
             is_link = isinstance(node, nodes.reference)
             known = document.nameids if is_link else document.substitution_names
             if node["refname"].lower() not in known and node in node.parent.children:

@@ -15,6 +15,7 @@ from sphinx.environment import BuildEnvironment
 
 from sphinxext_opdocs.extension.internals import names, rst_parser
 from sphinxext_opdocs.extension.internals.paths import Base
+from sphinxext_opdocs.extension.internals.side_documents import page_state
 from sphinxext_opdocs.extension.nodes.entry_frame import framed
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.render.rst.pieces import Piece
@@ -43,9 +44,9 @@ def project_definitions(document: nodes.document, page: Location) -> list[nodes.
     """What ``rst_prolog`` and ``rst_epilog`` define, for a page that is not rst."""
     config = document.settings.env.config
     text = "\n\n".join(filter(None, [config.rst_prolog, config.rst_epilog]))
-    if not text or document.get(_HAS_DEFINITIONS):
+    if not text or page_state(document).get(_HAS_DEFINITIONS):
         return []
-    document[_HAS_DEFINITIONS] = True
+    page_state(document)[_HAS_DEFINITIONS] = True
     parsed = rst_parser.parse(_located_lines(text, (), page), document)
     return [node for node in parsed if isinstance(node, nodes.Invisible)]
 
