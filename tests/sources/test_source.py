@@ -177,3 +177,23 @@ def test_a_live_source_gains_rows_and_hears_of_what_it_missed(site):
         "cuda": "declared",
         "cpu": "measured",
     }
+
+
+def test_an_edit_to_a_function_that_was_passed_over_reaches_every_caller(site):
+    def helper(parameters, dtype):
+        return f"void need({parameters}) {{ TORCH_CHECK(x.scalar_type() == at::{dtype}); }}"
+
+    kernels = "".join(f"Tensor {name}(Tensor x) {{ need(x, 1); return x; }}\n" for name in "fg")
+    definitions = 'TORCH_LIBRARY(mylib, m) { m.def("f(Tensor x) -> Tensor"); m.def("g(Tensor x) -> Tensor"); }'
+    registrations = 'TORCH_LIBRARY_IMPL(mylib, CPU, m) { m.impl("f", f); m.impl("g", g); }'
+    site.write("src/ops.cpp", kernels + definitions + registrations)
+    site.write("src/one.cpp", helper("Tensor x, int a, int b = 0", "kInt"))
+    for parameters, answer in ("Tensor x", "int32"), ("Tensor x, int a", "int64"):
+        site.write("src/two.cpp", helper(parameters, "kLong"))
+        run = site.opdocs(
+            "show", "mylib", "--kind=source", "--path=docs/src", "--format=json"
+        ).passed()
+        rows = [
+            op["overloads"][0]["availability"]["cpu"] for op in json.loads(run.out)["operators"]
+        ]
+        assert [row["supported"] for row in rows] == [[answer], [answer]]

@@ -27,14 +27,13 @@ class Body:
 class Bodies:
     def __init__(self, functions: Functions) -> None:
         self._functions = functions
-        self._defined = cache(functions.defined)
         self._of_function = cache(self._parse_function)
 
     def called(self, names: list[str], file: str, count: int) -> list[Body]:
         """Empty when the files do not tell which function that is."""
         if names[-1] == "apply" and len(names) > 1:  # a torch::autograd::Function
             names, count = [*names[:-1], "forward"], count + 1
-        function = self._defined(tuple(names), file, count)
+        function = self._functions.defined(names, file, count)
         if function is None:
             return []
         self._functions.project.memo.text(function.span.file)
