@@ -1,20 +1,28 @@
-"""Write the tables of keys in ``docs/settings.md`` from the keys' declarations."""
+"""Write the manual's tables of keys, warnings and commands from their declarations."""
 
+import argparse
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sphinxext_opdocs.catalog.spec import KIND, PROBE_KEYS, SourceSpec
+from sphinxext_opdocs.catalog.spec import KIND, PROBE_KEYS, SOURCE_KEYS, SourceSpec
+from sphinxext_opdocs.checks.findings import MEANINGS
+from sphinxext_opdocs.cli import make_parser
 from sphinxext_opdocs.overlays.files import OverlayFile
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.keys import Key, keys_of
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "settings.md"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 
-def table(keys: Iterable[tuple[Key, str]]) -> str:
-    rows = (f"| `{key.name}` | {key.default_text} | {key.meaning}{more} |\n" for key, more in keys)
-    return "| Key | Default | Meaning |\n|---|---|---|\n" + "".join(rows)
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
+    lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
+    return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines, ""])
+
+
+def key_table(keys: Iterable[tuple[Key, str]]) -> str:
+    rows = ([f"`{key.name}`", key.default_text, key.meaning + more] for key, more in keys)
+    return table(["Key", "Default", "Meaning"], rows)
 
 
 def source_keys() -> Iterator[tuple[Key, str]]:
@@ -28,13 +36,39 @@ def source_keys() -> Iterator[tuple[Key, str]]:
     yield from ((key, "") for key in keys_of(SourceSpec).values())
 
 
-def updated(text: str) -> str:
-    others = (
-        table((key, "") for key in keys.values()) for keys in (PROBE_KEYS, keys_of(OverlayFile))
+def commands() -> Iterator[list[str]]:
+    """Each command's usage, without the flags that mirror keys, and what it does."""
+    [subcommands] = make_parser()._subparsers._group_actions
+    for choice in subcommands._choices_actions:
+        left_out = {"help", *SOURCE_KEYS, *PROBE_KEYS}
+        own = [a for a in subcommands.choices[choice.dest]._actions if a.dest not in left_out]
+        formatter = argparse.HelpFormatter(f"opdocs {choice.dest}", width=1000)
+        formatter.add_usage(None, own, [], prefix="")
+        yield [
+            f"`{formatter.format_help().strip()}`",
+            f"{choice.help[0].upper()}{choice.help[1:]}.",
+        ]
+
+
+def tables() -> dict[str, list[str]]:
+    """By page, in the order in which they stand there."""
+    other_keys = (
+        key_table((key, "") for key in keys.values()) for keys in (PROBE_KEYS, keys_of(OverlayFile))
     )
-    tables = iter([table(source_keys()), *others])
-    return re.sub(r"^\| Key \|.*\n(\|.*\n)+", lambda _: next(tables), text, flags=re.MULTILINE)
+    warnings = ([f"`{subtype}`", meaning] for subtype, meaning in MEANINGS.items())
+    return {
+        "settings.md": [key_table(source_keys()), *other_keys],
+        "warnings.md": [table(["Subtype", "When"], warnings)],
+        "command-line.md": [table(["Command", "Does"], commands())],
+    }
+
+
+def updated(text: str, fresh: list[str]) -> str:
+    """*text* with the tables that have the same header as *fresh* replaced."""
+    header, remaining = re.escape(fresh[0].splitlines()[0]), iter(fresh)
+    return re.sub(rf"^{header}\n(\|.*\n)+", lambda _: next(remaining), text, flags=re.MULTILINE)
 
 
 if __name__ == "__main__":
-    PAGE.write_text(updated(PAGE.read_text("utf-8")), "utf-8")
+    for name, fresh in tables().items():
+        (DOCS / name).write_text(updated((DOCS / name).read_text("utf-8"), fresh), "utf-8")

@@ -7,7 +7,7 @@ import textwrap
 from typing import get_args
 
 import pytest
-from sites import ROOT, needs, rows
+from sites import ROOT, dtype_marks, needs, rows, text_of
 
 from sphinxext_opdocs.catalog.settings import parse_sources
 from sphinxext_opdocs.catalog.spec import PROBE_KEYS, SOURCE_KEYS
@@ -19,21 +19,61 @@ from sphinxext_opdocs.overlays import csv_tables
 from sphinxext_opdocs.overlays.files import OverlayFile
 from sphinxext_opdocs.sources.kinds import KINDS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def snippets(language, containing=""):
-    found = [
-        code
-        for page in PAGES
-        for code in re.findall(rf"```{language}\n(.*?) *```", page.read_text("utf-8"), re.DOTALL)
-    ]
+def snippets(language, containing="", pages=PAGES):
+    fence = re.compile(rf"```{language}(?: live)?\n(.*?) *```", re.DOTALL)
+    found = [code for page in pages for code in fence.findall(page.read_text("utf-8"))]
     chosen = [textwrap.dedent(code) for code in found if containing in code]
     assert chosen
     return chosen
 
 
-def test_pages_templates_and_handlers_build(site):
+@needs("torch")
+@needs("onnxruntime")
+def test_the_manual_builds_and_shows_what_its_examples_give(site):
+    site.run("sphinx", "-W", "-n", ROOT / "docs", site.out).passed()
+    assert "result = torch.ops.mylib.blur(image)" in site.text("tutorial")
+    assert dtype_marks(site.html("recipes/source-only"))[0][1]["float16"] == "yes"
+    assert "ceil_mode=False" in text_of(site.html("recipes/backend").select_one(".op-support"))
+    assert "Removed mirror Renamed gamma_correct → adjust_gamma Changed box_area" in site.text(
+        "directives"
+    )
+
+
+@needs("torch")
+def test_the_steps_of_the_tutorial(site):
+    page = [ROOT / "docs/tutorial.md"]
+    library, conf, more_conf = snippets("python", pages=page)
+    build, create, check, prune = (shlex.split(c)[2:] for c in snippets("sh", "python -m", page))
+    site.write("../mylib.py", library)
+    site.write("conf.py", conf)
+    site.page("index", snippets("rst", pages=page)[0])
+    [warning] = site.run(*build).warnings
+    assert snippets("text", pages=page)[0].strip() in warning
+    site.write("conf.py", conf + more_conf)
+    site.run(*create).passed()
+    site.run(*build).passed()
+    site.write(
+        "../mylib.py", library.replace("    return ~", '    "Swap true and false."\n    return ~')
+    )
+    assert site.run(*check).status == 1
+    site.run(*prune).passed()
+    site.run(*check).passed()
+    site.write("../mylib.py", library)
+    assert site.run(*build).status == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "file"),
+    [("python", "mylib.py"), ("cpp", "csrc/normalise.cu"), ("text", "npu.csv")],
+)
+def test_the_example_files_are_shown_as_they_are(language, file):
+    assert (ROOT / "docs/examples" / file).read_text("utf-8") in snippets(language)
+
+
+def test_the_template_and_the_handler(site):
     site.write(
         "ops.yaml",
         """
@@ -43,12 +83,11 @@ def test_pages_templates_and_handlers_build(site):
     )
     source = {"kind": "native_functions", "path": "ops.yaml"}
     site.configure(
-        {"mylib": source, "released": {**source, "check": "none", "include": ["blur"]}},
+        {"mylib": source},
         "templates_path = ['_templates']\n" + snippets("python", "def setup")[0],
     )
     site.write("_templates/opdocs/operator.rst", snippets("jinja")[0])
-    # With two sources that have it, the bare name would be ambiguous.
-    site.page("index", "\n".join(snippets("rst")).replace("<blur>", "<mylib::blur>"))
+    site.page("index", ".. autoop:: blur\n\n   Blurs.\n\n   :param radius: How far to look.")
     site.build("-n").passed()
     assert "Call it as mylib.blur." in site.text()
     assert rows(site.html())[1] == ["radius", "int", "3", "How far to look."]
@@ -56,7 +95,7 @@ def test_pages_templates_and_handlers_build(site):
 
 @pytest.mark.parametrize("code", snippets("python", "opdocs_sources"))
 def test_settings_are_valid(site, code):
-    for folder in "csrc", "../csrc", "../mylib", "../src", "../include", "../fbgemm_gpu":
+    for folder in "csrc", "../csrc", "../mylib", "examples/csrc":
         site.write(f"{folder}/ops.cpp", "")
     names = {}
     exec(code, names)
@@ -109,11 +148,13 @@ def test_tables_are_complete(page, names):
     assert [name for name in names if f"\n| `{name}` |" not in text] == []
 
 
-def test_the_tables_of_keys_are_the_declared_ones():
-    script = runpy.run_path(ROOT / "scripts/key_tables.py")
-    text = script["PAGE"].read_text("utf-8")
-    assert all(f"\n| `{name}` |" in text for name in (*SOURCE_KEYS, *PROBE_KEYS))
-    assert script["updated"](text) == text, "Run: python scripts/key_tables.py"
+def test_the_generated_tables_are_up_to_date():
+    script = runpy.run_path(ROOT / "scripts/manual_tables.py")
+    for name, tables in script["tables"]().items():
+        text = (ROOT / "docs" / name).read_text("utf-8")
+        assert all(table in text for table in tables), "Run: python scripts/manual_tables.py"
+    settings = (ROOT / "docs/settings.md").read_text("utf-8")
+    assert all(f"\n| `{name}` |" in settings for name in (*SOURCE_KEYS, *PROBE_KEYS))
 
 
 def test_links_between_pages_lead_somewhere():

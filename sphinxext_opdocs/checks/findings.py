@@ -9,6 +9,32 @@ from typing import Literal
 from sphinxext_opdocs.model import Location
 
 Subtype = Literal["undocumented", "unlisted", "stale", "signature", "baseline", "source", "prose"]
+#: For the manual.
+MEANINGS: dict[Subtype, str] = {
+    "undocumented": "No person's prose describes the operator. It still gets its tables.",
+    "unlisted": (
+        "The operator is on no page: in no `opsummary`, `autoop`, Python-domain entry or "
+        "`autosummary`."
+    ),
+    "stale": (
+        "A page, reference, description file or table row names what does not exist, a glob "
+        "matches nothing, or a recorded call no longer fits its schema. A likely new name is "
+        "suggested."
+    ),
+    "signature": (
+        "The prose documents an argument that neither an overload nor the wrapper has, or a plain"
+        " default that differs."
+    ),
+    "baseline": "A baseline line is no longer needed.",
+    "source": (
+        "A declaration could not be read, no import reached it, or a table's column of answers "
+        "could not be used."
+    ),
+    "prose": (
+        "A text may not show as it was meant: a docstring with control characters, or MyST "
+        "without myst-parser."
+    ),
+}
 
 
 @dataclass(frozen=True)

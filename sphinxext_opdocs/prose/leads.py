@@ -11,7 +11,7 @@ _NOT_A_PARAGRAPH = re.compile(r"\s|\.\.( |$)|>>>|:[^:`]+:(\s|$)|[=+-]{3}|::$")
 _LIST_MARKER = re.compile(r"^([*+-]|#\.|\d+\.) +")
 _END_OF_LEAD = re.compile(r"\n\s*(?=\.\. |>>>|[*+-] )")
 _COLON = re.compile(r" ?(::|\\?:)$")
-_HEADING = re.compile(r"\*\*.*(\*\*:|:\*\*)|\S+( \S+)?:")
+_HEADING = re.compile(r"\*\*.*(\*\*:|:\*\*)|\S+( \S+)?:|\**(When|If|For)\b[^,.]*:")
 _SIGNATURE = re.compile(r"[\w.]+\(.*\)( -> .*)?")
 _LEAD_IN = re.compile(
     r"(?i),? (as (follows|below)|like (so|this)|(which is )?(given|defined) (by|as)"

@@ -5,6 +5,12 @@ import os
 import shutil
 
 import pytest
+from sites import needs
+
+IS_FOCUS_ON_TOP = """() => {
+    const box = document.activeElement.getClientRects()[0];
+    return document.elementFromPoint(box.left + 2, box.top + 2) === document.activeElement;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -119,10 +125,74 @@ def test_names_stay_in_view_on_a_phone_and_the_search_finds_them(browser, built)
     left = name.bounding_box()["x"]
     assert (
         page.locator(".op-matrix .op-scroll").evaluate(
-            "box => (box.scrollLeft = 60, box.scrollLeft)"
+            "box => (box.scrollLeft = 20, box.scrollLeft)"
         )
-        == 60
+        == 20
     )
     assert abs(name.bounding_box()["x"] - left) < 2
     page.goto((built / "search.html").as_uri() + "?q=other17")
     assert "index.html" in page.locator("ul.search li a").first.get_attribute("href")
+
+
+@pytest.mark.parametrize("width", [380, 1100])
+def test_the_sticky_header_never_hides_the_focused_row(browser, site, built, width):
+    site.summary("*", more=".. opmatrix::\n\n   *")
+    site.build().passed()
+    page = browser.new_page(viewport={"width": width, "height": 600})
+    page.goto((built / "index.html").as_uri())
+    links = page.locator(".op-matrix tbody a")
+    links.last.focus()
+    for _ in range(links.count() - 1):
+        page.keyboard.press("Shift+Tab")
+        assert page.evaluate(IS_FOCUS_ON_TOP), page.evaluate("document.activeElement.textContent")
+
+
+def test_reasons_open_by_keyboard_and_by_touch_without_javascript(browser, site):
+    row = {
+        "evidence": "measured",
+        "supported": ["int8"],
+        "unsupported": ["bool"],
+        "errors": {"bool": "no kernel for Bool"},
+    }
+    operator = {
+        "name": "f",
+        "overloads": [{"name": "", "arguments": [], "availability": {"cpu": row}}],
+    }
+    site.write("ops.json", json.dumps({"format": 1, "namespace": "ops", "operators": [operator]}))
+    site.configure({"ops": {"kind": "snapshot", "path": "ops.json", "check": "none"}})
+    site.summary("f", options=())
+    site.build().passed()
+    page = browser.new_page(java_script_enabled=False, has_touch=True)
+    page.goto((site.out / "index.html").as_uri())
+    reason, opener = page.get_by_text("no kernel for Bool"), page.get_by_text("Reasons")
+    assert not reason.is_visible()
+    opener.press("Enter")
+    assert reason.is_visible()
+    opener.tap()
+    assert not reason.is_visible()
+
+
+@needs("torch")
+@needs("onnxruntime")
+def test_axe_finds_no_fault_in_the_example_site(browser, site):
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+    site.copy_examples()
+    site.build("-D", "html_theme=furo").passed()
+    names = ["index", "matrix", "status", "losses", "kinds/onnx", "generated/tinyvision.saturate"]
+    faults = []
+    for scheme, width in ("light", 1100), ("dark", 380):
+        page = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 700})
+        for name in names:
+            page.goto((site.out / f"{name}.html").as_uri())
+            page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            # Highlighted code is the theme's, and a toctree's caption is Sphinx's.
+            found = axe.run(
+                page, context={"include": ["article"], "exclude": [".highlight", ".caption"]}
+            )
+            faults += [
+                (scheme, name, violation["id"], node["html"][:100])
+                for violation in found.response["violations"]
+                for node in violation["nodes"]
+            ]
+    assert faults == []

@@ -215,3 +215,20 @@ def test_an_unusable_cache_folder_costs_only_time(site):
     declare(site, 1)
     site.environment["OPDOCS_CACHE_DIR"] = str(site.docs / "conf.py" / "not a folder")
     assert_right(site, 1)
+
+
+@needs("torch")
+def test_a_wrapper_is_linked_through_intersphinx(site):
+    site.page("index", ".. py:function:: torch.nonzero(input)")
+    site.build(out=site.root / "first").passed()
+    mapping = {"torch": ("https://example.org/", str(site.root / "first/objects.inv"))}
+    sources = {"aten": {"kind": "torch", "probe": False, "check": "listed"}}
+    site.configure(sources, f"intersphinx_mapping = {mapping}", ["sphinx.ext.intersphinx"])
+    site.summary("aten::nonzero", options=())
+    site.build("-n").passed()
+    links = [(a.text, a["href"]) for a in site.html().select("[role=main] a.external")]
+    assert links == [("torch.nonzero", "https://example.org/index.html#torch.nonzero")]
+    assert "torch.Tensor.nonzero" in site.text()
+    assert rows(site.html(), "table.op-summary")[0][1].startswith(
+        "Returns a tensor containing the indices"
+    )

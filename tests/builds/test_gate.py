@@ -3,12 +3,10 @@
 import json
 import random
 import re
-import shlex
 import shutil
-import textwrap
 
 import pytest
-from sites import ROOT, needs
+from sites import needs
 
 
 def declare(site, *schemas, more="", extensions=(), **keys):
@@ -224,36 +222,6 @@ def test_all_of_aten_behind_a_baseline(site):
         "import torch\nlib = torch.library.Library('aten', 'FRAGMENT')\nlib.define('brand_new(Tensor x) -> Tensor')",
     )
     assert found(site.build(builder="dummy")) == [("undocumented", "aten::brand_new")]
-
-
-@needs("torch")
-def test_the_steps_of_the_adoption_guide(site):
-    text = (ROOT / "docs/adopting.md").read_text()
-    conf, page, *commands = (
-        textwrap.dedent(code) for code in re.findall(r"```\w+\n(.*?) *```", text, re.DOTALL)
-    )
-    create, build, check, prune = (
-        [{"opdocs": "sphinxext_opdocs", "sphinx-build": "sphinx"}.get(w, w) for w in shlex.split(c)]
-        for c in commands
-    )
-    site.environment["PYTHONPATH"] = str(site.docs)
-
-    def library(code):
-        site.library(code)
-        site.write("conf.py", conf)
-
-    library("lib.define('a() -> ()'); lib.define('b() -> ()')")
-    site.page("index", page)
-    site.run(*create).passed()
-    site.run(*build).passed()
-    library(
-        "lib.define('a() -> ()'); lib.define('b() -> ()'); torch.ops.mylib.a.__doc__ = 'Mended.'"
-    )
-    assert site.run(*check).status == 1
-    site.run(*prune).passed()
-    site.run(*check).passed()
-    library("lib.define('b() -> ()'); lib.define('c() -> ()')")
-    assert found(site.run(*build)) == [("undocumented", "mylib::c")]
 
 
 def random_page(rng, names):

@@ -1,7 +1,7 @@
 """Directives, links, templates and incremental builds."""
 
 import pytest
-from sites import rows, text_of
+from sites import dtype_marks, rows, text_of
 
 
 @pytest.fixture
@@ -249,3 +249,15 @@ def test_a_toctree_folder_outside_the_project_is_refused(site, declare):
     site.summary("a", options=(":toctree: ../../up",))
     [error] = site.build().warnings
     assert "index.rst:4" in error and "outside the project" in error
+
+
+def test_a_column_that_is_unknown_in_every_row_is_left_out(site):
+    site.declarations("blur", "crop")
+    site.write("npu.csv", "operator,device,float16,int8\nblur,npu,yes,no")
+    source = {"kind": "native_functions", "path": "ops.yaml", "check": "none"}
+    site.configure({"ops": {**source, "availability": ["npu.csv"]}})
+    site.summary("crop", more=".. autoop:: blur")
+    site.build().passed()
+    assert [th.text for th in site.html().select(".op-summary th")] == ["Operator"]
+    assert dtype_marks(site.html()) == [("npu", {"int8": "no", "float16": "yes"})]
+    assert "without a column are unknown" in site.text()

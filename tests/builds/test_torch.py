@@ -22,7 +22,7 @@ def test_aten_needs_no_settings(site):
     site.build("-n").passed()
     add, mse_loss = site.html().select("dl.operator")
     assert text_of(add.dt).startswith("aten::add / add_")
-    assert ["alpha keyword-only", "Scalar", "1", "the multiplier for other."] in rows(add)
+    assert ["alpha keyword-only", "Scalar number", "1", "the multiplier for other."] in rows(add)
     assert len(add.select("table.op-arguments")) == 2
     assert rows(mse_loss)[2][:3] == ["reduction", "int", "Mean"]
     device, marks = dtype_marks(mse_loss)[0]
@@ -39,7 +39,7 @@ def test_the_gate_holds_until_a_docstring_is_added(site):
     assert "mylib.py:5: WARNING: mylib::shift is undocumented" in warning
     assert rows(site.html("gen/mylib.shift")) == [
         ["x", "Tensor", "required"],
-        ["by", "SymInt", "1"],
+        ["by", "SymInt int", "1"],
     ]
     for again in site.build(), site.build("-j", "2"), site.build("-E", "-j", "2"):
         assert (again.status, again.warnings) == (1, [warning])
@@ -129,7 +129,7 @@ def test_each_place_that_prose_can_come_from(site):
         "mylib::empty_entry",
     ]
     assert "mylib.py:6:" in run.warnings[0]
-    assert {name: text for name, text, _ in rows(site.html(), "table.op-summary")} == {
+    assert {name: text for name, text in rows(site.html(), "table.op-summary")} == {
         "assigned": "From an assignment.",
         "bare": "",
         "by_hand": "From a hand.",
@@ -172,7 +172,7 @@ def test_declarations_are_shown_as_written(site):
     assert "__iand__(Tensor(a!) self)" in site.text("gen/mylib.__iand__")
     assert "f(Tensor(a -> *) x, *, int k=1)" in site.text("gen/mylib.f")
     assert len(site.html("gen/mylib.g").select(".op-signature")) == 2
-    assert ["t", "ScalarType", "required"] in rows(site.html("gen/mylib.g"))
+    assert ["t", "ScalarType torch.dtype", "required"] in rows(site.html("gen/mylib.g"))
     assert [r[2] for r in rows(site.html("gen/mylib.h"))] == ['"a<b\'c"', "0", '""', "1e-9", "Mean"]
     assert [r[2] for r in rows(site.html("gen/mylib.cast"))] == ["required", "bfloat16", "0.1"]
 

@@ -36,7 +36,7 @@ def test_a_custom_domain(site):
         ["x", "T", "required"],
         ["bias", "T", "optional"],
         ["rest variadic (2 or more), heterogeneous", "T", "required"],
-        ["axes attribute", "int[]", "required"],
+        ["axes attribute", "int[] list[int]", "required"],
         ["eps attribute", "float", "1e-09"],
         ["s attribute", "string", '""'],
         ["zero attribute", "int", "0"],

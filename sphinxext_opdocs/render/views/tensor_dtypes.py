@@ -54,5 +54,5 @@ def _result(row: Availability, position: int) -> str:
     for dtype, made in result:
         if made != dtype:
             causes.setdefault(made, []).append(dtype)
-    cases = " and ".join(f"{made} for {dtypes.in_brief(names)}" for made, names in causes.items())
+    cases = "; ".join(f"{made} for {dtypes.in_brief(names)}" for made, names in causes.items())
     return f"T, but {cases}" if any(made == dtype for dtype, made in result) else cases

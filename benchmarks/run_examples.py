@@ -1,0 +1,53 @@
+"""Run each example of a snapshot as a reader would, and check what its comments say.
+
+    python benchmarks/run_examples.py SNAPSHOT.json     # Linux
+
+Each runs in a process of its own, with random numbers that the prober never had.
+"""
+
+import json
+import multiprocessing
+import re
+import sys
+import warnings
+from pathlib import Path
+
+import torch
+
+CLAIM = re.compile(r"^# (\S+): (\w+), shape (.*)$", re.MULTILINE)
+
+
+def run(example: str) -> None:
+    warnings.simplefilter("ignore")
+    torch.manual_seed(1234)
+    variables: dict[str, object] = {}
+    exec(example, variables)
+    for name, dtype, shape in CLAIM.findall(example):
+        tensor = eval(name, variables)
+        assert (str(tensor.dtype), str(tuple(tensor.shape))) == (f"torch.{dtype}", shape), example
+
+
+def holds(example: str) -> bool:
+    process = multiprocessing.get_context("fork").Process(target=run, args=[example])
+    process.start()
+    process.join()
+    return process.exitcode == 0
+
+
+def main() -> int:
+    operators = json.loads(Path(sys.argv[1]).read_text("utf-8"))["operators"]
+    rows = {
+        operator["name"]: [row for o in operator["overloads"] for row in o["availability"].values()]
+        for operator in operators
+    }
+    measured = {name for name in rows if any(row["supported"] for row in rows[name])}
+    examples = [(name, row["example"]) for name in rows for row in rows[name] if "example" in row]
+    lacking = sorted(measured - {name for name, _ in examples})
+    failed = [name for name, example in examples if not holds(example)]
+    print(f"{len(lacking)} of {len(measured)} measured operators have no example:", *lacking)
+    print(f"{len(failed)} of {len(examples)} examples fail:", *failed)
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
