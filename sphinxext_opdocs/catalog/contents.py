@@ -19,7 +19,8 @@ from sphinxext_opdocs.catalog.cache import CacheFile
 from sphinxext_opdocs.support import dependencies, processes
 from sphinxext_opdocs.support.dependencies import Dependencies
 
-_SYSTEM = ("/usr/lib", "/lib", "/etc/", "/usr/share/")
+_SYSTEM = ("/usr/lib", "/lib", "/etc/", "/usr/share/", sysconfig.get_path("stdlib"))
+_OURS = str(Path(__file__).parents[1]) + os.sep
 _CHUNK = 1 << 20
 
 
@@ -94,10 +95,9 @@ class Contents:
 def _is_the_librarys(path: str) -> bool:
     """Not the system's or the interpreter's, which differ between machines to no effect."""
     is_installed = "site-packages" in path or "dist-packages" in path
-    is_ours = path.startswith(str(Path(__file__).parents[1]) + os.sep)
     is_record = ".dist-info" in path or ".egg-info" in path or path.endswith(".pth")
-    is_system = path.startswith((*_SYSTEM, sysconfig.get_path("stdlib"))) and not is_installed
-    return not (is_ours or is_record or is_system)
+    is_system = path.startswith(_SYSTEM) and not is_installed
+    return not (path.startswith(_OURS) or is_record or is_system)
 
 
 def _digest_of(path: str) -> str:

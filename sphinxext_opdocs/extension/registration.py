@@ -25,6 +25,7 @@ from sphinxext_opdocs.extension.nodes import html
 from sphinxext_opdocs.extension.nodes.excerpts import UnresolvedAsText
 from sphinxext_opdocs.extension.nodes.expansion import ExpandCompactNodes
 from sphinxext_opdocs.prose.descriptions import has_myst_parser
+from sphinxext_opdocs.support.garbage import make_full_collections_rare
 
 
 def register(app: Sphinx) -> None:
@@ -78,6 +79,7 @@ def _configure(app: Sphinx, settings: Config) -> None:
 def _start(app: Sphinx) -> None:
     if app.builder.format != "html":
         app.add_post_transform(ExpandCompactNodes)
+    make_full_collections_rare()
     Build(app)
 
 

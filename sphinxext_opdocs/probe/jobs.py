@@ -30,6 +30,7 @@ class Planner:
         self._operators = {operator.name: operator for operator in live.operators}
         self._recorded = recorded
         self._skip = skip
+        self._relatives = functools.cache(lambda *asked: tuple(self._find_relatives(*asked)))
         self._by_word: dict[str, list[str]] = {}
         for name in self._operators:
             for word in _words(name):
@@ -47,7 +48,7 @@ class Planner:
         for device in devices:
             job = self._job(live, called, device)
             sibling = self._job(live, functional, device) if functional else None
-            relatives = tuple(self._relatives(live.name, device))
+            relatives = self._relatives(live.name, device)
             calls = job.calls or (sibling.calls if sibling else ())
             jobs.append(
                 replace(job, sibling=sibling, calls=calls, hints=hints, relatives=relatives)
@@ -70,7 +71,7 @@ class Planner:
             receiver=first if first == operator.conventions.receiver else "",
         )
 
-    def _relatives(self, name: str, device: str) -> Iterator[Job]:
+    def _find_relatives(self, name: str, device: str) -> Iterator[Job]:
         """Names only say where to look. What a relative really calls is found by running it."""
         for other in self._namesakes(name):
             operator = self._operators[other]

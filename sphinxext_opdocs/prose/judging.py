@@ -158,6 +158,9 @@ def _says_something(paragraph: str, name: str) -> bool:
 
 
 def _is_own_name(words: str, name: str) -> bool:
-    spelled = "[_ ]?".join(map(re.escape, name.strip("_").split("_")))
+    parts = name.strip("_").split("_")
+    if len(words.partition("(")[0].split()) > len(["the", *parts, "operator"]):
+        return False  # without compiling a pattern for each operator
+    spelled = "[_ ]?".join(map(re.escape, parts))
     pattern = rf"(the )?(\w+(\.|::))*_*{spelled}_*(\.\w+)?(\(.*\))?( (op|operator|function))?"
     return bool(re.fullmatch(pattern, words, re.IGNORECASE))

@@ -129,7 +129,7 @@ def test_each_place_that_prose_can_come_from(site):
         "mylib::empty_entry",
     ]
     assert "mylib.py:6:" in run.warnings[0]
-    assert {name: text for name, text in rows(site.html(), "table.op-summary")} == {
+    assert dict(rows(site.html(), "table.op-summary")) == {
         "assigned": "From an assignment.",
         "bare": "",
         "by_hand": "From a hand.",
