@@ -2,23 +2,32 @@
 
     python benchmarks/build_speed.py [peer] [scaling]     # Linux; scaling needs the themes
 
-Times are CPU seconds of the build and its children. Set OPDOCS_CACHE_DIR to keep the measured
-dtypes between runs; they are made beforehand either way.
+Times are CPU seconds of the build and its children. The builds that are compared take turns, and
+the median of each counts. Set OPDOCS_CACHE_DIR to keep the measured dtypes between runs; they are
+made beforehand either way.
 """
 
+import compileall
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
+import sphinxext_opdocs
+
 THEMES = ("alabaster", "furo", "pydata_sphinx_theme")
-SMALL_SITE = 200
+ROUNDS = 5
+SMALL_SITE = 1000
 SUMMARY = "Operators\n=========\n\n.. {}::\n   :toctree: generated\n\n"
 # The handler stands for an edit to one declaration.
 OUR_CONF = """
@@ -35,16 +44,20 @@ PEER_CONF = """
 extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 html_sidebars = {"**": []}
 """
+BARE_CONF = 'html_sidebars = {"**": []}'
+BARE_INDEX = "Titles\n======\n\n.. toctree::\n   :glob:\n   :hidden:\n\n   page*\n"
 
 
-@dataclass
+@dataclass(order=True)
 class Cost:
     seconds: float
+    wall: float
     megabytes: float
     read: list[str]
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB, {len(self.read)} pages read"
+        times = f"{self.seconds:.1f} s ({self.wall:.1f} s wall)"
+        return f"{times}, {self.megabytes:.0f} MB, {len(self.read)} pages read"
 
 
 def project(folder: Path, conf: str, index: str) -> Path:
@@ -54,8 +67,9 @@ def project(folder: Path, conf: str, index: str) -> Path:
     return folder
 
 
-def build(docs: Path, **environment: str) -> Cost:
-    command = [sys.executable, "-m", "sphinx", "--no-color", docs, f"{docs}-html"]
+def build(docs: Path, *options: str, **environment: str) -> Cost:
+    command = [sys.executable, "-m", "sphinx", "--no-color", *options, docs, f"{docs}-html"]
+    started = time.perf_counter()
     with tempfile.TemporaryFile("w+") as log:
         process = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
         _, status, usage = os.wait4(process.pid, 0)
@@ -64,7 +78,24 @@ def build(docs: Path, **environment: str) -> Cost:
     if status:
         sys.exit(output[-2000:])
     read = sorted(set(re.findall(r"reading [\w ]+\.\.\. \[ *\d+%\] (\S+)", output)))
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, read)
+    wall = time.perf_counter() - started
+    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, read)
+
+
+def cold_build(docs: Path, *options: str) -> Cost:
+    for made in f"{docs}-html", docs / "generated":
+        shutil.rmtree(made, ignore_errors=True)
+    return build(docs, *options)
+
+
+def compare(label: str, builds: dict[str, Callable[[], Cost]]) -> None:
+    rounds = [{name: run() for name, run in builds.items()} for _ in range(ROUNDS)]
+    costs = {name: sorted(found[name] for found in rounds) for name in builds}
+    for name, found in costs.items():
+        middle = median_low(found)
+        ratio = middle.seconds / median_low(costs["peer"]).seconds
+        spread = f"{found[0].seconds:.1f} to {found[-1].seconds:.1f} s"
+        print(f"{label}, {name}: {middle}; {spread}; ratio {ratio:.2f}")
 
 
 def against_peer(folder: Path, snapshot: dict[str, Any]) -> None:
@@ -74,9 +105,13 @@ def against_peer(folder: Path, snapshot: dict[str, Any]) -> None:
     peer = project(folder / "peer", PEER_CONF, SUMMARY.format("autosummary") + listing)
     ours = project(folder / "ours", OUR_CONF, SUMMARY.format("opsummary") + "   aten::*\n")
     subprocess.run([sys.executable, "-m", "sphinxext_opdocs", "check", ours], check=True)
-    for label in "cold", "unchanged":
-        mine, theirs = build(ours), build(peer)
-        print(f"{label}: ours {mine}; peer {theirs}; ratio {mine.seconds / theirs.seconds:.2f}")
+    bare = project(folder / "bare", BARE_CONF, BARE_INDEX)
+    for number in range(len(build(ours).read) - 1):
+        (bare / f"page{number}.rst").write_text("Title\n=====\n")
+    sites = {"ours": ours, "peer": peer, "titles only": bare}
+    in_parallel = {"ours with -j 2": partial(cold_build, ours, "-j", "2")}
+    compare("cold", in_parallel | {name: partial(cold_build, docs) for name, docs in sites.items()})
+    compare("unchanged", {name: partial(build, docs) for name, docs in sites.items()})
     edited = build(ours, EDITED="mul")
     print(f"one operator changed: {edited}: {', '.join(edited.read)}")
 
@@ -101,6 +136,7 @@ def scaling(folder: Path, snapshot: dict[str, Any]) -> None:
 
 def main() -> None:
     parts = {"peer": against_peer, "scaling": scaling}
+    compileall.compile_dir(sphinxext_opdocs.__path__[0], quiet=1)  # as pip does
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ.setdefault("OPDOCS_CACHE_DIR", str(folder / "cache"))

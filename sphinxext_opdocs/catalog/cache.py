@@ -24,10 +24,31 @@ _HEADER = struct.Struct("<II")  # length and checksum
 
 def digest(*parts: object) -> str:
     """Equal for equal records, wherever they are declared. They must hold no sets."""
+    return _digest(parts, {})
+
+
+class Digester:
+    """Like ``digest``, and faster on values that hold the same records of a *kind* many times."""
+
+    def __init__(self, kind: type) -> None:
+        self._kind = kind
+        #: By identity. The record is kept so that no other takes its place.
+        self._known: dict[int, tuple[object, str]] = {}
+
+    def __call__(self, *parts: object) -> str:
+        return _digest(parts, {self._kind: self._reduced})
+
+    def _reduced(self, record: object) -> tuple[type, tuple[str]]:
+        if id(record) not in self._known:
+            self._known[id(record)] = record, self(vars(record))
+        return str, (self._known[id(record)][1],)
+
+
+def _digest(parts: object, reducers: dict[type, Any]) -> str:
     stream = io.BytesIO()
     pickler = pickle.Pickler(stream, protocol=4)
     pickler.fast = True  # or the bytes would depend on which equal objects are the same one
-    pickler.dispatch_table = {Location: lambda _: (tuple, ())}
+    pickler.dispatch_table = {Location: lambda _: (tuple, ()), **reducers}
     pickler.dump(parts)
     return hashlib.sha256(stream.getbuffer()).hexdigest()[:32]
 

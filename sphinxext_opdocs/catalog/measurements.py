@@ -9,7 +9,7 @@ import platform
 import re
 from pathlib import Path
 
-from sphinxext_opdocs.catalog.cache import CacheFile, digest
+from sphinxext_opdocs.catalog.cache import CacheFile, Digester, digest
 from sphinxext_opdocs.catalog.contents import Contents, Need
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Reply, Setup
 from sphinxext_opdocs.support.dependencies import Dependencies
@@ -29,15 +29,19 @@ class Measurements:
         #: The digests of the sets of needs that are on file, and that hold.
         self._holding: set[str] = set()
         self._known: dict[str, Measurement] = {}
+        self._digest = Digester(Job)  # many jobs have the same relatives
         self._load()
 
     def get(self, job: Job) -> Measurement | None:
-        return self._known.get(_key(job))
+        return self._known.get(self._key(job))
 
     def put(self, job: Job, reply: Reply) -> None:
         if reply.loaded is not None:
             needs = [self._save(self._contents.of(found)) for found in (reply.loaded, reply.called)]
-            self._file.append(("measurement", _key(job), needs, reply.measurement))
+            self._file.append(("measurement", self._key(job), needs, reply.measurement))
+
+    def _key(self, job: Job) -> str:
+        return self._digest(job, job.device != "cpu" and _accelerators())
 
     def _save(self, needs: dict[Need, object]) -> str:
         name = digest(needs)
@@ -59,10 +63,6 @@ class Measurements:
             kept.append(record)
         if len(kept) < len(records):
             self._file.replace(*kept)
-
-
-def _key(job: Job) -> str:
-    return digest(job, job.device != "cpu" and _accelerators())
 
 
 @functools.cache

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from sphinx.application import Sphinx
 
-from sphinxext_opdocs.catalog.cache import code_version, digest
+from sphinxext_opdocs.catalog.cache import Digester, code_version
 from sphinxext_opdocs.extension.generated_pages import GeneratedPages
 from sphinxext_opdocs.extension.handover import PIECES
 from sphinxext_opdocs.extension.internals import myst
 from sphinxext_opdocs.extension.last_build import last_build
 from sphinxext_opdocs.extension.nodes.helpers import CompactHelpers
+from sphinxext_opdocs.model import Operator
 from sphinxext_opdocs.plan.contents import Content
 from sphinxext_opdocs.plan.placement import Placement, Rendering
 from sphinxext_opdocs.plan.requests import Slot
@@ -71,5 +72,6 @@ def _fingerprints(
     by_page: dict[str, dict[int, Content]] = {docname: {} for docname in before}
     for slot in sorted(contents):
         by_page.setdefault(slot.docname, {})[slot.number] = contents[slot]
+    digest = Digester(Operator)  # a summary holds every operator a second time
     common = digest(code_version(), templates.overrides(), vars(templates.helpers))
     return {docname: digest(common, shown) for docname, shown in by_page.items()}

@@ -12,6 +12,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from sphinxext_opdocs.model.records import Argument, Overload, dotted
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -47,6 +48,7 @@ class Parameter:
         declared = f"{self.type} {self.name}".strip()
         return declared if self.default is None else f"{declared}={self.default}"
 
+    @cache  # noqa: B019 - thousands of overloads share a few hundred arguments
     def to_argument(self) -> Argument:
         aliases = "".join(_ALIAS.findall(self.type))
         return Argument(

@@ -7,7 +7,7 @@ import contextlib
 import functools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -30,7 +30,8 @@ class Planner:
         self._operators = {operator.name: operator for operator in live.operators}
         self._recorded = recorded
         self._skip = skip
-        self._relatives = functools.cache(lambda *asked: tuple(self._find_relatives(*asked)))
+        self._relatives = functools.cache(self._find_relatives)
+        self._as_relative = functools.cache(self._functional_jobs)
         self._by_word: dict[str, list[str]] = {}
         for name in self._operators:
             for word in _words(name):
@@ -71,13 +72,16 @@ class Planner:
             receiver=first if first == operator.conventions.receiver else "",
         )
 
-    def _find_relatives(self, name: str, device: str) -> Iterator[Job]:
+    def _find_relatives(self, name: str, device: str) -> tuple[Job, ...]:
         """Names only say where to look. What a relative really calls is found by running it."""
-        for other in self._namesakes(name):
-            operator = self._operators[other]
-            functional = (o for o in operator.overloads if not operator.functional_sibling(o))
-            jobs = (self._job(operator, overload, device) for overload in islice(functional, 2))
-            yield from (job for job in jobs if not is_skipped(job, self._skip))
+        namesakes = self._namesakes(name)
+        return tuple(job for other in namesakes for job in self._as_relative(other, device))
+
+    def _functional_jobs(self, name: str, device: str) -> list[Job]:
+        operator = self._operators[name]
+        functional = (o for o in operator.overloads if not operator.functional_sibling(o))
+        jobs = (self._job(operator, overload, device) for overload in islice(functional, 2))
+        return [job for job in jobs if not is_skipped(job, self._skip)]
 
     def _namesakes(self, name: str) -> list[str]:
         words = _words(name)

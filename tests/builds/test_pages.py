@@ -205,6 +205,31 @@ def test_templates_extend_by_block_and_an_edit_is_seen(site, declare):
         assert rows(site.html("gen/mylib.a"))
 
 
+def test_a_table_keeps_the_order_of_its_plain_and_its_rich_cells(site, declare):
+    declare("a", more="templates_path = ['t']")
+    site.summary("a")
+    site.write(
+        "t/opdocs/operator.rst",
+        """
+        {{ table(["Name", "*Use* of it"], [
+            [":ref:`genindex`", "``x<y``"], ["", "- one\\n- two"], ["``z`` *last*", "Plain words"]
+        ]) }}
+        """,
+    )
+    site.build().passed()
+    table = site.html("gen/mylib.a").select_one("table.op-plain")
+    assert list(map(text_of, table.select("thead th"))) == ["Name", "Use of it"]
+    cells = [["Index", "x<y"], ["", "one two"], ["z last", "Plain words"]]
+    assert rows(table.parent, "table") == cells
+    assert table.a["href"] == "../genindex.html"
+
+    site.build(builder="text").passed()
+    lines = (site.out / "gen/mylib.a.txt").read_text().splitlines()
+    written = [line.replace("|", " ").split() for line in lines if "| " in line]
+    assert written[1] == ["Index", '"x<y"']
+    assert written[-1] == ['"z"', "*last*", "Plain", "words"]
+
+
 @pytest.mark.parametrize(
     ("template", "phrases"),
     [

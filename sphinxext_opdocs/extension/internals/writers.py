@@ -1,14 +1,8 @@
-"""What builders and their writers keep to themselves."""
+"""What builders keep to themselves."""
 
 from __future__ import annotations
 
-from docutils import nodes
 from sphinx.builders import Builder
-
-
-def count_cell(cell: nodes.entry) -> None:
-    """For a cell that we write ourselves. The HTML writer keeps its place on the row."""
-    vars(cell.parent)["column"] += 1
 
 
 def files_of(builder: Builder, docname: str) -> list[str]:

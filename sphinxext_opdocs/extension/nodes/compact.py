@@ -1,4 +1,4 @@
-"""Nodes that hold as data what would otherwise be many nodes, and tables made with them.
+"""Nodes that hold as data what would otherwise be many nodes.
 
 Every transform walks every node, so their number decides the time that a page takes. HTML writes
 these directly; for other formats they are expanded into standard nodes first.
@@ -6,8 +6,8 @@ these directly; for other formats they are expanded into standard nodes first.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypedDict
 
 from docutils import nodes
 
@@ -29,6 +29,15 @@ class GridRow(TypedDict):
     anchor: str
 
 
+class ShortCell(NamedTuple):
+    """A cell with nothing to resolve, translate or search for."""
+
+    text: str = ""
+    code: str = ""
+    #: Emphasised words after the code.
+    mark: str = ""
+
+
 class dtype_table(nodes.General, nodes.Element):
     """``rows`` has ``GridRow`` items, ``columns`` the dtypes, and ``lists`` the table as text."""
 
@@ -45,8 +54,13 @@ class folded(nodes.General, nodes.Element):
     """Content under a ``title``, which HTML shows when the reader asks for it."""
 
 
-class short_cell(nodes.entry):
-    """A cell with at most some ``code`` and an emphasised ``mark``."""
+class cell_table(nodes.General, nodes.Element):
+    """``rows`` starts with the header. A cell that is no ``ShortCell`` is None, and a child."""
+
+    def rows(self) -> Iterator[list[ShortCell | nodes.entry]]:
+        children: Iterator[Any] = iter(self.children)
+        for row in self["rows"]:
+            yield [cell or next(children) for cell in row]
 
 
 class signature(nodes.General, nodes.FixedTextElement):
@@ -55,15 +69,6 @@ class signature(nodes.General, nodes.FixedTextElement):
 
 class formula(nodes.Inline, nodes.FixedTextElement):
     """Borrowed mathematics, which should not make a page load a script from another host."""
-
-
-def make_table(rows: Sequence[Sequence[nodes.entry]], kind: str) -> nodes.table:
-    """The first row is the header."""
-    group = nodes.tgroup(cols=len(rows[0]))
-    group.extend(nodes.colspec(colwidth=1) for _ in rows[0])
-    head, *body = (nodes.row("", *row) for row in rows)
-    group += [nodes.thead("", head), nodes.tbody("", *body)]
-    return nodes.table("", group, classes=["op-table", f"op-{kind or 'plain'}", "colwidths-auto"])
 
 
 def text_cell(text: str) -> nodes.entry:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from docutils import nodes
 from sphinx.transforms.post_transforms import SphinxPostTransform
 
 from sphinxext_opdocs.extension.nodes.compact import (
+    ShortCell,
+    cell_table,
     dtype_table,
     folded,
     formula,
-    make_table,
     reasons,
-    short_cell,
     signature,
     support_table,
     text_cell,
@@ -24,12 +25,10 @@ class ExpandCompactNodes(SphinxPostTransform):
     default_priority = 400
 
     def run(self, **kwargs: Any) -> None:
-        for node in list(self.document.findall(nodes.Element)):
+        # From the inside out, since a column's width follows from what its cells become.
+        for node in reversed(list(self.document.findall(nodes.Element))):
             if replacement := _expanded(node):
                 node.replace_self(replacement)
-        for table in self.document.findall(nodes.table):
-            if "op-table" in table["classes"]:
-                _set_widths(table)
 
 
 def _expanded(node: nodes.Element) -> nodes.Element | None:
@@ -39,27 +38,36 @@ def _expanded(node: nodes.Element) -> nodes.Element | None:
     if isinstance(node, folded):
         return nodes.container("", nodes.rubric("", node["title"]), *node.children)
     if isinstance(node, (dtype_table, support_table)):
-        return make_table([list(map(text_cell, row)) for row in node["lists"]], "dtypes")
+        return _table([list(map(text_cell, row)) for row in node["lists"]], "op-table", "op-dtypes")
+    if isinstance(node, cell_table):
+        return _table([list(map(_entry, row)) for row in node.rows()])
     if isinstance(node, signature):
         return nodes.paragraph("", "", nodes.literal("", node.astext()))
     if isinstance(node, formula):
         return nodes.math("", node.astext())
-    if isinstance(node, short_cell):
-        code, mark = node["code"], node["mark"]
-        paragraph = nodes.paragraph(text=node["text"])
-        paragraph += [nodes.literal("", code)] if code else []
-        paragraph += [nodes.Text(" ")] if code and mark else []
-        paragraph += [nodes.emphasis("", mark)] if mark else []
-        return nodes.entry("", paragraph)
     return None
 
 
-def _set_widths(table: Any) -> None:
-    """Without given widths, the columns of a long LaTeX table do not wrap."""
-    *specs, head, body = table[0].children
-    for column, spec in enumerate(specs):
-        texts = [row[column].astext() for row in (*head, *body)]
-        longest_word = max(len(word) for text in texts for word in [*text.split(), ""])
-        spec["colwidth"] = max(longest_word, min(max(map(len, texts)), 36)) + 4
-    table["classes"] = [name for name in table["classes"] if name != "colwidths-auto"]
-    table["classes"].append("colwidths-given")
+def _entry(cell: ShortCell | nodes.entry) -> nodes.entry:
+    if not isinstance(cell, ShortCell):
+        return cell
+    paragraph = nodes.paragraph(text=cell.text)
+    paragraph += [nodes.literal("", cell.code)] if cell.code else []
+    paragraph += [nodes.Text(" ")] if cell.code and cell.mark else []
+    paragraph += [nodes.emphasis("", cell.mark)] if cell.mark else []
+    return nodes.entry("", paragraph)
+
+
+def _table(rows: Sequence[Sequence[nodes.entry]], *classes: str) -> nodes.table:
+    """The first row is the header. Without given widths, a long LaTeX table does not wrap."""
+    group = nodes.tgroup(cols=len(rows[0]))
+    group.extend(nodes.colspec(colwidth=_width(column)) for column in zip(*rows, strict=False))
+    head, *body = (nodes.row("", *row) for row in rows)
+    group += [nodes.thead("", head), nodes.tbody("", *body)]
+    return nodes.table("", group, classes=[*classes, "colwidths-given"])
+
+
+def _width(column: Sequence[nodes.entry]) -> int:
+    texts = [cell.astext() for cell in column]
+    longest_word = max(len(word) for text in texts for word in [*text.split(), ""])
+    return max(longest_word, min(max(map(len, texts)), 36)) + 4

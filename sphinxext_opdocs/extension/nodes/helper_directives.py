@@ -13,11 +13,11 @@ from sphinx.util.docutils import SphinxDirective
 from sphinxext_opdocs.extension.internals import myst, names, warnings
 from sphinxext_opdocs.extension.nodes import excerpts
 from sphinxext_opdocs.extension.nodes.compact import (
+    ShortCell,
+    cell_table,
     dtype_table,
     folded,
-    make_table,
     reasons,
-    short_cell,
     signature,
     support_table,
     text_cell,
@@ -129,25 +129,27 @@ class Table(_LineDirective):
 
     def run(self) -> list[nodes.Node]:
         starts = [n for n, line in enumerate(self.content.data) if line[:1] in ("*", "-")]
-        rows: list[list[nodes.entry]] = []
+        rows: list[list[ShortCell | nodes.entry]] = []
         for start, end in zip(starts, [*starts[1:], len(self.content)], strict=False):
             if self.content.data[start][0] == "*" or not rows:
                 rows.append([])
             rows[-1].append(self._cell(start, end, is_header=len(rows) == 1))
         if not rows:
             return []
-        table = make_table(rows, "".join(self.arguments))
-        return [nodes.container("", table, classes=["op-scroll"])]
+        children = (cell for row in rows for cell in row if isinstance(cell, nodes.entry))
+        data = [[cell if isinstance(cell, ShortCell) else None for cell in row] for row in rows]
+        classes = ["op-table", f"op-{''.join(self.arguments) or 'plain'}"]
+        return [cell_table("", *children, rows=data, classes=classes)]
 
-    def _cell(self, start: int, end: int, *, is_header: bool) -> nodes.entry:
+    def _cell(self, start: int, end: int, *, is_header: bool) -> ShortCell | nodes.entry:
         text = self.content.data[start][2:]
         line = self.content_offset + start + 1
         if end - start == 1:
             if short := _SHORT_CELL.fullmatch(text):
                 mark = (short["mark"] or "").replace("\\", "")
-                return short_cell(code=short["code"], mark=mark, text="")
+                return ShortCell(code=short["code"] or "", mark=mark)
             if _PLAIN_CELL.fullmatch(text):
-                return short_cell(code="", mark="", text=text) if is_header else text_cell(text)
+                return ShortCell(text) if is_header else text_cell(text)
             if text.startswith(EXCERPT):
                 return nodes.entry("", self.excerpt(text.removeprefix(EXCERPT), line))
             if _PARAGRAPH.match(text) and not text.endswith("::"):

@@ -3,33 +3,60 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from html import escape
 from typing import Any
 
 from docutils import nodes
 from docutils.utils.math.latex2mathml import tex2mathml
 
-from sphinxext_opdocs.extension.internals import writers
 from sphinxext_opdocs.extension.nodes.compact import (
+    ShortCell,
+    cell_table,
     dtype_table,
     folded,
     formula,
     reasons,
-    short_cell,
     signature,
     support_table,
 )
 from sphinxext_opdocs.extension.nodes.html_tables import visit_dtype_table, visit_support_table
 
 
-def visit_short_cell(translator: Any, node: short_cell) -> None:
-    code = f"<code>{escape(node['code'])}</code>" if node["code"] else ""
-    mark = f" <em>{escape(node['mark'])}</em>" if node["mark"] else ""
-    is_header = isinstance(node.parent.parent, nodes.thead)
-    opening, closing = ('<th scope="col">', "</th>") if is_header else ("<td>", "</td>")
-    translator.body.append(f"{opening}{escape(node['text'])}{code}{mark}{closing}\n")
-    writers.count_cell(node)
+def visit_cell_table(translator: Any, node: cell_table) -> None:
+    head, *body = node.rows()
+    translator.body.append('<div class="op-scroll">')
+    translator.visit_table(node)  # a theme has its own classes for a table
+    translator.body.append("<thead>")
+    _write_row(translator, head, "th", ' scope="col"')
+    translator.body.append("</thead>\n<tbody>")
+    for row in body:
+        _write_row(translator, row, "td")
+    translator.body.append("</tbody>")
+    translator.depart_table(node)
+    translator.body.append("</div>\n")
     raise nodes.SkipNode
+
+
+def _write_row(
+    translator: Any, cells: Iterable[ShortCell | nodes.entry], tag: str, attributes: str = ""
+) -> None:
+    translator.body.append("<tr>")
+    for cell in cells:
+        if isinstance(cell, ShortCell):
+            code = f"<code>{escape(cell.code)}</code>" if cell.code else ""
+            mark = f" <em>{escape(cell.mark)}</em>" if cell.mark else ""
+            translator.body.append(f"<{tag}{attributes}>{escape(cell.text)}{code}{mark}")
+        else:
+            translator.body.append(translator.starttag(cell, tag, ""))
+            _write_children(translator, cell)
+        translator.body.append(f"</{tag}>\n")
+    translator.body.append("</tr>\n")
+
+
+def _write_children(translator: Any, node: nodes.Element) -> None:
+    for child in node.children:
+        child.walkabout(translator)
 
 
 def visit_signature(translator: Any, node: signature) -> None:
@@ -63,8 +90,7 @@ def visit_reasons(translator: Any, node: reasons) -> None:
 
 def visit_folded(translator: Any, node: folded) -> None:
     translator.body.append(f'<details class="op-folded"><summary>{escape(node["title"])}</summary>')
-    for child in node.children:
-        child.walkabout(translator)
+    _write_children(translator, node)
     translator.body.append("</details>\n")
     raise nodes.SkipNode
 
@@ -75,6 +101,6 @@ VISITORS: dict[type[nodes.Element], Any] = {
     reasons: visit_reasons,
     support_table: visit_support_table,
     formula: visit_formula,
-    short_cell: visit_short_cell,
+    cell_table: visit_cell_table,
     signature: visit_signature,
 }
