@@ -22,6 +22,19 @@ def test_for_sphinx(repository):
     repository.opdocs("init", "--write").refused("nothing was written")
 
 
+def test_it_names_the_package_that_only_wraps_the_operators(site):
+    site.write("../csrc/ops.cpp", OPS.replace("// Blurs an image.", ""))
+    site.write("../examples/demo.py", "torch.ops.mylib.blur(image)")
+    site.write("../mylib/__init__.py", "from .blur import blur")
+    site.write(
+        "../mylib/blur.py",
+        'def blur(x):\n    "Blurs an image."\n    return torch.ops.mylib.blur(x)',
+    )
+    (site.docs / "conf.py").unlink()
+    assert 'path = ["csrc", "mylib"]' in site.opdocs("init", "--write").passed().out
+    site.opdocs("check").passed()
+
+
 def test_without_sphinx(repository):
     (repository.docs / "conf.py").unlink()
     (repository.root / "pyproject.toml").write_text('[project]\nname = "mine"')

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from functools import cached_property
 
@@ -24,6 +24,19 @@ def with_wrappers(library: Library, modules: Modules, spec: ReaderSpec) -> Libra
     finder = _Finder(modules, spec, library.namespace)
     operators = (replace(op, wrappers=tuple(finder.of(op.name))) for op in library.operators)
     return replace(library, operators=tuple(operators))
+
+
+def files_with_wrappers(modules: Modules, namespace: str, operators: Set[str]) -> Iterator[str]:
+    """Those that seem to have one. Nothing is parsed."""
+    for file in modules.files:
+        text = modules.text(file)
+        namesakes = operators & set(_TOP_LEVEL_FUNCTION.findall(text))
+        if any(_mentions(text, namespace, operator) for operator in namesakes):
+            yield file
+
+
+def _mentions(text: str, namespace: str, operator: str) -> bool:
+    return bool(re.search(rf"(ops|_C|{namespace})\w*(\.|::){operator}\b", text))
 
 
 class _Finder:
@@ -55,10 +68,13 @@ class _Finder:
     def _holders(self, operator: str) -> Iterator[str]:
         """The modules whose function of that name calls the operator or defines it."""
         for file in self._files_by_function.get(operator, ()):
-            function = self._function(f"{name_of(file)}.{operator}")
-            text = ast.unparse(function.node) if function else ""
-            if re.search(rf"(ops|_C|{self._namespace})\w*(\.|::){operator}\b", text):
-                yield name_of(file)
+            module = name_of(file)
+            # After `from .blur import blur`, the package's attribute is no longer the module.
+            for holder in module, module.rpartition(".")[0]:
+                if function := self._function(f"{holder}.{operator}"):
+                    if _mentions(ast.unparse(function.node), self._namespace, operator):
+                        yield holder
+                    break
 
     @cached_property
     def _files_by_function(self) -> dict[str, list[str]]:

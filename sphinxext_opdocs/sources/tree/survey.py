@@ -12,6 +12,7 @@ from sphinxext_opdocs.sources.cpp.functions import Functions
 from sphinxext_opdocs.sources.cpp.project import Project
 from sphinxext_opdocs.sources.pysource import reader as python
 from sphinxext_opdocs.sources.pysource.modules import Modules
+from sphinxext_opdocs.sources.pysource.wrappers import files_with_wrappers
 from sphinxext_opdocs.support.memo import Memo
 
 #: What most projects call the extension whose name the build sets.
@@ -19,12 +20,13 @@ _USUAL_NAME = "_C"
 
 
 def files_by_namespace(paths: list[Path]) -> dict[str, set[Path]]:
-    """The files with its definitions and its C++ kernels. torch's own namespace is left out."""
+    """The files with its definitions, C++ kernels and wrappers. torch's own is left out."""
     memo = Memo()
     with contextlib.redirect_stdout(io.StringIO()):  # progress, which no parent process shows
         project = Project((path for path in paths if path.suffix != ".py"), {}, memo)
     in_cpp = cpp.scan(Functions(project), is_thorough=False).operators
-    in_python = python.read(Modules((path for path in paths if path.suffix == ".py"), memo))[0]
+    modules = Modules((path for path in paths if path.suffix == ".py"), memo)
+    in_python = python.read(modules)[0]
     registry = namespaces.settled(in_cpp, _USUAL_NAME) + in_python
     found: dict[str, set[Path]] = {name: set() for name in sorted(registry.namespaces - {"aten"})}
     places = [(d.namespace, d.overload.location) for d in registry.definitions]
@@ -36,4 +38,7 @@ def files_by_namespace(paths: list[Path]) -> dict[str, set[Path]]:
     for namespace, place in places:
         if place and namespace in found:
             found[namespace].add(Path(place.file))
+    for namespace, files in found.items():
+        names = {d.name for d in registry.definitions if d.namespace == namespace}
+        files.update(map(Path, files_with_wrappers(modules, namespace, names)))
     return found
