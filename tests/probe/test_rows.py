@@ -109,6 +109,21 @@ def test_rows(site):
     assert marks["float16"] not in (marks["float32"], marks["float64"])
 
 
+def test_an_optional_tensor_follows_only_if_the_call_looks_at_it(site):
+    more = """
+    def shifted(x, shift=None, starts=None, ends=None):
+        assert shift is None or shift.dtype == x.dtype, "dtype"
+        if starts is not None and ends is not None:
+            assert starts.dtype == ends.dtype == torch.int64, "dtype"
+        return floats(x) * 2 if shift is None else floats(x) + shift
+
+    optional = ", ".join(f"Tensor? {name}=None" for name in ("shift", "starts", "ends"))
+    define(f"shifted(Tensor x, {optional}) -> Tensor", shifted)
+    """
+    site.library(LIBRARY + more, probe=True)
+    assert rows(site, "--include", "shifted")["shifted"]["followers"] == ["shift"]
+
+
 def test_a_tolerance_can_be_set(site):
     site.library(LIBRARY, probe={"compare": {"fp16": 2}})
     assert rows(site, "--include", "careless")["careless"]["supported"] == BOTH

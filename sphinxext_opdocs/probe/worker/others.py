@@ -13,6 +13,7 @@ from sphinxext_opdocs.probe.worker.roles import Call
 from sphinxext_opdocs.probe.worker.trials import Trials, out_spec
 
 _MAX_GUESSES = 40
+_UNUSUAL = ("complex128", "bool", "float8_e5m2")
 
 
 def followers(call: Call, ran: Mapping[str, Cell]) -> list[str]:
@@ -42,7 +43,19 @@ def optional_followers(trials: Trials, call: Call, ran: Mapping[str, Cell]) -> l
     """The tensors that the judged call lacks, and that change with T when they are given."""
     another = _in_another_dtype(call, ran)
     calls = with_optional_tensors(trials, call.recipe).items()
-    return [n for n, recipe in calls if another and _follows(trials, n, recipe, call, another)]
+    return [
+        name
+        for name, recipe in calls
+        if another
+        and _follows(trials, name, recipe, call, another)
+        and _is_looked_at(trials, name, recipe)
+    ]
+
+
+def _is_looked_at(trials: Trials, name: str, recipe: Recipe) -> bool:
+    """A tensor that this call ignores takes any dtype, whichever it needs in another call."""
+    outcomes = (trials.attempt(retyped(recipe, [name], dtype)) for dtype in _UNUSUAL)
+    return any(outcome.is_refusal for outcome in outcomes)
 
 
 def accepted(
