@@ -4,7 +4,7 @@
 
 Times are CPU seconds of the build and its children. The builds that are compared take turns, and
 the median of each counts. Set OPDOCS_CACHE_DIR to keep the measured dtypes between runs; they are
-made beforehand either way.
+made beforehand either way. A build's peak memory is never given as less than this script's own.
 """
 
 import compileall

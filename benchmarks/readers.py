@@ -13,7 +13,6 @@ import time
 from pathlib import Path
 
 from sphinxext_opdocs.sources import kinds
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
 
 ARGUMENT = "  - name: a{}\n    type: const at::Tensor &\n    dynamic_type: at::Tensor\n    is_nullable: false\n"
 #: Kind to (bytes, the text around the entries, one entry).
@@ -46,7 +45,8 @@ def measure(kind: str, path: Path) -> None:
     __import__(f"{kinds.KINDS[kind].package}.reader")
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     started = time.process_time()
-    count = len(kinds.read(ReaderSpec(name="n", kind=kind, paths=(path,))).operators)
+    spec = kinds.KINDS[kind].spec(name="n", kind=kind, paths=(path,))
+    count = len(kinds.read(spec).operators)
     grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
     size = path.stat().st_size / 1e6
     print(
