@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import linecache
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -134,8 +133,7 @@ def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterato
         reason = "does not exist, but 'wrappers' names it. Rename or remove it."
         yield stale.unusable_name(f"{source}::{name}", spec.location, reason)
     for problem in library.problems:
-        line = linecache.getline(problem.location.file, problem.location.line)
-        yield gaps.unreadable(source, problem, line)
+        yield gaps.unreadable(source, problem)
     for problem in overlays.problems:
         yield gaps.unused_part(source, problem)
     for row in overlays.unmatched:

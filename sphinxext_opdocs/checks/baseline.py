@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Container, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Container, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import get_args
 
 from sphinxext_opdocs.checks.findings import Finding, Subtype
@@ -31,6 +31,8 @@ class Verdict:
     new: tuple[Finding, ...]
     known: tuple[Finding, ...] = ()
     needless: tuple[Line, ...] = ()
+    #: The lines that know their findings by a former address, each with today's addresses.
+    outdated: Mapping[Line, Sequence[str]] = field(default_factory=dict)
 
     @property
     def findings(self) -> list[Finding]:
@@ -52,20 +54,41 @@ def parse(text: str, file: str) -> list[Line]:
 
 def judge(findings: Sequence[Finding], lines: Sequence[Line], present: Container[str]) -> Verdict:
     """*present* has the address of each operator that this build has."""
+    outdated = _outdated_lines(lines, findings)
     excused, found = set(map(text_of, lines)), set(map(text_of, findings))
-    unused = [line for line in lines if text_of(line) not in found]
+    for line, addresses in outdated.items():
+        excused.update(f"{line.subtype} {address}" for address in addresses)
+    unused = [line for line in lines if text_of(line) not in found and line not in outdated]
     return Verdict(
         new=tuple(finding for finding in findings if text_of(finding) not in excused),
         known=tuple(finding for finding in findings if text_of(finding) in excused),
         needless=tuple(line for line in unused if not _is_for_another_build(line, present)),
+        outdated=outdated,
     )
 
 
-def updated(text: str, dropped: Collection[Line], added: Collection[Finding]) -> str:
-    """Every other line stays as it is, where it is."""
-    dropped_numbers = {line.location.line for line in dropped}
-    lines = re.findall(".*\n|.+", text)
-    kept = "".join(line for number, line in enumerate(lines, 1) if number not in dropped_numbers)
+def _outdated_lines(lines: Sequence[Line], findings: Sequence[Finding]) -> dict[Line, list[str]]:
+    successors: dict[tuple[str, str], set[str]] = {}
+    for finding in findings:
+        for former in finding.former_addresses:
+            successors.setdefault((finding.subtype, former), set()).add(finding.address)
+    return {
+        line: sorted(successors[line.subtype, line.address])
+        for line in lines
+        if (line.subtype, line.address) in successors
+    }
+
+
+def updated(text: str, verdict: Verdict, added: Collection[Finding]) -> str:
+    """Needless lines go, and outdated ones get today's addresses. All else stays as it is."""
+    texts = dict(enumerate(re.findall(".*\n|.+", text), 1))
+    for line in verdict.needless:
+        del texts[line.location.line]
+    for line, addresses in verdict.outdated.items():
+        old = texts[line.location.line].removesuffix("\n")
+        renamed = (old.replace(line.address, address, 1) + "\n" for address in addresses)
+        texts[line.location.line] = "".join(renamed)
+    kept = "".join(texts.values())
     if added and kept and not kept.endswith("\n"):
         kept += "\n"
     return kept + "".join(f"{gap}\n" for gap in sorted(set(map(text_of, added))))

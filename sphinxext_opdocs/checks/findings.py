@@ -44,6 +44,8 @@ class Finding:
     address: str
     location: Location | None
     message: str
+    #: What the baseline of an earlier release may have in place of ``address``.
+    former_addresses: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import zlib
-from pathlib import PurePath
-
 from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.checks.problem_addresses import address_of, former_addresses_of
 from sphinxext_opdocs.model import Location, Problem
 
 
@@ -26,12 +24,12 @@ def unlisted(address: str, location: Location | None) -> Finding:
     return Finding("unlisted", address, location, f"{address} is on no page. {remedy}")
 
 
-def unreadable(source: str, problem: Problem, line_text: str) -> Finding:
+def unreadable(source: str, problem: Problem) -> Finding:
     message = (
         f"a declaration in the source {source!r} cannot be read: {problem.message}. "
         "Correct it, so that it is shown and checked."
     )
-    return Finding("source", _address(source, problem, line_text), problem.location, message)
+    return _of_problem(source, problem, message)
 
 
 def unreached(address: str, location: Location | None) -> Finding:
@@ -45,14 +43,12 @@ def unreached(address: str, location: Location | None) -> Finding:
 
 
 def unused_part(source: str, problem: Problem) -> Finding:
-    return Finding("source", _address(source, problem, ""), problem.location, problem.message)
+    return _of_problem(source, problem, problem.message)
 
 
-def _address(source: str, problem: Problem, line_text: str) -> str:
-    """It has no name, so a baseline knows it by its file and the text of its line."""
-    code = zlib.crc32(f"{line_text.strip()}{problem.message}".encode("utf-8", "replace"))
-    file = "".join(PurePath(problem.location.file).name.split())
-    return f"{source}::{file}@{code:08x}"
+def _of_problem(source: str, problem: Problem, message: str) -> Finding:
+    address, former = address_of(source, problem), former_addresses_of(source, problem)
+    return Finding("source", address, problem.location, message, former)
 
 
 def garbled(address: str, problem: Problem) -> Finding:

@@ -21,18 +21,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     result = run_gate(options, baseline_may_be_missing=True)
-    file, needless = result.baseline_file, result.verdict.needless
+    file, verdict = result.baseline_file, result.verdict
     if file is None:
         key = "[tool.opdocs] baseline" if is_toml(result.conf) else "opdocs_baseline"
         raise OpdocsError(f"{result.conf} names no baseline. Add: {key} = 'opdocs-baseline.txt'")
     is_new = not file.exists()
-    unexcused = result.shown(result.verdict.new)
+    unexcused = result.shown(verdict.new)
     added = unexcused if options.add or is_new else []
-    if added or needless or is_new:
+    if added or verdict.needless or verdict.outdated or is_new:
         text = baseline.HEADER if is_new else read_text(file)
-        rewrite_text(file, baseline.updated(text, needless, added))
+        rewrite_text(file, baseline.updated(text, verdict, added))
     count = len(set(map(baseline.text_of, added)))
-    print(f"{file}: {count} lines added, {len(needless)} dropped", file=sys.stderr)
+    print(f"{file}: {count} lines added, {len(verdict.needless)} dropped", file=sys.stderr)
+    if verdict.outdated:
+        print(f"{len(verdict.outdated)} lines now have their problem's code.", file=sys.stderr)
     if unexcused and not added:
         print(
             f"{len(unexcused)} findings are not in it. Mend them, or pass --add.", file=sys.stderr

@@ -36,7 +36,8 @@ def decode(data: object, record: type[R]) -> R:
         return _converter.structure(data, record)
     except (cattrs.BaseValidationError, ValueError) as error:
         faults = cattrs.transform_error(error, record.__name__.lower(), _describe)
-        raise OpdocsError(faults[0].replace(" @ ", " at ")) from None
+        fault = faults[0].replace(" @ ", " at ")
+        raise OpdocsError(fault, code="bad-value", cause=fault) from None
 
 
 def _describe(error: BaseException, expected: object) -> str:

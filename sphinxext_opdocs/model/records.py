@@ -9,7 +9,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.location import Location
+from sphinxext_opdocs.support.problem_codes import ProblemCode
 
 Answer = Literal["yes", "no", "unknown"]
 #: A dtype that runs and gives other numbers than the reference is suspect.
@@ -28,6 +30,18 @@ class Problem:
 
     location: Location
     message: str
+    #: The kind of problem, which stays the same when the message is reworded.
+    code: ProblemCode = "other"
+    #: The user's own words that the message quotes, such as the name of a macro.
+    subject: str = ""
+    #: Another program's words that the message quotes, such as those of the YAML parser.
+    cause: str = ""
+
+    @classmethod
+    def of_error(cls, error: OpdocsError, location: Location) -> Problem:
+        """*location* is that of the declaration, for an error that knows no closer one."""
+        place = error.location or location
+        return cls(place, error.message, error.code, error.subject, error.cause)
 
 
 @dataclass(frozen=True)

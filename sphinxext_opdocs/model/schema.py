@@ -32,7 +32,10 @@ _ALIAS = re.compile(
 
 
 class SchemaError(OpdocsError):
-    """The text is not a schema."""
+    """The text is not a schema. *subject* is the part of it that the message quotes."""
+
+    def __init__(self, message: str, subject: str = "") -> None:
+        super().__init__(message, code="bad-schema", subject=subject)
 
 
 @dataclass(frozen=True)
@@ -139,10 +142,10 @@ def _scan(text: str) -> Iterator[tuple[str, int, int]]:
         elif awaited and token == awaited[-1]:
             awaited.pop()
         elif token in (")", "]", "}", "'", '"'):
-            raise SchemaError(f"unmatched {token}")
+            raise SchemaError(f"unmatched {token}", token)
         yield token, match.start(), len(awaited)
     if awaited:
-        raise SchemaError(f"missing {awaited[-1]}")
+        raise SchemaError(f"missing {awaited[-1]}", awaited[-1])
 
 
 def _split_group(text: str) -> tuple[str, str]:
@@ -161,9 +164,9 @@ def _parse_parameters(text: str) -> tuple[Parameter, ...]:
         declared, *default = split_outside_brackets(part, "=")
         type_, name = _split_declaration(declared)
         if not name and type_ != "...":
-            raise SchemaError(f"argument {part!r} needs a type and a name")
+            raise SchemaError(f"argument {part!r} needs a type and a name", part)
         if default and not all(default):
-            raise SchemaError(f"argument {name!r} has no default after '='")
+            raise SchemaError(f"argument {name!r} has no default after '='", name)
         parameters.append(Parameter(type_, name, "=".join(default) or None, keyword_only))
     return tuple(parameters)
 
@@ -172,7 +175,7 @@ def _parse_results(text: str) -> tuple[tuple[Parameter, ...] | None, bool]:
     if not text:
         return None, False
     if not text.startswith("->"):
-        raise SchemaError(f"expected '->' before {text[:40]!r}")
+        raise SchemaError(f"expected '->' before {text[:40]!r}", text[:40])
     text = text[2:].strip()
     parenthesised = text.startswith("(") and not _split_group(text)[1]
     if parenthesised:
@@ -184,6 +187,6 @@ def _parse_results(text: str) -> tuple[tuple[Parameter, ...] | None, bool]:
 def _split_declaration(text: str) -> tuple[str, str]:
     text = " ".join(text.split())
     if text != "..." and not _TYPE.match(text):
-        raise SchemaError(f"expected a type, found {text[:40]!r}")
+        raise SchemaError(f"expected a type, found {text[:40]!r}", text[:40])
     name = _NAME_AT_END.search(text)
     return (text[: name.start()].strip(), name[0]) if name else (text, "")

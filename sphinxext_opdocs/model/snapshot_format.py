@@ -115,9 +115,11 @@ def read(path: Path) -> Library:
         try:
             operator = _completed(codec.decode(item, Operator), location)
             if operators.setdefault(operator.name, operator) is not operator:
-                raise OpdocsError(f"{operator.name!r} appears twice")
+                raise OpdocsError(
+                    f"{operator.name!r} appears twice", code="duplicate", subject=operator.name
+                )
         except OpdocsError as error:
-            problems.append(Problem(location, error.message))
+            problems.append(Problem.of_error(error, location))
     if not operators:
         cause = f" ({problems[0].message})" if problems else ""
         raise OpdocsError(f"the snapshot has no operator{cause}. {_REMAKE}", Location(str(path)))
@@ -193,9 +195,13 @@ def _operator_lines(text: str) -> Iterator[int]:
 
 def _completed(operator: Operator, location: Location) -> Operator:
     if not operator.name or not operator.overloads:
-        raise OpdocsError("an operator needs a name and an overload")
+        raise OpdocsError("an operator needs a name and an overload", code="incomplete-entry")
     if len({overload.name for overload in operator.overloads}) < len(operator.overloads):
-        raise OpdocsError(f"two overloads of {operator.name!r} have one name")
+        raise OpdocsError(
+            f"two overloads of {operator.name!r} have one name",
+            code="duplicate",
+            subject=operator.name,
+        )
     overloads = tuple(
         overload
         if overload.signature

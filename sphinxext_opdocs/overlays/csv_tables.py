@@ -143,7 +143,7 @@ def _unused_answers(header: Row, rows: list[Row], used: set[int]) -> Iterator[Pr
         is_typelike = re.search(r"[a-z]\d", title) or get_close_matches(title, dtypes.MEASURED)
         is_like_the_others = in_words or (answers_in_digits and not _COUNTS.fullmatch(title))
         if is_typelike or (is_like_the_others and 2 * len(answers) >= len(cells)):
-            yield Problem(header.location, message)
+            yield Problem(header.location, message, "unknown-column", header[column])
 
 
 def _statements(

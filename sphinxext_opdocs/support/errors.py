@@ -6,15 +6,30 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from sphinxext_opdocs.support.location import Location
+from sphinxext_opdocs.support.problem_codes import ProblemCode
 
 
 class OpdocsError(Exception):
-    """Bad input. The message gives the cause and the remedy."""
+    """Bad input. The message gives the cause and the remedy.
 
-    def __init__(self, message: str, location: Location | None = None) -> None:
+    An error that costs only one declaration becomes a ``Problem``, which explains the keywords.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        location: Location | None = None,
+        *,
+        code: ProblemCode = "other",
+        subject: str = "",
+        cause: str = "",
+    ) -> None:
         super().__init__(message, location)
         self.message = message
         self.location = location
+        self.code = code
+        self.subject = subject
+        self.cause = cause
 
     def __str__(self) -> str:
         return f"{self.location}: {self.message}" if self.location else self.message

@@ -32,7 +32,7 @@ class Record(dict[str, Value]):
     def text(self, key: str, default: str = "") -> str:
         value = self.get(key, default)
         if not isinstance(value, str):
-            raise OpdocsError(f"{key!r} must be text")
+            raise OpdocsError(f"{key!r} must be text", code="bad-value", subject=key)
         return value
 
     def flag(self, key: str) -> bool:
@@ -41,13 +41,15 @@ class Record(dict[str, Value]):
     def sequence(self, key: str) -> list[Value]:
         value = self.get(key) or []
         if not isinstance(value, list):
-            raise OpdocsError(f"{key!r} must be a list")
+            raise OpdocsError(f"{key!r} must be a list", code="bad-value", subject=key)
         return value
 
     def records(self, key: str) -> list[Record]:
         items = self.sequence(key)
         if not all(isinstance(item, Record) for item in items):
-            raise OpdocsError(f"each item of {key!r} must be a mapping")
+            raise OpdocsError(
+                f"each item of {key!r} must be a mapping", code="bad-value", subject=key
+            )
         return [item for item in items if isinstance(item, Record)]
 
     def words(self, key: str) -> list[str]:
@@ -55,7 +57,7 @@ class Record(dict[str, Value]):
         value = self.get(key, "")
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
-            raise OpdocsError(f"{key!r} must be a list of words")
+            raise OpdocsError(f"{key!r} must be a list of words", code="bad-value", subject=key)
         words = (word.strip() for item in items for word in str(item).split(","))
         return [word for word in words if word not in ("", "~")]
 
@@ -71,7 +73,9 @@ def parse(text: str, start: Location) -> tuple[Value, list[OpdocsError]]:
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         if "nesting depth" in problem:  # libyaml's own limit, met while it looks ahead
             check_depth(MAX_DEPTH + 1, Location(start.file, line))
-        raise OpdocsError(f"invalid YAML: {problem}", Location(start.file, line)) from None
+        raise OpdocsError(
+            f"invalid YAML: {problem}", Location(start.file, line), code="bad-yaml", cause=problem
+        ) from None
     return value, repeats
 
 
@@ -110,7 +114,12 @@ def _compose(text: str, start: Location, repeats: list[OpdocsError]) -> Value:
                 value = _record(value, place(opening), repeats)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                raise OpdocsError(f"invalid YAML: no anchor &{event.anchor}", place(event))
+                raise OpdocsError(
+                    f"invalid YAML: no anchor &{event.anchor}",
+                    place(event),
+                    code="bad-yaml",
+                    subject=str(event.anchor),
+                )
             value, weight = anchors[event.anchor]
             size += weight
             check_size(size, place(event), "the text that the YAML aliases expand to")
@@ -132,10 +141,13 @@ def _record(items: list[Value], location: Location, repeats: list[OpdocsError]) 
             merged = _merged(value, location) | merged
         elif isinstance(key, _Scalar):
             if key == "func" and key in own:
-                raise OpdocsError("two 'func' keys in one entry; a '- ' is missing", location)
+                raise OpdocsError(
+                    "two 'func' keys in one entry; a '- ' is missing", location, code="duplicate"
+                )
             if key in own and _meaning(own[key]) != _meaning(value):
                 message = f"the key {key!r} is given twice, and only the last one counts"
-                repeats.append(OpdocsError(message, Location(location.file, key.line)))
+                place = Location(location.file, key.line)
+                repeats.append(OpdocsError(message, place, code="duplicate", subject=str(key)))
             own[str(key)] = value
     record = Record()
     record.line = location.line
@@ -156,6 +168,8 @@ def _merged(value: Value, location: Location) -> dict[str, Value]:
     merged: dict[str, Value] = {}
     for mapping in value if isinstance(value, list) else [value]:
         if not isinstance(mapping, Record):
-            raise OpdocsError("'<<' must be given a mapping, or a list of mappings", location)
+            raise OpdocsError(
+                "'<<' must be given a mapping, or a list of mappings", location, code="bad-yaml"
+            )
         merged = mapping | merged
     return merged

@@ -16,14 +16,14 @@ from sphinxext_opdocs.support.limits import LimitError, check_count
 
 
 @contextmanager
-def reporting_faults(location: Location, report: Callable[[Location, str], None]) -> Iterator[None]:
+def reporting_faults(location: Location, report: Callable[[Problem], None]) -> Iterator[None]:
     """A fault inside costs the declaration at *location*, and the rest still loads."""
     try:
         yield
     except LimitError as error:
         raise LimitError(error.message, error.location or location) from None
     except OpdocsError as error:
-        report(error.location or location, error.message)
+        report(Problem.of_error(error, location))
 
 
 class Collector:
@@ -42,8 +42,8 @@ class Collector:
     def declaration(self, location: Location) -> AbstractContextManager[None]:
         return reporting_faults(location, self.report)
 
-    def report(self, location: Location, message: str) -> None:
-        self.problems.append(Problem(location, message))
+    def report(self, problem: Problem) -> None:
+        self.problems.append(problem)
 
     def library(self, spec: ReaderSpec, namespace: str | None = None) -> Library:
         if namespace is None:

@@ -24,7 +24,9 @@ def parse_condition(text: str) -> Condition:
 class _Parser:
     def __init__(self, text: str) -> None:
         self._tokens = deque(_TOKEN.findall(text))
-        self._fault = OpdocsError(f"cannot evaluate the condition {text!r}")
+        self._fault = OpdocsError(
+            f"cannot evaluate the condition {text!r}", code="bad-condition", subject=text
+        )
 
     def whole(self) -> Condition:
         condition = self._any_of(0)

@@ -43,7 +43,9 @@ class Definition:
             overload = schema.to_overload(location)
         if not own_namespace and not namespace:
             raise OpdocsError(
-                f"{name!r} is defined outside a library macro, so its namespace is unknown"
+                f"{name!r} is defined outside a library macro, so its namespace is unknown",
+                code="no-namespace",
+                subject=name,
             )
         return cls(own_namespace or namespace, name, overload)
 
@@ -65,7 +67,7 @@ class Kernel:
     def parse(cls, text: str, namespace: str, key: str, function: Any) -> Kernel:
         named = _NAME.fullmatch(text.partition("(")[0])
         if not named:
-            raise OpdocsError(f"{text!r} is no operator's name")
+            raise OpdocsError(f"{text!r} is no operator's name", code="bad-kernel", subject=text)
         name = dotted(named["name"], named["overload"]).removesuffix(".default")
         key = CATCH_ALL if key in ("", "CatchAll") else key
         return cls(named["namespace"] or namespace, name, key, function)
@@ -85,8 +87,8 @@ class Registry:
         self.definitions.append(definition)
         check_count(len(self.definitions), definition.overload.location)
 
-    def report(self, location: Location, message: str, namespace: str = "") -> None:
-        self.problems.append((namespace, Problem(location, message)))
+    def report(self, problem: Problem, namespace: str = "") -> None:
+        self.problems.append((namespace, problem))
 
     def declaration(self, location: Location, namespace: str = "") -> AbstractContextManager[None]:
         return reporting_faults(location, partial(self.report, namespace=namespace))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.model import Location, Problem
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.support import yaml_text
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -20,7 +20,7 @@ _ITEM_START = re.compile(r"^-(?=\s)", re.MULTILINE)
 def parse(text: str, start: Location, collector: Collector) -> Value:
     value, repeats = yaml_text.parse(text, start)
     for repeat in repeats:
-        collector.report(repeat.location or start, repeat.message)
+        collector.report(Problem.of_error(repeat, start))
     return value
 
 
@@ -42,7 +42,8 @@ def entries(path: Path, collector: Collector) -> Iterator[tuple[Record, Location
                 yield item, Location(file, line)
             else:
                 line = getattr(item, "line", line)
-                collector.report(Location(file, line), "an entry must be a mapping")
+                message = "an entry must be a mapping"
+                collector.report(Problem(Location(file, line), message, "bad-value"))
 
 
 def _parse_items_apart(

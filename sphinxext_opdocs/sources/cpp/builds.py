@@ -19,7 +19,10 @@ def builds_of(tokens: list[Token]) -> list[tuple[tuple[str, ...], list[Token]]]:
     choices = {frozenset((g, negated(g))): (g, negated(g)) for g in inner if g not in around}
     choices = {pair: both for pair, both in choices.items() if not pair & around}
     if len(choices) > _MAX_CONDITIONS:
-        raise OpdocsError(f"more than {_MAX_CONDITIONS} conditions split it. Set some in 'defines'")
+        raise OpdocsError(
+            f"more than {_MAX_CONDITIONS} conditions split it. Set some in 'defines'",
+            code="too-many-conditions",
+        )
     builds: dict[frozenset[tuple[str, ...]], tuple[str, ...]] = {}
     for chosen in product(*choices.values()):
         kept = frozenset(filter(around.union(chosen).issuperset, regions))

@@ -27,7 +27,7 @@ def closing_of(tokens: Sequence[Token], opening: int) -> int:
             return index
         if depth == 1 and tokens[index].text == ";" and tokens[opening].text == "(":
             break
-    raise OpdocsError("the call has no closing parenthesis")
+    raise OpdocsError("the call has no closing parenthesis", code="unclosed-call")
 
 
 def arguments_of(tokens: Sequence[Token], opening: int) -> Arguments:
@@ -61,7 +61,11 @@ def string_of(tokens: Sequence[Token], constants: Mapping[str, str]) -> str:
         elif token.text == "," and parts:
             break  # the options of torch::schema
         elif token.text not in _TRANSPARENT:
-            raise OpdocsError(f"the schema is built from {token.text}, not from string literals")
+            raise OpdocsError(
+                f"the schema is built from {token.text}, not from string literals",
+                code="computed-schema",
+                subject=token.text,
+            )
     return "".join(parts)
 
 

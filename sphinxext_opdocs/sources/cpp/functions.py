@@ -53,7 +53,9 @@ class Head:
         calls = (n for n, pair in enumerate(pairwise(texts)) if pair == (name, "("))
         opening = next(calls, -1) + 1 if name else closing_of(tokens, 0) + 1
         if not opening or opening == len(texts):
-            raise OpdocsError(f"the function {name} cannot be read")
+            raise OpdocsError(
+                f"the function {name} cannot be read", code="unreadable-function", subject=name
+            )
         given = arguments_of(tokens, opening) if texts[opening] == "(" else []
         after = closing_of(tokens, opening) + 1 if given else opening
         brace = next((n for n in range(after, len(texts)) if texts[n] == "{"), len(texts))

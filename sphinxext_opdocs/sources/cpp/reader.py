@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sphinxext_opdocs.model import Library, Location
+from sphinxext_opdocs.model import Library, Location, Problem
 from sphinxext_opdocs.sources.common.registry import Registry
 from sphinxext_opdocs.sources.cpp import CppSpec, namespaces
 from sphinxext_opdocs.sources.cpp.functions import Functions
@@ -77,4 +77,4 @@ def _report_templates(registry: Registry, project: Project) -> None:
         item for item in registry.problems if item[1].location.file not in templates
     )
     for file in sorted(templates & lines.keys()):
-        registry.report(Location(file, lines[file]), _TEMPLATE)
+        registry.report(Problem(Location(file, lines[file]), _TEMPLATE, "template-file"))

@@ -71,7 +71,12 @@ class Scanner:
             if is_include or token.text.isidentifier():
                 with self._registry(self._block).declaration(token.location, self._namespace):
                     if is_include:
-                        raise OpdocsError(f"{token.text.strip()} is not found. Add it to 'path'")
+                        include = token.text.strip()
+                        raise OpdocsError(
+                            f"{include} is not found. Add it to 'path'",
+                            code="missing-include",
+                            subject=include,
+                        )
                     self._visit_name(index)
 
     @property
@@ -100,7 +105,9 @@ class Scanner:
         macro, arguments = self._text(index), arguments_of(self._tokens, index + 1)
         is_value = macro.startswith("MAKE_")
         if len(arguments) < 2 - is_value or not all(arguments):
-            raise OpdocsError("the library macro needs a namespace and a variable")
+            raise OpdocsError(
+                "the library macro needs a namespace and a variable", code="bad-library-macro"
+            )
         words = [token.text for token in arguments[0] if re.match(r"\w", token.text)]
         # An unknown macro, as in CONCAT(TORCH_EXTENSION_NAME, _ops), joins its arguments.
         namespace = "".join(words[1:] or words)
@@ -210,7 +217,11 @@ class Scanner:
             kernel = Kernel.parse(name, scope.namespace, key, calls.function_in(arguments[-1]))
         except OpdocsError as error:
             if self._found.is_thorough:
-                raise OpdocsError(f"a kernel is left out: {error.message}") from None
+                raise OpdocsError(
+                    f"a kernel is left out: {error.message}",
+                    code="bad-kernel",
+                    subject=error.subject,
+                ) from None
         else:
             self._found.operators.kernels.append(kernel)
 
@@ -236,15 +247,17 @@ class Scanner:
         first = "".join(token.value for token in arguments[0] if token.is_string)
         is_for_kernels = self._block.key or re.search("IMPL|DISPATCH", name)
         if not is_for_kernels and (any(scopes) or "->" in first):
-            # Baselines of the kind `cpp` know this warning by its words.
-            rest = (
-                f". {_ADD_ITS_FILE}"
-                if self._found.is_thorough
-                else ", and only a compiler can tell"
+            raise OpdocsError(
+                f"the macro {name} may define an operator. {_ADD_ITS_FILE}",
+                code="unknown-macro",
+                subject=name,
             )
-            raise OpdocsError(f"the macro {name} may define an operator{rest}")
         if self._found.is_thorough and (any(scopes) or re.fullmatch(r"[\w:.]+", first)):
-            raise OpdocsError(f"the macro {name} may register a kernel. {_ADD_ITS_FILE}")
+            raise OpdocsError(
+                f"the macro {name} may register a kernel. {_ADD_ITS_FILE}",
+                code="unknown-macro",
+                subject=name,
+            )
 
     def _follow_helper(self, call: Token, arguments: Arguments, scopes: list[Scope | None]) -> None:
         functions = self._found.functions
@@ -252,7 +265,11 @@ class Scanner:
         helpers = [function for function in named if function.has_body]
         helpers = [f for f in helpers if f.span.file == call.file] or helpers
         if not helpers and self._found.is_thorough and not any(s and s.is_module for s in scopes):
-            raise OpdocsError(f"the function {call.text} may define operators. {_ADD_ITS_FILE}")
+            raise OpdocsError(
+                f"the function {call.text} may define operators. {_ADD_ITS_FILE}",
+                code="unknown-function",
+                subject=call.text,
+            )
         for helper in helpers if len(self._callers) < _MAX_NESTED_HELPERS else ():
             names = [parameter.name for parameter in functions.parameters(helper)]
             bound = {name: scope for name, scope in zip(names, scopes, strict=False) if scope}

@@ -135,7 +135,7 @@ def _as_sparse(targets: set[_Target]) -> set[_Target]:
 
 def _as_pair(item: Value) -> tuple[str, str]:
     if not isinstance(item, list) or len(item) != 2:
-        raise OpdocsError("each of 'backend_type_pairs' must be [backend, type]")
+        raise OpdocsError("each of 'backend_type_pairs' must be [backend, type]", code="bad-value")
     return str(item[0]), str(item[1])
 
 
@@ -145,7 +145,7 @@ def _expand(pairs: Iterable[tuple[str, str]]) -> set[_Target]:
     for backend, type_name in pairs:
         names = _GROUPS.get(type_name) or [dtypes.from_spelling(type_name) or ""]
         if not all(names):
-            raise OpdocsError(f"{type_name!r} is no type")
+            raise OpdocsError(f"{type_name!r} is no type", code="bad-value", subject=type_name)
         *layout, device = re.split(r"(?<=.)(?=CPU|CUDA)", backend)
         targets |= {_Target("".join(layout).lower(), device.lower(), dtype) for dtype in names}
     return targets

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.model import Location, Problem
 from sphinxext_opdocs.sources.common import yaml_entries
 from sphinxext_opdocs.sources.common.collecting import Collector
 from sphinxext_opdocs.sources.common.guards import Guards
@@ -17,6 +17,7 @@ from sphinxext_opdocs.support.yaml_text import Record
 
 # Files that include each other twice over multiply without ever nesting deeply.
 _SMALLEST_INCLUDE = 16 * 1024
+_UNCLOSED = "the block has no closing ']]'"
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def read_blocks(path: Path, collector: Collector) -> list[Block]:
         with collector.declaration(location):
             record = yaml_entries.parse(text, Location(location.file, location.line + 1), collector)
             if not isinstance(record, Record):
-                raise OpdocsError("a block must be a mapping")
+                raise OpdocsError("a block must be a mapping", code="bad-value")
             blocks.append(Block(record, location, guards))
     return blocks
 
@@ -61,7 +62,7 @@ class _Scanner:
             if line == "[[":
                 # As the generator does, a second opener discards what came before it.
                 if opened and any(part.lstrip().startswith("name:") for part in body):
-                    self._collector.report(opened, "the block has no closing ']]'")
+                    self._report_bracket(opened, _UNCLOSED)
                 opened, body = Location(str(path), number), []
             elif opened and line == "]]":
                 yield "\n".join(body), opened, self._guards.conditions()
@@ -72,14 +73,17 @@ class _Scanner:
                 location = Location(str(path), number)
                 yield from self._include(line[6:].strip(), (*parents, path.resolve()), location)
             elif line == "]]":
-                self._collector.report(Location(str(path), number), "this ']]' has no opening '[['")
+                self._report_bracket(Location(str(path), number), "this ']]' has no opening '[['")
             elif continued or line.lstrip().startswith("#"):
                 continued += line.removesuffix("\\") + " "
                 if not line.endswith("\\"):
                     self._guards.follow(continued, Location(str(path), number))
                     continued = ""
         if opened:
-            self._collector.report(opened, "the block has no closing ']]'")
+            self._report_bracket(opened, _UNCLOSED)
+
+    def _report_bracket(self, location: Location, message: str) -> None:
+        self._collector.report(Problem(location, message, "unmatched-bracket"))
 
     def _include(
         self, name: str, parents: tuple[Path, ...], location: Location

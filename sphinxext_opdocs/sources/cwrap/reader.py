@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sphinxext_opdocs.model import Argument, Availability, Library, Overload, dtypes
+from sphinxext_opdocs.model import Argument, Availability, Library, Overload, Problem, dtypes
 from sphinxext_opdocs.model.schema import signature_of
 from sphinxext_opdocs.sources.aten import naming
 from sphinxext_opdocs.sources.common.collecting import Collector
@@ -55,7 +55,8 @@ def read(spec: ReaderSpec) -> Library:
                 _merge(found.setdefault((name, overload.name, overload.signature), []), overload)
             if generator.unknown_names:
                 names = ", ".join(sorted(generator.unknown_names))
-                collector.report(block.location, f"its condition uses {names}, taken to be false")
+                message = f"its condition uses {names}, taken to be false"
+                collector.report(Problem(block.location, message, "bad-condition", names))
     for (operator, *_), overloads in found.items():
         for overload in overloads:
             collector.add("aten", str(operator), overload)
@@ -70,7 +71,7 @@ def _overloads(
         option = Record({**block.record, **overrides, "sparse": block.record.get("sparse", "")})
         name = re.sub(r"^\w+\((\w+)\)$", r"\1", option.text("python_name") or option.text("name"))
         if not name:
-            raise OpdocsError("the block has no 'name'")
+            raise OpdocsError("the block has no 'name'", code="incomplete-entry")
         raw = [
             _argument(item, option, types, generator.is_aten)
             for item in option.sequence("arguments")
@@ -105,7 +106,11 @@ def _argument(item: Value, option: Record, types: dict[str, str], is_aten: bool)
     if type_ in _HIDDEN:
         return Argument(name, type_)
     if not name.strip():
-        raise OpdocsError(f"the argument {declared!r} needs a type and a name")
+        raise OpdocsError(
+            f"the argument {declared!r} needs a type and a name",
+            code="bad-argument",
+            subject=declared,
+        )
     is_spread = record.flag("long_args") or (name == "long_args" and option.flag("long_args"))
     is_output = record.flag("output") or record.flag("allocate")
     notes = {
@@ -153,7 +158,11 @@ def _returns(text: str, raw: list[Argument], types: dict[str, str]) -> tuple[Arg
     positions = [position.strip() for position in text.removeprefix("argument ").split(",")]
     by_position = {str(number): argument for number, argument in enumerate(raw)}
     if not by_position.keys() >= set(positions):
-        raise OpdocsError(f"'return: {text}' names an argument that the block lacks")
+        raise OpdocsError(
+            f"'return: {text}' names an argument that the block lacks",
+            code="bad-argument",
+            subject=text,
+        )
     return tuple(Argument(by_position[p].name, by_position[p].type) for p in positions)
 
 

@@ -61,7 +61,9 @@ def _add(collector: Collector, record: Record, location: Location) -> None:
 def _from_cpp(record: Record, location: Location) -> tuple[str, Overload]:
     name = record.text("name")
     if not name or "arguments" not in record:
-        raise OpdocsError("an entry needs a 'schema_string', or a 'name' and 'arguments'")
+        raise OpdocsError(
+            "an entry needs a 'schema_string', or a 'name' and 'arguments'", code="incomplete-entry"
+        )
     arguments = sorted(
         map(_argument, record.records("arguments")), key=lambda a: a.keyword_only + a.is_out
     )
@@ -83,7 +85,8 @@ def _argument(record: Record) -> Argument:
     declared = record.text("type")
     type_ = readable_type(record.text("dynamic_type") or declared)
     if not type_:
-        raise OpdocsError(f"the argument {record.text('name')!r} has no type")
+        name = record.text("name")
+        raise OpdocsError(f"the argument {name!r} has no type", code="bad-argument", subject=name)
     if size := record.text("size"):
         type_ = type_.replace("[]", f"[{size}]")
     if (record.flag("is_nullable") or "optional<" in declared) and not type_.endswith("?"):

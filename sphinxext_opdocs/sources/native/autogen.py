@@ -35,7 +35,11 @@ def is_view(schema: Schema, tags: list[str]) -> bool:
 def generated_schema(base: Schema, full_name: str) -> Schema:
     parts = re.fullmatch(r"(?:\w+::)?(\w+)(?:\.(\w+))?", full_name)
     if not parts:
-        raise OpdocsError(f"'autogen' has {full_name!r}, which is no NAME.OVERLOAD")
+        raise OpdocsError(
+            f"'autogen' has {full_name!r}, which is no NAME.OVERLOAD",
+            code="bad-value",
+            subject=full_name,
+        )
     name, overload = parts[1], parts[2] or ""
     derive = _out_form if "out" in overload.split("_") else _functional_form
     parameters, results = derive(base)

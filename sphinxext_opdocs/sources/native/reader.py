@@ -134,7 +134,9 @@ def _add_reference(collector: Collector, record: Record, location: Location) -> 
     """ExecuTorch names an aten overload, and leaves its schema to torch."""
     named = re.fullmatch(r"(?:(\w+)::)?(\w+)(?:\.(\w+))?", record.text("op").strip())
     if not named:
-        raise OpdocsError("an entry needs 'func: SCHEMA' or 'op: NAME.OVERLOAD'")
+        raise OpdocsError(
+            "an entry needs 'func: SCHEMA' or 'op: NAME.OVERLOAD'", code="incomplete-entry"
+        )
     namespace, name, overload_name = named[1] or "aten", named[2], named[3] or ""
     known = _from_torch(name, overload_name, namespace)
     overload = replace(

@@ -149,6 +149,7 @@ class Follower(Evaluator):
             raise OpdocsError(
                 f"following this file takes more than {_MAX_STEPS:,} steps. Leave it out of 'path'",
                 Location(scope.file, node.lineno),
+                code="too-complex",
             )
         match node:
             case ast.If(test=test, body=body, orelse=orelse):

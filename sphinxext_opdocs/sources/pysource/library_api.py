@@ -68,7 +68,9 @@ class LibraryApi:
             try:
                 yield
             except RecursionError:
-                raise OpdocsError("this is nested too deeply to follow. Flatten it") from None
+                raise OpdocsError(
+                    "this is nested too deeply to follow. Flatten it", code="too-complex"
+                ) from None
 
     def call(self, name: str, call: Call) -> Any:
         """*name* is that of any function outside the files."""
@@ -165,14 +167,18 @@ class LibraryApi:
 
     def _inferred(self, function: Any, call: Call) -> Text:
         if not isinstance(function, Function):
-            raise OpdocsError(f"the function to infer a schema from {_UNRESOLVED}")
+            raise OpdocsError(
+                f"the function to infer a schema from {_UNRESOLVED}", code="unresolved-value"
+            )
         mutated = call.get(None, "mutates_args", default=())
         return schemas.inferred(function, mutated, _tags(call), self._evaluator.value)
 
     def _add(self, text: Any, namespace: Any, call: Call, *tags: str) -> Definition | None:
         with self.reporting(_place(text, call), namespace):
             if not isinstance(text, str):
-                raise OpdocsError(f"this operator's name or schema {_UNRESOLVED}")
+                raise OpdocsError(
+                    f"this operator's name or schema {_UNRESOLVED}", code="unresolved-value"
+                )
             known_namespace = str(namespace) if isinstance(namespace, str) else ""
             found = Definition.parse(str(text), known_namespace, _place(text, call))
             overload = replace(found.overload, tags=(*tags, *_tags(call)))

@@ -37,6 +37,8 @@ class Modules:
                 raise OpdocsError(
                     f"this Python cannot parse the file ({cause}). Correct it, or use a newer one",
                     Location(file, getattr(error, "lineno", None) or 1),
+                    code="bad-python",
+                    cause=cause,
                 ) from None
         return self._trees[file]
 

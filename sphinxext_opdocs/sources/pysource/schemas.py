@@ -39,7 +39,11 @@ def inferred(function: Function, mutated: Any, tags: Sequence[str], evaluate: Ev
     """From its opening parenthesis on."""
     node = function.node
     if isinstance(node, ast.Lambda) or not _is_list_of_names(mutated):
-        raise OpdocsError(f"the schema of {function.name} cannot be inferred. {_REMEDY}")
+        raise OpdocsError(
+            f"the schema of {function.name} cannot be inferred. {_REMEDY}",
+            code="uninferred-schema",
+            subject=function.name,
+        )
     reader = _Annotations(function.scope, evaluate)
     declared = node.args
     missing = [None] * (len(declared.args) - len(declared.defaults))
@@ -73,7 +77,11 @@ class _Annotations:
     def type_of(self, node: ast.expr | None, name: str) -> str:
         spelled = self._spelled(self._evaluate(node, self._scope)) if node else "<>"
         if "<>" in spelled:
-            raise OpdocsError(f"the type of {name} cannot be worked out. {_REMEDY}")
+            raise OpdocsError(
+                f"the type of {name} cannot be worked out. {_REMEDY}",
+                code="uninferred-schema",
+                subject=name,
+            )
         return spelled
 
     def default_of(self, node: ast.expr | None) -> str:

@@ -48,8 +48,10 @@ def read(spec: ReaderSpec) -> Library:
             member = getattr(holder, name)
         except Exception as error:  # a lazy attribute can fail in any way
             if exported is not None:
-                message = f"__all__ names {name!r}, which gives {importing.describe(error)}"
-                problems.append(Problem(place or Location(namespace), message))
+                cause = importing.describe(error)
+                message = f"__all__ names {name!r}, which gives {cause}"
+                location = place or Location(namespace)
+                problems.append(Problem(location, message, "bad-export", name, cause))
             continue
         member = callables.authored(member)
         if _is_symbol(member) and (exported is not None or _is_own(holder, name, member, package)):

@@ -1,0 +1,4 @@
+__all__ = ["present", "absent"]
+
+
+def present(x): ...

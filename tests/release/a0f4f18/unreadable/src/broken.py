@@ -1,0 +1,3 @@
+import torch
+
+torch.library.define("mylib::broken"
