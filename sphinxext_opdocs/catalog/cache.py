@@ -66,6 +66,11 @@ def cache_folder(default: Path | None = None) -> Path:
     return Path(chosen or user_cache_dir("sphinxext-opdocs")).absolute()
 
 
+def _is_own(path: Path) -> bool:
+    """A pickle can run code, so one that another user has put in a shared folder is not loaded."""
+    return sys.platform == "win32" or path.stat().st_uid == os.geteuid()
+
+
 class CacheFile:
     """A list of records that belong to one key. Other keys see it as empty."""
 
@@ -77,6 +82,8 @@ class CacheFile:
     def read(self) -> list[Any]:
         """The records up to the first damaged one. The damage is cut off."""
         try:
+            if not _is_own(self._path):
+                self._path.unlink()
             data = self._path.read_bytes()
         except OSError:
             return []

@@ -15,7 +15,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sphinxext_opdocs.catalog.cache import CacheFile
+from sphinxext_opdocs.catalog.cache import CacheFile, digest
 from sphinxext_opdocs.support import dependencies, processes
 from sphinxext_opdocs.support.dependencies import Dependencies
 
@@ -63,7 +63,8 @@ class Contents:
 
     def _state(self, need: Need) -> object:
         if need.kind == "variable":
-            return os.environ.get(need.name)
+            # It may be a token, and the cache lies in a folder that is often published.
+            return digest(os.environ.get(need.name))
         if need.kind == "module":
             return PathFinder.find_spec(need.name, self._search_path) is not None
         path = self._located(need.name)
@@ -101,16 +102,16 @@ def _is_the_librarys(path: str) -> bool:
 
 
 def _digest_of(path: str) -> str:
-    digest = hashlib.sha1(usedforsecurity=False)
+    hashed = hashlib.sha1(usedforsecurity=False)
     try:
         with open(path, "rb") as stream:
             if path.endswith(".py"):
-                digest.update(_code_of(stream.read()))
+                hashed.update(_code_of(stream.read()))
             while chunk := stream.read(_CHUNK):
-                digest.update(chunk)
+                hashed.update(chunk)
     except OSError:
         return ""
-    return digest.hexdigest()
+    return hashed.hexdigest()
 
 
 def _code_of(source: bytes) -> bytes:

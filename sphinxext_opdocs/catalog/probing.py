@@ -13,8 +13,9 @@ from sphinxext_opdocs.catalog import reading
 from sphinxext_opdocs.catalog.measurements import Measurements
 from sphinxext_opdocs.catalog.reading import Reading
 from sphinxext_opdocs.model import Operator, Overload, Problem, dotted
-from sphinxext_opdocs.probe import calls_file, jobs, pool
+from sphinxext_opdocs.probe import jobs, pool
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Setup
+from sphinxext_opdocs.probe.recording import calls_file
 from sphinxext_opdocs.probe.settings import ProbeSettings
 from sphinxext_opdocs.sources.common.spec import ReaderSpec
 from sphinxext_opdocs.sources.onnx import OnnxSpec

@@ -32,9 +32,14 @@ def is_configured(file: Path) -> bool:
     return file.is_file() and "tool.opdocs" in read_text(file, errors="replace")
 
 
+def parse(text: str) -> dict[str, Any]:
+    """Raises a ValueError for what is no TOML."""
+    return tomllib.loads(text)
+
+
 def read(file: Path) -> Pyproject:
     try:
-        tools = tomllib.loads(read_text(file)).get("tool")
+        tools = parse(read_text(file)).get("tool")
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         place = Location(str(file), int(line[1]) if line else 1)

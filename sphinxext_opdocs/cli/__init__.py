@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from sphinxext_opdocs import __version__
+from sphinxext_opdocs.cli import streams
 from sphinxext_opdocs.support.errors import OpdocsError
 
 #: Each is a module of this folder.
@@ -46,14 +45,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Importing every command takes longer than most of them run.
     options = make_parser([n for n in argv[:1] if n in _COMMANDS] or _COMMANDS).parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    streams.prepare()
     try:
         status: int = options.run(options)
         sys.stdout.flush()
-    except BrokenPipeError:  # as with `opdocs show aten | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except (OpdocsError, OSError) as error:
         remedy = "" if isinstance(error, OpdocsError) else ". Check the path and its permissions."
         print(f"opdocs: error: {error}{remedy}", file=sys.stderr)

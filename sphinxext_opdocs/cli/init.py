@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import ast
+import itertools
 import json
 import os
 import re
@@ -17,6 +19,7 @@ from sphinxext_opdocs.support.files import read_text, rewrite_text
 HELP = "print the settings and the page that would document a repository"
 _CONF_PLACES = ("docs", "docs/source", "doc", "doc/source", "docs/src")
 _PAGE = "Operators\n=========\n\n.. opsummary::\n   :toctree: generated\n\n"
+_COPY_BY_HAND = "nothing was written. Run this without --write, and copy what you need."
 
 Sources = dict[str, dict[str, object]]
 
@@ -58,32 +61,57 @@ def _folders(files: set[Path], root: Path, base: Path) -> list[str]:
 
 
 def _for_sphinx(conf: Path, sources: Sources) -> dict[Path, str]:
-    lines = "".join(f'    "{name}": {json.dumps(keys)},\n' for name, keys in sources.items())
+    lines = "".join(f'    "{name}": {_literal(keys)},\n' for name, keys in sources.items())
     enable = 'extensions = [*globals().get("extensions", ()), "sphinxext_opdocs"]'
     return {
         conf: f"{enable}\nopdocs_sources = {{\n{lines}}}\n",
-        conf.parent / "operators.rst": _PAGE + "".join(f"   {name}::*\n" for name in sources),
+        _new_page(conf.parent): _PAGE + "".join(f"   {name}::*\n" for name in sources),
     }
+
+
+def _new_page(folder: Path) -> Path:
+    """A file whose name no page has, in any format or letter case, and no folder of pages."""
+    taken = {entry.name.partition(".")[0].lower() for entry in folder.iterdir()}
+    numbered = (f"operator-reference-{number}" for number in itertools.count(2))
+    names = itertools.chain(["operators", "operator-reference"], numbered)
+    return folder / f"{next(name for name in names if name not in taken)}.rst"
 
 
 def _for_markdown(root: Path, sources: Sources) -> dict[Path, str]:
     tables = (
-        f"[tool.opdocs.sources.{name}]\n"
-        + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+        f"[tool.opdocs.sources.{name if name.isascii() else _literal(name)}]\n"
+        + "".join(f"{key} = {_literal(value)}\n" for key, value in keys.items())
         for name, keys in sources.items()
     )
     return {root / pyproject.FILE_NAME: "\n".join(tables)}
 
 
+def _literal(value: object) -> str:
+    """JSON's strings and lists are Python's and TOML's too, unless it escapes beyond ASCII."""
+    return json.dumps(value, ensure_ascii=False)
+
+
 def _append(additions: dict[Path, str]) -> None:
-    before = {file: read_text(file) if file.exists() else "" for file in additions}
-    for file, text in before.items():
-        if text and (file.suffix == ".rst" or re.search("opdocs_sources|tool.opdocs", text)):
-            raise OpdocsError(
-                f"{file} is in the way, so nothing was written. Run this without --write, and "
-                "copy what you need."
-            )
-    for file, text in additions.items():
-        rewrite_text(
-            file, f"{before[file].rstrip()}\n\n{text}".lstrip("\n") if before[file] else text
-        )
+    """Either every file is valid afterwards, or none is written."""
+    texts = {}
+    for file, addition in additions.items():
+        before = read_text(file) if file.exists() else ""
+        if re.search("opdocs_sources|tool.opdocs", before):
+            raise OpdocsError(f"{file} has settings for opdocs already, so {_COPY_BY_HAND}")
+        texts[file] = f"{before.rstrip()}\n\n{addition}" if before.strip() else addition
+        _check_syntax(file, texts[file])
+    for file, text in texts.items():
+        rewrite_text(file, text)
+
+
+def _check_syntax(file: Path, text: str) -> None:
+    """A table cannot be added to an inline one, and a file may have been invalid before."""
+    try:
+        text.encode()  # A folder's name need not be text at all.
+        if file.suffix == ".toml":
+            pyproject.parse(text)
+        elif file.suffix == ".py":
+            ast.parse(text)
+    except (ValueError, SyntaxError) as error:
+        message = f"{file} would be invalid with the settings at its end ({error})"
+        raise OpdocsError(f"{message}, so {_COPY_BY_HAND}") from None

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from sphinxext_opdocs.cli.one_source import namespace_in
 from sphinxext_opdocs.cli.projects import conf_file
-from sphinxext_opdocs.probe import calls_file, recording
+from sphinxext_opdocs.probe.recording import calls_file, command, privacy
+from sphinxext_opdocs.probe.recording.call_data import items_of
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import write_atomically
 
@@ -28,19 +29,36 @@ def run(options: argparse.Namespace) -> int:
         namespace_in(options.name, conf_file(options.conf)) if options.conf else options.name
     )
     _calls_in(path, namespace)  # a file that is not ours is refused before the long run
-    status, made, schemas = recording.run(options.command, namespace)
+    status, made, schemas = command.run(options.command, namespace)
+    entries = calls_file.merged(_calls_in(path, namespace), made, schemas)
     if not made:
         print(
-            f"opdocs: the command made no call of an operator of {namespace!r} that could be kept, "
-            f"so {path} is not written. Check the name, and that the command keeps PYTHONPATH.",
+            f"opdocs: the command made no call of an operator of {namespace!r} that could be kept. "
+            "Check the name, and that the command keeps PYTHONPATH.",
             file=sys.stderr,
         )
-        return status
-    entries = calls_file.merged(_calls_in(path, namespace), made, schemas)
-    write_atomically(path, calls_file.to_text(namespace, entries).encode())
+    if entries:
+        write_atomically(path, calls_file.to_text(namespace, entries).encode())
+        _report(path, entries)
+    return status
+
+
+def _report(path: Path, entries: list[calls_file.Entry]) -> None:
+    """It lists the strings, which are all that a person has to look at before a commit."""
     overloads = len({entry.name for entry in entries})
     print(f"opdocs: {path} has {len(entries)} calls of {overloads} overloads", file=sys.stderr)
-    return status
+    kept: set[str] = set()
+    withheld: set[str] = set()
+    for entry in entries:
+        for name, value in entry.call.items():
+            for item in items_of(value):
+                if isinstance(item, str):
+                    kept.add(repr(item))
+                elif privacy.is_withheld(item):
+                    withheld.add(f"{name} of {entry.name}")
+    for label, found in ("strings kept", kept), ("values withheld", withheld):
+        if found:
+            print(f"opdocs: {label}: {', '.join(sorted(found))}", file=sys.stderr)
 
 
 def _calls_in(path: Path, namespace: str) -> list[calls_file.Entry]:

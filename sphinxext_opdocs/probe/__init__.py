@@ -1,1 +1,1 @@
-"""Measuring operators by running them. Only ``worker`` imports torch."""
+"""Measuring operators by running them. Only ``worker`` and ``recording`` import torch."""

@@ -14,8 +14,8 @@ from itertools import islice
 from typing import Any
 
 from sphinxext_opdocs.model import Availability, Library, Operator, Overload, Wrapper, dotted
-from sphinxext_opdocs.probe.calls_file import Recorded
 from sphinxext_opdocs.probe.protocol import Job, Measurement
+from sphinxext_opdocs.probe.recording.calls_file import Recorded
 
 _MAX_RELATIVES = 4
 _MIN_LIKENESS = 0.3

@@ -6,6 +6,7 @@ import contextlib
 import math
 import os
 import pickle
+import platform
 import queue
 import tempfile
 import threading
@@ -80,6 +81,18 @@ def _on_one_device(waiting: deque[Job], setup: Setup) -> Iterator[tuple[Job, Rep
                 workers.remove(worker)
 
 
+def _heap_checks() -> dict[str, str]:
+    """The variables that make glibc abort when it frees a block that a kernel has written past.
+
+    Such a call then counts as a crash, so no cell and no example rests on it.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        return {}
+    # Before 2.34 the checks are part of glibc itself, and the loader ignores the missing library.
+    preloaded = f"{os.environ.get('LD_PRELOAD', '')} libc_malloc_debug.so.0"
+    return {"LD_PRELOAD": preloaded.strip(), "MALLOC_CHECK_": "3"}
+
+
 def _available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -113,7 +126,7 @@ class _Worker:
     def start(self) -> None:
         with (self._folder / "log").open("wb") as log:
             self.process = processes.start(
-                _WORKER_MODULE, self._folder, log, piped=True, **_ENVIRONMENT
+                _WORKER_MODULE, self._folder, log, piped=True, **_ENVIRONMENT, **_heap_checks()
             )
         self._started = time.monotonic()
         threading.Thread(target=self._listen, args=(self.process,), daemon=True).start()

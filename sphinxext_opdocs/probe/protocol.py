@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from sphinxext_opdocs.model import Answer, Availability, Overload
+from sphinxext_opdocs.probe.recording.call_data import CallData
 from sphinxext_opdocs.probe.settings import ProbeSettings
 from sphinxext_opdocs.support.dependencies import Dependencies
 
@@ -32,7 +33,8 @@ _ABOUT_SHAPES = re.compile(r"(?i)dim|size|shape|numel|\b\d-?d\b|rank")
 _PARTICULARS = re.compile(
     r"(?i)\[[^\]]*\]|\d+|\b(\w*(float|half|complex)\w*|u?int\d*|bool|long|double|byte|char|short)\b"
 )
-_OUT_OF_MEMORY = re.compile(r"(?i)MemoryError|out of memory|allocate|bad_alloc")
+#: These come from the limits of a worker, and so say nothing about the call.
+_HIT_A_LIMIT = re.compile(r"(?i)MemoryError|out of memory|allocate|bad_alloc|PermissionError")
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Job:
     #: For an ``out=`` overload, the job of the one that returns the same results.
     sibling: Job | None = None
     #: Recorded calls, as ``calls_file`` holds them.
-    calls: tuple[Mapping[str, Any], ...] = ()
+    calls: tuple[CallData, ...] = ()
     #: Values that the operator's wrappers name, by argument.
     hints: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     #: Operators that may call this one, in their forward or their backward.
@@ -120,6 +122,8 @@ class Outcome(NamedTuple):
     work: int = 0
     #: No call could show more work.
     is_busy: bool = False
+    #: The shape of the first tensor that it returned or wrote.
+    shape: tuple[int, ...] = ()
 
     @classmethod
     def of_death(cls, ending: str) -> Outcome:
@@ -141,7 +145,7 @@ class Outcome(NamedTuple):
 
     @property
     def is_refusal(self) -> bool:
-        return self.status == "raised" and not _OUT_OF_MEMORY.search(self.message)
+        return self.status == "raised" and not _HIT_A_LIMIT.search(self.message)
 
     @property
     def lacks_kernel(self) -> bool:

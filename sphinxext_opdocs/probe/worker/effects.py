@@ -59,6 +59,7 @@ class Effects:
             written=tuple(self.written),
             work=sum(scores) + len(updated),
             is_busy=not is_hollow and set(scores) <= {3} and updated == self.state,
+            shape=() if self.first_values is None else tuple(self.first_values.shape),
         )
 
     def _score(self, effect: Effect) -> int:

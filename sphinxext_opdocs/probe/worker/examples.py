@@ -9,9 +9,10 @@ from typing import Any
 import torch
 
 from sphinxext_opdocs.probe.protocol import Outcome
+from sphinxext_opdocs.probe.recording.private_scalars import is_mode, is_reference
 from sphinxext_opdocs.probe.worker import effects, tensors
 from sphinxext_opdocs.probe.worker.example_code import Code, code_of, variable_for
-from sphinxext_opdocs.probe.worker.recipes import Recipe
+from sphinxext_opdocs.probe.worker.recipes import STAND_IN, Recipe
 from sphinxext_opdocs.probe.worker.trials import Trials, foreign_code
 
 _SEEDS = (0, 1, 2)
@@ -21,8 +22,8 @@ _MAX_DESCRIBED = 4
 
 def example(trials: Trials, recipe: Recipe, opening: Sequence[str]) -> str:
     """Empty unless the text runs, and says what is so whatever its random numbers are."""
-    if any(isinstance(value, str) and {"/", "\\"} & set(value) for value in recipe.values()):
-        return ""  # a path of this machine
+    if not _may_be_published(trials, recipe):
+        return ""
     for is_exact in False, True:
         outcome = trials.run(partial(_written, trials, recipe, is_exact))
         if outcome.status == "ran":
@@ -30,12 +31,23 @@ def example(trials: Trials, recipe: Recipe, opening: Sequence[str]) -> str:
     return ""
 
 
+def _may_be_published(trials: Trials, recipe: Recipe) -> bool:
+    """A call from the user's ``samples`` function may hold a path, a pointer or a secret."""
+    for name, value in recipe.items():
+        for item in value if type(value) is tuple else [value]:
+            is_own = item == STAND_IN or item in trials.job.hints.get(name, ())
+            is_private = isinstance(item, str) and not is_own and not is_mode(name, item)
+            if is_private or is_reference(name, item):
+                return False
+    return True
+
+
 def _written(trials: Trials, recipe: Recipe, is_exact: bool) -> Outcome:
     """When it runs, the message is the text."""
     overload = trials.job.overload
     with foreign_code():
         code = code_of(trials.job, recipe, is_exact=is_exact)
-        if not _stays_inside(code):
+        if not all(_stays_inside(code, seed) for seed in _SEEDS):
             return Outcome("hollow")
         mutated = [variable_for(a.name) for a in overload.arguments if a.mutated]
         names = ["result"] if overload.returns else [n for n in mutated if n in code.inputs]
@@ -67,9 +79,9 @@ def _add_margin(tensor: Any, byte: int) -> Any:
     return memory[-_MARGIN:]
 
 
-def _stays_inside(code: Code) -> bool:
+def _stays_inside(code: Code, seed: int) -> bool:
     """A kernel that checks no shapes runs past its inputs, which a reader's process cannot bear."""
-    one, other = _run(code, 0, margin=0), _run(code, 0, margin=0x3C)
+    one, other = _run(code, seed, margin=0), _run(code, seed, margin=0x3C)
     if not one["is margin whole"] or not other["is margin whole"]:
         return False
     return not effects.changed(*(effects.effect_of(list(run.values())) for run in (one, other)))

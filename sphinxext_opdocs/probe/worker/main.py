@@ -17,6 +17,7 @@ from sphinxext_opdocs.probe import protocol
 from sphinxext_opdocs.probe.journal import Journal
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Reply, Setup
 from sphinxext_opdocs.probe.worker import memory
+from sphinxext_opdocs.probe.worker.file_guard import FileGuard
 from sphinxext_opdocs.support import importing, processes, torch_internals
 from sphinxext_opdocs.support.dependencies import Dependencies, Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -72,18 +73,21 @@ def _prepare_torch(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
 
     _warm_up()
     recorder = Recorder(str(folder))
+    of_torch = recorder.finish()
     importing.load_torch_library(setup.imports, setup.libraries)
     for holder in setup.python:
         importing.import_object(holder, "python")
     name = setup.settings.samples
     samples = importing.import_object(name, "samples") if name else None
     loaded = recorder.finish()
+    code_files = sorted(loaded.without(of_torch).files)
 
     (folder / "cwd").mkdir(exist_ok=True)
     os.chdir(folder / "cwd")
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     is_present = devices.start(setup.device)
+    FileGuard(folder)
 
     def measure(job: Job) -> Reply:
         if not is_present:
@@ -91,7 +95,7 @@ def _prepare_torch(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
             return Reply(Measurement(Availability(job.device, "measured", note=note)), loaded)
         memory.fill_new_with(0)
         with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE)) as journal:
-            measurement = procedure.Procedure(job, journal, setup).measure(samples)
+            measurement = procedure.Procedure(job, journal, setup, code_files).measure(samples)
         return Reply(measurement, loaded, recorder.finish(with_libraries=False).without(loaded))
 
     return measure

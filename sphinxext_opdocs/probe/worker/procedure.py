@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -21,6 +21,7 @@ from sphinxext_opdocs.probe.worker import (
     others,
     recipes,
     relatives,
+    replaying,
     roles,
     safety,
     search,
@@ -44,12 +45,14 @@ _BACKWARD = re.compile(r"backward|bwd")
 
 
 class Procedure:
-    def __init__(self, job: Job, journal: Journal, setup: Setup) -> None:
+    def __init__(
+        self, job: Job, journal: Journal, setup: Setup, code_files: Collection[str]
+    ) -> None:
         self._job = job
         self._journal = journal
         self._setup = setup
         self._tolerances = setup.settings.compare
-        self._trials = Trials(job, journal)
+        self._trials = Trials(job, journal, code_files)
         origin = devices.origin(job.device)
         self._row = Availability(job.device, "measured", origin=origin, software=devices.SOFTWARE)
         #: Calls that work, or else some that may get as far as what is missing.
@@ -103,7 +106,7 @@ class Procedure:
         recipe = ran[dtype].recipe
         self._made = [recipe]
         # A string may be a path.
-        shown = {n: recipes.Named("...") if isinstance(v, str) else v for n, v in recipe.items()}
+        shown = {n: recipes.Named("...") if recipes.strings_in(v) else v for n, v in recipe.items()}
         call = Call(recipe, next(iter(ran[dtype].followers), ""))
         row = self._described(call, found, self._suspects(call, found), shown)
         inputs = dict.fromkeys(recipes.tensor_names(recipe), partial(samples.arguments, dtype))
@@ -111,7 +114,7 @@ class Procedure:
 
     def _from_calls(self) -> Measurement:
         trials = self._trials
-        recorded = [r for r in relatives.recorded(trials) if trials.attempt(r).status == "ran"]
+        recorded = replaying.working_calls(trials)
         if recorded:
             return self._from_call(max(recorded, key=lambda r: trials.attempt(r).work), recorded)
         if reason := _reason_not_to_call(trials):

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 #: The fill of an ``out=`` argument, which is made like the result of the functional overload.
 LIKE_RESULT = "result"
+#: What is passed in place of a recorded string that may be private.
+STAND_IN = "example"
 
 
 class Values:
@@ -64,6 +66,11 @@ def first_tensor(value: object) -> TensorSpec | None:
     return next(tensors_in(value), None)
 
 
+def strings_in(value: object) -> list[str]:
+    items = value if type(value) is tuple else [value]
+    return [item for item in items if isinstance(item, str)]
+
+
 def dtype_of(value: object) -> str:
     """Empty for a value that has none."""
     typed = value if isinstance(value, Dtype) else first_tensor(value)
@@ -108,9 +115,12 @@ def from_record(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if "shape" in value:
-        values = Values(value.get("values", ()), *value.get("range", ()))
+        has_values = "values" in value or "range" in value
+        fill = Values(value.get("values", ()), *value.get("range", ())) if has_values else "varied"
         layout, order = value.get("layout", "strided"), tuple(value.get("order", ()))
-        return TensorSpec(tuple(value["shape"]), value["dtype"], values, layout, order)
+        return TensorSpec(tuple(value["shape"]), value["dtype"], fill, layout, order)
+    if "withheld" in value:
+        return STAND_IN
     if "dtype" in value:
         return Dtype(value["dtype"])
     return Named(value["torch"]) if "torch" in value else complex(value["number"]).real

@@ -13,7 +13,8 @@ import torch
 
 from sphinxext_opdocs.probe.journal import Journal
 from sphinxext_opdocs.probe.protocol import Job, Outcome
-from sphinxext_opdocs.probe.worker import candidates, capture, others, recipes, safety, tensors
+from sphinxext_opdocs.probe.recording import call_data, capture
+from sphinxext_opdocs.probe.worker import candidates, others, replaying, safety, tensors
 from sphinxext_opdocs.probe.worker.recipes import Recipe
 from sphinxext_opdocs.probe.worker.search import Search
 from sphinxext_opdocs.probe.worker.trials import Refusal, Trials, foreign_code
@@ -21,29 +22,20 @@ from sphinxext_opdocs.probe.worker.trials import Refusal, Trials, foreign_code
 _MAX_CALLS = 1200
 
 
-def recorded(trials: Trials) -> list[Recipe]:
-    return [to_recipe(call, trials) for call in trials.job.calls]
-
-
-def to_recipe(call: Any, trials: Trials) -> Recipe:
-    """Outputs are left out: they are made anew for each dtype."""
-    recipe = {name: recipes.from_record(value) for name, value in call.items()}
-    return {name: value for name, value in recipe.items() if name not in trials.outs}
-
-
 def calls_from_relatives(trials: Trials, journal: Journal) -> Iterator[Recipe]:
     wanted = trials.job.sibling or trials.job
     for job in trials.job.relatives:
-        relative = Trials(replace(job, is_isolated=trials.job.is_isolated), journal)
+        alike = replace(job, is_isolated=trials.job.is_isolated)
+        relative = Trials(alike, journal, trials.code_files)
         for recipe in _working_calls(relative):
             outcome = relative.run(partial(_overheard, relative, recipe, wanted))
             for call in json.loads(outcome.message) if outcome.worked else ():
-                yield _fitted(to_recipe(call, trials), trials)
+                yield _fitted(replaying.to_recipe(call, trials), trials)
             yield _fitted(recipe, trials)  # a variant of an operator takes the same arguments
 
 
 def _working_calls(trials: Trials) -> Iterator[Recipe]:
-    yield from recorded(trials)
+    yield from replaying.working_calls(trials)
     if safety.side_effect(trials.job) or not all(map(candidates.can_build, trials.operands)):
         return
     if recipe := Search(trials, _MAX_CALLS).find():
@@ -61,7 +53,7 @@ def _fitted(recipe: Recipe, trials: Trials) -> Recipe:
 
 def _overheard(trials: Trials, recipe: Recipe, wanted: Job) -> Outcome:
     calls: list[Any] = []
-    listener = capture.Capture(lambda name, call: calls.append(call))
+    listener = capture.Capture(lambda name, call, written: calls.append(call))
     listener.watch([wanted.qualified])
     try:
         for step in _forward, _backward:
@@ -69,7 +61,7 @@ def _overheard(trials: Trials, recipe: Recipe, wanted: Job) -> Outcome:
                 step(trials, trials.arguments(recipe))
     finally:
         listener.stop()
-    return Outcome("ran", json.dumps(sorted(calls, key=capture.size_of)))
+    return Outcome("ran", json.dumps(sorted(calls, key=call_data.size_of)))
 
 
 def _forward(trials: Trials, arguments: dict[str, Any]) -> None:

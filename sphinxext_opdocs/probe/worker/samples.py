@@ -10,7 +10,8 @@ from typing import Any
 import torch
 
 from sphinxext_opdocs.probe.protocol import Outcome
-from sphinxext_opdocs.probe.worker import capture, recipes, relatives
+from sphinxext_opdocs.probe.recording import capture
+from sphinxext_opdocs.probe.worker import recipes, replaying
 from sphinxext_opdocs.probe.worker.cells import Cell
 from sphinxext_opdocs.probe.worker.tensors import dtype_name, flatten
 from sphinxext_opdocs.probe.worker.trials import Trials, foreign_code
@@ -79,7 +80,7 @@ class Samples:
 
     def _cell(self, dtype: str, outcomes: list[Outcome]) -> Cell:
         if dtype in self._working:
-            recipe = relatives.to_recipe(json.loads(outcomes[-1].message), self._trials)
+            recipe = replaying.to_recipe(json.loads(outcomes[-1].message), self._trials)
             return Cell("yes", "", recipe, tuple(recipes.names_with(recipe, dtype)), outcomes[-1])
         if not outcomes:
             return Cell("unknown", "the samples function gave no call")

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import islice, product
 
 from sphinxext_opdocs.probe.protocol import Outcome
-from sphinxext_opdocs.probe.worker import candidates, recipes, unnamed, variations
+from sphinxext_opdocs.probe.worker import candidates, lengths, recipes, unnamed, variations
 from sphinxext_opdocs.probe.worker.candidates import SIDE
 from sphinxext_opdocs.probe.worker.recipes import Recipe
 from sphinxext_opdocs.probe.worker.trials import NO_INPUT, Trials, out_spec
@@ -112,6 +112,7 @@ class Search:
         for recipe in self._working(self._recipes(self._openings())):
             if first is None or not is_idle(trials, recipe):
                 recipe = busiest(trials, _plainest(trials, recipe))
+            recipe = lengths.with_room_for_indices(trials, recipe)
             if not is_idle(trials, recipe):
                 return recipe
             first = first or recipe
@@ -230,7 +231,8 @@ def busiest(trials: Trials, recipe: Recipe) -> Recipe:
         for other in islice(filter(_is_small, near), _CALLS_FOR_MORE_WORK):
             if _is_harmful(trials):
                 return recipe
-            if trials.attempt(other).work > outcome.work:
+            is_busier = trials.attempt(other).work > outcome.work
+            if is_busier and not lengths.is_risky_change(trials, recipe, other):
                 recipe = other
                 break
         else:

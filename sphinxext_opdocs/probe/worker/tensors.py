@@ -47,6 +47,12 @@ def fits(spec: TensorSpec, dtype: str) -> bool:
     return dtype == "bool" or torch.equal(_rounded(values, dtype), values)
 
 
+def largest_value(spec: TensorSpec) -> int:
+    """Of a tensor of integers. Zero if it is empty."""
+    values = _numbers(spec, spec.dtype, 0)
+    return int(values.max()) if len(values) else 0
+
+
 def _tensor(spec: TensorSpec, device: str, position: int) -> Any:
     dense = _padded(spec, position).clone().resize_(spec.shape)  # keeps the whole storage
     if spec.order:

@@ -8,7 +8,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,8 @@ import torch
 
 from sphinxext_opdocs.probe.journal import Journal
 from sphinxext_opdocs.probe.protocol import Job, Outcome
-from sphinxext_opdocs.probe.worker import devices, effects, recipes, tensors
+from sphinxext_opdocs.probe.recording.private_scalars import without_secrets
+from sphinxext_opdocs.probe.worker import devices, effects, recipes, safety, tensors
 from sphinxext_opdocs.probe.worker.candidates import Operand
 from sphinxext_opdocs.probe.worker.effects import Effects
 from sphinxext_opdocs.probe.worker.recipes import LIKE_RESULT, Recipe, TensorSpec
@@ -47,8 +48,10 @@ def foreign_code(source: str = "") -> Iterator[None]:
 class Trials:
     """The calls of one overload. A restarted worker gets the earlier outcomes from the journal."""
 
-    def __init__(self, job: Job, journal: Journal) -> None:
+    def __init__(self, job: Job, journal: Journal, code_files: Collection[str]) -> None:
+        """*code_files* are the library's own modules and shared libraries."""
         self.job = job
+        self.code_files = code_files
         self.device = job.device
         self.operator = torch_internals.overload_callable(job.qualified)
         self.tally: Counter[str] = Counter()
@@ -56,8 +59,9 @@ class Trials:
         self._seen: dict[str, Outcome] = {}
         arguments = job.overload.arguments
         self.outs = [argument.name for argument in arguments if argument.is_out and job.sibling]
-        #: The arguments that a recipe has to supply.
-        self.operands = [Operand.of(a, job.hints) for a in arguments if a.name not in self.outs]
+        fixed = {*self.outs, *safety.outside_arguments(job)}
+        #: The arguments for which values are made up.
+        self.operands = [Operand.of(a, job.hints) for a in arguments if a.name not in fixed]
         self.is_factory = not any(operand.base == "Tensor" for operand in self.operands)
         self._state = [argument.name for argument in arguments[1:] if argument.mutated]
         self._positions = {argument.name: number for number, argument in enumerate(arguments)}
@@ -165,7 +169,7 @@ class Trials:
             return action()
         except Refusal as refusal:
             error = refusal.__cause__ or refusal
-            message = _UNSTABLE_TEXT.sub("...", importing.describe(error))[:300]
+            message = _UNSTABLE_TEXT.sub("...", without_secrets(importing.describe(error)))[:300]
             return Outcome("raised", message, str(refusal) or _failed_check(error))
 
 

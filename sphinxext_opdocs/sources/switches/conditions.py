@@ -8,7 +8,7 @@ from typing import Any
 
 from sphinxext_opdocs.model import dtypes
 from sphinxext_opdocs.sources.switches.expressions import Expressions
-from sphinxext_opdocs.sources.switches.library_calls import SIZE
+from sphinxext_opdocs.sources.switches.library_calls import SIZE, Device
 from sphinxext_opdocs.sources.switches.paths import ABSENT, EVERY_DTYPE, Dtype, Path
 from sphinxext_opdocs.sources.switches.syntax import Items, group_at, split, words_in
 
@@ -90,10 +90,10 @@ class Conditions(Expressions):
                 return _parted(path, value, EVERY_DTYPE)  # an optional
             return _decided(path, True) if value == SIZE else None
         subject = self.value(given.items or condition[:-3], path)
-        if not isinstance(subject, Dtype) or not subject.argument:
+        if not isinstance(subject, (Dtype, Device)) or not subject.argument:
             return None
         if name in _TRUE_OF:
-            return _parted(path, subject, _TRUE_OF[name])
+            return _parted(path, subject, _TRUE_OF[name]) if isinstance(subject, Dtype) else None
         # With a key of its own, a kernel has seen to the device, and other tensors may differ.
         if name in ("is_cuda", "is_cpu") and not self.serves_every_device:
             return None

@@ -15,12 +15,19 @@ _TYPED_ACCESS = re.compile(r"(const_|mutable_)?data(_ptr)?|(?i:\w*accessor\w*)")
 _KEEPS_DTYPE = re.compile(
     r"(expect_)?contiguous|clone|cpu|cuda|detach|value|view(_as)?|reshape|flatten|(un)?squeeze"
     r"|slice|select|narrow|t|transpose|permute|expand(_as)?|index_select|at|front|back|get|vec"
-    r"|device|pinned_memory|memory_format|layout|requires_grad"
 )
+#: With an argument, these change options and keep their dtype. Without one, they read a property.
+_OTHER_PROPERTIES = ("device", "pinned_memory", "memory_format", "layout", "requires_grad")
 _READS_DTYPE = ("scalar_type", "dtype", "type", "options", "toScalarType")
 _MAKES_TENSOR = re.compile(r"(new_)?(empty|zeros|ones|full)(_like)?|arange|from_blob")
 _PASSES_ON = re.compile(r"move|forward|ref|cref|static_cast|const_cast|Tensor|TensorArg|contiguous")
 _NAMES_DTYPE = ("typeMetaToScalarType", "scalar_type", "dtype", "CppTypeToScalarType")
+
+
+class Device(NamedTuple):
+    """The device that one of the operator's arguments is on. It says nothing of a dtype."""
+
+    argument: str
 
 
 class Call(NamedTuple):
@@ -44,7 +51,9 @@ def method(owner: Any, call: Call, path: Path) -> Any:
         return owner._replace(is_tensor=False)
     elif _MAKES_TENSOR.fullmatch(call.name):
         return _made(call.arguments[-1] if len(call.arguments) > 1 else owner)
-    elif _KEEPS_DTYPE.fullmatch(call.name):
+    elif call.name in _OTHER_PROPERTIES and not call.arguments:
+        return Device(owner.argument) if call.name == "device" else None
+    elif call.name in _OTHER_PROPERTIES or _KEEPS_DTYPE.fullmatch(call.name) or _only_moves(call):
         return owner
     return None
 
@@ -72,6 +81,10 @@ def function(call: Call, path: Path) -> Any:
     elif call.name in _NAMES_DTYPE and isinstance(last, Dtype):
         return last._replace(is_tensor=False)
     return None
+
+
+def _only_moves(call: Call) -> bool:
+    return call.name == "to" and [type(value) for value in call.arguments] == [Device]
 
 
 def _made(options: Any) -> Dtype | None:

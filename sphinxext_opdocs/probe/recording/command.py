@@ -12,12 +12,13 @@ from pathlib import Path
 
 from sphinxext_opdocs.model import Overload
 from sphinxext_opdocs.model.schema import parse_schema
-from sphinxext_opdocs.probe.calls_file import Entry
+from sphinxext_opdocs.probe.recording.calls_file import Entry
 from sphinxext_opdocs.support.errors import OpdocsError
 
+_COPY_OF_PACKAGE = "_opdocs_recording"
 # Python runs this at its start. It waits for torch, so a process without torch pays nothing.
 _SITECUSTOMIZE = """\
-import importlib.machinery, importlib.util, sys
+import importlib, importlib.machinery, importlib.util, sys
 
 class AfterTorch:
     def find_spec(self, name, path=None, target=None):
@@ -31,10 +32,9 @@ class AfterTorch:
 
             def load_and_listen(module):
                 load(module)
-                listener = importlib.util.spec_from_file_location("_opdocs_capture", {capture!r})
-                sys.modules[listener.name] = capture = importlib.util.module_from_spec(listener)
-                listener.loader.exec_module(capture)
-                capture.record({namespace!r}, {folder!r})
+                copy = importlib.machinery.PathFinder.find_spec({package!r}, [{folder!r}])
+                sys.modules[copy.name] = importlib.util.module_from_spec(copy)
+                importlib.import_module(".listener", copy.name).record({namespace!r}, {folder!r})
 
             spec.loader.exec_module = load_and_listen
         return spec
@@ -50,10 +50,8 @@ if hidden:
 def run(command: Sequence[str], namespace: str) -> tuple[int, list[Entry], dict[str, Overload]]:
     """The command's exit status, the calls that it made, and the schemas of their overloads."""
     with tempfile.TemporaryDirectory(prefix="opdocs-") as folder:
-        capture = shutil.copy(
-            Path(__file__).parent / "worker/capture.py", Path(folder, "_capture.py")
-        )
-        script = _SITECUSTOMIZE.format(capture=str(capture), namespace=namespace, folder=folder)
+        shutil.copytree(Path(__file__).parent, Path(folder, _COPY_OF_PACKAGE))
+        script = _SITECUSTOMIZE.format(package=_COPY_OF_PACKAGE, namespace=namespace, folder=folder)
         Path(folder, "sitecustomize.py").write_text(script, "utf-8")
         search_path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
         try:
@@ -66,7 +64,7 @@ def run(command: Sequence[str], namespace: str) -> tuple[int, list[Entry], dict[
         texts = (file.read_text("utf-8") for file in sorted(Path(folder).glob("*.jsonl")))
         # What follows the last line end was cut off by the death of its process.
         items = [json.loads(line) for text in texts for line in text.split("\n")[:-1]]
-    entries = [Entry(i["name"].partition("::")[2], i["call"], i["kind"], i["size"]) for i in items]
+    entries = [Entry(i["name"].partition("::")[2], i["call"]) for i in items]
     schemas = {
         e.name: parse_schema(i["schema"]).to_overload() for e, i in zip(entries, items, strict=True)
     }

@@ -1,35 +1,49 @@
 """Writing down the calls that reach some operators, without changing what they do.
 
-``opdocs record`` copies this file into another program's environment, so it imports only the
-standard library and torch, and has its own uses of torch's private API.
+This runs in another program's environment too, so it has its own uses of torch's private API.
 """
 
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import json
 import math
-import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 
+from .call_data import MAX_ELEMENTS, CallData, element_counts, kind_of, size_of
+
 #: A larger call is not kept.
-MAX_ELEMENTS = 1 << 22
 MAX_CALL_BYTES = 16 * 1024
 # Of a larger tensor only the range is kept. Indices and offsets need their exact values more.
 _MAX_FLOATS = 64
 _MAX_INTEGERS = 2048
 _MAX_KINDS = 12
 
-Call = dict[str, Any]
+
+@dataclass(frozen=True)
+class _Pending:
+    """A call that was written down, and has not returned yet."""
+
+    kind: str
+    size: int
+    data: CallData
+    given: dict[str, Any]
+    checksums: dict[str, list[int]]
 
 
 class Capture:
-    def __init__(self, keep: Callable[[str, Call], None]) -> None:
-        """*keep* gets each call that returned, if it is of a new kind or much smaller."""
+    def __init__(self, keep: Callable[[str, CallData, Collection[str]], None]) -> None:
+        """*keep* gets each call that returned, if it is of a new kind or much smaller.
+
+        It also gets the name of the overload, and of each argument that was or may be written.
+        """
         self._keep = keep
         self._sizes: dict[str, dict[str, float]] = {}
         self._libraries: dict[str, Any] = {}
@@ -44,7 +58,7 @@ class Capture:
             self._libraries[name] = library = torch.library.Library(name.partition("::")[0], "IMPL")
             with contextlib.suppress(RuntimeError, AttributeError):  # it has kernels and no schema
                 if not torch._C._dispatch_has_kernel_for_dispatch_key(name, key):
-                    overload = _overload(name)
+                    overload = overload_named(name)
                     library.impl(overload, self._kernel(overload), key.name, with_keyset=True)
 
     def stop(self) -> None:
@@ -62,20 +76,25 @@ class Capture:
     @contextlib.contextmanager
     def around(self, overload: Any, args: Any, kwargs: Any) -> Iterator[None]:
         """The call is written down first, since it may change its arguments."""
-        found = None
+        pending = None
         if not getattr(self._inside, "is_set", False):
-            self._inside.is_set = True
-            # What cannot be written down is passed over: the program must go on as it would.
-            with contextlib.suppress(Exception), torch._C.DisableTorchFunction():
-                found = self._if_new(overload, args, kwargs)
-            self._inside.is_set = False
+            with self._unnoticed():
+                pending = self._if_new(overload, args, kwargs)
         yield
-        if found:
-            kind, size, call = found
-            self._sizes[overload.name()][kind] = size
-            self._keep(overload.name(), call)
+        if pending:
+            with self._unnoticed():
+                self._sizes[overload.name()][pending.kind] = pending.size
+                self._keep(overload.name(), pending.data, _written(overload, pending))
 
-    def _if_new(self, overload: Any, args: Any, kwargs: Any) -> tuple[str, float, Call] | None:
+    @contextlib.contextmanager
+    def _unnoticed(self) -> Iterator[None]:
+        """What cannot be written down is passed over: the program must go on as it would."""
+        self._inside.is_set = True
+        with contextlib.suppress(Exception), torch._C.DisableTorchFunction():
+            yield
+        self._inside.is_set = False
+
+    def _if_new(self, overload: Any, args: Any, kwargs: Any) -> _Pending | None:
         if torch.compiler.is_compiling() or torch._C._get_tracing_state():
             return None
         arguments = overload._schema.arguments
@@ -84,14 +103,36 @@ class Capture:
         kind, size = kind_of(outlines), size_of(outlines)
         known = self._sizes.setdefault(overload.name(), {})
         is_wanted = size < known[kind] / 2 if kind in known else len(known) < _MAX_KINDS
-        if not is_wanted or sum(_counts(outlines)) > MAX_ELEMENTS:
+        if not is_wanted or sum(element_counts(outlines)) > MAX_ELEMENTS:
             return None
         with torch._C._DisableTorchDispatch(), torch.no_grad():
             call = encoded(given)
-        return (kind, size, call) if len(json.dumps(call)) <= MAX_CALL_BYTES else None
+        if len(json.dumps(call)) > MAX_CALL_BYTES:
+            return None
+        checksums = {name: _checksums(value) for name, value in given.items()}
+        return _Pending(kind, size, call, given, checksums)
 
 
-def encoded(given: dict[str, Any]) -> Call:
+def _written(overload: Any, call: _Pending) -> set[str]:
+    """Many schemas do not declare their output buffers, so the contents are compared as well."""
+    arguments = overload._schema.arguments
+    declared = {a.name for a in arguments if a.alias_info and a.alias_info.is_write}
+    changed = {n for n, value in call.given.items() if _checksums(value) != call.checksums[n]}
+    return declared | changed
+
+
+def _checksums(value: Any) -> list[int]:
+    """One for each dense tensor in an argument."""
+    if isinstance(value, (list, tuple)):
+        return [checksum for item in value for checksum in _checksums(item)]
+    if not isinstance(value, torch.Tensor) or value.layout != torch.strided or not value.numel():
+        return []
+    with torch._C._DisableTorchDispatch(), torch.no_grad():
+        plain = (value.int_repr() if value.is_quantized else value).detach().cpu().contiguous()
+    return [zlib.crc32(ctypes.string_at(plain.data_ptr(), plain.numel() * plain.element_size()))]
+
+
+def encoded(given: dict[str, Any]) -> CallData:
     """Raises TypeError for what is no plain data."""
     return {name: _encoded(value, with_values=True) for name, value in given.items()}
 
@@ -150,108 +191,11 @@ def _short(number: float) -> float | str:
     return float(f"{number:.7g}") if math.isfinite(number) else str(number)
 
 
-def kind_of(call: Any) -> str:
-    """The same for calls that differ only in sizes and numbers."""
-    if isinstance(call, dict) and isinstance(call.get("shape"), list):
-        return f"{call['dtype']}/{len(call['shape'])}"
-    if isinstance(call, dict):
-        return " ".join(f"{name}={kind_of(value)}" for name, value in sorted(call.items()))
-    if isinstance(call, list):
-        return ",".join(sorted(set(map(kind_of, call))))
-    if type(call) in (int, float):
-        return "neutral" if call in (0, 1) else "number"  # these often take a short cut
-    return str(call)
-
-
-def size_of(call: Call) -> float:
-    """Less is better, except that next to nothing may not reach the kernel."""
-    counts = list(_counts(call))
-    largest = max(counts, default=16)
-    return sum(counts) + MAX_ELEMENTS * (4 * (0 in counts) + 2 * (largest < 4) + (largest < 16))
-
-
-def _counts(value: Any) -> Iterator[int]:
-    if isinstance(value, dict) and isinstance(value.get("shape"), list):
-        yield math.prod(value["shape"])
-    elif isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _counts(item)
-
-
 def _name(member: object) -> str:
     return str(member).removeprefix("torch.")
 
 
-def _overload(qualified: str) -> Any:
+def overload_named(qualified: str) -> Any:
     namespace, _, rest = qualified.partition("::")
     name, _, overload = rest.partition(".")
     return getattr(getattr(getattr(torch.ops, namespace), name), overload or "default")
-
-
-def record(namespace: str, folder: str) -> None:
-    """From now on, append this process's calls to a file of its own in *folder*."""
-
-    def keep(name: str, call: Call) -> None:
-        entry = {"name": name, "call": call, "kind": kind_of(call), "size": size_of(call)}
-        entry["schema"] = str(_overload(name)._schema)
-        with (
-            contextlib.suppress(OSError),
-            open(os.path.join(folder, f"{os.getpid()}.jsonl"), "a") as file,
-        ):
-            file.write(json.dumps(entry) + "\n")
-
-    capture = Capture(keep)
-    called: set[str] = set()
-
-    def watch_all() -> None:
-        names = torch._C._dispatch_get_all_op_names()
-        own = (name for name in names if name.startswith(f"{namespace}::"))
-        capture.watch(filter(_survives_python, own))
-
-    def watching(original: Any) -> Any:
-        """Composite operators are taken apart before they reach any kernel of ours."""
-
-        def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
-            overload = None
-            with contextlib.suppress(Exception):
-                overload = _resolved(self, namespace, args, kwargs)
-                if overload is not None and overload.name() not in called:
-                    called.add(overload.name())
-                    watch_all()
-            if overload is None:
-                return original(self, *args, **kwargs)
-            with capture.around(overload, args, kwargs):
-                return original(self, *args, **kwargs)
-
-        return call
-
-    for kind in torch._ops.OpOverload, torch._ops.OpOverloadPacket:
-        kind.__call__ = watching(kind.__call__)
-    load_library = torch.ops.load_library
-
-    def load_and_watch(path: str) -> None:
-        load_library(path)
-        watch_all()
-
-    torch.ops.load_library = load_and_watch
-    watch_all()
-
-
-def _survives_python(qualified: str) -> bool:
-    """C++ may return undefined tensors in a list, which a kernel in Python cannot pass on."""
-    try:
-        return all(str(r.type) != "List[Tensor]" for r in _overload(qualified)._schema.returns)
-    except (RuntimeError, AttributeError):
-        return False
-
-
-def _resolved(operator: Any, namespace: str, args: Any, kwargs: Any) -> Any:
-    if isinstance(operator, torch._ops.OpOverload):
-        return operator if operator.namespace == namespace else None
-    name = operator._qualified_op_name
-    if not name.startswith(f"{namespace}::"):
-        return None
-    only, *others = operator.overloads()
-    return getattr(
-        operator, torch._C._jit_resolve_packet(name, *args, **kwargs) if others else only
-    )

@@ -6,15 +6,25 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sphinxext_opdocs.model import Library, Location, Overload, Problem, dotted
+from sphinxext_opdocs.probe.recording import privacy
+from sphinxext_opdocs.probe.recording.call_data import (
+    CallData,
+    is_tensor,
+    items_of,
+    kind_of,
+    size_of,
+)
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 
-FORMAT = 1
+FORMAT = 2
+#: Format 1 has the same layout, and every value as it was passed.
+_READABLE_FORMATS = (1, 2)
 MAX_CALLS = 4
 _REMAKE = "Record it again with 'opdocs record'."
 _TORCH_NAME = re.compile(r"device|strided|sparse_[a-z]{3}|\w+_format|channels_last(_3d)?")
@@ -26,18 +36,20 @@ _PLAIN_TYPES: dict[str, tuple[type, ...]] = {
 }
 
 #: Calls, by ``name.overload``.
-Recorded = Mapping[str, tuple[Mapping[str, Any], ...]]
+Recorded = Mapping[str, tuple[CallData, ...]]
 
 
 @dataclass(frozen=True)
 class Entry:
     #: ``name.overload``
     name: str
-    call: Mapping[str, Any]
-    #: Calls of one kind differ only in sizes and numbers. Of those, the least size is kept.
-    kind: str
-    size: float
+    call: CallData
     location: Location | None = None
+
+    def cleaned(self, overload: Overload | None) -> Entry:
+        """Without what is private. The schema, if it is known, says which tensors are outputs."""
+        written = {a.name for a in overload.arguments if a.mutated} if overload else set()
+        return replace(self, call=privacy.cleaned(self.call, written))
 
 
 def read(path: Path, namespace: str) -> list[Entry]:
@@ -52,7 +64,7 @@ def read(path: Path, namespace: str) -> list[Entry]:
         raise OpdocsError(
             f"these calls have format {version}. Please upgrade sphinxext-opdocs.", place
         )
-    if version != FORMAT or not isinstance(data.get("calls"), list):
+    if version not in _READABLE_FORMATS or not isinstance(data.get("calls"), list):
         raise OpdocsError(f"this is no file of recorded calls. {_REMAKE}", place)
     if data.get("namespace") != namespace:
         message = f"these calls are for {data.get('namespace')!r}. Name a file for {namespace!r}."
@@ -62,17 +74,14 @@ def read(path: Path, namespace: str) -> list[Entry]:
 
 
 def _entry(item: Any, location: Location) -> Entry:
-    types: dict[str, Any] = {"operator": str, "arguments": dict, "kind": str, "size": (int, float)}
+    types: dict[str, Any] = {"operator": str, "arguments": dict}
     if not isinstance(item, dict) or not all(isinstance(item.get(k), t) for k, t in types.items()):
-        raise OpdocsError(f"a call needs {', '.join(types)}. {_REMAKE}", location)
-    return Entry(item["operator"], item["arguments"], item["kind"], item["size"], location)
+        raise OpdocsError(f"a call needs {' and '.join(types)}. {_REMAKE}", location)
+    return Entry(item["operator"], item["arguments"], location)
 
 
 def to_text(namespace: str, entries: Iterable[Entry]) -> str:
-    lines = (
-        json.dumps({"operator": e.name, "arguments": e.call, "kind": e.kind, "size": e.size})
-        for e in entries
-    )
+    lines = (json.dumps({"operator": e.name, "arguments": e.call}) for e in entries)
     head = json.dumps({"format": FORMAT, "namespace": namespace})[:-1]
     return f'{head}, "calls": [\n' + ",\n".join(lines) + "\n]}\n"
 
@@ -81,42 +90,55 @@ def merged(
     old: Iterable[Entry], new: Iterable[Entry], schemas: Mapping[str, Overload]
 ) -> list[Entry]:
     """A few different calls of each overload. *schemas* are those of the overloads in *new*."""
-    kept = [e for e in old if e.name not in schemas or not misfit(e.call, schemas[e.name])]
+    kept = [
+        entry.cleaned(schemas.get(entry.name))
+        for entry in old
+        if _may_stay(entry, schemas.get(entry.name))
+    ]
     by_name: dict[str, dict[str, Entry]] = {}
     # An old call stays unless a smaller one has come, so that recording again changes little.
     in_order = sorted(new, key=lambda entry: json.dumps(entry.call))
-    for entry in sorted([*kept, *in_order], key=lambda entry: entry.size):
-        by_name.setdefault(entry.name, {}).setdefault(entry.kind, entry)
+    for entry in sorted([*kept, *in_order], key=lambda entry: size_of(entry.call)):
+        by_name.setdefault(entry.name, {}).setdefault(kind_of(entry.call), entry)
     return [
         entry for name in sorted(by_name) for entry in _most_different(list(by_name[name].values()))
     ]
 
 
+def _may_stay(entry: Entry, overload: Overload | None) -> bool:
+    """Without a schema, only a call with a damaged tensor is known to be of no use."""
+    if overload:
+        return not misfit(entry.call, overload)
+    tensors = filter(is_tensor, items_of(list(entry.call.values())))
+    return all(map(_is_valid_tensor, tensors))
+
+
 def _most_different(entries: list[Entry]) -> Iterator[Entry]:
     seen: set[str] = set()
     for _ in range(min(len(entries), MAX_CALLS)):
-        entry = max(entries, key=lambda e: len(set(e.kind.split()) - seen) if seen else 0)
+        entry = max(entries, key=lambda e: len(_traits(e) - seen) if seen else 0)
         entries.remove(entry)
-        seen.update(entry.kind.split())
+        seen.update(_traits(entry))
         yield entry
+
+
+def _traits(entry: Entry) -> set[str]:
+    return set(kind_of(entry.call).split())
 
 
 def usable(paths: Iterable[Path], live: Library) -> tuple[Recorded, list[tuple[str, Problem]]]:
     """The calls that fit their schemas, and the operator and fault of each that does not."""
     overloads = {dotted(op.name, o.name): o for op in live.operators for o in op.overloads}
-    recorded: dict[str, tuple[Mapping[str, Any], ...]] = {}
+    recorded: dict[str, tuple[CallData, ...]] = {}
     faults = []
     for entry in (entry for path in paths for entry in read(path, live.namespace)):
         overload = overloads.get(entry.name)
-        if (
-            fault := misfit(entry.call, overload)
-            if overload
-            else "the library has no such overload"
-        ):
+        fault = misfit(entry.call, overload) if overload else "the library has no such overload"
+        if fault:
             assert entry.location is not None
             faults.append((entry.name, Problem(entry.location, fault)))
         else:
-            recorded[entry.name] = (*recorded.get(entry.name, ()), entry.call)
+            recorded[entry.name] = (*recorded.get(entry.name, ()), entry.cleaned(overload).call)
     return recorded, faults
 
 
@@ -142,11 +164,13 @@ def _is_of_type(value: Any, type_: str) -> bool:
     if value is None:
         return type_.endswith("?") or base == "Tensor"  # C++ passes undefined tensors
     if isinstance(value, dict):
-        return _is_tensor(value) if base == "Tensor" else _is_constant(value, base)
+        return _is_valid_tensor(value) if base == "Tensor" else _is_constant(value, base)
     return type(value) in _PLAIN_TYPES.get(base, (int, float, bool))
 
 
 def _is_constant(value: dict[str, Any], base: str) -> bool:
+    if privacy.is_withheld(value):
+        return True
     if value.keys() == {"dtype"}:
         return base == "ScalarType" and _is_dtype(value["dtype"])
     if value.keys() == {"number"}:
@@ -154,7 +178,7 @@ def _is_constant(value: dict[str, Any], base: str) -> bool:
     return value.keys() == {"torch"} and bool(_TORCH_NAME.fullmatch(str(value["torch"])))
 
 
-def _is_tensor(value: dict[str, Any]) -> bool:
+def _is_valid_tensor(value: dict[str, Any]) -> bool:
     shape, values, order = value.get("shape"), value.get("values", []), value.get("order", [])
     limits = value.get("range", [0, 0])
     if not all(isinstance(part, list) for part in (shape, values, order, limits)):

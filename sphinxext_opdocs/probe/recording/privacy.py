@@ -1,0 +1,42 @@
+"""Taking out of a call whatever is private, or refers to something outside the call.
+
+A call passes through here before it is written down, and again when it is read from a file.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Any
+
+from . import private_scalars, private_tensors
+from .call_data import CallData, is_tensor, items_of
+
+#: These stand in a call in place of a value.
+WITHHELD_TEXT = {"withheld": "text"}
+WITHHELD_REFERENCE = {"withheld": "reference"}
+
+
+def cleaned(call: CallData, written: Container[str] = ()) -> CallData:
+    """*written* names the arguments that the operator writes to."""
+    return {name: _cleaned(name, value, name in written) for name, value in call.items()}
+
+
+def is_withheld(value: object) -> bool:
+    return value in (WITHHELD_TEXT, WITHHELD_REFERENCE)
+
+
+def references_in(call: CallData) -> list[str]:
+    """The arguments of a cleaned call that held a path, a URL, a pointer or their like."""
+    return [name for name, value in call.items() if WITHHELD_REFERENCE in items_of(value)]
+
+
+def _cleaned(name: str, value: Any, is_written: bool) -> Any:
+    if isinstance(value, list):
+        return [_cleaned(name, item, is_written) for item in value]
+    if is_tensor(value):
+        return private_tensors.cleaned(value, is_written=is_written)
+    if private_scalars.is_reference(name, value):
+        return WITHHELD_REFERENCE
+    if isinstance(value, str) and not private_scalars.is_mode(name, value):
+        return WITHHELD_TEXT
+    return value
