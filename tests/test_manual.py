@@ -123,6 +123,7 @@ def test_files_are_read(site):
     assert [line.is_optional for line in baseline.parse(snippets("text", "SUBTYPE")[0], "f")] == [
         False,
         True,
+        False,
     ]
 
 

@@ -1,6 +1,9 @@
+import os
 from dataclasses import replace
 
-from sphinxext_opdocs.catalog.cache import Digester
+import pytest
+
+from sphinxext_opdocs.catalog.cache import CacheFile, Digester
 from sphinxext_opdocs.model import Location, Operator, Overload
 
 
@@ -15,3 +18,12 @@ def test_a_digester_goes_by_content_not_by_identity_or_place():
 def test_a_freed_record_does_not_lend_its_digest_to_the_next():
     digest = Digester(Operator)
     assert len({digest(Operator(f"op{number}", ())) for number in range(50)}) == 50
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="gives a file away")
+def test_a_file_of_another_user_is_not_loaded(tmp_path):
+    file = CacheFile(tmp_path / "records")
+    file.replace("a record")
+    assert file.read() == ["a record"]
+    os.chown(tmp_path / "records", 1234, -1)
+    assert file.read() == []

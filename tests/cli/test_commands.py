@@ -67,3 +67,16 @@ def test_a_snapshot_that_only_lacks_later_keys_is_up_to_date(site):
     site.opdocs(*command, "--check").passed()
     file.write_text(file.read_text().replace("Does", "Did"))
     assert site.opdocs(*command, "--check").status == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "status"), [(["check"], 1), (["show", "ops"], 0), (["show", "absent"], 2)]
+)
+def test_the_exit_status_is_the_same_when_nobody_reads_the_output(site, command, status):
+    site.declarations(*(f"gap{number}" for number in range(200)))
+    settings = '[tool.opdocs.sources.ops]\nkind = "native_functions"\npath = "docs/ops.yaml"'
+    site.write("../pyproject.toml", settings)
+    process = site.start("sphinxext_opdocs", *command)
+    process.stdout.close()
+    process.stderr.close()
+    assert process.wait() == status

@@ -45,3 +45,30 @@ def test_without_sphinx(repository):
 
 def test_without_operators(site):
     site.opdocs("init").refused("defines a torch operator")
+
+
+@pytest.mark.parametrize("conf", [None, "project = 'mine'"])
+def test_a_folder_may_have_any_name(site, conf):
+    site.write('../kernels \U0001f680 "é"/ops.cpp', OPS)
+    site.write("conf.py", conf) if conf else (site.docs / "conf.py").unlink()
+    site.page("index", ".. toctree::\n\n   operators")
+    site.opdocs("init", "--write").passed()
+    site.opdocs("check", "docs" if conf else ".").passed()
+
+
+@pytest.mark.parametrize("text", ["tool = { ruff = {} }\n", "[project\n"])
+def test_a_pyproject_that_cannot_take_a_table_is_left_alone(repository, text):
+    (repository.docs / "conf.py").unlink()
+    file = repository.write("../pyproject.toml", text)
+    repository.opdocs("init", "--write").refused("pyproject.toml", "nothing was written")
+    assert file.read_text() == text
+
+
+@pytest.mark.parametrize("existing", ["operators.md", "Operators.rst", "operators/index.rst"])
+def test_the_page_gets_a_name_that_is_free(repository, existing):
+    repository.write("conf.py", "project = 'mine'")
+    mine = repository.write(existing, "My guide.")
+    assert "operator-reference.rst" in repository.opdocs("init", "--write").passed().out
+    assert mine.read_text() == "My guide."
+    assert [file.name for file in repository.docs.glob("operator-*")] == ["operator-reference.rst"]
+    assert not (repository.docs / "operators.rst").exists()

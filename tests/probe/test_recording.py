@@ -98,7 +98,7 @@ def test_a_call_that_no_longer_fits_is_reported_and_searched_for(site):
     ("text", "phrase"),
     [
         ("my notes", "no file of recorded calls"),
-        ('{"format": 2, "calls": []}', "upgrade"),
+        ('{"format": 3, "calls": []}', "upgrade"),
         ('{"format": 1, "namespace": "other", "calls": []}', "'other'"),
     ],
 )

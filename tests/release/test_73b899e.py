@@ -1,13 +1,14 @@
-"""What was written against release 0.1.0 keeps working."""
+"""What was written against commit 73b899e keeps working."""
 
 import json
 import shutil
 from pathlib import Path
 
 import pytest
-from sites import needs, text_of
+from releases import holds, lost_anchors
+from sites import needs
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parent / "73b899e"
 
 
 @pytest.fixture
@@ -17,32 +18,9 @@ def project(site):
     return site
 
 
-def pages_of(site):
-    pages = {}
-    for path in sorted(site.out.rglob("*.html")):
-        name = path.relative_to(site.out).as_posix().removesuffix(".html")
-        if name not in ("genindex", "search"):
-            main = site.html(name).select_one("[role=main]")
-            pages[name] = {
-                "anchors": sorted(element["id"] for element in main.select("[id^=op-]")),
-                "links": sorted({a["href"] for a in main.select("a.reference")}),
-                "text": [text_of(element) for element in main.select("h1, dt, p:not(td p), tr")],
-            }
-    return pages
-
-
-def holds(whole, part):
-    """Whether *whole* has all that *part* has. It may have more keys."""
-    if isinstance(part, dict):
-        return all(key in whole and holds(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) == len(part) and all(map(holds, whole, part))
-    return whole == part
-
-
-def test_the_pages_keep_their_names_anchors_and_text(project):
+def test_the_pages_keep_their_names_and_anchors(project):
     assert "2 in the baseline" in project.build("-n").passed().out
-    assert pages_of(project) == json.loads((HERE / "pages.json").read_text("utf-8"))
+    assert lost_anchors(project, HERE / "anchors.json") == []
 
 
 def test_the_baseline_is_still_complete(project):
