@@ -12,6 +12,7 @@ from urllib.parse import urljoin
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.prose import markdown_tree, rst
 from sphinxext_opdocs.prose.fields import assemble, split_fields
+from sphinxext_opdocs.prose.links import is_safe, without_unsafe_links
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
@@ -19,6 +20,20 @@ if TYPE_CHECKING:
 _MYST_NAME = re.compile(r"\{([\w:-]+)\}")
 _OPTIONS = re.compile(r"(?::[\w-]+:(?: .*)?(?:\n|$))*")
 _VERBATIM_DIRECTIVES = ("math", "code", "code-block", "doctest", "graphviz", "raw", "toctree")
+_NOTES = (
+    "attention",
+    "caution",
+    "danger",
+    "hint",
+    "important",
+    "note",
+    "seealso",
+    "tip",
+    "warning",
+)
+_ROLE_NAME = re.compile(r"[A-Za-z0-9]+([-_+:][A-Za-z0-9]+)*")
+#: A backtick would end a role early, and a last backslash would keep it from ending.
+_BREAKS_A_ROLE = re.compile(r"(?P<escaped>\\.)|[`\\]")
 
 
 def from_markdown(
@@ -34,7 +49,8 @@ def from_markdown(
 
 def to_rst(text: str, base_url: str = "", *, is_casual: bool = False) -> str:
     """Relative links are resolved against *base_url*."""
-    return _Converter(base_url).blocks(markdown_tree.parse(text, is_casual=is_casual).children)
+    tree = markdown_tree.parse(text, is_casual=is_casual)
+    return _Converter(base_url, is_casual=is_casual).blocks(tree.children)
 
 
 def first_myst_line(text: str) -> int | None:
@@ -60,11 +76,18 @@ def _text_of(node: SyntaxTreeNode) -> str:
 
 
 class _Converter:
-    def __init__(self, base_url: str) -> None:
+    def __init__(self, base_url: str, *, is_casual: bool) -> None:
         self.base_url = base_url
+        self.is_casual = is_casual
 
     def blocks(self, nodes: Sequence[SyntaxTreeNode]) -> str:
-        return "\n\n".join(filter(None, map(self._block, nodes)))
+        written = []
+        for node in nodes:
+            before = node.previous_sibling
+            if before and before.type == node.type and node.type.endswith("_list"):
+                written.append("..")  # without this empty comment, the two lists would be one
+            written.append(self._block(node))
+        return "\n\n".join(filter(None, written))
 
     def _block(self, node: SyntaxTreeNode) -> str:
         match node.type:
@@ -83,7 +106,7 @@ class _Converter:
             case "image":
                 return f".. image:: {node.attrs['src']}\n   :alt: {rst.one_line(_text_of(node))}"
             case "math_block" | "math_inline_double":
-                return self._code("{math}", node.content.strip())
+                return self._formula(node.content)
             case "bullet_list" | "ordered_list":
                 start = int(node.attrs.get("start", 1))
                 return "\n\n".join(
@@ -104,6 +127,8 @@ class _Converter:
 
     def _code(self, info: str, content: str) -> str:
         directive = _MYST_NAME.match(info)
+        if directive and self.is_casual:
+            return self._casual_directive(directive[1], info[directive.end() :], content)
         if directive and directive[1] == "eval-rst":
             return content
         if directive:
@@ -113,6 +138,18 @@ class _Converter:
         # Sphinx tries a plain literal block as Python, and does not warn when that fails.
         opening = "::" if info.lower() in ("python", "py", "pycon") else ".. code:: text"
         return f"{opening}\n\n" + rst.hang("   ", content)
+
+    def _formula(self, latex: str) -> str:
+        return self._directive("math", "", without_unsafe_links(latex.strip()))
+
+    def _casual_directive(self, name: str, argument: str, content: str) -> str:
+        """A comment gets no ``raw``, ``include`` or rst of its own. Those are shown as code."""
+        if name == "math":
+            return self._formula(f"{argument}\n{content}")
+        if name in _NOTES:
+            body = to_rst(f"{argument.strip()}\n{content}", self.base_url, is_casual=True)
+            return rst.hang(".. ", f"{name}::\n\n{body}") if body else ""
+        return self._code("", f"{{{name}}}{argument}\n{content}")
 
     def _directive(self, name: str, argument: str, content: str) -> str:
         body = _OPTIONS.sub("", content, count=1)
@@ -130,7 +167,8 @@ class _Converter:
 
     def _interrupts_text(self, node: SyntaxTreeNode) -> bool:
         # An image on another site stays a link, so that a page loads nothing from there.
-        is_image = node.type == "image" and bool(node.attrs["src"]) and not self.base_url
+        source = str(node.attrs["src"]) if node.type == "image" else ""
+        is_image = bool(source) and is_safe(source, is_image=True) and not self.base_url
         return is_image or node.type == "math_inline_double"
 
     def _line(self, children: Iterable[SyntaxTreeNode]) -> str:
@@ -151,14 +189,23 @@ class _Converter:
         if node.type == "code_inline":
             return rst.literal(text)
         if node.type == "myst_role":
-            return f":{node.meta['name']}:`{text}`"
+            return _role(node.meta["name"], text)
         if node.type == "math_inline":
-            return f":math:`{rst.one_line(text)}`"
+            return _role("math", text)
         if node.type in ("link", "image"):
             url = urljoin(self.base_url, str(node.attrs.get("href") or node.attrs.get("src", "")))
             return rst.link(text, url) if url else rst.escape(text)
         stars = "**" if node.type == "strong" else "*"
         return f"{stars}{rst.escape_inline(text)}{stars}" if text else ""
+
+
+def _role(name: str, text: str) -> str:
+    """Backslashes stay as they are, because a formula needs them."""
+    if not text or not _ROLE_NAME.fullmatch(name):
+        return rst.literal(f"{{{name}}}{text}")
+    line = without_unsafe_links(rst.one_line(text))
+    content = _BREAKS_A_ROLE.sub(lambda match: match["escaped"] or f"\\{match[0]}", line)
+    return f":{name}:`{content}`"
 
 
 def _escape(text: str, *, first: bool) -> str:

@@ -4,7 +4,16 @@ from __future__ import annotations
 
 import re
 
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f]")
+from docutils.utils.urischemes import schemes
+
+from sphinxext_opdocs.prose.links import SAFE_SCHEMES, is_safe
+
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
+#: docutils makes a link of any word that starts with a scheme it knows, ``javascript:`` included.
+_UNSAFE_SCHEME = re.compile(
+    rf"(?<![a-z0-9])({'|'.join(map(re.escape, sorted(schemes.keys() - SAFE_SCHEMES)))}):(?=\S)",
+    re.IGNORECASE,
+)
 _MARKUP = re.compile(r"[\\*`|]|_(?![^\W_])|(?<!\w)_|:(?=:|$)")
 _BLOCK_START = re.compile(r"[^\w\\`*]|\w+[.)](\s|$)|\* ")
 _NEEDS_CONTEXT = re.compile(
@@ -28,7 +37,16 @@ _TARGET = re.compile(r"^\.\. _(.+?):\s+(\S+[^_\s])$", re.MULTILINE)
 
 def printable(text: str) -> str:
     """With each run of white space as one blank, and control characters spelled out."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], re.sub(r"\s+", " ", text))
+    return _spelled_out(re.sub(r"\s+", " ", text))
+
+
+def printable_lines(text: str) -> str:
+    """With its lines and blanks kept, and control characters spelled out."""
+    return "\n".join(map(_spelled_out, text.splitlines()))
+
+
+def _spelled_out(text: str) -> str:
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:
@@ -36,7 +54,8 @@ def one_line(text: str) -> str:
 
 
 def escape_inline(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text)
+    escaped = _MARKUP.sub(r"\\\g<0>", text)
+    return _UNSAFE_SCHEME.sub(r"\1\\:", escaped) if ":" in text else escaped
 
 
 def escape(text: str) -> str:
@@ -68,6 +87,9 @@ def emphasis(text: str) -> str:
 
 
 def link(title: str, url: str) -> str:
+    """An unsafe address is shown beside its title, and leads nowhere."""
+    if not is_safe(url):
+        return f"{escape(title)} ({literal(url)})" if title.strip() else literal(url)
     title = re.sub(r"[\\`<>]", r"\\\g<0>", one_line(title))
     url = re.sub(r"[\s`<>\\]|_$", lambda match: f"%{ord(match[0]):02X}", url)
     return f"`{title or url} <{url}>`__"
@@ -115,3 +137,9 @@ def detached(text: str, whole: str) -> str:
         return standalone(match[0]) if match["lost"] else match[0]
 
     return _TIES.sub(replace, text)
+
+
+def with_definitions(text: str, whole: str) -> str:
+    """*text*, followed by the link targets and substitutions that only the rest of *whole* has."""
+    definitions = (m[0] for pattern in (_SUBSTITUTION, _TARGET) for m in pattern.finditer(whole))
+    return "\n\n".join([text, *(line for line in definitions if line not in text)])

@@ -82,3 +82,8 @@ def test_markdown_structures():
     assert next(tree[1].findall(nodes.enumerated_list)).astext() == "two"
     assert next(tree[2].findall(nodes.literal)).astext() == "v"
     assert tree[3].astext() == "x*y"
+
+
+def test_neighbouring_lists_stay_apart():
+    tree = parse(to_rst("- a\n- b\n\n* c"))
+    assert [len(found) for found in tree.findall(nodes.bullet_list)] == [2, 1]
