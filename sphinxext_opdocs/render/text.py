@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import get_args
 
 from sphinxext_opdocs.model import Mark
-from sphinxext_opdocs.prose.rst import one_line, printable
+from sphinxext_opdocs.prose.rst import one_line, printable, printable_lines
 from sphinxext_opdocs.render.plain.style import Style, stacked
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.tables import Cells
 
 
 class Text(Style):
+    @property
+    def in_cell(self) -> Style:
+        return _InCell()
+
     def text(self, text: str) -> str:
         return printable(text)
 
@@ -26,8 +31,12 @@ class Text(Style):
     def stress(self, inner: str, *, strong: bool = False) -> str:
         return inner
 
+    def script(self, inner: str, *, is_raised: bool) -> str:
+        sign = "^" if is_raised else "_"
+        return sign + (inner if inner.isalnum() else f"({inner})")
+
     def link(self, inner: str, url: str, *, is_image: bool = False) -> str:
-        return url if inner == url else f"{inner} <{url}>"
+        return inner if inner == url else f"{inner} <{one_line(url)}>".lstrip()
 
     def paragraph(self, inner: str) -> str:
         return inner
@@ -37,20 +46,21 @@ class Text(Style):
         return f"{title}\n{'=' * len(title)}"
 
     def code_block(self, text: str, language: str = "") -> str:
-        return self.quote(text)
+        return self.quote(printable_lines(text))
 
     def math_block(self, latex: str) -> str:
-        return self.quote(latex)
+        return self.code_block(latex)
 
     def quote(self, inner: str) -> str:
         return textwrap.indent(inner, "    ")
 
     def table(self, inner: Sequence[Cells]) -> str:
-        header, *body = ([one_line(cell) for cell in row] for row in inner)
-        widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
+        header = _lines_of(inner[0])
+        body = [line for row in inner[1:] for line in _lines_of(row)]
+        widths = [max(map(len, column)) for column in zip(*header, *body, strict=True)]
         # The last column may be very wide, so its rule is only as long as its title.
-        rule = ["-" * width for width in (*widths[:-1], len(header[-1]))]
-        lines = ("  ".join(map(str.ljust, row, widths)) for row in (header, rule, *body))
+        rule = [["-" * width for width in (*widths[:-1], len(last[-1]))] for last in header[-1:]]
+        lines = ("  ".join(map(str.ljust, row, widths)) for row in (*header, *rule, *body))
         return "\n".join(line.rstrip() for line in lines)
 
     def dtypes(self, rows: Sequence[DtypeRow]) -> str:
@@ -61,3 +71,18 @@ class Text(Style):
         answers = [f"{answer}: {names}" for answer, names in lists.items() if names]
         lines = [row.words] if row.words else answers
         return "\n  ".join(map(self.text, [f"{row.subject}:", *lines]))
+
+
+class _InCell(Text):
+    """Each paragraph takes one line, and no blank lines stretch the row."""
+
+    def paragraph(self, inner: str) -> str:
+        return one_line(inner)
+
+    def blocks(self, inner: Iterable[str]) -> str:
+        return "\n".join(filter(None, inner))
+
+
+def _lines_of(row: Cells) -> list[Cells]:
+    """A row takes as many lines as its tallest cell."""
+    return list(zip_longest(*(cell.splitlines() for cell in row), fillvalue=""))

@@ -56,6 +56,45 @@ def test_mkdocs_shows_the_authors_text_and_every_link_works(project):
     assert blur.select_one("li li pre").text.strip() == "code()"
 
 
+FORMULAS = r'''
+import torch
+
+@torch.library.custom_op("mylib::clip", mutates_args=())
+def clip(x: torch.Tensor) -> torch.Tensor:
+    r"""Zero where :math:`x<a` holds, and :math:`\|u*v*w\|` where :math:`x>b` does.
+
+    .. note:: See `this <javascript:f()>`_.
+
+    .. deprecated:: 2.1 Use :math:`<img src=x onerror=f()>`.
+    """
+'''
+
+
+@needs("mkdocs")
+@pytest.mark.parametrize(("extensions", "formulas"), [("[]", 0), ("[pymdownx.arithmatex]", 4)])
+def test_mkdocs_keeps_formulas_and_notes_whole(project, extensions, formulas):
+    (project.root / "ops.py").write_text(FORMULAS)
+    project.opdocs(*EXPORT).passed()
+    (project.root / "mkdocs.yml").write_text(f"site_name: x\nmarkdown_extensions: {extensions}")
+    project.run("mkdocs", "build", "--strict", "-q").passed()
+    html = (project.root / "site/ops/mylib.clip/index.html").read_text()
+    page = BeautifulSoup(html, "html.parser").find(role="main")
+    assert "holds, and" in page.text and r"\Vert u * v * w\Vert" in str(page)
+    assert len(page.select(".arithmatex")) == formulas
+    titles = [note.strong.text for note in page.select("blockquote")]
+    assert titles == ["Note", "Deprecated since version 2.1"]
+    assert not page.select("img, em, blockquote a")
+
+
+def test_a_page_of_an_earlier_release_is_replaced(project):
+    signature = (
+        "<!-- mylib.sharpen.md is written by `opdocs export mylib`. Edits here are lost. -->"
+    )
+    page = project.write("ops/mylib.sharpen.md", f"# Earlier\n\n{signature}\n")
+    project.opdocs(*EXPORT).passed()
+    assert page.read_text().startswith(f"# mylib::sharpen\n\n{signature}\n")
+
+
 def test_only_its_own_files_are_replaced_or_removed(project):
     folder = project.docs / "ops"
     assert project.opdocs(*EXPORT, "--check").status == 1

@@ -62,12 +62,15 @@ def test_an_entry_in_text():
     ("source", "markdown"),
     [
         (".. seealso:: :op:`the other <a::b>`", "> **See also**\n>\n> `the other`"),
-        (".. versionadded:: 2.1", "> **Added in version**\n>\n> 2.1"),
+        (".. versionadded:: 2.1", "> **Added in version 2.1**"),
         (".. code-block:: c++\n   :linenos:\n\n   a * b", "```c++\na * b\n```"),
         ("Like::\n\n   a_b", "Like:\n\n```\na_b\n```"),
         (">>> f()\n1", "```pycon\n>>> f()\n1\n```"),
         (".. math::\n   :label: x\n\n   a_b", "$$\na_b\n$$"),
-        (":math:`a*b` and `this`_\n\n.. _this: https://a.b/c", "$a*b$ and [this](<https://a.b/c>)"),
+        (
+            ":math:`a*b` and `this`_\n\n.. _this: https://a.b/c",
+            "$a * b$ and [this](<https://a.b/c>)",
+        ),
         ("3. one\n4. two", "3. one\n4. two"),
         ("== ==\nA  B\n== ==\nc  d\n== ==", "| A | B |\n| --- | --- |\n| c | d |"),
         (".. include:: other.rst", "> **Include**\n>\n> other.rst"),

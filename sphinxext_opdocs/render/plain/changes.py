@@ -9,7 +9,7 @@ from sphinxext_opdocs.render.plain.style import Style, stacked
 def changes_text(changes: Changes, style: Style) -> str:
     def item(change: Change) -> str:
         names = dict.fromkeys([change.old_name, change.name])
-        details = style.items(map(style.text, change.details))
+        details = style.items(style.paragraph(style.text(line)) for line in change.details)
         return f"{' → '.join(map(style.code, names))}\n{details}".strip()
 
     sections = {

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from sphinxext_opdocs.model import Link
 from sphinxext_opdocs.prose.rst import standalone
 from sphinxext_opdocs.render.plain.passages import restyled
-from sphinxext_opdocs.render.plain.style import Style, stacked
+from sphinxext_opdocs.render.plain.style import Style
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.evidence import refusals
 from sphinxext_opdocs.render.views.forms import (
@@ -23,22 +23,25 @@ from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
 
 def entry_text(view: EntryView, style: Style, *, for_author: bool = False) -> str:
     advice = dict.fromkeys(row.availability.advice for row in view.dtypes if for_author)
-    return stacked([*_Layout(style).entry(view), *map(style.text, advice)]) + "\n"
+    parts = _Layout(style, view.prose.text if view.prose else "").entry(view)
+    return style.blocks([*parts, *(style.paragraph(style.text(line)) for line in advice)]) + "\n"
 
 
 class _Layout:
-    def __init__(self, style: Style) -> None:
+    def __init__(self, style: Style, description: str) -> None:
         self._style = style
+        #: It may define the links and substitutions that the arguments' texts use.
+        self._description = description
 
     def entry(self, view: EntryView) -> Iterator[str]:
         style = self._style
         yield style.heading(view.address)
-        yield stacked(map(self._passage, view.descriptions)) or "No description yet."
+        yield style.blocks(map(self._passage, view.descriptions)) or "No description yet."
         yield self._paragraph(view.attribution)
         yield self._paragraph((", ".join(view.badges),))
         if view.calls:
             yield self._paragraph(("Python: ", *code_list(view.calls)))
-        yield " · ".join(map(self._link, view.links))
+        yield style.paragraph(" · ".join(map(self._link, view.links)))
         for form in view.forms:
             if not form.overload.superseded:
                 yield from self._form(form)
@@ -46,7 +49,7 @@ class _Layout:
         if view.returns:
             yield style.stress(style.phrase((*view.returns_title, ":")), strong=True)
             yield self._passage(view.returns)
-        rows = [[style.code(name), self._passage(text)] for name, text in view.other_arguments]
+        rows = [[style.code(name), self._cell(text)] for name, text in view.other_arguments]
         yield self._table(["Also described", "Description"], rows)
         yield style.dtypes(view.dtypes) if view.dtypes else "Dtypes: unknown."
         yield from map(self._paragraph, view.evidence)
@@ -68,7 +71,7 @@ class _Layout:
         elif form.overload.returns:
             yield self._paragraph(("Returns: ", *form.results_in_words))
         constraints = [
-            [style.code(c.name), style.text(", ".join(c.types)), restyled(c.description, style)]
+            [style.code(c.name), style.text(", ".join(c.types)), self._cell(Passage(c.description))]
             for c in form.overload.constraints
         ]
         yield self._table(CONSTRAINT_TITLES, constraints)
@@ -82,11 +85,14 @@ class _Layout:
             name,
             style.code(row.argument.type) + words,
             *middle,
-            self._passage(row.description),
+            self._cell(row.description),
         ]
 
     def _passage(self, text: Passage) -> str:
-        return restyled(standalone(text.rst) if text.is_excerpt else text.rst, self._style)
+        return restyled(_rst_of(text), self._style, self._description)
+
+    def _cell(self, text: Passage) -> str:
+        return restyled(_rst_of(text), self._style.in_cell, self._description)
 
     def _link(self, link: Link) -> str:
         title = self._style.text(link.title)
@@ -99,3 +105,7 @@ class _Layout:
 
     def _table(self, header: Cells, rows: Sequence[Cells]) -> str:
         return self._style.table(without_empty_columns(header, rows)) if rows else ""
+
+
+def _rst_of(text: Passage) -> str:
+    return standalone(text.rst) if text.is_excerpt else text.rst

@@ -1,0 +1,90 @@
+"""Nothing in an operator's text becomes a script or an unsafe link in Markdown."""
+
+import pytest
+from render.parsers import PARSERS, cell, description, exported
+
+from sphinxext_opdocs.checks.changes import Change, Changes
+from sphinxext_opdocs.model import Link
+from sphinxext_opdocs.render.markdown import Markdown
+from sphinxext_opdocs.render.plain.changes import changes_text
+from sphinxext_opdocs.render.plain.passages import restyled
+from sphinxext_opdocs.render.text import Text
+
+TAG = "<img src=x onerror=f()>"
+UNSAFE = [
+    "javascript:f(1)//",
+    "JaVaScRiPt:f(1)//",
+    "vbscript:f(1)//",
+    "data:text/html,f(1)",
+    "data:image/svg+xml,f(1)",
+    "file:///f(1)",
+    "java&#115;cript:f(1)//",
+    "javascript&colon;f(1)//",
+    "\x01javascript:f(1)//",
+]
+
+every_parser = pytest.mark.parametrize("parse", PARSERS)
+
+
+def live(page):
+    return page.select("a:not([href='index.md']), img, script")
+
+
+@every_parser
+@pytest.mark.parametrize("url", UNSAFE)
+def test_an_unsafe_address_is_text(parse, url):
+    rst = f"`it <{url}>`__, named_ and {url}\n\n.. _named: {url}\n\n.. image:: {url}"
+    shown = parse(restyled(rst, Markdown()))
+    linked = parse(exported(links=(Link("Source", url),)))
+    for page in shown, linked, parse(description(rst)), cell(parse, rst):
+        assert not live(page)
+        assert "f(1)" in page.text
+
+
+@every_parser
+@pytest.mark.parametrize("url", ["https://a.org/b_(c)?d=1&copy=2#e", "mailto:a@b.org"])
+def test_a_safe_address_is_a_link(parse, url):
+    [link] = live(parse(description(f"Look!\\ `it <{url}>`__")))
+    assert (link.name, link.text, link["href"]) == ("a", "it", url)
+
+
+@every_parser
+@pytest.mark.parametrize(
+    "rst",
+    [
+        f".. raw:: html\n\n   {TAG}",
+        f".. raw:: html\n   :file: {TAG}",
+        f".. |x| raw:: html\n\n   {TAG}\n\nSo |x|.",
+        f".. rubric:: {TAG}",
+        f".. admonition:: {TAG}\n\n   Text.",
+        f".. deprecated:: 2 {TAG}",
+        f".. image:: file:a.png\n   :alt: {TAG}",
+        f".. code-block:: `{TAG}\n\n   {TAG}",
+        f".. code-block:: a`b\n\n   {TAG}",
+        f"- Item.\n\n  .. code-block:: c++\n\n     {TAG}",
+        f"https\\://a.org/{TAG}",
+    ],
+)
+def test_a_tag_is_text_wherever_it_stands(parse, rst):
+    for page in parse(description(rst)), parse(restyled(rst, Markdown())), cell(parse, rst):
+        assert not live(page)
+        assert TAG in page.text
+
+
+@every_parser
+def test_a_picture_keeps_its_alt_text(parse):
+    alt = f'"] {TAG}'
+    [image] = live(parse(description(f".. image:: https://a.org/b.png\n   :alt: {alt}")))
+    assert image.attrs == {"src": "https://a.org/b.png", "alt": alt}
+
+
+@every_parser
+def test_a_tag_in_a_change_is_text(parse):
+    changes = Changes((TAG,), (), (), (Change("f", "f", (f"1. {TAG}",)),))
+    page = parse(changes_text(changes, Markdown()))
+    assert not live(page)
+    assert f"1. {TAG}" in page.text
+
+
+def test_code_cannot_steer_a_terminal():
+    assert restyled("::\n\n   a\x1b[2Jb", Text()) == r"    a\x1b[2Jb"
