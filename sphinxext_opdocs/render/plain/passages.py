@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from docutils import frontend, nodes, utils
+from docutils import nodes, utils
+from docutils.core import publish_doctree
 from docutils.parsers.rst import Parser
 from docutils.transforms import references
 
@@ -39,13 +40,16 @@ def restyled(rst: str, style: Style, whole: str = "") -> str:
 
 @cache
 def _settings() -> Any:
-    settings = frontend.get_default_settings(Parser)
-    settings.report_level = settings.halt_level = _SILENT
-    settings.file_insertion_enabled = False
-    settings.syntax_highlight = "none"
-    # One line over the limit would cost the whole text, and a comment's paragraph is one line.
-    settings.line_length_limit = sys.maxsize
-    return settings
+    overrides = {
+        "_disable_config": True,
+        "report_level": _SILENT,
+        "halt_level": _SILENT,
+        "file_insertion_enabled": False,
+        "syntax_highlight": "none",
+        # One line over the limit would cost the whole text, and a comment's paragraph is one line.
+        "line_length_limit": sys.maxsize,
+    }
+    return publish_doctree("", settings_overrides=overrides).settings
 
 
 def _parse(rst: str) -> nodes.document:
