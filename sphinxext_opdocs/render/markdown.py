@@ -26,6 +26,8 @@ _MARKUP = re.compile(
     r"[\\`*\[\]{<>|#&~$]|(?<!\w)_|_(?![^\W_])"
     # GitHub would make a link of a bare address, and show the escapes in it.
     r"|:(?=//)|(?<=www)\."
+    # Python-Markdown takes "[a]:" for a link's definition, even when the bracket is escaped.
+    r"|(?<=\]):"
 )
 #: Both dialects know a backslash before these. Any other sign needs an entity.
 _TAKES_A_BACKSLASH = "\\`*_[]{>|#+-.!)"

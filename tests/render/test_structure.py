@@ -41,6 +41,7 @@ SPANNING_TABLE = """
         ("See [1]_.\n\n.. [1] A paper.", "p", ["See [1].", "[1] A paper."]),
         (SPANNING_TABLE, "td", ["wide", "", "c", "d", "e", "f", "", "g", "h"]),
         ("== ==\na  b\n== ==", "td", ["a", "b"]),
+        ("`a]: <https://a.org>`__", "a", ["a]:"]),
         ("m\\ :sup:`2`", "sup", ["2"]),
         (".. function:: f(*a, b*)\n   :noindex:", "code", ["f(*a, b*)"]),
         ("A :cpp:expr:`vector<int>`.", "code", ["vector<int>"]),
