@@ -9,7 +9,8 @@ from __future__ import annotations
 import html
 import re
 
-SAFE_SCHEMES = frozenset({"ftp", "http", "https", "mailto"})
+#: ``file`` and ``vscode`` are for a ``source_url`` that opens a checkout.
+SAFE_SCHEMES = frozenset({"file", "ftp", "http", "https", "mailto", "vscode"})
 
 _SCHEME = re.compile(r"([^/?#:]*):")
 _IGNORED_BY_BROWSERS = re.compile(r"[\x00-\x20]")

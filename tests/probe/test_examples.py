@@ -18,6 +18,7 @@ ATEN = (
     "linalg_cholesky",
     "arange",
     "to",
+    "empty_like",  # Its result is the same each time only if new memory is filled.
 )
 
 

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from sphinxext_opdocs.probe.recording.privacy import WITHHELD_REFERENCE, WITHHELD_TEXT, cleaned
-from sphinxext_opdocs.probe.recording.private_scalars import without_secrets
+from sphinxext_opdocs.probe.recording.private_scalars import Redactor
 
 MODES = """
     bilinear nearest-exact reflect NCHW SAME_UPPER RoundToEven int4 e4m3fnuz fp8_e4m3 w4a16 Q4_K_M
@@ -88,7 +88,7 @@ def test_a_message_loses_secrets_and_the_home_folder(monkeypatch):
     monkeypatch.setenv("USE_AUTH", "True")
     monkeypatch.setenv("HOME", "/home/al")
     text = "True: swordfish in /home/al/x, /home/alice"
-    assert without_secrets(text) == "True: ... in ~/x, /home/alice"
+    assert Redactor().redact(text) == "True: ... in ~/x, /home/alice"
 
 
 def tensor(dtype, values):

@@ -67,12 +67,19 @@ def is_mode(name: str, text: str) -> bool:
     return not is_secret and (_is_identifier(text) or _is_equation(text))
 
 
-def without_secrets(text: str) -> str:
-    """*text* with ``...`` for each secret of the environment, and ``~`` for the home folder."""
-    for secret in _environment_secrets():
-        text = text.replace(secret, "...")
-    home = os.path.expanduser("~").rstrip("/")
-    return re.sub(rf"(?<![\w/]){re.escape(home)}(?![\w.-])", "~", text) if home else text
+class Redactor:
+    """Takes the environment's secrets and the home folder out of texts that will be published."""
+
+    def __init__(self) -> None:
+        self._secrets = list(_environment_secrets())
+        self._home = os.path.expanduser("~").rstrip("/")
+
+    def redact(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "...")
+        if self._home and self._home in text:
+            return re.sub(rf"(?<![\w/]){re.escape(self._home)}(?![\w.-])", "~", text)
+        return text
 
 
 def _is_identifier(text: str) -> bool:

@@ -16,7 +16,7 @@ import torch
 
 from sphinxext_opdocs.probe.journal import Journal
 from sphinxext_opdocs.probe.protocol import Job, Outcome
-from sphinxext_opdocs.probe.recording.private_scalars import without_secrets
+from sphinxext_opdocs.probe.recording.private_scalars import Redactor
 from sphinxext_opdocs.probe.worker import devices, effects, recipes, safety, tensors
 from sphinxext_opdocs.probe.worker.candidates import Operand
 from sphinxext_opdocs.probe.worker.effects import Effects
@@ -56,6 +56,7 @@ class Trials:
         self.operator = torch_internals.overload_callable(job.qualified)
         self.tally: Counter[str] = Counter()
         self._journal = journal
+        self._redactor = Redactor()
         self._seen: dict[str, Outcome] = {}
         arguments = job.overload.arguments
         self.outs = [argument.name for argument in arguments if argument.is_out and job.sibling]
@@ -169,7 +170,8 @@ class Trials:
             return action()
         except Refusal as refusal:
             error = refusal.__cause__ or refusal
-            message = _UNSTABLE_TEXT.sub("...", without_secrets(importing.describe(error)))[:300]
+            described = self._redactor.redact(importing.describe(error))
+            message = _UNSTABLE_TEXT.sub("...", described)[:300]
             return Outcome("raised", message, str(refusal) or _failed_check(error))
 
 

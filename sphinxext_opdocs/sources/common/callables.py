@@ -10,7 +10,7 @@ from typing import Any
 
 from sphinxext_opdocs.model import Argument, Location, Prose
 from sphinxext_opdocs.model.schema import split_outside_brackets
-from sphinxext_opdocs.probe.recording.private_scalars import without_secrets
+from sphinxext_opdocs.probe.recording.private_scalars import Redactor
 from sphinxext_opdocs.prose.docstrings import Napoleon, from_docstring
 from sphinxext_opdocs.prose.signature_lines import sections
 from sphinxext_opdocs.support import torch_internals
@@ -134,7 +134,7 @@ def _from_inspect(parameter: inspect.Parameter) -> Argument:
     if parameter.default is not parameter.empty:
         default = re.sub(r" (at 0x[0-9a-fA-F]+|from '.*?')", "", repr(parameter.default))
         # A string may have come from this machine's environment when the module was imported.
-        default = without_secrets(default) if "'" in default else default
+        default = Redactor().redact(default) if "'" in default else default
     return Argument(
         stars + parameter.name,
         annotation_text(parameter.annotation),

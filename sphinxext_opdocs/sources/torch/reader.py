@@ -11,7 +11,7 @@ from typing import Any
 
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Prose, Wrapper, dotted
 from sphinxext_opdocs.model.schema import Parameter, Schema, SchemaError, parse_schema
-from sphinxext_opdocs.probe.recording.private_scalars import without_secrets
+from sphinxext_opdocs.probe.recording.private_scalars import Redactor
 from sphinxext_opdocs.prose.docstrings import Napoleon
 from sphinxext_opdocs.sources.common import callables
 from sphinxext_opdocs.sources.common.collecting import Collector
@@ -110,7 +110,7 @@ def _with_readable_defaults(schema: Schema, written: str | None, place: Location
             return torch_internals.enum_name(parameter.type.rstrip("?"), int(default)) or default
         if default.startswith(('"', "'")):
             # It may have come from this machine's environment when the library was imported.
-            default = without_secrets(default)
+            default = Redactor().redact(default)
         if default.startswith('"'):
             return re.sub(r"\\(.)", lambda m: "'" if m[1] == "'" else m[0], default)
         if written:
