@@ -26,6 +26,10 @@ def neighbours(
     first_tensor = recipes.tensor_names(recipe)[:1]
 
     def turn(operand: Operand) -> tuple[bool, bool]:
+        if failure.status == "crashed":
+            # A crash names nothing. An unchecked axis or length is its likeliest cause, and only a
+            # few crashes are put up with.
+            return operand.base == "Tensor", operand.optional
         return operand.name not in mentioned, operand.name in first_tensor
 
     if failure.lacks_kernel:
