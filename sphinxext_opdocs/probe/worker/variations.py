@@ -26,16 +26,14 @@ def neighbours(
     first_tensor = recipes.tensor_names(recipe)[:1]
 
     def turn(operand: Operand) -> tuple[bool, bool]:
-        if failure.status == "crashed":
-            # A crash names nothing. An unchecked axis or length is its likeliest cause, and only a
-            # few crashes are put up with.
-            return operand.base == "Tensor", operand.optional
         return operand.name not in mentioned, operand.name in first_tensor
 
     if failure.lacks_kernel:
         yield from ((other, True) for other in in_other_dtypes(recipe))
     if failure.status == "hollow":
         yield from ((other, True) for other in _with_an_end(recipe))
+    if failure.status == "crashed":
+        yield from ((other, True) for other in _with_one_lesser_integer(operands, recipe))
     for operand in sorted(operands, key=turn):
         old = recipes.dtype_of(recipe.get(operand.name))
         for value in candidates.alternatives(operand, recipe, clues):
@@ -45,6 +43,14 @@ def neighbours(
             yield changed(recipe, operand.name, value), answers
     yield from ((other, wants_other) for other in reshaped(recipe, clues))
     yield from ((other, wants_dtype) for other in in_other_dtypes(recipe))
+
+
+def _with_one_lesser_integer(operands: list[Operand], recipe: Recipe) -> Iterator[Recipe]:
+    """A crash names no argument. A common cause is an axis that the tensors do not have."""
+    for operand in operands:
+        value = recipe.get(operand.name)
+        if type(value) is int and value > 1:
+            yield changed(recipe, operand.name, value - 1)
 
 
 def _with_an_end(recipe: Recipe) -> Iterator[Recipe]:
