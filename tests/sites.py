@@ -152,7 +152,9 @@ class Site:
         return self.run("sphinxext_opdocs", *arguments)
 
     def build(self, *options, builder="html", out=None):
-        return self.run("sphinx", "-W", "-b", builder, *options, self.docs, out or self.out)
+        """``--keep-going`` asks Sphinx 7 for what later releases always do."""
+        options = ("-W", "--keep-going", "-b", builder, *options)
+        return self.run("sphinx", *options, self.docs, out or self.out)
 
     def html(self, name="index"):
         return BeautifulSoup((self.out / f"{name}.html").read_text("utf-8"), "html.parser")

@@ -39,7 +39,7 @@ class Build:
         app.connect("env-before-read-docs", self._before_reading, _LATE)
         app.connect("env-updated", self._after_first_reading, _EARLY)
         app.connect("env-get-updated", self._report)
-        app.connect("write-started", self._before_writing)
+        app.connect("env-get-updated", self._before_writing, _LATE)
         app.connect("html-page-context", self._pages.hide_source, _LATE)
         app.connect("build-finished", self._finish)
 
@@ -70,12 +70,14 @@ class Build:
         self._repeats.stop()
         self._verdict = phases.judge(app, self._plan, config.known_gaps(app))
         for finding in self._verdict.findings:
-            reporting.warn(finding)
+            reporting.warn(app, finding)
         return self._outputs.outdated(_written_states(env, self._plan))
 
-    def _before_writing(self, app: Sphinx, builder: object) -> None:
-        if app.config.root_doc in domain_of(app.env).records:
-            tocs.slim_root_doctree(app.env)
+    def _before_writing(self, app: Sphinx, env: BuildEnvironment) -> list[str]:
+        """This is the last event before writing that every build fires on every Sphinx."""
+        if app.config.root_doc in domain_of(env).records:
+            tocs.slim_root_doctree(env)
+        return []
 
     def _finish(self, app: Sphinx, error: Exception | None) -> None:
         self._pages.use_stubs()

@@ -12,7 +12,6 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from docutils import nodes
-from docutils.parsers import rst
 from docutils.parsers.rst import directives
 from docutils.statemachine import StringList
 from docutils.transforms import Transform
@@ -89,7 +88,7 @@ class RequestingDirective(SphinxDirective):
             raise self.error(f"{self.name!r} cannot be used inside an entry. Move it to a page.")
         document, pieces = self.state.document, ask(self.env, self.request())
         found = [conditions.marker(document, domain_of(self.env).current_page.requests)]
-        if pieces and not (self.is_rst and isinstance(self.env.parser, rst.Parser)):
+        if pieces and not (self.is_rst and rst_parser.is_page_rst(self.env)):
             found += parsing.project_definitions(document, self.location())
         return found + [node for piece in pieces for node in self.nodes_of(piece)]
 

@@ -19,7 +19,15 @@ from sphinxext_opdocs.extension import (
 )
 from sphinxext_opdocs.extension.build import Build
 from sphinxext_opdocs.extension.domain import OpDomain, OpRole
-from sphinxext_opdocs.extension.internals import events, myst, names, search, side_documents, tocs
+from sphinxext_opdocs.extension.internals import (
+    events,
+    footnotes,
+    myst,
+    names,
+    search,
+    side_documents,
+    tocs,
+)
 from sphinxext_opdocs.extension.internals.project import STUB_SUFFIX
 from sphinxext_opdocs.extension.nodes import html
 from sphinxext_opdocs.extension.nodes.excerpts import UnresolvedAsText
@@ -48,6 +56,7 @@ def register(app: Sphinx) -> None:
     for node, visit in html.VISITORS.items():
         app.add_node(node, html=(visit, None))
     app.add_transform(side_documents.AdoptSideDocuments)
+    app.add_transform(footnotes.RestoreReferences)
     app.add_transform(UnresolvedAsText)
     app.add_source_suffix(STUB_SUFFIX, "restructuredtext")
     app.add_css_file("opdocs.css")

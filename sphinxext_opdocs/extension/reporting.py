@@ -5,11 +5,13 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from sphinx.application import Sphinx
 from sphinx.util import logging
 from sphinx.util.display import status_iterator
 
 from sphinxext_opdocs.catalog.lookup import Address
 from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.extension.internals import messages
 from sphinxext_opdocs.model import Operator
 from sphinxext_opdocs.plan.coverage import Coverage
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -18,9 +20,9 @@ logger = logging.getLogger(__name__)
 _NAMES_IN_ADVICE = 10
 
 
-def warn(finding: Finding) -> None:
+def warn(app: Sphinx, finding: Finding) -> None:
     location = str(finding.location) if finding.location else None
-    logger.warning("%s", finding.message, type="opdocs", subtype=finding.subtype, location=location)
+    messages.warn(app, finding.message, finding.subtype, location)
 
 
 def closing_line(coverage: Sequence[Coverage], known_gaps: int) -> None:
@@ -56,8 +58,9 @@ def stopping_on_error() -> Iterator[None]:
     try:
         yield
     except OpdocsError as error:
-        logger.error("%s", error.message, location=str(error.location) if error.location else None)
+        messages.fatal(error.message, str(error.location) if error.location else None)
         raise SystemExit(2) from error
     except OSError as error:
-        logger.error("opdocs cannot go on: %s. Make that path usable, or build elsewhere.", error)
+        message = f"opdocs cannot go on: {error}. Make that path usable, or build elsewhere."
+        messages.fatal(message, None)
         raise SystemExit(2) from error

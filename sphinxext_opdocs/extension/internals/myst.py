@@ -47,8 +47,16 @@ def parse(text: str, file: str, document: nodes.document) -> list[nodes.Node]:
         # A whole render would also replace what the page has noted about itself.
         renderer.setup_render(parser.options, {})
         renderer.nested_render_text(text, 0)
+        _render_footnotes_set_aside(renderer)
     _resolve_anchors(holder, renderer._heading_slugs, document)
     return holder.children
+
+
+def _render_footnotes_set_aside(renderer: Any) -> None:
+    """Before version 4, myst-parser keeps the text of footnotes for the end of a whole render."""
+    for definitions in list(renderer.md_env.get("foot_refs", {}).values()):
+        for definition in definitions:
+            renderer.render_footnote_reference(definition)
 
 
 def _settings(text: str, document: nodes.document) -> Any:

@@ -48,9 +48,10 @@ class ProjectWithStubs(Project):
         return found
 
     def doc2path(self, docname: str, absolute: bool) -> Any:
+        usual = super().doc2path(docname, absolute)
         if docname not in self.generated:
-            return super().doc2path(docname, absolute)
-        path_type = type(self.srcdir)  # Sphinx's own, which also acts as a string
+            return usual
+        path_type = type(usual)  # a string in Sphinx 7, and a path class of Sphinx's own later
         file = self.origins.get(docname) or f"{self._stubs}/{docname}{STUB_SUFFIX}"
         return path_type(file if absolute else f"{docname}.rst")
 
@@ -60,4 +61,4 @@ class ProjectWithStubs(Project):
         return super().path2doc(filename)
 
     def _is_description(self, docname: str) -> bool:
-        return super().doc2path(docname, True).parent in self._descriptions
+        return Path(super().doc2path(docname, True)).parent in self._descriptions

@@ -8,9 +8,12 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
+import sphinx
 from docutils import nodes
-from docutils.parsers.rst import languages, states
+from docutils.parsers.rst import Parser, languages, states
 from docutils.statemachine import StringList
+from sphinx.environment import BuildEnvironment
+from sphinx.util import get_filetype
 
 
 class Body(states.Body):
@@ -35,6 +38,14 @@ def parse(lines: StringList, document: nodes.document) -> list[nodes.Node]:
 def is_rst(state: object) -> bool:
     """Whether a directive with this state stands in rst."""
     return isinstance(state, states.RSTState)
+
+
+def is_page_rst(env: BuildEnvironment) -> bool:
+    """Whether the page being read is rst as a whole, and not Markdown with a block of rst."""
+    if sphinx.version_info >= (7, 4):
+        return isinstance(env.parser, Parser)
+    file_type = get_filetype(env.config.source_suffix, env.doc2path(env.docname))
+    return issubclass(env.app.registry.get_source_parser(file_type), Parser)
 
 
 @cache

@@ -38,6 +38,12 @@ class _LineDirective(SphinxDirective):
         except ValueError:
             raise self.error(f"{self.name!r} is written by a template helper. Use that.") from None
 
+    def parsed_content(self) -> list[nodes.Node]:
+        holder = nodes.Element()
+        holder.document = self.state.document
+        self.state.nested_parse(self.content, self.content_offset, holder)
+        return holder.children
+
     def paragraph(self, text: str, line: int, *classes: str) -> nodes.paragraph:
         children, messages = self.state.inline_text(text, line)
         paragraph = nodes.paragraph("", "", *children, *messages, classes=list(classes))
@@ -119,7 +125,7 @@ class Folded(_LineDirective):
     final_argument_whitespace = True
 
     def run(self) -> list[nodes.Node]:
-        return [folded("", *self.parse_content_to_nodes(), title=self.arguments[0])]
+        return [folded("", *self.parsed_content(), title=self.arguments[0])]
 
 
 class Table(_LineDirective):
@@ -181,7 +187,7 @@ class Apart(_LineDirective):
     """Another author's text, whose footnotes and link names are its own."""
 
     def run(self) -> list[nodes.Node]:
-        return names.parsed_apart(self.state.document, self.parse_content_to_nodes)
+        return names.parsed_apart(self.state.document, self.parsed_content)
 
 
 DIRECTIVES: dict[str, type[Directive]] = {

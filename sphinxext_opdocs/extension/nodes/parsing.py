@@ -13,7 +13,7 @@ from docutils import nodes
 from docutils.statemachine import StringList, string2lines
 from sphinx.environment import BuildEnvironment
 
-from sphinxext_opdocs.extension.internals import names, rst_parser
+from sphinxext_opdocs.extension.internals import footnotes, names, rst_parser
 from sphinxext_opdocs.extension.internals.paths import Base
 from sphinxext_opdocs.extension.internals.side_documents import page_state
 from sphinxext_opdocs.extension.nodes.entry_frame import framed
@@ -37,6 +37,8 @@ def nodes_of(piece: Piece, document: nodes.document, directive: Location) -> lis
     with inside_entry(env), base.for_directives():
         parsed = names.parsed_apart(document, parse)
     base.rebase(parsed)
+    if not rst_parser.is_page_rst(env):
+        footnotes.hide_references(parsed, document)
     return framed(subject, parsed, document, is_home=piece.is_home) if subject else parsed
 
 

@@ -10,10 +10,11 @@ def test_directives_and_nodes_take_their_paths_from_the_base(make_app, tmp_path)
 
         def run(self):
             base = Base(self.env, [tmp_path / "docs/about"])
+            holder = nodes.Element()
             with base.for_directives():
-                parsed = self.parse_content_to_nodes()
-            base.rebase(parsed)
-            return parsed
+                self.state.nested_parse(self.content, self.content_offset, holder)
+            base.rebase(holder.children)
+            return holder.children
 
     app = make_app(index=".. elsewhere::\n\n   .. literalinclude:: a.svg\n   .. image:: a.svg")
     (tmp_path / "docs/about").mkdir()

@@ -1,6 +1,7 @@
 from docutils import nodes
 from docutils.core import publish_doctree
 from docutils.statemachine import StringList
+from sphinx.util.docutils import SphinxDirective
 
 from sphinxext_opdocs.extension.internals import rst_parser
 
@@ -23,3 +24,18 @@ def test_a_fault_is_reported_where_its_line_came_from():
     message = parse("Fine.\n\nNot *fine.")[-1]
     assert isinstance(message, nodes.system_message)
     assert (message["source"], message["line"]) == ("prose.py", 13), "the reporter changed"
+
+
+def test_a_block_of_rst_does_not_make_its_page_rst(make_app, tmp_path):
+    answers = {}
+
+    class Ask(SphinxDirective):
+        def run(self):
+            answers[self.env.docname] = rst_parser.is_page_rst(self.env)
+            return []
+
+    app = make_app("dummy", "extensions = ['myst_parser']", index=".. ask::")
+    (tmp_path / "docs/page.md").write_text("```{eval-rst}\n.. ask::\n```")
+    app.add_directive("ask", Ask)
+    app.build()
+    assert answers == {"index": True, "page": False}

@@ -24,7 +24,7 @@ def test_our_toctree_orders_pages_and_can_stay_out_of_the_sidebar(make_app, in_s
 
     app.connect("doctree-read", add, 100)
     app.connect("doctree-read", tocs.keep_out_of_sidebar, 900)
-    app.connect("write-started", lambda app, _: tocs.slim_root_doctree(app.env))
+    app.connect("env-get-updated", lambda app, env: tocs.slim_root_doctree(env) or [])
     app.build()
     written = page(app, "written")
     assert written.select_one("link[rel=next]")["href"] == "made.html", "toctree nodes changed"
@@ -35,12 +35,13 @@ def test_our_toctree_orders_pages_and_can_stay_out_of_the_sidebar(make_app, in_s
 def test_the_sidebar_reads_the_slim_root(make_app):
     app = make_app(**PAGES)
 
-    def slim(app, builder):
+    def slim(app, env):
         tocs.slim_root_doctree(app.env)
         toctree = next(app.env.master_doctree.findall(addnodes.toctree))
         toctree["entries"] = [("From the slim one", "written")]
+        return []
 
-    app.connect("write-started", slim)
+    app.connect("env-get-updated", slim)
     app.build()
     assert "From the slim one" in page(app, "written").text, "env.master_doctree is not used"
     tocs.restore_root_doctree(app.env)
