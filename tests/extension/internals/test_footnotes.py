@@ -15,7 +15,7 @@ def test_rst_footnotes_work_on_a_markdown_page(make_app, tmp_path):
             return parsed
 
     app = make_app("text", "extensions = ['myst_parser']", index=".. toctree::\n\n   page")
-    block = "See [#]_ and [#b]_.\n\n.. [#] One.\n.. [#b] Two."
+    block = "See [#a]_ and [#]_.\n\n.. [#a] One.\n.. [#] Two."
     (tmp_path / "docs/page.md").write_text(f"# Page\n\nText.\n\n```{{rst}}\n{block}\n```")
     app.add_directive("rst", Rst)
     app.add_transform(footnotes.RestoreReferences)
