@@ -23,6 +23,7 @@ from sphinxext_opdocs.extension.handover import PLAN
 from sphinxext_opdocs.extension.internals import application, warnings
 from sphinxext_opdocs.plan.gate import GateResult
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.garbage import rare_full_collections
 
 
 class GateOnly(Sphinx):
@@ -44,6 +45,7 @@ def run_gate(project: Project, *, baseline_may_be_missing: bool = False) -> Gate
         application.docutils_prepared(conf.parent),
         contextlib.redirect_stdout(sys.stderr),
         _raising_our_errors(conf),
+        rare_full_collections(),
     ):
         out, doctrees = Path(scratch, "out"), Path(scratch, "doctrees")
         app = GateOnly(

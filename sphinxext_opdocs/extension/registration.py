@@ -20,6 +20,7 @@ from sphinxext_opdocs.extension import (
 from sphinxext_opdocs.extension.build import Build
 from sphinxext_opdocs.extension.domain import OpDomain, OpRole
 from sphinxext_opdocs.extension.internals import (
+    application,
     events,
     footnotes,
     myst,
@@ -33,7 +34,7 @@ from sphinxext_opdocs.extension.nodes import html
 from sphinxext_opdocs.extension.nodes.excerpts import UnresolvedAsText
 from sphinxext_opdocs.extension.nodes.expansion import ExpandCompactNodes
 from sphinxext_opdocs.prose.descriptions import has_myst_parser
-from sphinxext_opdocs.support.garbage import make_full_collections_rare
+from sphinxext_opdocs.support.garbage import rare_full_collections
 
 
 def register(app: Sphinx) -> None:
@@ -88,7 +89,7 @@ def _configure(app: Sphinx, settings: Config) -> None:
 def _start(app: Sphinx) -> None:
     if app.builder.format != "html":
         app.add_post_transform(ExpandCompactNodes)
-    make_full_collections_rare()
+    application.around_each_build(app, rare_full_collections)
     Build(app)
 
 

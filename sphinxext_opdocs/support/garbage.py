@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
+from collections.abc import Iterator
 
 _PARTIAL_COLLECTIONS_PER_FULL_ONE = 100
 
 
-def make_full_collections_rare() -> None:
-    """Each visits every record of the library, to free the few doctrees that grew old.
+@contextlib.contextmanager
+def rare_full_collections() -> Iterator[None]:
+    """A full collection visits every record of the library, to free a few old doctrees.
 
-    This lasts for the process: going back would set off the collection that was put off.
+    The thresholds belong to the whole process, so they are put back however the block ends.
     """
     young, middle, old = gc.get_threshold()
     gc.set_threshold(young, middle, max(old, _PARTIAL_COLLECTIONS_PER_FULL_ONE))
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)

@@ -1,3 +1,5 @@
+import contextlib
+
 from docutils import nodes
 from sphinx.util.docutils import is_node_registered, register_node
 
@@ -16,3 +18,19 @@ def test_what_an_application_registers_is_taken_back(tmp_path):
     with application.docutils_prepared(tmp_path):
         register_node(mine)
     assert not is_node_registered(mine)
+
+
+def test_a_context_surrounds_each_build(make_app):
+    app, steps = make_app("dummy"), []
+
+    @contextlib.contextmanager
+    def context():
+        steps.append("enter")
+        yield
+        steps.append("leave")
+
+    application.around_each_build(app, context)
+    app.connect("build-finished", lambda app, error: steps.append("build"))
+    app.build()
+    app.build(force_all=True)
+    assert steps == ["enter", "build", "leave"] * 2
