@@ -11,6 +11,19 @@ IS_FOCUS_ON_TOP = """() => {
     const box = document.activeElement.getClientRects()[0];
     return document.elementFromPoint(box.left + 2, box.top + 2) === document.activeElement;
 }"""
+LINES_OF_TEXT = """element => {
+    const lines = new Map(), range = document.createRange();
+    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    for (let text; (text = texts.nextNode()); ) {
+        for (let i = 0; i < text.length; i++) {
+            range.setStart(text, i);
+            range.setEnd(text, i + 1);
+            const top = range.getBoundingClientRect().top;
+            lines.set(top, (lines.get(top) ?? "") + text.data[i]);
+        }
+    }
+    return [...lines.values()];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +111,20 @@ def test_a_phone_needs_no_sideways_scrolling_and_no_other_host(browser, built):
         page.goto((built / name).as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= 380
     assert requested and all(url.startswith("file:") for url in requested)
+
+
+def test_a_long_name_wraps_on_a_phone(browser, site):
+    words = ["quantize", "blockwise", "transposed", "grouped", "weights", "forward", "unpadded"]
+    site.declarations("_".join(words))
+    site.configure({"ops": {"kind": "native_functions", "path": "ops.yaml", "check": "none"}})
+    site.summary("*", options=())
+    site.build().passed()
+    page = browser.new_page(viewport={"width": 380, "height": 700})
+    page.goto((site.out / "index.html").as_uri())
+    heading = page.locator("dl.operator .descname").bounding_box()
+    assert heading["x"] + heading["width"] <= 380
+    lines = page.locator(".op-summary td code").first.evaluate(LINES_OF_TEXT)
+    assert len(lines) > 1 and all(line.endswith("_") for line in lines[:-1])
 
 
 def test_filters_take_any_answer_and_spelling_and_live_in_the_url(browser, built):

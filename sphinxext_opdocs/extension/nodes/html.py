@@ -22,6 +22,8 @@ from sphinxext_opdocs.extension.nodes.compact import (
 )
 from sphinxext_opdocs.extension.nodes.html_tables import visit_dtype_table, visit_support_table
 
+_WORD_OF_CODE = re.compile(r'(?<=<span class="pre">)[^<]+')
+
 
 def visit_cell_table(translator: Any, node: cell_table) -> None:
     head, *body = node.rows()
@@ -30,8 +32,11 @@ def visit_cell_table(translator: Any, node: cell_table) -> None:
     translator.body.append("<thead>")
     _write_row(translator, head, "th", ' scope="col"')
     translator.body.append("</thead>\n<tbody>")
+    start = len(translator.body)
     for row in body:
         _write_row(translator, row, "td")
+    if "op-summary" in node["classes"]:
+        translator.body[start:] = map(_with_breaks_in_code, translator.body[start:])
     translator.body.append("</tbody>")
     translator.depart_table(node)
     translator.body.append("</div>\n")
@@ -52,6 +57,11 @@ def _write_row(
             _write_children(translator, cell)
         translator.body.append(f"</{tag}>\n")
     translator.body.append("</tr>\n")
+
+
+def _with_breaks_in_code(html: str) -> str:
+    """A name that is too long for its column breaks after an underscore, not inside a word."""
+    return _WORD_OF_CODE.sub(lambda word: word[0].replace("_", "_<wbr>"), html)
 
 
 def _write_children(translator: Any, node: nodes.Element) -> None:

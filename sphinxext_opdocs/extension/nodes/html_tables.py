@@ -90,7 +90,8 @@ def _dtypes(titles: list[str], starts: list[str], node: dtype_table) -> str:
     head = [
         *map(_column_header, titles),
         *(f'<th scope="col" class="op-dtype"><span>{name}</span></th>' for name in columns),
-        *map(_column_header, [*others, *texts]),
+        *(f'<th scope="col" class="op-others">{title}</th>' for title in others),
+        *map(_column_header, texts),
     ]
     body = []
     used: set[str] = set()
@@ -113,7 +114,7 @@ def _dtypes(titles: list[str], starts: list[str], node: dtype_table) -> str:
 
 def _answer(answer: str) -> str:
     if answer not in _MARKS:
-        return f'<td class="op-rare">{escape(answer)}</td>'
+        return f'<td class="op-rare op-others">{escape(answer)}</td>'
     mark = f'<span role="img" aria-label="{answer}">{_MARKS[answer]}</span>'
     return f'<td class="op-{answer}">{mark}</td>'
 
