@@ -7,6 +7,7 @@ import textwrap
 from typing import get_args
 
 import pytest
+import yaml
 from sites import ROOT, dtype_marks, needs, rows, text_of
 
 from sphinxext_opdocs.catalog.settings import parse_sources
@@ -165,3 +166,9 @@ def test_links_between_pages_lead_somewhere():
         for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text("utf-8"))
     ]
     assert links and [target for page, target in links if not (page.parent / target).exists()] == []
+
+
+def test_the_workflow_runs_every_step_of_ci():
+    workflow = yaml.safe_load((ROOT / ".github/workflows/ci.yml").read_text("utf-8"))
+    steps = re.search("set -- (.*)", (ROOT / ".ci/run").read_text("utf-8"))[1].split()
+    assert workflow["jobs"]["ci"]["strategy"]["matrix"]["environment"] == steps

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sphinxext_opdocs.catalog import pyproject
 from sphinxext_opdocs.sources.common.spec import source_files
-from sphinxext_opdocs.sources.tree.survey import files_by_namespace
+from sphinxext_opdocs.sources.tree.survey import SurveyedNamespace, namespaces_in
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text, rewrite_text
 
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     root: Path = options.root.resolve()
-    found = files_by_namespace(list(source_files(root)))
+    found = namespaces_in(list(source_files(root)))
     if not found:
         raise OpdocsError(
             f"{root} has no C++ or Python file that defines a torch operator. Name the "
@@ -39,10 +39,7 @@ def run(options: argparse.Namespace) -> int:
         )
     conf = next(filter(Path.is_file, (root / place / "conf.py" for place in _CONF_PLACES)), None)
     base = conf.parent if conf else root
-    sources: Sources = {
-        namespace: {"kind": "source", "path": _folders(files, root, base)}
-        for namespace, files in found.items()
-    }
+    sources = {name: _keys(namespace, root, base) for name, namespace in found.items()}
     additions = _for_sphinx(conf, sources) if conf else _for_markdown(root, sources)
     if options.write:
         _append(additions)
@@ -53,6 +50,14 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
+def _keys(namespace: SurveyedNamespace, root: Path, base: Path) -> dict[str, object]:
+    keys: dict[str, object] = {"kind": "source", "path": _folders(namespace.files, root, base)}
+    # A source with no operator left is an error.
+    if all(name.startswith("_") for name in namespace.operators):
+        keys["private"] = True
+    return keys
+
+
 def _folders(files: set[Path], root: Path, base: Path) -> list[str]:
     """Whole top folders, since a kernel's helpers lie beside it, and its macros in headers."""
     tops = {root / file.relative_to(root).parts[0] for file in files if file.is_relative_to(root)}
@@ -61,12 +66,17 @@ def _folders(files: set[Path], root: Path, base: Path) -> list[str]:
 
 
 def _for_sphinx(conf: Path, sources: Sources) -> dict[Path, str]:
-    lines = "".join(f'    "{name}": {_literal(keys)},\n' for name, keys in sources.items())
+    lines = "".join(f'    "{name}": {_python_dict(keys)},\n' for name, keys in sources.items())
     enable = 'extensions = [*globals().get("extensions", ()), "sphinxext_opdocs"]'
     return {
         conf: f"{enable}\nopdocs_sources = {{\n{lines}}}\n",
         _new_page(conf.parent): _PAGE + "".join(f"   {name}::*\n" for name in sources),
     }
+
+
+def _python_dict(keys: dict[str, object]) -> str:
+    values = {key: "True" if value is True else _literal(value) for key, value in keys.items()}
+    return "{" + ", ".join(f'"{key}": {value}' for key, value in values.items()) + "}"
 
 
 def _new_page(folder: Path) -> Path:

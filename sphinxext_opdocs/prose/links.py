@@ -32,6 +32,10 @@ def is_safe(url: str, *, is_image: bool = False) -> bool:
     return not scheme or scheme in SAFE_SCHEMES
 
 
+def runs_a_script(url: str) -> bool:
+    return scheme_of(url) in ("data", "javascript", "vbscript")
+
+
 def without_unsafe_links(latex: str) -> str:
     r"""MathJax makes a link of any ``\href``. Unless it is a web address, it is shown as text."""
     return _TEX_LINK_OFF_THE_WEB.sub(r"\\text", latex)

@@ -291,3 +291,13 @@ def test_short_alias_annotations_of_a_live_library(site):
     text = site.opdocs("show", "mylib", "-c", site.docs).passed().out
     assert "f(Tensor! out, Tensor x, Tensor!? spare, Tensor[]! many) -> ()" in text
     assert re.search(r"spare mutated +Tensor\? ", text) and re.search(r"yes: .*float32", text)
+
+
+def test_a_link_that_would_run_a_script_leads_nowhere(site):
+    site.declarations("blur")
+    site.configure({"ops": {"kind": "native_functions", "path": "ops.yaml"}})
+    text = "Blurs `this <JavaScript:alert(1)>`_, that_ and `the rest <irc://example.org>`_."
+    site.page("index", f".. autoop:: blur\n\n   {text}\n\n   .. _that: data:text/html,x")
+    site.build().passed()
+    addresses = [link["href"] for link in site.html().select("dd a.reference")]
+    assert addresses == ["#", "#", "irc://example.org"]

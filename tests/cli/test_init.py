@@ -48,8 +48,8 @@ def test_without_operators(site):
 
 
 @pytest.mark.parametrize("conf", [None, "project = 'mine'"])
-def test_a_folder_may_have_any_name(site, conf):
-    site.write('../kernels \U0001f680 "é"/ops.cpp', OPS)
+def test_a_folder_may_have_any_name_and_every_operator_may_be_private(site, conf):
+    site.write('../kernels \U0001f680 "é"/ops.cpp', OPS.replace("blur", "_blur"))
     site.write("conf.py", conf) if conf else (site.docs / "conf.py").unlink()
     site.page("index", ".. toctree::\n\n   operators")
     site.opdocs("init", "--write").passed()

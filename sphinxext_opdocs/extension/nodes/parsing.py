@@ -18,6 +18,7 @@ from sphinxext_opdocs.extension.internals.paths import Base
 from sphinxext_opdocs.extension.internals.side_documents import page_state
 from sphinxext_opdocs.extension.nodes.entry_frame import framed
 from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.prose.links import runs_a_script
 from sphinxext_opdocs.render.rst.pieces import Piece
 
 _IN_ENTRY = "op:in-entry"
@@ -37,9 +38,17 @@ def nodes_of(piece: Piece, document: nodes.document, directive: Location) -> lis
     with inside_entry(env), base.for_directives():
         parsed = names.parsed_apart(document, parse)
     base.rebase(parsed)
+    _disarm_scripts(parsed)
     if not rst_parser.is_page_rst(env):
         footnotes.hide_references(parsed, document)
     return framed(subject, parsed, document, is_home=piece.is_home) if subject else parsed
+
+
+def _disarm_scripts(parsed: list[nodes.Node]) -> None:
+    """A docstring, or a snapshot that was made from a comment, may hold a link that runs code."""
+    for link in [found for node in parsed for found in node.findall(nodes.Element)]:
+        if runs_a_script(link.get("refuri", "")):
+            link["refuri"] = "#"
 
 
 def project_definitions(document: nodes.document, page: Location) -> list[nodes.Node]:

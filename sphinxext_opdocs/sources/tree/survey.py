@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+from dataclasses import dataclass
 from pathlib import Path
 
 from sphinxext_opdocs.sources.cpp import namespaces
@@ -19,8 +20,15 @@ from sphinxext_opdocs.support.memo import Memo
 _USUAL_NAME = "_C"
 
 
-def files_by_namespace(paths: list[Path]) -> dict[str, set[Path]]:
-    """The files with its definitions, C++ kernels and wrappers. torch's own is left out."""
+@dataclass(frozen=True)
+class SurveyedNamespace:
+    operators: set[str]
+    #: The files with its definitions, C++ kernels and wrappers.
+    files: set[Path]
+
+
+def namespaces_in(paths: list[Path]) -> dict[str, SurveyedNamespace]:
+    """torch's own namespace is left out."""
     memo = Memo()
     with contextlib.redirect_stdout(io.StringIO()):  # progress, which no parent process shows
         project = Project((path for path in paths if path.suffix != ".py"), {}, memo)
@@ -38,7 +46,9 @@ def files_by_namespace(paths: list[Path]) -> dict[str, set[Path]]:
     for namespace, place in places:
         if place and namespace in found:
             found[namespace].add(Path(place.file))
+    surveyed = {}
     for namespace, files in found.items():
         names = {d.name for d in registry.definitions if d.namespace == namespace}
         files.update(map(Path, files_with_wrappers(modules, namespace, names)))
-    return found
+        surveyed[namespace] = SurveyedNamespace(names, files)
+    return surveyed
