@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sphinxext_opdocs.catalog.spec import KIND, PROBE_KEYS, SOURCE_KEYS, SourceSpec
+from sphinxext_opdocs.catalog.source_spec import KIND, PROBE_KEYS, SOURCE_KEYS, SourceSpec
 from sphinxext_opdocs.checks.findings import MEANINGS
 from sphinxext_opdocs.cli import make_parser
-from sphinxext_opdocs.overlays.files import OverlayFile
+from sphinxext_opdocs.overlays.overlay_file import OverlayFile
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.keys import Key, keys_of
 

@@ -3,9 +3,9 @@
 from sphinxext_opdocs.catalog.lookup import Catalog, Source
 from sphinxext_opdocs.model import Location, Operator, Prose
 from sphinxext_opdocs.model.schema import parse_schema
-from sphinxext_opdocs.plan.placing import place
+from sphinxext_opdocs.plan.place_entries import place
 from sphinxext_opdocs.plan.requests import AutoopRequest, Mention, PageRecord, Query, SummaryRequest
-from sphinxext_opdocs.sources.aten.conventions import ATEN
+from sphinxext_opdocs.sources.common.aten_conventions import ATEN
 
 HERE = Location("page.rst", 3)
 PROSE = Prose("Does it.", "Does it.")

@@ -10,14 +10,14 @@ import pytest
 import yaml
 from sites import ROOT, dtype_marks, needs, rows, text_of
 
-from sphinxext_opdocs.catalog.settings import parse_sources
-from sphinxext_opdocs.catalog.spec import PROBE_KEYS, SOURCE_KEYS
+from sphinxext_opdocs.catalog.source_settings import parse_sources
+from sphinxext_opdocs.catalog.source_spec import PROBE_KEYS, SOURCE_KEYS
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.checks.findings import Subtype
 from sphinxext_opdocs.cli import make_parser
 from sphinxext_opdocs.model import snapshot_format
 from sphinxext_opdocs.overlays import csv_tables
-from sphinxext_opdocs.overlays.files import OverlayFile
+from sphinxext_opdocs.overlays.overlay_file import OverlayFile
 from sphinxext_opdocs.sources.kinds import KINDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sphinxext_opdocs.catalog import reading
-from sphinxext_opdocs.catalog.declared import with_declarations
-from sphinxext_opdocs.catalog.links import links_of
+from sphinxext_opdocs.catalog import cached_reading
+from sphinxext_opdocs.catalog.configured_links import links_of
+from sphinxext_opdocs.catalog.declared_operators import with_declarations
 from sphinxext_opdocs.catalog.lookup import Description, Source
 from sphinxext_opdocs.catalog.probing import Prober, RuntimeProber, prober_for
-from sphinxext_opdocs.catalog.spec import SourceSpec
+from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.checks import gaps, stale
 from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.model import Library, Location, Operator, Prose
 from sphinxext_opdocs.model.upgrade import upgraded
 from sphinxext_opdocs.overlays.layers import Overlays
 from sphinxext_opdocs.prose.descriptions import description_files, read_description
-from sphinxext_opdocs.prose.judging import is_prose
+from sphinxext_opdocs.prose.prose_detection import is_prose
 from sphinxext_opdocs.sources.torch import separated
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.progress import Progress
@@ -56,8 +56,8 @@ def load(
 ) -> LoadedSource:
     with _naming_errors(spec):
         reader, tree = separated(spec.reader)
-        read = reading.read(reader, cache, progress)
-        declarations = reading.read(tree, cache, progress).library if tree else None
+        read = cached_reading.read(reader, cache, progress)
+        declarations = cached_reading.read(tree, cache, progress).library if tree else None
         library, unreached = with_declarations(read.library, declarations)
         files = description_files(spec.descriptions) if spec.descriptions else {}
         operators = {op.name: op for op in _kept(library, spec, files, hook)}

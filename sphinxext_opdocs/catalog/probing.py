@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from sphinxext_opdocs.catalog import reading
-from sphinxext_opdocs.catalog.measurements import Measurements
-from sphinxext_opdocs.catalog.reading import Reading
+from sphinxext_opdocs.catalog import cached_reading
+from sphinxext_opdocs.catalog.cached_reading import Reading
+from sphinxext_opdocs.catalog.measurement_cache import Measurements
 from sphinxext_opdocs.model import Operator, Overload, Problem, dotted
 from sphinxext_opdocs.probe import jobs, pool
+from sphinxext_opdocs.probe.probe_settings import ProbeSettings
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Setup
 from sphinxext_opdocs.probe.recording import calls_file
-from sphinxext_opdocs.probe.settings import ProbeSettings
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.sources.onnx import OnnxSpec
 from sphinxext_opdocs.sources.torch import TorchSpec, live_counterpart
 from sphinxext_opdocs.support.progress import Progress
@@ -67,7 +67,7 @@ class Prober:
 
     @cached_property
     def _live(self) -> Reading:
-        return self._read or reading.read(self._spec, self._cache)
+        return self._read or cached_reading.read(self._spec, self._cache)
 
     @cached_property
     def _recorded(self) -> tuple[calls_file.Recorded, list[tuple[str, Problem]]]:

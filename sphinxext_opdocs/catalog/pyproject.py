@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sphinxext_opdocs.catalog.settings import line_of
+from sphinxext_opdocs.catalog.source_settings import line_of
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 from sphinxext_opdocs.support.files import read_text

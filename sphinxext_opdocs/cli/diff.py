@@ -7,10 +7,10 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from sphinxext_opdocs.checks.changes import compare
+from sphinxext_opdocs.checks.comparing import compare
 from sphinxext_opdocs.cli.options import STYLES
 from sphinxext_opdocs.model import snapshot_format
-from sphinxext_opdocs.render.plain.changes import changes_text
+from sphinxext_opdocs.render.plain.change_lists import changes_text
 
 HELP = "compare two snapshots"
 

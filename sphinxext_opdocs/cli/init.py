@@ -11,8 +11,8 @@ import re
 from pathlib import Path
 
 from sphinxext_opdocs.catalog import pyproject
-from sphinxext_opdocs.sources.common.spec import source_files
-from sphinxext_opdocs.sources.tree.survey import SurveyedNamespace, namespaces_in
+from sphinxext_opdocs.sources.common.reader_spec import source_files
+from sphinxext_opdocs.sources.source.survey import SurveyedNamespace, namespaces_in
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text, rewrite_text
 

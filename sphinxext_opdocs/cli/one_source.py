@@ -12,11 +12,11 @@ from typing import Any
 from sphinxext_opdocs.catalog import loading
 from sphinxext_opdocs.catalog.cache import cache_folder
 from sphinxext_opdocs.catalog.lookup import Catalog, Source
-from sphinxext_opdocs.catalog.settings import parse_sources
-from sphinxext_opdocs.catalog.spec import PROBE_KEYS, SOURCE_KEYS, SourceSpec
+from sphinxext_opdocs.catalog.source_settings import parse_sources
+from sphinxext_opdocs.catalog.source_spec import PROBE_KEYS, SOURCE_KEYS, SourceSpec
 from sphinxext_opdocs.checks import baseline
-from sphinxext_opdocs.cli.progress import show_progress
 from sphinxext_opdocs.cli.projects import conf_file, default_conf, settings_in
+from sphinxext_opdocs.cli.terminal_progress import show_progress
 from sphinxext_opdocs.model import Library, Location
 from sphinxext_opdocs.plan.choosing import choose
 from sphinxext_opdocs.plan.requests import Mention, Query

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sphinxext_opdocs.render.markdown import Markdown
 from sphinxext_opdocs.render.plain.style import Style
-from sphinxext_opdocs.render.text import Text
+from sphinxext_opdocs.render.text import PlainText
 
-STYLES: dict[str, Style] = {"text": Text(), "markdown": Markdown()}
+STYLES: dict[str, Style] = {"text": PlainText(), "markdown": Markdown()}
 
 
 def add_output_arguments(parser: argparse.ArgumentParser, metavar: str) -> None:

@@ -13,9 +13,9 @@ from typing import Any
 from sphinxext_opdocs.catalog import loading, pyproject
 from sphinxext_opdocs.catalog.cache import cache_folder
 from sphinxext_opdocs.catalog.lookup import Catalog
-from sphinxext_opdocs.catalog.settings import line_of, parse_sources
+from sphinxext_opdocs.catalog.source_settings import line_of, parse_sources
 from sphinxext_opdocs.checks import baseline
-from sphinxext_opdocs.cli.progress import show_progress
+from sphinxext_opdocs.cli.terminal_progress import show_progress
 from sphinxext_opdocs.plan import gate
 from sphinxext_opdocs.plan.gate import GateResult
 from sphinxext_opdocs.prose.docstrings import Napoleon
@@ -70,7 +70,7 @@ def run_gate(options: argparse.Namespace, *, baseline_may_be_missing: bool = Fal
 
     is_above = not (pages / "conf.py").exists() and (pages.parent / "conf.py").exists()
     conf = conf_file(options.conf or str(pages.parent if is_above else pages))
-    project = gate_only.Project(conf, pages, tuple(options.tags))
+    project = gate_only.SphinxProject(conf, pages, tuple(options.tags))
     return gate_only.run_gate(project, baseline_may_be_missing=baseline_may_be_missing)
 
 

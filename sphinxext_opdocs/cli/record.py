@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
     return status
 
 
-def _report(path: Path, entries: list[calls_file.Entry]) -> None:
+def _report(path: Path, entries: list[calls_file.RecordedCall]) -> None:
     """It lists the strings, which are all that a person has to look at before a commit."""
     overloads = len({entry.name for entry in entries})
     print(f"opdocs: {path} has {len(entries)} calls of {overloads} overloads", file=sys.stderr)
@@ -61,7 +61,7 @@ def _report(path: Path, entries: list[calls_file.Entry]) -> None:
             print(f"opdocs: {label}: {', '.join(sorted(found))}", file=sys.stderr)
 
 
-def _calls_in(path: Path, namespace: str) -> list[calls_file.Entry]:
+def _calls_in(path: Path, namespace: str) -> list[calls_file.RecordedCall]:
     if path.exists() and not path.is_file():
         raise OpdocsError(f"{path} is not a regular file. Choose another name.")
     return calls_file.read(path, namespace) if path.exists() and path.stat().st_size else []

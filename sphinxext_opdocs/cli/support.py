@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from sphinxext_opdocs.cli import one_source
-from sphinxext_opdocs.render.views import support
+from sphinxext_opdocs.render.views import device_support
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
 HELP = "print each device's share of native overloads"
@@ -23,12 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     asked = [device.lower() for device in options.devices or ()]
     source, library = one_source.load(options, tags=options.tag, only_devices=asked)
-    known = support.devices_of(library.operators)
+    known = device_support.devices_of(library.operators)
     if not known:
         raise OpdocsError(f"{source.name} has no device's rows. Set 'probe' or 'availability'.")
     for device in set(asked) - set(known):
         raise OpdocsError(f"{source.name} has no device {device!r}. {choose_from(device, known)}")
-    shares = [support.share_of(library.operators, d, options.tag) for d in asked or known]
+    shares = [device_support.share_of(library.operators, d, options.tag) for d in asked or known]
     for share in shares:
         print(f"{share.device}: {share.text} ({share.percent:.1f}% native)")
     short = [share.device for share in shares if share.percent < (options.fail_under or 0)]

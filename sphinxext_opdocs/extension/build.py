@@ -11,7 +11,6 @@ from sphinx.environment import BuildEnvironment
 from sphinxext_opdocs.catalog.cache import cache_folder, digest
 from sphinxext_opdocs.extension import config, phases, reporting, stand_ins
 from sphinxext_opdocs.extension.domain import domain_of
-from sphinxext_opdocs.extension.filling import Filler
 from sphinxext_opdocs.extension.gate_only import GateOnly
 from sphinxext_opdocs.extension.generated_pages import GeneratedPages
 from sphinxext_opdocs.extension.handover import PLAN, Plan
@@ -19,6 +18,7 @@ from sphinxext_opdocs.extension.internals import tocs
 from sphinxext_opdocs.extension.internals.warnings import RepeatFilter
 from sphinxext_opdocs.extension.last_build import last_build
 from sphinxext_opdocs.extension.outputs import Outputs
+from sphinxext_opdocs.extension.second_reading import Filler
 from sphinxext_opdocs.plan.coverage import coverage_of
 from sphinxext_opdocs.plan.requests import PageRecord
 

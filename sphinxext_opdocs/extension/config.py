@@ -9,8 +9,8 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ConfigError
 
-from sphinxext_opdocs.catalog.settings import DEFAULT_SOURCES, line_of, parse_sources
-from sphinxext_opdocs.catalog.spec import SourceSpec
+from sphinxext_opdocs.catalog.source_settings import DEFAULT_SOURCES, line_of, parse_sources
+from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.extension.internals import application, events
 from sphinxext_opdocs.model import Location, Operator

@@ -19,7 +19,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import SphinxDirective
 from sphinx.util.typing import OptionSpec
 
-from sphinxext_opdocs.extension import conditions
+from sphinxext_opdocs.extension import only_directives
 from sphinxext_opdocs.extension.config import napoleon_of
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.handover import PIECES
@@ -40,7 +40,7 @@ from sphinxext_opdocs.plan.requests import (
 )
 from sphinxext_opdocs.prose.docstrings import from_rst
 from sphinxext_opdocs.prose.fields import without_fields
-from sphinxext_opdocs.prose.markdown import from_markdown
+from sphinxext_opdocs.prose.markdown_to_rst import from_markdown
 from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE
 from sphinxext_opdocs.render.rst.pieces import Piece
 
@@ -87,7 +87,7 @@ class RequestingDirective(SphinxDirective):
         if parsing.is_inside_entry(self.env):
             raise self.error(f"{self.name!r} cannot be used inside an entry. Move it to a page.")
         document, pieces = self.state.document, ask(self.env, self.request())
-        found = [conditions.marker(document, domain_of(self.env).current_page.requests)]
+        found = [only_directives.marker(document, domain_of(self.env).current_page.requests)]
         if pieces and not (self.is_rst and rst_parser.is_page_rst(self.env)):
             found += parsing.project_definitions(document, self.location())
         return found + [node for piece in pieces for node in self.nodes_of(piece)]

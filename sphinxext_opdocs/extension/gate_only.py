@@ -16,7 +16,7 @@ from sphinx.application import Sphinx
 from sphinx.errors import SphinxError
 
 from sphinxext_opdocs.catalog.cache import cache_folder
-from sphinxext_opdocs.catalog.settings import line_of
+from sphinxext_opdocs.catalog.source_settings import line_of
 from sphinxext_opdocs.checks.findings import Subtype
 from sphinxext_opdocs.extension import config, phases
 from sphinxext_opdocs.extension.handover import PLAN
@@ -31,13 +31,13 @@ class GateOnly(Sphinx):
 
 
 @dataclass(frozen=True)
-class Project:
+class SphinxProject:
     conf: Path
     pages: Path
     tags: tuple[str, ...] = ()
 
 
-def run_gate(project: Project, *, baseline_may_be_missing: bool = False) -> GateResult:
+def run_gate(project: SphinxProject, *, baseline_may_be_missing: bool = False) -> GateResult:
     conf = project.conf
     os.environ["OPDOCS_CACHE_DIR"] = str(cache_folder())  # or it would go with the scratch folder
     with (

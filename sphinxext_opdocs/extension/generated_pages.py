@@ -15,8 +15,8 @@ from typing import Any
 from sphinx.application import Sphinx
 
 from sphinxext_opdocs.catalog.lookup import Catalog
-from sphinxext_opdocs.extension.internals import other_extensions, reading, warnings
-from sphinxext_opdocs.extension.internals.project import ProjectWithStubs
+from sphinxext_opdocs.extension.internals import other_extensions, rereading, warnings
+from sphinxext_opdocs.extension.internals.stub_project import ProjectWithStubs
 from sphinxext_opdocs.extension.last_build import last_build
 from sphinxext_opdocs.plan.placement import Rendering
 from sphinxext_opdocs.support.files import write_atomically
@@ -45,14 +45,14 @@ class GeneratedPages:
         """Make these the generated pages. Returns the pages that have to be read in any case."""
         app, project = self._app, self._project
         added, removed = stubs.keys() - project.generated, project.generated - stubs.keys()
-        outdated = reading.pages_that_list(app, added | removed) - removed
+        outdated = rereading.pages_that_list(app, added | removed) - removed
         warnings.withdraw_about(added)
         for docname in removed:
-            reading.remove(app, docname)
+            rereading.remove(app, docname)
             project.stub(docname).unlink(missing_ok=True)
         for docname, text in stubs.items():
             is_rewritten = _write_if_different(project.stub(docname), text.encode())
-            if is_rewritten or docname in self._held_back or not reading.was_read(app, docname):
+            if is_rewritten or docname in self._held_back or not rereading.was_read(app, docname):
                 outdated.add(docname)
         project.show_generated(stubs)
         last_build(app.env).generated = set(stubs)
@@ -60,9 +60,9 @@ class GeneratedPages:
 
     def read(self, docnames: Set[str]) -> None:
         """Read these pages, whether generated or written."""
-        reading.read_again(self._app, docnames - self.names)
+        rereading.read_again(self._app, docnames - self.names)
         with other_extensions.section_labels_prefixed(self._app.config):
-            reading.read_again(self._app, docnames & self.names)
+            rereading.read_again(self._app, docnames & self.names)
 
     def use_origins(self, pages: Mapping[str, Rendering], catalog: Catalog) -> None:
         self._project.origins = {name: _origin(page, catalog) for name, page in pages.items()}

@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from sphinxext_opdocs.plan.links import Links
+from sphinxext_opdocs.plan.link_targets import Links
 from sphinxext_opdocs.plan.placement import Placement
 from sphinxext_opdocs.plan.requests import Slot
 from sphinxext_opdocs.render.rst.pieces import Piece

@@ -10,17 +10,17 @@ from sphinx.application import Sphinx
 
 from sphinxext_opdocs.catalog.loading import LoadedSource, load
 from sphinxext_opdocs.catalog.lookup import Address, Catalog, by_source
-from sphinxext_opdocs.catalog.spec import SourceSpec
+from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.checks import baseline
-from sphinxext_opdocs.extension import conditions, config, reporting
+from sphinxext_opdocs.extension import config, only_directives, reporting
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.handover import Plan
 from sphinxext_opdocs.extension.internals import other_extensions, tocs
 from sphinxext_opdocs.model import Operator
 from sphinxext_opdocs.plan import gate
-from sphinxext_opdocs.plan.contents import Content, contents_of, shown_operators
-from sphinxext_opdocs.plan.links import links_of
-from sphinxext_opdocs.plan.placing import place
+from sphinxext_opdocs.plan.directive_contents import Content, contents_of, shown_operators
+from sphinxext_opdocs.plan.link_targets import links_of
+from sphinxext_opdocs.plan.place_entries import place
 from sphinxext_opdocs.plan.requests import Records, Request, Slot, TablesRequest, requests_of
 from sphinxext_opdocs.support.progress import Progress
 
@@ -57,7 +57,7 @@ def make_plan(
 ) -> Plan:
     sources = {name: found.source for name, found in loaded.items()}
     catalog = Catalog(sources, unused=tuple(name for name in specs if name not in loaded))
-    placement = place(catalog, pages, app.env.found_docs - generated, conditions.site_of(app))
+    placement = place(catalog, pages, app.env.found_docs - generated, only_directives.site_of(app))
     return Plan(placement, links_of(placement, other_extensions.external_operators(app.env)))
 
 

@@ -11,14 +11,14 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 
-from sphinxext_opdocs.extension import conditions
+from sphinxext_opdocs.extension import only_directives
 from sphinxext_opdocs.extension.directives import ask
 from sphinxext_opdocs.extension.domain import domain_of
 from sphinxext_opdocs.extension.internals import other_extensions
 from sphinxext_opdocs.extension.nodes import parsing
 from sphinxext_opdocs.model import ArgumentText, Location, Prose
 from sphinxext_opdocs.plan.requests import PythonEntry, TablesRequest
-from sphinxext_opdocs.prose import leads, rst
+from sphinxext_opdocs.prose import rst, summaries
 from sphinxext_opdocs.prose.fields import split_fields
 from sphinxext_opdocs.support import torch_internals
 
@@ -42,7 +42,7 @@ def note_entry(app: Sphinx, domain: str, objtype: str, content: addnodes.desc_co
         entries = domain_of(app.env).current_page.python_entries
         entries.append(entry)
         document: Any = content.document
-        content += conditions.marker(document, entries)
+        content += only_directives.marker(document, entries)
         if app.config.opdocs_autodoc_tables:
             for piece in ask(app.env, TablesRequest(location, name)):
                 content.extend(parsing.nodes_of(piece, document, location))
@@ -52,7 +52,7 @@ def _prose(content: addnodes.desc_content) -> Prose | None:
     """Its text is never shown. It is there to be judged like any other."""
     text = "\n\n".join(_as_rst(content))
     has_lead = any(isinstance(child, nodes.paragraph) for child in content.children)
-    return Prose(text, leads.first_sentence(text) if has_lead else "") if text else None
+    return Prose(text, summaries.first_sentence(text) if has_lead else "") if text else None
 
 
 def _as_rst(parent: nodes.Element) -> Iterator[str]:
@@ -89,7 +89,7 @@ def _arguments(content: addnodes.desc_content) -> tuple[ArgumentText, ...]:
 def note_autosummary_rows(app: Sphinx, doctree: nodes.document) -> None:
     page = Location(str(app.env.doc2path(app.env.docname)))
     for name, table in other_extensions.autosummary_rows(doctree):
-        entry = PythonEntry(name, "", None, page, conditions.around(table))
+        entry = PythonEntry(name, "", None, page, only_directives.around(table))
         domain_of(app.env).current_page.python_entries.append(entry)
 
 

@@ -23,13 +23,13 @@ from sphinxext_opdocs.extension.internals import (
     application,
     events,
     footnotes,
+    local_names,
     myst,
-    names,
-    search,
+    search_index,
     side_documents,
     tocs,
 )
-from sphinxext_opdocs.extension.internals.project import STUB_SUFFIX
+from sphinxext_opdocs.extension.internals.stub_project import STUB_SUFFIX
 from sphinxext_opdocs.extension.nodes import html
 from sphinxext_opdocs.extension.nodes.excerpts import UnresolvedAsText
 from sphinxext_opdocs.extension.nodes.expansion import ExpandCompactNodes
@@ -68,9 +68,9 @@ def register(app: Sphinx) -> None:
     app.connect("builder-inited", _start, 999)
     app.connect("object-description-transform", python_entries.note_entry)
     app.connect("doctree-read", tocs.keep_out_of_sidebar, 900)
-    app.connect("doctree-resolved", search.remember_stems)
+    app.connect("doctree-resolved", search_index.remember_stems)
     app.connect("env-purge-doc", last_build.forget_page)
-    app.connect("missing-reference", names.resolve_by_plain_name, 400)
+    app.connect("missing-reference", local_names.resolve_by_plain_name, 400)
     app.connect("missing-reference", _as_plain_text, 900)  # after intersphinx
 
 

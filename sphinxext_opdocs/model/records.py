@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from sphinxext_opdocs.model.argument_types import ArgumentType, parse_type
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.location import Location
 from sphinxext_opdocs.support.problem_codes import ProblemCode
@@ -61,6 +62,10 @@ class Argument:
     #: A constant of a graph's node, which is given by name but is no keyword of a call.
     attribute: bool = False
     positional_only: bool = False
+
+    @property
+    def parsed_type(self) -> ArgumentType:
+        return parse_type(self.type)
 
     @property
     def required(self) -> bool:

@@ -11,8 +11,8 @@ from functools import partial
 
 from sphinxext_opdocs.model import STATUSES, Location, Problem, Status, dtypes
 from sphinxext_opdocs.overlays import csv_text
-from sphinxext_opdocs.overlays.csv_text import Row
-from sphinxext_opdocs.overlays.files import OverlayFile, Statement
+from sphinxext_opdocs.overlays.csv_text import CsvRow
+from sphinxext_opdocs.overlays.overlay_file import OverlayFile, SupportClaim
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
 _DIGITS = {"1": "yes", "1.0": "yes", "1,0": "yes", "0": "no", "0.0": "no", "0,0": "no"}
@@ -49,7 +49,7 @@ _OR_DEVICE = "For a list of one device's operators, use {'path': ..., 'device': 
 _SHAPE = "Start the table with a row such as: operator,device,float16,float32"
 
 
-def read(file: OverlayFile) -> tuple[list[Statement], list[Problem]]:
+def read(file: OverlayFile) -> tuple[list[SupportClaim], list[Problem]]:
     """What the table states, and the columns that may hold answers but could not be used."""
     table = csv_text.read(file.path, partial(_is_header, file))
     if table is None:
@@ -86,13 +86,13 @@ def read(file: OverlayFile) -> tuple[list[Statement], list[Problem]]:
     return statements, list(_unused_answers(header, rows, used))
 
 
-def _is_header(file: OverlayFile, row: Row) -> bool:
+def _is_header(file: OverlayFile, row: CsvRow) -> bool:
     roles = _roles(row, file)
     has_answers = any(map(_dtypes_in, row.words)) or bool({"status", "dtypes"} & roles.keys())
     return roles.keys() >= {"operator", *file.columns} and bool(has_answers or file.device)
 
 
-def _roles(header: Row, file: OverlayFile) -> dict[str, list[int]]:
+def _roles(header: CsvRow, file: OverlayFile) -> dict[str, list[int]]:
     given = {heading.strip().lower(): role for role, heading in file.columns.items()}
     usual = {role: pattern for role, pattern in _ROLES.items() if role not in file.columns}
     found: dict[str, list[int]] = {}
@@ -110,7 +110,7 @@ def _dtypes_in(title: str) -> set[str]:
     return set(filter(None, names)) if all(names) else set()
 
 
-def _dtype_columns(header: Row, rows: list[Row]) -> dict[str, int]:
+def _dtype_columns(header: CsvRow, rows: list[CsvRow]) -> dict[str, int]:
     titles = header.words
     # A table that `opdocs matrix` wrote has whichever dtypes its source knew.
     is_ours = titles[:2] == ["operator", "device"] and titles[-2:] == ["evidence", "note"]
@@ -125,7 +125,7 @@ def _dtype_columns(header: Row, rows: list[Row]) -> dict[str, int]:
     return columns
 
 
-def _unused_answers(header: Row, rows: list[Row], used: set[int]) -> Iterator[Problem]:
+def _unused_answers(header: CsvRow, rows: list[CsvRow], used: set[int]) -> Iterator[Problem]:
     """Other columns are the author's own business, unless they look like a misspelt dtype's."""
     answers_in_digits = any(row[column] in _DIGITS for row in rows for column in used)
     for column, title in enumerate(header.words):
@@ -147,8 +147,8 @@ def _unused_answers(header: Row, rows: list[Row], used: set[int]) -> Iterator[Pr
 
 
 def _statements(
-    row: Row, roles: dict[str, list[int]], columns: dict[str, int], file: OverlayFile
-) -> Iterator[Statement]:
+    row: CsvRow, roles: dict[str, list[int]], columns: dict[str, int], file: OverlayFile
+) -> Iterator[SupportClaim]:
     value = dict.fromkeys(_ROLES, "") | {role: row[found[0]] for role, found in roles.items()}
     listed, other_words = _dtype_list(value["dtypes"])
     answers: dict[str, str | None] = dict.fromkeys(listed, "yes")
@@ -176,7 +176,7 @@ def _statements(
     name = ".".join(filter(None, [value["operator"], value["overload"]]))
     for device in _devices(value["device"], row.location) if value["device"] else [file.device]:
         on_device = replace(availability, device=device)
-        yield Statement(name, on_device, row.location, value["namespace"])
+        yield SupportClaim(name, on_device, row.location, value["namespace"])
 
 
 def _dtype_list(cell: str) -> tuple[list[str], str]:

@@ -16,7 +16,7 @@ from sphinxext_opdocs.support.limits import check_count
 
 
 @dataclass(frozen=True)
-class Row:
+class CsvRow:
     location: Location
     cells: list[str]
 
@@ -28,7 +28,7 @@ class Row:
         return [cell.lstrip("# ").lower() or cell for cell in self.cells]
 
 
-def read(path: Path, is_header: Callable[[Row], bool]) -> tuple[Row, list[Row]] | None:
+def read(path: Path, is_header: Callable[[CsvRow], bool]) -> tuple[CsvRow, list[CsvRow]] | None:
     """The header and the rows, under whichever delimiter shows a header."""
     text = read_text(path)
     check_count(text.count("\n"), Location(str(path)))
@@ -51,7 +51,7 @@ def to_text(cells: Iterable[Iterable[str]]) -> str:
     return stream.getvalue()
 
 
-def _rows(text: str, file: str, delimiter: str) -> Iterator[Row]:
+def _rows(text: str, file: str, delimiter: str) -> Iterator[CsvRow]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
     line = 1
     try:
@@ -59,7 +59,7 @@ def _rows(text: str, file: str, delimiter: str) -> Iterator[Row]:
             # A leading apostrophe keeps a spreadsheet from taking text for a formula.
             cells = [re.sub(r"^'(?=[=+@-])|[\u200b\ufe0f\ufeff]", "", cell).strip() for cell in raw]
             if any(cells):
-                yield Row(Location(file, line), cells)
+                yield CsvRow(Location(file, line), cells)
             line = reader.line_num + 1
     except csv.Error as error:
         raise OpdocsError(
@@ -67,7 +67,7 @@ def _rows(text: str, file: str, delimiter: str) -> Iterator[Row]:
         ) from None
 
 
-def _check(row: Row, width: int, delimiter: str) -> None:
+def _check(row: CsvRow, width: int, delimiter: str) -> None:
     if any(row.cells[width:]) and not row[0].startswith("#"):
         raise OpdocsError("the row has more cells than the header. Quote the note.", row.location)
     # A note has blanks between its words, where the cells of a swallowed row have none.

@@ -17,18 +17,18 @@ from sphinxext_opdocs.model import (
     dtypes,
 )
 from sphinxext_opdocs.overlays import csv_tables
-from sphinxext_opdocs.overlays.files import OverlayFile, Statement
-from sphinxext_opdocs.overlays.names import Key, Names
+from sphinxext_opdocs.overlays.overlay_file import OverlayFile, SupportClaim
+from sphinxext_opdocs.overlays.row_names import Key, RowNames
 from sphinxext_opdocs.support.errors import OpdocsError
 
 
 class Overlays:
     def __init__(self, files: Iterable[OverlayFile], source: str, library: Library) -> None:
         #: The rows that name nothing in the source, and the places of those that do.
-        self.unmatched: list[Statement] = []
+        self.unmatched: list[SupportClaim] = []
         self.matched: set[Location] = set()
         self.problems: list[Problem] = []
-        self._names = Names(source, library)
+        self._names = RowNames(source, library)
         self._version = library.version
         self._layers: dict[Key, list[Overload]] = {}
         #: The files that list all of a device's operators, by device.
@@ -74,7 +74,7 @@ class Overlays:
                 layer = replace(overload, availability=rows)
                 self._layers.setdefault((operator.name, overload.name), []).append(layer)
 
-    def _yaml(self, file: OverlayFile) -> list[Statement]:
+    def _yaml(self, file: OverlayFile) -> list[SupportClaim]:
         from sphinxext_opdocs.overlays import dialects
 
         statements = dialects.read(file, self._version)
@@ -89,7 +89,7 @@ class Overlays:
             raise OpdocsError(message, Location(str(file.path)))
         return [statement for statement in statements if statement.availability.status]
 
-    def _add_rows(self, file: OverlayFile, statements: list[Statement] | None) -> None:
+    def _add_rows(self, file: OverlayFile, statements: list[SupportClaim] | None) -> None:
         is_backends = bool(file.device) or statements is not None
         if statements is None:
             statements, problems = csv_tables.read(file)
@@ -101,7 +101,7 @@ class Overlays:
         matched = [
             (s, names.of_backend(s) if is_backends else names.exact(s.name)) for s in statements
         ]
-        earlier: dict[object, Statement] = {}
+        earlier: dict[object, SupportClaim] = {}
         # A row for one overload refines the row for the whole operator, wherever it stands.
         for statement, keys in sorted(matched, key=lambda pair: -len(pair[1])):
             if keys:
@@ -115,7 +115,7 @@ class Overlays:
 
 
 def _refuse_contradiction(
-    statement: Statement, keys: list[Key], earlier: dict[object, Statement]
+    statement: SupportClaim, keys: list[Key], earlier: dict[object, SupportClaim]
 ) -> None:
     row = statement.availability
     for dtype in row.answered:

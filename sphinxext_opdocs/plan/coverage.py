@@ -37,5 +37,5 @@ def _of_source(name: str, addresses: list[Address], placement: Placement) -> Cov
         documented=[a.name for a in listed if placement.is_documented(a)],
         generated_only=[a.name for a in listed if not placement.is_documented(a)],
         absent=[a.name for a in addresses if a not in placement.listed],
-        unlinked=[a.name for a in listed if a not in placement.homes],
+        unlinked=[a.name for a in listed if a not in placement.entry_places],
     )

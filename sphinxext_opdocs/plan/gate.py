@@ -12,9 +12,9 @@ from sphinxext_opdocs.checks.drift import drift
 from sphinxext_opdocs.checks.findings import Finding, in_order
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.plan.choosing import Miss
-from sphinxext_opdocs.plan.links import Links, links_of
+from sphinxext_opdocs.plan.link_targets import Links, links_of
+from sphinxext_opdocs.plan.place_entries import place
 from sphinxext_opdocs.plan.placement import Placement
-from sphinxext_opdocs.plan.placing import place
 from sphinxext_opdocs.plan.requests import Mention, PageRecord, Query, SummaryRequest
 from sphinxext_opdocs.plan.stale_names import StaleNames
 

@@ -12,7 +12,7 @@ from sphinxext_opdocs.plan.requests import ChangesRequest, MatrixRequest, Slot
 
 
 @dataclass(frozen=True)
-class Home:
+class EntryPlace:
     """Where links to an operator lead."""
 
     docname: str
@@ -30,7 +30,7 @@ class Rendering:
     asked_at: Location
     body: Prose | None = None
     #: False for a second ``autoop`` of an operator, which gets no anchor of its own.
-    is_home: bool = True
+    has_anchor: bool = True
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Listing:
 @dataclass(frozen=True)
 class Placement:
     catalog: Catalog
-    homes: Mapping[Address, Home]
+    entry_places: Mapping[Address, EntryPlace]
     #: The first mention of each operator that is on a page.
     listed: Mapping[Address, Location]
     #: Prose that pages hold.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from sphinxext_opdocs.model import Location, Prose
-from sphinxext_opdocs.prose.judging import Condition, Site
+from sphinxext_opdocs.prose.prose_detection import Condition, Site
 
 
 class Slot(NamedTuple):

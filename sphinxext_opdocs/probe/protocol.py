@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from sphinxext_opdocs.model import Answer, Availability, Overload
+from sphinxext_opdocs.probe.probe_settings import ProbeSettings
 from sphinxext_opdocs.probe.recording.call_data import CallData
-from sphinxext_opdocs.probe.settings import ProbeSettings
 from sphinxext_opdocs.support.dependencies import Dependencies
 
 SETUP_FILE = "setup.pickle"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sphinxext_opdocs.model import Location, Problem, Prose
 from sphinxext_opdocs.prose.docstrings import Napoleon, from_rst
-from sphinxext_opdocs.prose.markdown import first_myst_line, from_markdown
+from sphinxext_opdocs.prose.markdown_to_rst import first_myst_line, from_markdown
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from sphinxext_opdocs.model import ArgumentText, Location, Prose
-from sphinxext_opdocs.prose import leads, rst
+from sphinxext_opdocs.prose import rst, summaries
 
 _INDENTED = r"(?:\n+[ \t].*)*"
 _FIELD = re.compile(
@@ -31,7 +31,7 @@ def assemble(
     text = text.strip("\n").rstrip()
     if not (_INVISIBLE.sub("", text).strip() or returns or any(a.text for a in arguments)):
         return None
-    return Prose(text, rst.standalone(leads.first_sentence(text)), arguments, returns, location)
+    return Prose(text, rst.standalone(summaries.first_sentence(text)), arguments, returns, location)
 
 
 def joined(parts: Mapping[str, Prose]) -> Prose:

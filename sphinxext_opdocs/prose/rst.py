@@ -6,7 +6,7 @@ import re
 
 from docutils.utils.urischemes import schemes
 
-from sphinxext_opdocs.prose.links import SAFE_SCHEMES, is_safe
+from sphinxext_opdocs.prose.safe_links import SAFE_SCHEMES, is_safe
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 #: docutils makes a link of any word that starts with a scheme it knows, ``javascript:`` included.

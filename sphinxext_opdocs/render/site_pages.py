@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sphinxext_opdocs.plan.naming import page_name
-from sphinxext_opdocs.prose.links import is_safe, scheme_of
+from sphinxext_opdocs.plan.page_names import page_name
 from sphinxext_opdocs.prose.rst import standalone
+from sphinxext_opdocs.prose.safe_links import is_safe, scheme_of
 from sphinxext_opdocs.render.markdown import Markdown
 from sphinxext_opdocs.render.plain.entries import entry_text
 from sphinxext_opdocs.render.plain.passages import restyled

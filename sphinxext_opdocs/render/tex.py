@@ -10,8 +10,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from sphinxext_opdocs.prose.links import without_unsafe_links
 from sphinxext_opdocs.prose.rst import one_line
+from sphinxext_opdocs.prose.safe_links import without_unsafe_links
 
 #: A comment has to go with its line end, or it would hide the rest of a formula on one line.
 _COMMENT = re.compile(r"(?P<escaped>\\.)|%[^\n]*\n", re.DOTALL)

@@ -14,7 +14,7 @@ from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.tables import Cells
 
 
-class Text(Style):
+class PlainText(Style):
     @property
     def in_cell(self) -> Style:
         return _InCell()
@@ -73,7 +73,7 @@ class Text(Style):
         return "\n  ".join(map(self.text, [f"{row.subject}:", *lines]))
 
 
-class _InCell(Text):
+class _InCell(PlainText):
     """Each paragraph takes one line, and no blank lines stretch the row."""
 
     def paragraph(self, inner: str) -> str:

@@ -11,25 +11,25 @@ from sphinxext_opdocs.sources import (
     cpp,
     cwrap,
     declarations,
-    native,
+    native_functions,
     onnx,
     python,
     snapshot,
+    source,
     torch,
-    tree,
 )
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
-from sphinxext_opdocs.sources.common.wrappers import with_wrappers
+from sphinxext_opdocs.sources.common.live_wrappers import with_wrappers
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.limits import LimitError
 
 KINDS = {
     "torch": torch.KIND,
-    "native_functions": native.KIND,
+    "native_functions": native_functions.KIND,
     "declarations": declarations.KIND,
     "cwrap": cwrap.KIND,
-    "source": tree.KIND,
+    "source": source.KIND,
     "cpp": cpp.KIND,
     "onnx": onnx.KIND,
     "python": python.KIND,
@@ -55,7 +55,7 @@ def read(spec: ReaderSpec) -> Library:
 
 
 def _likelier_kind(spec: ReaderSpec) -> str | None:
-    if len(spec.paths) != 1 or isinstance(spec, tree.TreeSpec):
+    if len(spec.paths) != 1 or isinstance(spec, source.SourceTreeSpec):
         return None
     try:
         text = read_text(spec.paths[0], errors="replace")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sphinxext_opdocs.catalog.settings import parse_sources
+from sphinxext_opdocs.catalog.source_settings import parse_sources
 from sphinxext_opdocs.support.errors import OpdocsError
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from records import operator
 
-from sphinxext_opdocs.checks.changes import compare
+from sphinxext_opdocs.checks.comparing import compare
 from sphinxext_opdocs.checks.drift import drift
 from sphinxext_opdocs.checks.renames import Known, likely_renames
 from sphinxext_opdocs.model import Argument, Availability, Wrapper

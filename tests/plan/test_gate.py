@@ -7,7 +7,7 @@ from records import HERE, PROSE, autoop, catalog, operator, placed, summary
 from sphinxext_opdocs.catalog.lookup import Catalog, Description
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.plan import gate
-from sphinxext_opdocs.plan.links import links_of
+from sphinxext_opdocs.plan.link_targets import links_of
 from sphinxext_opdocs.plan.requests import Mention
 
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from records import catalog, operator, placed, summary
 
-from sphinxext_opdocs.plan import naming
-from sphinxext_opdocs.plan.links import links_of
+from sphinxext_opdocs.plan import page_names
+from sphinxext_opdocs.plan.link_targets import links_of
 
 PLACEMENT = placed(catalog(operator("a", "a.out", "a.two"), "b"), p=[summary("a.out", "a.default")])
 LINKS = links_of(PLACEMENT, {"tv::nms", "tv::both", "other::both"})
@@ -41,6 +41,6 @@ def test_another_projects_operators(text, name):
 
 @given(st.sets(st.text("aAbB_-./\\é<", min_size=1, max_size=4), min_size=2, max_size=30))
 def test_page_names_are_distinct_and_safe(operators):
-    pages = {naming.page_name("s", name).lower() for name in operators}
+    pages = {page_names.page_name("s", name).lower() for name in operators}
     assert len(pages) == len(operators)
     assert all(set(page) <= set("sabcdef0123456789_-.") for page in pages)

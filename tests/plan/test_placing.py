@@ -10,19 +10,19 @@ CATALOG = catalog(operator("a", "a.out", "a.two"), "a_", "b", "c")
 BY_HAND = PageRecord(python_entries=[PythonEntry("torch.ops.ops.b", "its-id", PROSE, HERE)])
 
 
-def homes(placement):
-    return {address.name: home.docname for address, home in placement.homes.items()}
+def entry_places(placement):
+    return {address.name: home.docname for address, home in placement.entry_places.items()}
 
 
 def test_an_autoop_comes_first_then_a_python_entry_then_the_first_summary():
     pages = {"p2": [summary("*")], "p1": [summary("*")], "y": BY_HAND, "z": [autoop("a")]}
-    assert homes(placed(CATALOG, **pages)) == {"a": "z", "a_": "z", "b": "y", "c": "p1"}
-    assert homes(placed(CATALOG, **pages, zz=[autoop("b")]))["b"] == "zz"
+    assert entry_places(placed(CATALOG, **pages)) == {"a": "z", "a_": "z", "b": "y", "c": "p1"}
+    assert entry_places(placed(CATALOG, **pages, zz=[autoop("b")]))["b"] == "zz"
 
 
 def test_a_second_autoop_is_no_home():
     placement = placed(CATALOG, p=[autoop("b"), autoop("b")])
-    assert [entry.is_home for entry in placement.autoops.values()] == [True, False]
+    assert [entry.has_anchor for entry in placement.autoops.values()] == [True, False]
 
 
 def test_an_entry_has_the_overloads_of_every_summary():

@@ -12,12 +12,13 @@ from sphinxext_opdocs.probe.protocol import Job, Outcome
 
 torch = pytest.importorskip("torch")
 
-from sphinxext_opdocs.probe.worker import cells, roles, safety  # noqa: E402
-from sphinxext_opdocs.probe.worker.candidates import Clues  # noqa: E402
-from sphinxext_opdocs.probe.worker.recipes import TensorSpec  # noqa: E402
-from sphinxext_opdocs.probe.worker.roles import Call  # noqa: E402
-from sphinxext_opdocs.probe.worker.search import Search  # noqa: E402
-from sphinxext_opdocs.probe.worker.trials import Trials  # noqa: E402
+from sphinxext_opdocs.probe.dtypes import cells, main_tensor  # noqa: E402
+from sphinxext_opdocs.probe.dtypes.main_tensor import WorkingCall  # noqa: E402
+from sphinxext_opdocs.probe.running import safety  # noqa: E402
+from sphinxext_opdocs.probe.running.candidate_values import Clues  # noqa: E402
+from sphinxext_opdocs.probe.running.recipes import TensorSpec  # noqa: E402
+from sphinxext_opdocs.probe.running.trials import Trials  # noqa: E402
+from sphinxext_opdocs.probe.search.call_search import Search  # noqa: E402
 
 LIBRARY = torch.library.Library("decisions", "FRAGMENT")
 NUMBERS = itertools.count()
@@ -91,11 +92,11 @@ def test_clues():
 )
 def test_which_tensor_is_the_data(trials_of, kernel, data):
     trials = trials_of("Tensor a, Tensor b", kernel)
-    assert roles.settle(trials, Search(trials).find()).data == data
+    assert main_tensor.settle(trials, Search(trials).find()).data == data
 
 
 def cell_of(trials, dtype, **arguments):
-    return cells.Judge(trials, Call({"x": MATRIX, **arguments}, "x")).cells([dtype])[dtype]
+    return cells.Judge(trials, WorkingCall({"x": MATRIX, **arguments}, "x")).cells([dtype])[dtype]
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@
 
 import pytest
 
+from sphinxext_opdocs.analysis.cpp import comments
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.prose.docstrings import from_docstring, from_rst
-from sphinxext_opdocs.prose.judging import Site, is_prose
-from sphinxext_opdocs.prose.markdown import from_markdown
-from sphinxext_opdocs.sources.cpp import comments
+from sphinxext_opdocs.prose.markdown_to_rst import from_markdown
+from sphinxext_opdocs.prose.prose_detection import Site, is_prose
 
 HERE = Location("ops.cpp", 9)
 READERS = {

@@ -1,6 +1,6 @@
 import pytest
 
-from sphinxext_opdocs.prose.leads import first_sentence
+from sphinxext_opdocs.prose.summaries import first_sentence
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sphinxext_opdocs.prose import rst
-from sphinxext_opdocs.prose.markdown import to_rst
+from sphinxext_opdocs.prose.markdown_to_rst import to_rst
 
 URLS = [
     "javascript:f(1)",

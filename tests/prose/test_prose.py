@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.prose.docstrings import from_docstring
-from sphinxext_opdocs.prose.markdown import to_rst
+from sphinxext_opdocs.prose.markdown_to_rst import to_rst
 
 
 def parse(text):

@@ -4,11 +4,11 @@ import pytest
 from docutils import nodes
 from docutils.core import publish_doctree
 
+from sphinxext_opdocs.analysis.cpp import comments
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.prose.docstrings import from_docstring
-from sphinxext_opdocs.prose.markdown import first_myst_line
+from sphinxext_opdocs.prose.markdown_to_rst import first_myst_line
 from sphinxext_opdocs.prose.matching import by_position
-from sphinxext_opdocs.sources.cpp import comments
 
 
 def comment(text):

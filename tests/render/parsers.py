@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from records import operator
 
-from sphinxext_opdocs.plan.contents import Subject
+from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose.docstrings import from_rst
 from sphinxext_opdocs.render.site_pages import pages_of
 from sphinxext_opdocs.render.views.entry import EntryView

@@ -3,7 +3,7 @@
 from records import operator
 
 from sphinxext_opdocs.model import Wrapper
-from sphinxext_opdocs.plan.contents import Subject
+from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose.docstrings import from_rst
 from sphinxext_opdocs.prose.fields import joined
 from sphinxext_opdocs.render.rst.context import phrase

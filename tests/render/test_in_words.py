@@ -9,7 +9,7 @@ from sphinxext_opdocs.model import Availability
 from sphinxext_opdocs.render.views import tensor_dtypes
 from sphinxext_opdocs.render.views.kernels import kernels_in_words
 from sphinxext_opdocs.render.views.python_types import in_python
-from sphinxext_opdocs.sources.aten.conventions import ATEN
+from sphinxext_opdocs.sources.common.aten_conventions import ATEN
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,12 @@
 import pytest
 from render.parsers import PARSERS, cell, description, exported
 
-from sphinxext_opdocs.checks.changes import Change, Changes
+from sphinxext_opdocs.checks.comparing import Change, Changes
 from sphinxext_opdocs.model import Link
 from sphinxext_opdocs.render.markdown import Markdown
-from sphinxext_opdocs.render.plain.changes import changes_text
+from sphinxext_opdocs.render.plain.change_lists import changes_text
 from sphinxext_opdocs.render.plain.passages import restyled
-from sphinxext_opdocs.render.text import Text
+from sphinxext_opdocs.render.text import PlainText
 
 TAG = "<img src=x onerror=f()>"
 UNSAFE = [
@@ -87,4 +87,4 @@ def test_a_tag_in_a_change_is_text(parse):
 
 
 def test_code_cannot_steer_a_terminal():
-    assert restyled("::\n\n   a\x1b[2Jb", Text()) == r"    a\x1b[2Jb"
+    assert restyled("::\n\n   a\x1b[2Jb", PlainText()) == r"    a\x1b[2Jb"

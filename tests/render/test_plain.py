@@ -9,13 +9,13 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from records import operator
 
 from sphinxext_opdocs.model import Link
-from sphinxext_opdocs.plan.contents import Subject
+from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.prose.docstrings import from_rst
 from sphinxext_opdocs.render.markdown import Markdown
 from sphinxext_opdocs.render.plain.entries import entry_text
 from sphinxext_opdocs.render.plain.passages import restyled
-from sphinxext_opdocs.render.text import Text
+from sphinxext_opdocs.render.text import PlainText
 from sphinxext_opdocs.render.views.entry import EntryView
 
 DOCSTRING = """
@@ -52,7 +52,7 @@ def test_an_entry_in_markdown():
 
 
 def test_an_entry_in_text():
-    text = shown(Text())
+    text = shown(PlainText())
     assert "Implementation <https://example.org/f.cc> · Twin: mine.f" in text
     assert "If it is empty." in text and "Slow on large images." in text
     assert not any(markup in text for markup in (":raises", ".. note", "`", "*"))

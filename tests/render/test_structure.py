@@ -5,7 +5,7 @@ from render.parsers import PARSERS, cell, description, formulas, github, mkdocs,
 
 from sphinxext_opdocs.render.markdown import Markdown
 from sphinxext_opdocs.render.plain.passages import restyled
-from sphinxext_opdocs.render.text import Text
+from sphinxext_opdocs.render.text import PlainText
 
 every_parser = pytest.mark.parametrize("parse", PARSERS)
 
@@ -86,7 +86,7 @@ def test_an_arguments_text_can_use_the_descriptions_links():
 
 def test_blocks_in_a_cell_of_plain_text():
     table = ".. list-table::\n   :header-rows: 1\n\n   * - A\n     - B\n   * - x\n     - One\n       of:\n\n       - a\n       - b"
-    assert restyled(table, Text()).splitlines() == [
+    assert restyled(table, PlainText()).splitlines() == [
         "A  B",
         "-  -",
         "x  One of:",
@@ -108,4 +108,4 @@ def test_blocks_in_a_cell_of_plain_text():
 def test_a_version_stays_with_its_label(name, label, before_the_text):
     rst = f".. {name}:: 2.1{before_the_text}Use ``g``\n   instead."
     assert restyled(rst, Markdown()) == f"> **{label} 2.1**\n>\n> Use `g` instead."
-    assert restyled(rst, Text()) == f"    {label} 2.1\n\n    Use g\n    instead."
+    assert restyled(rst, PlainText()) == f"    {label} 2.1\n\n    Use g\n    instead."

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from readers import arguments_of, overloads_of, read_path, read_text, supported
 
-from sphinxext_opdocs.sources.common.conditions import parse_condition
+from sphinxext_opdocs.sources.cwrap.defined_if import parse_condition
 
 INTEGERS = {"uint8", "int8", "int16", "int32", "int64"}
 

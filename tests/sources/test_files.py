@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from readers import read_path, read_text
 
-from sphinxext_opdocs.sources.common.collecting import Collector
+from sphinxext_opdocs.sources.common.collector import Collector
 from sphinxext_opdocs.sources.cwrap.blocks import read_blocks
 from sphinxext_opdocs.support.errors import OpdocsError
 

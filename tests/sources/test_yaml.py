@@ -14,7 +14,7 @@ from sites import needs
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.model.schema import parse_schema
 from sphinxext_opdocs.sources.common import yaml_entries
-from sphinxext_opdocs.sources.common.collecting import Collector
+from sphinxext_opdocs.sources.common.collector import Collector
 from sphinxext_opdocs.sources.declarations.reader import readable_type
 
 

@@ -12,7 +12,7 @@ from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.locale import _
 
-from sphinxext_opdocs.prose.judging import Condition
+from sphinxext_opdocs.prose.prose_detection import Condition
 
 _AUTODOC_LINES = ("Bases: %s", "alias of %s")
 

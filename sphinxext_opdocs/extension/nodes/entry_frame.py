@@ -7,12 +7,12 @@ from sphinx import addnodes
 
 from sphinxext_opdocs.extension.internals import tocs
 from sphinxext_opdocs.extension.nodes.compact import signature
-from sphinxext_opdocs.plan import naming
-from sphinxext_opdocs.plan.contents import Subject
+from sphinxext_opdocs.plan import page_names
+from sphinxext_opdocs.plan.directive_contents import Subject
 
 
 def framed(
-    subject: Subject, inside: list[nodes.Node], document: nodes.document, *, is_home: bool
+    subject: Subject, inside: list[nodes.Node], document: nodes.document, *, has_anchor: bool
 ) -> list[nodes.Node]:
     heading = addnodes.desc_signature(classes=["sig", "sig-object", "op"])
     heading += addnodes.desc_addname("", f"{subject.source}::")
@@ -25,7 +25,7 @@ def framed(
     entry = addnodes.desc(domain="op", objtype="operator", desctype="operator")
     entry["classes"] += ["op", "operator"]
     entry += [heading, addnodes.desc_content("", *inside)]
-    if not is_home:
+    if not has_anchor:
         return [entry]
 
     names = [operator.name for operator in subject.operators]
@@ -33,13 +33,13 @@ def framed(
     signatures = {(n["operator"], n["overload"]): n for n in inside if isinstance(n, signature)}
     index = addnodes.index(entries=[])
     for operator in subject.operators:
-        anchor = naming.anchor(subject.source, operator.name)
+        anchor = page_names.anchor(subject.source, operator.name)
         _mark(heading, anchor, document)
         label = f"{operator.name} ({subject.source} operator)".replace(";", ",")
         index["entries"].append(("single", label, anchor, "", None))
         for overload in operator.overloads:
             node = signatures.get((operator.name, overload.name), heading)
-            _mark(node, naming.anchor(subject.source, operator.name, overload.name), document)
+            _mark(node, page_names.anchor(subject.source, operator.name, overload.name), document)
     return [index, entry]
 
 

@@ -10,7 +10,7 @@ from docutils import nodes
 from docutils.parsers.rst import Directive
 from sphinx.util.docutils import SphinxDirective
 
-from sphinxext_opdocs.extension.internals import myst, names, warnings
+from sphinxext_opdocs.extension.internals import local_names, myst, warnings
 from sphinxext_opdocs.extension.nodes import excerpts
 from sphinxext_opdocs.extension.nodes.compact import (
     ShortCell,
@@ -22,7 +22,7 @@ from sphinxext_opdocs.extension.nodes.compact import (
     support_table,
     text_cell,
 )
-from sphinxext_opdocs.extension.nodes.helpers import EXCERPT
+from sphinxext_opdocs.extension.nodes.compact_helpers import EXCERPT
 
 _SHORT_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w(?:[^*\\`]|\\[_|])*)\*)?")
 _PLAIN_CELL = re.compile(r"[A-Za-z][A-Za-z0-9 ,;]*")
@@ -177,7 +177,7 @@ class PageBody(_LineDirective):
         return [body_placeholder()]
 
 
-class Markdown(_LineDirective):
+class MystText(_LineDirective):
     def run(self) -> list[nodes.Node]:
         data = self.data()
         return myst.parse(data["text"], data["file"], self.state.document)
@@ -187,7 +187,7 @@ class Apart(_LineDirective):
     """Another author's text, whose footnotes and link names are its own."""
 
     def run(self) -> list[nodes.Node]:
-        return names.parsed_apart(self.state.document, self.parsed_content)
+        return local_names.parsed_apart(self.state.document, self.parsed_content)
 
 
 DIRECTIVES: dict[str, type[Directive]] = {
@@ -198,7 +198,7 @@ DIRECTIVES: dict[str, type[Directive]] = {
     "dtypes": Dtypes,
     "excerpt": Excerpt,
     "folded": Folded,
-    "markdown": Markdown,
+    "markdown": MystText,
     "note": Note,
     "reasons": Reasons,
     "signatures": Signatures,

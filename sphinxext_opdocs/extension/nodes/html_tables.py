@@ -9,7 +9,7 @@ from typing import Any
 from docutils import nodes
 
 from sphinxext_opdocs.extension.nodes.compact import GridRow, dtype_table, support_table
-from sphinxext_opdocs.render.views.support import Part
+from sphinxext_opdocs.render.views.device_support import Part
 
 _MARKS = {"yes": "✓", "no": "✕", "unknown": "?", "suspect": "!"}
 _MEANINGS = {

@@ -13,12 +13,12 @@ from docutils import nodes
 from docutils.statemachine import StringList, string2lines
 from sphinx.environment import BuildEnvironment
 
-from sphinxext_opdocs.extension.internals import footnotes, names, rst_parser
-from sphinxext_opdocs.extension.internals.paths import Base
+from sphinxext_opdocs.extension.internals import footnotes, local_names, rst_parser
+from sphinxext_opdocs.extension.internals.relative_paths import Base
 from sphinxext_opdocs.extension.internals.side_documents import page_state
 from sphinxext_opdocs.extension.nodes.entry_frame import framed
 from sphinxext_opdocs.model import Location, Prose
-from sphinxext_opdocs.prose.links import runs_a_script
+from sphinxext_opdocs.prose.safe_links import runs_a_script
 from sphinxext_opdocs.render.rst.pieces import Piece
 
 _IN_ENTRY = "op:in-entry"
@@ -36,12 +36,12 @@ def nodes_of(piece: Piece, document: nodes.document, directive: Location) -> lis
     parse = partial(rst_parser.parse, _located_lines(piece.text, proses, asked_at), document)
     base = Base(env, [*map(Path, piece.folders), Path(asked_at.file).absolute().parent])
     with inside_entry(env), base.for_directives():
-        parsed = names.parsed_apart(document, parse)
+        parsed = local_names.parsed_apart(document, parse)
     base.rebase(parsed)
     _disarm_scripts(parsed)
     if not rst_parser.is_page_rst(env):
         footnotes.hide_references(parsed, document)
-    return framed(subject, parsed, document, is_home=piece.is_home) if subject else parsed
+    return framed(subject, parsed, document, has_anchor=piece.has_anchor) if subject else parsed
 
 
 def _disarm_scripts(parsed: list[nodes.Node]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sphinxext_opdocs.model import Location, ResultDtype, dtypes
-from sphinxext_opdocs.overlays.files import OverlayFile, Statement, one_overload
+from sphinxext_opdocs.overlays.overlay_file import OverlayFile, SupportClaim, one_overload
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.yaml_text import Record
 
@@ -22,7 +22,7 @@ def fits(document: Any) -> bool:
     )
 
 
-def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
+def read(document: Any, file: OverlayFile, version: str) -> Iterator[SupportClaim]:
     for entry in document:
         location = Location(str(file.path), getattr(entry, "line", 1))
         try:
@@ -33,7 +33,7 @@ def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
             raise OpdocsError(error.message, location) from None
         namespace, _, name = entry.text("func").rpartition("::")
         name = one_overload(name)
-        yield Statement(name, file.row(status="native", **fields), location, namespace or "aten")
+        yield SupportClaim(name, file.row(status="native", **fields), location, namespace or "aten")
 
 
 def _combinations(entry: Record) -> list[Combination]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sphinxext_opdocs.model import Location
-from sphinxext_opdocs.overlays.files import OverlayFile, Statement, one_overload
+from sphinxext_opdocs.overlays.overlay_file import OverlayFile, SupportClaim, one_overload
 from sphinxext_opdocs.support.yaml_text import Record
 
 _NAMESPACES = {"official": "aten", "custom": "npu"}
@@ -19,7 +19,7 @@ def fits(document: Any) -> bool:
     return isinstance(document, Record) and any(_entries(document))
 
 
-def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
+def read(document: Any, file: OverlayFile, version: str) -> Iterator[SupportClaim]:
     """An entry that has no kernel for *version*, or else for the newest, has no status."""
     every = document.words("all_version")
     wanted = "v" + ".".join(version.removeprefix("v").split(".")[:2])
@@ -39,7 +39,7 @@ def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
         name = schema.partition("(")[0].strip()
         location = Location(str(file.path), entry.line)
         namespace = _NAMESPACES.get(section, "*")
-        yield Statement(one_overload(name), row, location, namespace, schema)
+        yield SupportClaim(one_overload(name), row, location, namespace, schema)
 
 
 def _entries(document: Record) -> Iterator[tuple[str, Record]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from sphinxext_opdocs.model import Location
-from sphinxext_opdocs.overlays.files import OverlayFile, Statement, one_overload
+from sphinxext_opdocs.overlays.overlay_file import OverlayFile, SupportClaim, one_overload
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.yaml_text import Record
 
@@ -19,7 +19,7 @@ def fits(document: Any) -> bool:
     return isinstance(document, Record) and "backend" in document
 
 
-def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
+def read(document: Any, file: OverlayFile, version: str) -> Iterator[SupportClaim]:
     row = replace(file, device=file.device or document.text("backend").lower()).row(status="native")
     for item in (item for key in _WITH_KERNELS for item in document.sequence(key)):
         location = Location(str(file.path), getattr(item, "line", 1))
@@ -28,4 +28,4 @@ def read(document: Any, file: OverlayFile, version: str) -> Iterator[Statement]:
         if not isinstance(item, str) or not item:
             raise OpdocsError("an item must be an operator's name", location)
         name = item.partition("(")[0].strip()
-        yield Statement(one_overload(name), row, location, "aten")
+        yield SupportClaim(one_overload(name), row, location, "aten")

@@ -40,19 +40,19 @@ Recorded = Mapping[str, tuple[CallData, ...]]
 
 
 @dataclass(frozen=True)
-class Entry:
+class RecordedCall:
     #: ``name.overload``
     name: str
     call: CallData
     location: Location | None = None
 
-    def cleaned(self, overload: Overload | None) -> Entry:
+    def cleaned(self, overload: Overload | None) -> RecordedCall:
         """Without what is private. The schema, if it is known, says which tensors are outputs."""
         written = {a.name for a in overload.arguments if a.mutated} if overload else set()
         return replace(self, call=privacy.cleaned(self.call, written))
 
 
-def read(path: Path, namespace: str) -> list[Entry]:
+def read(path: Path, namespace: str) -> list[RecordedCall]:
     text, place = read_text(path), Location(str(path))
     try:
         data = json.loads(text)
@@ -73,29 +73,29 @@ def read(path: Path, namespace: str) -> list[Entry]:
     return [_entry(item, Location(str(path), next(lines, 1))) for item in data["calls"]]
 
 
-def _entry(item: Any, location: Location) -> Entry:
+def _entry(item: Any, location: Location) -> RecordedCall:
     types: dict[str, Any] = {"operator": str, "arguments": dict}
     if not isinstance(item, dict) or not all(isinstance(item.get(k), t) for k, t in types.items()):
         raise OpdocsError(f"a call needs {' and '.join(types)}. {_REMAKE}", location)
-    return Entry(item["operator"], item["arguments"], location)
+    return RecordedCall(item["operator"], item["arguments"], location)
 
 
-def to_text(namespace: str, entries: Iterable[Entry]) -> str:
+def to_text(namespace: str, entries: Iterable[RecordedCall]) -> str:
     lines = (json.dumps({"operator": e.name, "arguments": e.call}) for e in entries)
     head = json.dumps({"format": FORMAT, "namespace": namespace})[:-1]
     return f'{head}, "calls": [\n' + ",\n".join(lines) + "\n]}\n"
 
 
 def merged(
-    old: Iterable[Entry], new: Iterable[Entry], schemas: Mapping[str, Overload]
-) -> list[Entry]:
+    old: Iterable[RecordedCall], new: Iterable[RecordedCall], schemas: Mapping[str, Overload]
+) -> list[RecordedCall]:
     """A few different calls of each overload. *schemas* are those of the overloads in *new*."""
     kept = [
         entry.cleaned(schemas.get(entry.name))
         for entry in old
         if _may_stay(entry, schemas.get(entry.name))
     ]
-    by_name: dict[str, dict[str, Entry]] = {}
+    by_name: dict[str, dict[str, RecordedCall]] = {}
     # An old call stays unless a smaller one has come, so that recording again changes little.
     in_order = sorted(new, key=lambda entry: json.dumps(entry.call))
     for entry in sorted([*kept, *in_order], key=lambda entry: size_of(entry.call)):
@@ -105,7 +105,7 @@ def merged(
     ]
 
 
-def _may_stay(entry: Entry, overload: Overload | None) -> bool:
+def _may_stay(entry: RecordedCall, overload: Overload | None) -> bool:
     """Without a schema, only a call with a damaged tensor is known to be of no use."""
     if overload:
         return not misfit(entry.call, overload)
@@ -113,7 +113,7 @@ def _may_stay(entry: Entry, overload: Overload | None) -> bool:
     return all(map(_is_valid_tensor, tensors))
 
 
-def _most_different(entries: list[Entry]) -> Iterator[Entry]:
+def _most_different(entries: list[RecordedCall]) -> Iterator[RecordedCall]:
     seen: set[str] = set()
     for _ in range(min(len(entries), MAX_CALLS)):
         entry = max(entries, key=lambda e: len(_traits(e) - seen) if seen else 0)
@@ -122,7 +122,7 @@ def _most_different(entries: list[Entry]) -> Iterator[Entry]:
         yield entry
 
 
-def _traits(entry: Entry) -> set[str]:
+def _traits(entry: RecordedCall) -> set[str]:
     return set(kind_of(entry.call).split())
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sphinxext_opdocs.model import Overload
 from sphinxext_opdocs.model.schema import parse_schema
-from sphinxext_opdocs.probe.recording.calls_file import Entry
+from sphinxext_opdocs.probe.recording.calls_file import RecordedCall
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _COPY_OF_PACKAGE = "_opdocs_recording"
@@ -47,7 +47,9 @@ if hidden:
 """
 
 
-def run(command: Sequence[str], namespace: str) -> tuple[int, list[Entry], dict[str, Overload]]:
+def run(
+    command: Sequence[str], namespace: str
+) -> tuple[int, list[RecordedCall], dict[str, Overload]]:
     """The command's exit status, the calls that it made, and the schemas of their overloads."""
     with tempfile.TemporaryDirectory(prefix="opdocs-") as folder:
         shutil.copytree(Path(__file__).parent, Path(folder, _COPY_OF_PACKAGE))
@@ -64,7 +66,7 @@ def run(command: Sequence[str], namespace: str) -> tuple[int, list[Entry], dict[
         texts = (file.read_text("utf-8") for file in sorted(Path(folder).glob("*.jsonl")))
         # What follows the last line end was cut off by the death of its process.
         items = [json.loads(line) for text in texts for line in text.split("\n")[:-1]]
-    entries = [Entry(i["name"].partition("::")[2], i["call"]) for i in items]
+    entries = [RecordedCall(i["name"].partition("::")[2], i["call"]) for i in items]
     schemas = {
         e.name: parse_schema(i["schema"]).to_overload() for e, i in zip(entries, items, strict=True)
     }

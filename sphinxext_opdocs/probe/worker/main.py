@@ -16,8 +16,8 @@ from sphinxext_opdocs.model import Availability, Location
 from sphinxext_opdocs.probe import protocol
 from sphinxext_opdocs.probe.journal import Journal
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Reply, Setup
-from sphinxext_opdocs.probe.worker import memory
-from sphinxext_opdocs.probe.worker.file_guard import FileGuard
+from sphinxext_opdocs.probe.running import memory
+from sphinxext_opdocs.probe.running.file_guard import FileGuard
 from sphinxext_opdocs.support import importing, processes, torch_internals
 from sphinxext_opdocs.support.dependencies import Dependencies, Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -55,12 +55,12 @@ def main(folder_name: str) -> None:
 
 
 def _prepare_onnxruntime(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
-    from sphinxext_opdocs.probe.onnx_worker.procedure import Procedure
+    from sphinxext_opdocs.probe.onnx.onnx_procedure import OnnxProcedure
 
     def measure(job: Job) -> Reply:
         with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE)) as journal:
             # The reader has imported the same packages, and the cache goes by what it read.
-            return Reply(Procedure(job, journal).measure(), Dependencies())
+            return Reply(OnnxProcedure(job, journal).measure(), Dependencies())
 
     return measure
 
@@ -69,7 +69,8 @@ def _prepare_torch(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
     """Starting the device happens here, so that it counts as no call's time."""
     torch = importing.require("torch")
     torch_internals.load_lazy_modules()
-    from sphinxext_opdocs.probe.worker import devices, procedure
+    from sphinxext_opdocs.probe.running import devices
+    from sphinxext_opdocs.probe.worker import torch_procedure
 
     _warm_up()
     recorder = Recorder(str(folder))
@@ -95,7 +96,9 @@ def _prepare_torch(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
             return Reply(Measurement(Availability(job.device, "measured", note=note)), loaded)
         memory.fill_new_with(0)
         with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE)) as journal:
-            measurement = procedure.Procedure(job, journal, setup, code_files).measure(samples)
+            measurement = torch_procedure.TorchProcedure(job, journal, setup, code_files).measure(
+                samples
+            )
         return Reply(measurement, loaded, recorder.finish(with_libraries=False).without(loaded))
 
     return measure
@@ -105,14 +108,15 @@ def _warm_up() -> None:
     """Do once what every forked worker would repeat."""
     import torch
 
-    from sphinxext_opdocs.probe.worker import devices, procedure, recipes, tensors
+    from sphinxext_opdocs.probe.running import devices, recipes, tensors
+    from sphinxext_opdocs.probe.worker import torch_procedure
 
     torch.set_num_threads(1)
     torch_internals.has_declared_effect("aten::abs")
     devices.origin("cpu")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for dtype in procedure.DTYPES:
+        for dtype in torch_procedure.DTYPES:
             for position in range(3):
                 tensor = tensors.build(recipes.TensorSpec((4, 4), dtype), "cpu", position)
     try:

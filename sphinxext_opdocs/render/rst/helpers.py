@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.render.views.device_support import SupportCells, support_lists
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
 from sphinxext_opdocs.render.views.forms import Signature
-from sphinxext_opdocs.render.views.support import SupportCells, support_lists
 from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
 
 #: For each row of a matrix, the page and anchor that it links to.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sphinxext_opdocs.catalog.lookup import Address
 from sphinxext_opdocs.model import Location
-from sphinxext_opdocs.plan.contents import (
+from sphinxext_opdocs.plan.directive_contents import (
     ChangesContent,
     Content,
     CoverageContent,
@@ -21,7 +21,7 @@ from sphinxext_opdocs.plan.requests import SupportRequest
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.rst.context import Entry, SummaryRow, phrase
 from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE, Templates
-from sphinxext_opdocs.render.views import support
+from sphinxext_opdocs.render.views import device_support
 from sphinxext_opdocs.render.views.dtype_rows import matrix_rows
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.evidence import evidence_in_brief
@@ -33,7 +33,7 @@ class Piece:
 
     text: str
     subject: Subject | None = None
-    is_home: bool = False
+    has_anchor: bool = False
     #: Pages to put in a toctree.
     pages: tuple[str, ...] = ()
     #: The directive that asked for it, when that is on another page.
@@ -74,7 +74,7 @@ def _entry(content: EntryContent, templates: Templates) -> Piece:
     return Piece(
         text,
         content.subject,
-        content.is_home,
+        content.has_anchor,
         asked_at=content.asked_at,
         folders=_folders([content.subject]),
     )
@@ -117,14 +117,18 @@ def _matrix(content: MatrixContent, templates: Templates) -> Piece:
 
 def _support(content: MatrixContent, request: SupportRequest, templates: Templates) -> Piece:
     operators = [item.operator for item in content.items]
-    devices = list(request.devices) or support.devices_of(operators)
+    devices = list(request.devices) or device_support.devices_of(operators)
     rows = (row for operator in operators for row in matrix_rows(operator, devices))
     text = templates.render(
         "opdocs/support.rst",
-        shares=[support.share_of(operators, device, request.query.tags) for device in devices],
+        shares=[
+            device_support.share_of(operators, device, request.query.tags) for device in devices
+        ],
         devices=devices,
         names=[operator.name for operator in operators],
-        cells=[[support.cell_of(op, d, request.columns) for d in devices] for op in operators],
+        cells=[
+            [device_support.cell_of(op, d, request.columns) for d in devices] for op in operators
+        ],
         targets=[item.target for item in content.items],
         evidence=list(map(phrase, evidence_in_brief(list(rows)))),
     )

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sphinxext_opdocs.model import Argument, ArgumentText, Operator, Overload, Prose, Wrapper
-from sphinxext_opdocs.plan.contents import Subject
-from sphinxext_opdocs.prose import leads, rst
+from sphinxext_opdocs.plan.directive_contents import Subject
+from sphinxext_opdocs.prose import rst, summaries
 from sphinxext_opdocs.prose.matching import by_position, receiver_names
 from sphinxext_opdocs.render.views.phrases import Passage
 
@@ -24,15 +24,17 @@ _SORTS = {
 
 
 @dataclass(frozen=True)
-class Text:
+class ArgumentDescription:
     original: ArgumentText
     passage: Passage
     wrapper: Wrapper | None
 
 
-def texts_for(overload: Overload, subject: Subject, lead: Prose | None) -> dict[str, Text]:
+def texts_for(
+    overload: Overload, subject: Subject, lead: Prose | None
+) -> dict[str, ArgumentDescription]:
     """By argument name. *lead* is the prose that the entry shows as its description."""
-    texts: dict[str, Text] = {}
+    texts: dict[str, ArgumentDescription] = {}
     for prose, operator, wrapper in _authors(subject):
         written = {a.name.lstrip("*"): a for a in _part_for(overload, prose, operator) if a.text}
         receivers = dict.fromkeys(receiver_names(prose, operator), operator.conventions.receiver)
@@ -47,14 +49,14 @@ def texts_for(overload: Overload, subject: Subject, lead: Prose | None) -> dict[
             is_renamed = original.name in renamed and name != operator.conventions.receiver
             if wrapper and (is_renamed or _contradicts(original, wrapper, argument)):
                 passage = _attributed(passage, wrapper, original.name if is_renamed else "")
-            texts[name] = Text(original, passage, wrapper)
+            texts[name] = ArgumentDescription(original, passage, wrapper)
     return texts
 
 
 def shown(subject: Subject, prose: Prose, text: str, *, is_whole: bool = True) -> Passage:
     """*text* is a piece of *prose*, the rest of which is on the page only if *is_whole*."""
     if subject.is_abridged(prose):
-        return Passage(rst.detached(leads.first_paragraph(text), prose.text), is_excerpt=True)
+        return Passage(rst.detached(summaries.first_paragraph(text), prose.text), is_excerpt=True)
     return Passage(text if is_whole else rst.detached(text, prose.text))
 
 

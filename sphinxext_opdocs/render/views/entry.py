@@ -7,11 +7,11 @@ from functools import cached_property
 
 from sphinxext_opdocs.catalog.lookup import Source
 from sphinxext_opdocs.model import Link, Operator, Overload, Prose
-from sphinxext_opdocs.plan.contents import Subject
-from sphinxext_opdocs.prose import leads, rst
-from sphinxext_opdocs.prose.judging import is_prose
+from sphinxext_opdocs.plan.directive_contents import Subject
+from sphinxext_opdocs.prose import rst, summaries
+from sphinxext_opdocs.prose.prose_detection import is_prose
 from sphinxext_opdocs.render.views import python_types
-from sphinxext_opdocs.render.views.argument_texts import Text, shown, texts_for
+from sphinxext_opdocs.render.views.argument_texts import ArgumentDescription, shown, texts_for
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_rows, dtypes_by_device
 from sphinxext_opdocs.render.views.evidence import evidence_in_full
 from sphinxext_opdocs.render.views.forms import FormView, forms_of
@@ -51,7 +51,7 @@ class EntryView:
         if not self.prose or not self.is_documented:
             return Passage()
         # The stored one has lost its substitutions and links, unless a handler has set it.
-        sentence, stored = leads.first_sentence(self.prose.text), self.prose.summary
+        sentence, stored = summaries.first_sentence(self.prose.text), self.prose.summary
         is_unfinished = stored.endswith(":")  # as an older snapshot has it
         if rst.standalone(sentence) != stored and not is_unfinished:
             return Passage(stored, is_excerpt=True)
@@ -169,12 +169,12 @@ class EntryView:
         return dtypes_by_device(self.operator)
 
     @cached_property
-    def _texts(self) -> dict[int, dict[str, Text]]:
+    def _texts(self) -> dict[int, dict[str, ArgumentDescription]]:
         overloads = (overload for op in self.subject.operators for overload in op.overloads)
         return {id(o): texts_for(o, self.subject, self.prose) for o in overloads}
 
     @property
-    def _used_texts(self) -> list[Text]:
+    def _used_texts(self) -> list[ArgumentDescription]:
         return [text for texts in self._texts.values() for text in texts.values()]
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sphinxext_opdocs.model import Conventions
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sphinxext_opdocs.model import Location, Problem
-from sphinxext_opdocs.sources.common.collecting import Collector
+from sphinxext_opdocs.sources.common.collector import Collector
 from sphinxext_opdocs.support import yaml_text
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from sphinxext_opdocs.sources.aten.conventions import ATEN
+from sphinxext_opdocs.sources.common.aten_conventions import ATEN
 from sphinxext_opdocs.sources.common.kind import Kind
-from sphinxext_opdocs.sources.common.spec import MANY_FILES, ReaderSpec
+from sphinxext_opdocs.sources.common.reader_spec import MANY_FILES, ReaderSpec
 from sphinxext_opdocs.support.keys import PAIRS, Given, Key, ValueType
 
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from sphinxext_opdocs.sources.common.registry import Registry
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.analysis.registry import Registry
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 
 _SET_BY_THE_BUILD = re.compile(r"TORCH_EXTENSION_NAME|\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
+from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
+from sphinxext_opdocs.analysis.cpp.functions import Functions
+from sphinxext_opdocs.analysis.cpp.outline import Span
+from sphinxext_opdocs.analysis.cpp.registration_scanner import LibraryBlock, Scanner, ScanResult
+from sphinxext_opdocs.analysis.cpp.tokens import Token, tokenize
+from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.model import Library, Location, Problem
-from sphinxext_opdocs.sources.common.registry import Registry
 from sphinxext_opdocs.sources.cpp import CppSpec, namespaces
-from sphinxext_opdocs.sources.cpp.functions import Functions
-from sphinxext_opdocs.sources.cpp.outline import Span
-from sphinxext_opdocs.sources.cpp.project import Project
-from sphinxext_opdocs.sources.cpp.scanner import Findings, Scanner, Scope
-from sphinxext_opdocs.sources.cpp.tokens import Token, tokenize
 
 _OPENS = r"TORCH_LIBRARY|PYBIND11_MODULE|RegisterOperators|Library>?\s*\w*\s*[({]"
 _REGISTERS = re.compile(rf"{_OPENS}|[.>]\s*(?:def|impl)\s*\(")
@@ -23,18 +23,18 @@ _TEMPLATE = (
 
 
 def read(spec: CppSpec) -> Library:
-    found = scan(Functions(Project(spec.paths, spec.defines, spec.memo)), is_thorough=False)
+    found = scan(Functions(CppFiles(spec.paths, spec.defines, spec.memo)), is_thorough=False)
     return registered(found, Registry(), spec).library(spec)
 
 
-def registered(found: Findings, elsewhere: Registry, spec: CppSpec) -> Registry:
+def registered(found: ScanResult, elsewhere: Registry, spec: CppSpec) -> Registry:
     """All that *spec* may mean, with what is defined *elsewhere* than in C++."""
     registry = namespaces.settled(found.operators, spec.wanted_namespace) + elsewhere
     return registry + namespaces.asked_for(found.bindings, spec, registry.namespaces)
 
 
-def scan(functions: Functions, *, is_thorough: bool) -> Findings:
-    project, found = functions.project, Findings(functions, is_thorough)
+def scan(functions: Functions, *, is_thorough: bool) -> ScanResult:
+    project, found = functions.project, ScanResult(functions, is_thorough)
     macros = project.macros.mentioning(_REGISTERS)
     statements: dict[Span, list[Token]] = {}
     for file in project.files:
@@ -48,7 +48,7 @@ def scan(functions: Functions, *, is_thorough: bool) -> Findings:
         return not re.search(_OPENS, " ".join(token.text for token in statements[span]))
 
     # A helper is read where a block calls it, and by itself only if none does.
-    scopes: dict[str, dict[str, Scope]] = {}
+    scopes: dict[str, dict[str, LibraryBlock]] = {}
     constants = {file: _constants(project.memo.text(file)) for file in {s.file for s in statements}}
     spliced = {t.file for span, tokens in statements.items() for t in tokens if t.file != span.file}
     for span in sorted(statements, key=opens_no_library):
@@ -69,7 +69,7 @@ def _constants(text: str) -> dict[str, str]:
     return {name: values.pop() for name, values in found.items() if len(values) == 1}
 
 
-def _report_templates(registry: Registry, project: Project) -> None:
+def _report_templates(registry: Registry, project: CppFiles) -> None:
     """One warning stands for all that cannot be read in a template."""
     templates = {file for file in project.files if project.outlines[file].is_template}
     lines = {p.location.file: p.location.line for _, p in reversed(registry.problems)}

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from sphinxext_opdocs.analysis.cpp.guards import Guards
 from sphinxext_opdocs.model import Location, Problem
 from sphinxext_opdocs.sources.common import yaml_entries
-from sphinxext_opdocs.sources.common.collecting import Collector
-from sphinxext_opdocs.sources.common.guards import Guards
+from sphinxext_opdocs.sources.common.collector import Collector
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.limits import check_count, check_depth, check_size

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from sphinxext_opdocs.model import Argument, Availability, Library, Overload, Problem, dtypes
 from sphinxext_opdocs.model.schema import signature_of
-from sphinxext_opdocs.sources.aten import naming
-from sphinxext_opdocs.sources.common.collecting import Collector
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
-from sphinxext_opdocs.sources.cwrap.availability import Generator
+from sphinxext_opdocs.sources.common import aten_names
+from sphinxext_opdocs.sources.common.collector import Collector
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.sources.cwrap.blocks import Block, read_blocks
+from sphinxext_opdocs.sources.cwrap.compiled_dtypes import Generator
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.yaml_text import Record, Value
 
@@ -88,7 +88,7 @@ def _overloads(
             availability=generator.availability(option, block.guards, takes_sparse=takes_sparse),
             location=block.location,
         )
-        overload = naming.with_mutated_self(name, overload)
+        overload = aten_names.with_mutated_self(name, overload)
         yield name, replace(overload, signature=signature_of(name, overload))
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from sphinxext_opdocs.sources.aten.conventions import ATEN
+from sphinxext_opdocs.sources.common.aten_conventions import ATEN
 from sphinxext_opdocs.sources.common.kind import Kind
-from sphinxext_opdocs.sources.common.spec import FileSpec
+from sphinxext_opdocs.sources.common.reader_spec import FileSpec
 
 KIND = Kind(__name__, FileSpec, ATEN, sign=r"^[ -]{0,4}(method_of|schema_string):")

@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from sphinxext_opdocs.model import Argument, Library, Location, Overload
 from sphinxext_opdocs.model.schema import parse_schema, signature_of
-from sphinxext_opdocs.sources.aten import naming
-from sphinxext_opdocs.sources.common import yaml_entries
-from sphinxext_opdocs.sources.common.collecting import Collector
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.common import aten_names, yaml_entries
+from sphinxext_opdocs.sources.common.collector import Collector
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.yaml_text import Record
 
@@ -50,7 +49,7 @@ def _add(collector: Collector, record: Record, location: Location) -> None:
     else:
         namespace, (name, overload) = "", _from_cpp(record, location)
     overload = replace(
-        naming.named(overload),
+        aten_names.named(overload),
         variants=tuple(sorted(_VARIANTS[w] for w in record.words("method_of") if w in _VARIANTS)),
         python_module=record.text("python_module"),
         deprecated=record.flag("deprecated"),
@@ -76,8 +75,8 @@ def _from_cpp(record: Record, location: Location) -> tuple[str, Overload]:
     if any(argument.is_out for argument in arguments):
         name = name.removesuffix("_out")
     elif name.endswith("_out") and arguments and arguments[0].mutated:
-        name, overload = name.removesuffix("_out"), naming.as_out_form(overload)
-    overload = naming.with_mutated_self(name, overload)
+        name, overload = name.removesuffix("_out"), aten_names.as_out_form(overload)
+    overload = aten_names.with_mutated_self(name, overload)
     return name, replace(overload, signature=signature_of(name, overload))
 
 

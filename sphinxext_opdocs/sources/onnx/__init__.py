@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sphinxext_opdocs.model import Conventions
 from sphinxext_opdocs.sources.common.kind import Kind
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.support.keys import Given, Key, ValueType, one_of
 
 

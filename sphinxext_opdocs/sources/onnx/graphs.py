@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from sphinxext_opdocs.sources.onnx.availability import is_function
+from sphinxext_opdocs.sources.onnx.dtype_constraints import is_function
 
 
 def body_of(onnx: Any, schema: Any) -> str:

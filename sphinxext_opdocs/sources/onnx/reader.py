@@ -18,8 +18,14 @@ from sphinxext_opdocs.model import (
     TypeConstraint,
 )
 from sphinxext_opdocs.model.schema import signature_of
-from sphinxext_opdocs.prose.markdown import from_markdown, to_rst
-from sphinxext_opdocs.sources.onnx import OnnxSpec, availability, changes, examples, graphs
+from sphinxext_opdocs.prose.markdown_to_rst import from_markdown, to_rst
+from sphinxext_opdocs.sources.onnx import (
+    OnnxSpec,
+    dtype_constraints,
+    graphs,
+    test_cases,
+    version_changes,
+)
 from sphinxext_opdocs.support import importing
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -36,7 +42,7 @@ def read(spec: OnnxSpec) -> Library:
     onnx = importing.require("onnx")
     for module in spec.imports or ():
         importing.import_object(module, "import")
-    runtime = availability.Runtime() if spec.runtime else None
+    runtime = dtype_constraints.Runtime() if spec.runtime else None
     domain = "" if spec.wanted_namespace in ("onnx", _DEFAULT_DOMAIN) else spec.wanted_namespace
     standard = onnx.defs.get_all_schemas_with_history()
     schemas, origin = [s for s in standard if s.domain == domain], f"onnx {onnx.__version__}"
@@ -59,7 +65,7 @@ def read(spec: OnnxSpec) -> Library:
     if not existing:
         raise OpdocsError(f"the domain has no operator in opset {opset}. Raise 'opset'.")
     cases = (
-        examples.by_operator(onnx)
+        test_cases.by_operator(onnx)
         if (domain or _DEFAULT_DOMAIN).startswith(_DEFAULT_DOMAIN)
         else {}
     )
@@ -75,7 +81,11 @@ def read(spec: OnnxSpec) -> Library:
 
 
 def _operator(
-    onnx: Any, versions: list[Any], current: Any, origin: str, runtime: availability.Runtime | None
+    onnx: Any,
+    versions: list[Any],
+    current: Any,
+    origin: str,
+    runtime: dtype_constraints.Runtime | None,
 ) -> Operator:
     overloads: list[Overload] = []
     for schema in versions:
@@ -83,8 +93,8 @@ def _operator(
         overloads.append(
             replace(
                 overload,
-                availability=availability.rows(schema, overload, origin, runtime),
-                changes=changes.between(overloads[-1], overload) if overloads else (),
+                availability=dtype_constraints.rows(schema, overload, origin, runtime),
+                changes=version_changes.between(overloads[-1], overload) if overloads else (),
                 superseded=schema is not current,
             )
         )

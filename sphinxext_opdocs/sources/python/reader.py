@@ -18,12 +18,11 @@ from sphinxext_opdocs.model import (
     Wrapper,
 )
 from sphinxext_opdocs.prose.docstrings import from_docstring
-from sphinxext_opdocs.sources.aten import holders
-from sphinxext_opdocs.sources.common import callables
-from sphinxext_opdocs.sources.common.collecting import with_distinct_names
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
-from sphinxext_opdocs.sources.python import written
-from sphinxext_opdocs.sources.python.signatures import Signature, signatures_of
+from sphinxext_opdocs.sources.common import aten_wrapper_modules, callables
+from sphinxext_opdocs.sources.common.collector import with_distinct_names
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
+from sphinxext_opdocs.sources.python import def_statements
+from sphinxext_opdocs.sources.python.signatures import PythonSignature, signatures_of
 from sphinxext_opdocs.support import importing
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -82,7 +81,7 @@ def _is_own(holder: Any, name: str, member: Any, package: str) -> bool:
         return _package(owner.__module__) == package
     module = getattr(member, "__module__", None)
     if _package(module) != package and "<locals>" in getattr(member, "__qualname__", ""):
-        return bool(written.definitions(holder, name, member))  # another package's decorator
+        return bool(def_statements.definitions(holder, name, member))  # another package's decorator
     # An instance, such as a partial, only shows the module of its type.
     is_instance = not (inspect.isroutine(member) or inspect.isclass(member))
     says_nothing = module is None or (is_instance and module == type(member).__module__)
@@ -91,7 +90,7 @@ def _is_own(holder: Any, name: str, member: Any, package: str) -> bool:
 
 def _operator(holder: Any, name: str, member: Any, spec: ReaderSpec) -> Operator:
     is_class, is_method = inspect.isclass(member), inspect.isclass(holder)
-    definitions = written.definitions(holder, name, member)
+    definitions = def_statements.definitions(holder, name, member)
     location = callables.location_of(member)
     prose = callables.prose_of(callables.documenting(holder, name, member), name, spec.napoleon)
     if definitions and not is_class:
@@ -115,7 +114,7 @@ def _operator(holder: Any, name: str, member: Any, spec: ReaderSpec) -> Operator
     return Operator(name, named, prose, (call,), location=location)
 
 
-def _overload(name: str, signature: Signature, prose: Prose | None) -> Overload:
+def _overload(name: str, signature: PythonSignature, prose: Prose | None) -> Overload:
     # A docstring's type may hold roles and a default; only the type's text is wanted.
     noise = r":[\w:]+:|[`~]|,? *\(?\b(optional|default)\b.*"
     types = {a.name: re.sub(noise, "", a.type) for a in (prose.arguments if prose else ())}
@@ -130,6 +129,6 @@ def _overload(name: str, signature: Signature, prose: Prose | None) -> Overload:
 
 def _stands_alone(operator: Operator, namespace: str) -> bool:
     """Outside PyTorch, ``min_`` may only be keeping clear of the built-in ``min``."""
-    if not operator.name.endswith("_") or holders.is_pytorchs(namespace):
+    if not operator.name.endswith("_") or aten_wrapper_modules.is_pytorchs(namespace):
         return False
     return not (operator.prose and _IN_PLACE.search(operator.prose.text))

@@ -11,11 +11,11 @@ from typing import Any
 from sphinxext_opdocs.model import Argument
 from sphinxext_opdocs.prose.signature_lines import sections
 from sphinxext_opdocs.sources.common import callables
-from sphinxext_opdocs.sources.python.written import Definition
+from sphinxext_opdocs.sources.python.def_statements import DefStatement
 
 
 @dataclass(frozen=True)
-class Signature:
+class PythonSignature:
     #: None when the callable hides them.
     parameters: tuple[Argument, ...] | None
     result: str = ""
@@ -28,38 +28,40 @@ class Signature:
             shown = "..." if self.parameters is None else _parameter_list(self.parameters)
         return f"{name}({shown}) -> {self.result}" if self.result else f"{name}({shown})"
 
-    def without_receiver(self) -> Signature:
+    def without_receiver(self) -> PythonSignature:
         if not self.parameters or self.parameters[0].name not in ("self", "cls"):
             return self
         written = self.written and re.sub(r"^\w+(: [\w.]+)?(, /)?(, |$)", "", self.written)
-        return Signature(self.parameters[1:], self.result, written)
+        return PythonSignature(self.parameters[1:], self.result, written)
 
 
-def signatures_of(member: Any, name: str, definitions: list[Definition]) -> list[Signature]:
+def signatures_of(member: Any, name: str, definitions: list[DefStatement]) -> list[PythonSignature]:
     if listed := [_as_defined(found) for found in definitions if found.is_overload]:
         return listed
     inspected = callables.inspected_parameters(member)
     in_docstring = [
-        Signature(parameters, section.result, section.parameters)
+        PythonSignature(parameters, section.result, section.parameters)
         for section in sections(callables.own_docstring(member), name)
         if (parameters := callables.parse_parameters(section.parameters)) is not None
     ]
     defined = [_as_defined(found) for found in definitions]
     if not callables.is_telling(inspected):
         telling = [found for found in defined if callables.is_telling(found.parameters)]
-        return telling or in_docstring or defined or [Signature(inspected, _result(member))]
-    signature = Signature(inspected, _result(member) or "".join(s.result for s in in_docstring[:1]))
+        return telling or in_docstring or defined or [PythonSignature(inspected, _result(member))]
+    signature = PythonSignature(
+        inspected, _result(member) or "".join(s.result for s in in_docstring[:1])
+    )
     for found in defined:
         signature = _spelled_like(signature, found)
     return [signature]
 
 
-def _as_defined(definition: Definition) -> Signature:
+def _as_defined(definition: DefStatement) -> PythonSignature:
     parameters = callables.parse_parameters(definition.parameters)
-    return Signature(parameters, definition.result, definition.parameters)
+    return PythonSignature(parameters, definition.result, definition.parameters)
 
 
-def _spelled_like(inspected: Signature, defined: Signature) -> Signature:
+def _spelled_like(inspected: PythonSignature, defined: PythonSignature) -> PythonSignature:
     """The table keeps a default's value, where that says more than its name."""
     if len(inspected.parameters or ()) < len(defined.parameters or ()):
         defined = defined.without_receiver()
@@ -70,7 +72,7 @@ def _spelled_like(inspected: Signature, defined: Signature) -> Signature:
         replace(value, default=text.default) if (value.default or "").startswith("<") else value
         for value, text in zip(live, typed, strict=True)
     )
-    return Signature(tuple(parameters), defined.result or inspected.result, defined.written)
+    return PythonSignature(tuple(parameters), defined.result or inspected.result, defined.written)
 
 
 def _result(member: Any) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sphinxext_opdocs.model import Library, snapshot_format
-from sphinxext_opdocs.sources.common.spec import ReaderSpec
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 
 
 def read(spec: ReaderSpec) -> Library:

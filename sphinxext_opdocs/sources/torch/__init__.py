@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from sphinxext_opdocs.sources.aten import holders
-from sphinxext_opdocs.sources.aten.conventions import ATEN
+from sphinxext_opdocs.sources.common import aten_wrapper_modules
+from sphinxext_opdocs.sources.common.aten_conventions import ATEN
 from sphinxext_opdocs.sources.common.kind import Kind
-from sphinxext_opdocs.sources.common.spec import SOURCE_TREE, ReaderSpec
+from sphinxext_opdocs.sources.common.reader_spec import SOURCE_TREE, ReaderSpec
 from sphinxext_opdocs.sources.cpp import DEFINES
-from sphinxext_opdocs.sources.tree import TreeSpec
+from sphinxext_opdocs.sources.source import SourceTreeSpec
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class TorchSpec(ReaderSpec):
     defines: Mapping[str, str | None] = DEFINES.field(factory=dict)
 
     def default_holders(self, namespace: str) -> tuple[str, ...]:
-        return holders.of_namespace(namespace)
+        return aten_wrapper_modules.of_namespace(namespace)
 
     def registering_modules(self) -> tuple[str, ...]:
         if self.imports is not None:
@@ -30,11 +30,11 @@ class TorchSpec(ReaderSpec):
         return (name,) if name.isidentifier() and find_spec(name) else ()
 
 
-def separated(spec: ReaderSpec) -> tuple[ReaderSpec, TreeSpec | None]:
+def separated(spec: ReaderSpec) -> tuple[ReaderSpec, SourceTreeSpec | None]:
     """What is imported, and the files to read beside it. An edit to those measures nothing."""
     if not isinstance(spec, TorchSpec) or not spec.source_files:
         return spec, None
-    files = TreeSpec(
+    files = SourceTreeSpec(
         name=spec.name,
         kind="source",
         namespace=spec.namespace,

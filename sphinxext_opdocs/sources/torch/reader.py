@@ -14,8 +14,8 @@ from sphinxext_opdocs.model.schema import Parameter, Schema, SchemaError, parse_
 from sphinxext_opdocs.probe.recording.private_scalars import Redactor
 from sphinxext_opdocs.prose.docstrings import Napoleon
 from sphinxext_opdocs.sources.common import callables
-from sphinxext_opdocs.sources.common.collecting import Collector
-from sphinxext_opdocs.sources.native.reader import installed_overloads
+from sphinxext_opdocs.sources.common.collector import Collector
+from sphinxext_opdocs.sources.native_functions.reader import installed_overloads
 from sphinxext_opdocs.sources.torch import TorchSpec
 from sphinxext_opdocs.support import importing, torch_internals
 from sphinxext_opdocs.support.errors import OpdocsError

@@ -1,0 +1,73 @@
+"""Getting a reader's answer: from the cache, else from a child process."""
+
+from __future__ import annotations
+
+import pickle
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from sphinxext_opdocs.catalog import reader_process
+from sphinxext_opdocs.catalog.cache import CacheFile, digest
+from sphinxext_opdocs.model import Library
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
+from sphinxext_opdocs.support import processes
+from sphinxext_opdocs.support.dependencies import Dependencies
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.memo import Results
+from sphinxext_opdocs.support.progress import Progress, wait
+
+_Reply = tuple[Library, Dependencies, Results]
+
+
+@dataclass(frozen=True)
+class Reading:
+    library: Library
+    dependencies: Dependencies
+
+
+def read(spec: ReaderSpec, cache: Path, progress: Progress | None = None) -> Reading:
+    file = CacheFile(cache / f"{digest(spec)}.operators", sys.prefix)
+    cached: list[tuple[str, Reading]] = file.read()
+    for state, reading in cached:
+        if digest(reading.dependencies.stamps()) == state:
+            return reading
+    started = time.time_ns()
+    # Its name outlasts a change to the list of files.
+    memo = CacheFile(cache / f"{digest(spec.name, spec.paths[:1])}.parts")
+    library, dependencies, results = _read_in_child(spec, next(iter(memo.read()), {}), progress)
+    if results:
+        memo.replace(results)
+    reading = Reading(library, dependencies)
+    if not dependencies.changed_since(started):
+        file.replace((digest(dependencies.stamps()), reading))
+    return reading
+
+
+def _read_in_child(spec: ReaderSpec, earlier: Results, progress: Progress | None) -> _Reply:
+    with tempfile.TemporaryDirectory(prefix="opdocs-") as name:
+        folder = Path(name)
+        (folder / reader_process.REQUEST_FILE).write_bytes(pickle.dumps((spec, earlier)))
+        with (folder / "log").open("wb") as log:
+            process = processes.start(reader_process.__name__, folder, log)
+        try:
+            status = wait(process, folder / "log", progress)
+        finally:
+            processes.stop(process)
+        if status or not (folder / reader_process.REPLY_FILE).exists():
+            modules = ", ".join(spec.imports or (spec.wanted_namespace,))
+            output = processes.last_line(folder / "log")
+            raise OpdocsError(
+                f"the process that loads it crashed ({processes.describe_exit(status)})"
+                + (f" after printing {output!r}" if output else "")
+                + f". Check that 'python -c \"import {modules}\"' works here, "
+                "or build from a snapshot made with 'opdocs snapshot'."
+            )
+        reply: OpdocsError | _Reply = pickle.loads(
+            (folder / reader_process.REPLY_FILE).read_bytes()
+        )
+    if isinstance(reply, OpdocsError):
+        raise reply
+    return reply

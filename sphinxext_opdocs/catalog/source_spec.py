@@ -1,0 +1,114 @@
+"""A source's settings. These keys are for every kind, and change nothing that is read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.overlays.overlay_file import OVERLAY_FILES, OverlayFile
+from sphinxext_opdocs.probe.probe_settings import ProbeSettings
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
+from sphinxext_opdocs.sources.kinds import KINDS
+from sphinxext_opdocs.support.keys import (
+    PATH,
+    SWITCH,
+    TEXT,
+    TEXTS,
+    Key,
+    keys_of,
+    one_of,
+    section,
+)
+
+KIND = Key("kind", one_of(*KINDS), "What the source is read from.", "required")
+
+
+@dataclass(frozen=True)
+class SourceSpec:
+    reader: ReaderSpec
+    #: Where the source is configured.
+    location: Location | None = None
+    version: str = Key(
+        "version", TEXT, "Shown with each entry. Fills `{version}` in `path`."
+    ).field("")
+    include: tuple[str, ...] = Key(
+        "include", TEXTS, "Globs of the operators to keep.", '`["*"]`', metavar="GLOB"
+    ).field(())
+    exclude: tuple[str, ...] = Key(
+        "exclude", TEXTS, "Globs of the operators to leave out.", metavar="GLOB"
+    ).field(())
+    private: bool = Key("private", SWITCH, "Keep names that start with `_`.", "`False`").field(
+        False
+    )
+    descriptions: Path | None = Key(
+        "descriptions",
+        PATH,
+        "A folder of `NAME.rst` or `NAME.md` files. They do not become pages.",
+        metavar="DIR",
+    ).field(None)
+    detail: Literal["full", "summary"] | None = Key(
+        "detail",
+        one_of("full", "summary"),
+        "`summary` shows first paragraphs, and turns references that do not resolve into text. "
+        "Description files and `autoop` bodies are always whole.",
+        """`"summary"` for torch's own docstrings, else `"full"`""",
+    ).field(None)
+    probe: ProbeSettings | None = Key(
+        "probe",
+        section(ProbeSettings),
+        "Whether to measure dtypes and autograd, or a dict of probe keys. On a file source it "
+        "calls the installed torch's same-named operator, and fills only what the file leaves out.",
+        "`True` for `torch`, and for `onnx` with a `runtime`",
+    ).field(None)
+    availability: tuple[OverlayFile, ...] = Key(
+        "availability",
+        OVERLAY_FILES,
+        "Snapshots, tables or a backend's own files to lay over the source.",
+        metavar="FILE",
+    ).field(())
+    implementation: str = Key(
+        "implementation",
+        TEXT,
+        "A URL or dotted Python name to link to, with `{name}` and `{snake_name}`.",
+        metavar="PATTERN",
+    ).field("")
+    source_url: str = Key(
+        "source_url",
+        TEXT,
+        "A link to each declaration, with `{line}`, and `{path}` from the repository's root.",
+        flags=("--source-url",),
+        metavar="PATTERN",
+    ).field("")
+    check: Literal["all", "listed", "none"] = Key(
+        "check",
+        one_of("all", "listed", "none"),
+        "Which operators are gated: `all`, `listed` (those on a page) or `none`.",
+        '`"all"`',
+        flags=(),
+    ).field("all")
+
+    @property
+    def name(self) -> str:
+        return self.reader.name
+
+    def keeps(self, operator: str) -> bool:
+        def matches(globs: tuple[str, ...]) -> bool:
+            return any(fnmatchcase(operator, glob.rpartition("::")[2]) for glob in globs)
+
+        is_visible = self.private or not operator.startswith("_")
+        is_included = not self.include or matches(self.include)
+        return is_visible and is_included and not matches(self.exclude)
+
+
+#: Every key that some kind takes.
+SOURCE_KEYS = {KIND.name: KIND, **keys_of(*(kind.spec for kind in KINDS.values()), SourceSpec)}
+PROBE_KEYS = keys_of(ProbeSettings)
+
+
+def kinds_that_take(key: str) -> list[str]:
+    return [
+        name for name, kind in KINDS.items() if key in {KIND.name, *keys_of(kind.spec, SourceSpec)}
+    ]

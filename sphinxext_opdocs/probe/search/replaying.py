@@ -1,0 +1,103 @@
+"""Making working calls of recorded ones, which lack whatever may have been private."""
+
+from __future__ import annotations
+
+import contextlib
+import mmap
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import combinations, islice
+from typing import Any
+
+from sphinxext_opdocs.probe.protocol import Outcome
+from sphinxext_opdocs.probe.recording.call_data import CallData
+from sphinxext_opdocs.probe.running import recipes, safety
+from sphinxext_opdocs.probe.running.recipes import STAND_IN, Recipe, TensorSpec
+from sphinxext_opdocs.probe.running.trials import Trials
+
+#: What is tried in a tensor whose values were left out.
+_FILLS = ("varied", "signed", "steps", "zeros")
+_MAX_CHOICES_OF_STRINGS = 32
+_CODE_FILE = re.compile(r"\.(py|pyd|dll|dylib|so[.\d]*)$")
+
+
+def working_calls(trials: Trials) -> list[Recipe]:
+    """One for each recorded call that is safe to make, and that still runs."""
+    found = []
+    for call in trials.job.calls:
+        if not safety.may_replay(trials.job, call):
+            continue
+        choices = _with_stand_ins(trials, to_recipe(call, trials))
+        for recipe in islice(choices, _MAX_CHOICES_OF_STRINGS):
+            if (filled := _with_best_fill(trials, recipe)) is not None:
+                found.append(filled)
+                break
+    return found
+
+
+def to_recipe(call: CallData, trials: Trials) -> Recipe:
+    """Outputs are left out: they are made anew for each dtype."""
+    recipe = {name: recipes.from_record(value) for name, value in call.items()}
+    return {name: value for name, value in recipe.items() if name not in trials.outs}
+
+
+def _with_stand_ins(trials: Trials, recipe: Recipe) -> Iterator[Recipe]:
+    """The call with ever more of its recorded strings, starting with the fewest.
+
+    A word that the library's code does not have may be a user's name or a file's. So it is passed,
+    and published, only if the call does not run without it.
+    """
+    foreign = [
+        name
+        for name, value in recipe.items()
+        if not all(_is_known(trials, word) for word in recipes.strings_in(value))
+    ]
+    for count in reversed(range(len(foreign) + 1)):
+        for replaced in combinations(foreign, count):
+            yield recipe | {name: _stand_in_for(recipe[name]) for name in replaced}
+
+
+def _stand_in_for(value: Any) -> Any:
+    return (STAND_IN,) * len(value) if type(value) is tuple else STAND_IN
+
+
+def _is_known(trials: Trials, word: str) -> bool:
+    if word in ("", STAND_IN):
+        return True
+    # A large library may take too long to search, which a trial survives.
+    return trials.run(partial(_search_code, trials.code_files, word)).status == "ran"
+
+
+def _search_code(files: Iterable[str], word: str) -> Outcome:
+    """It runs if one of the files has *word* as a string literal of Python or C."""
+    literals = [f"{word}'".encode(), f'{word}"'.encode(), f"{word}\0".encode()]
+    for file in filter(_CODE_FILE.search, files):
+        with (
+            contextlib.suppress(OSError, ValueError),  # The file is gone, or it is empty.
+            open(file, "rb") as stream,
+            mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as code,
+        ):
+            if any(code.find(literal) >= 0 for literal in literals):
+                return Outcome("ran")
+    return Outcome("hollow")
+
+
+def _with_best_fill(trials: Trials, recipe: Recipe) -> Recipe | None:
+    """The call that does the most work, or None if no values make it run."""
+    best = None
+    for fill in _FILLS:
+        filled = {name: _refilled(value, fill) for name, value in recipe.items()}
+        outcome = trials.attempt(filled)
+        if outcome.status == "ran" and (best is None or outcome.work > trials.attempt(best).work):
+            best = filled
+        if outcome.is_busy or outcome.status == "hung":
+            break
+    return best
+
+
+def _refilled(value: Any, fill: str) -> Any:
+    if type(value) is tuple:
+        return tuple(_refilled(item, fill) for item in value)
+    lacks_values = isinstance(value, TensorSpec) and isinstance(value.fill, str)
+    return value._replace(fill=fill) if lacks_values else value

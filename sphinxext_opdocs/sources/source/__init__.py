@@ -1,0 +1,28 @@
+"""The kind ``source``."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sphinxext_opdocs.sources.common.aten_conventions import ATEN
+from sphinxext_opdocs.sources.common.kind import Kind
+from sphinxext_opdocs.sources.common.reader_spec import SOURCE_TREE
+from sphinxext_opdocs.sources.cpp import CppSpec
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceTreeSpec(CppSpec):
+    paths: tuple[Path, ...] = SOURCE_TREE.field()
+
+    def may_take_only_namespace(self) -> bool:
+        return False
+
+
+KIND = Kind(
+    __name__,
+    SourceTreeSpec,
+    ATEN,
+    only_for_measuring=("import", "libraries"),
+    imports_wrappers=False,
+)
