@@ -1,4 +1,8 @@
-"""Operator reference pages for Sphinx, with a gate on undocumented operators."""
+"""Operator reference pages for Sphinx, with a gate on undocumented operators.
+
+Sphinx calls ``setup``, which leads to ``extension``. The ``opdocs`` command starts in ``cli``. The
+manual's architecture page follows one operator through all the folders.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +16,7 @@ __version__ = "0.2.0"
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
+    """Sphinx's entry point."""
     # Imported late: worker processes load this package too, and have no use for Sphinx.
     from sphinxext_opdocs.extension.registration import register
 

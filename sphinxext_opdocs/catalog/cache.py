@@ -1,4 +1,7 @@
-"""Files that save work and are never needed: a damaged or unwritable one costs only time."""
+"""The files in which results are cached, and the digests that serve as their keys.
+
+No such file is ever needed: one that is damaged or cannot be written only costs time.
+"""
 
 from __future__ import annotations
 
@@ -19,11 +22,15 @@ from platformdirs import user_cache_dir
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.files import write_atomically
 
-_HEADER = struct.Struct("<II")  # length and checksum
+#: The length and the checksum of a record.
+_HEADER = struct.Struct("<II")
 
 
 def digest(*parts: object) -> str:
-    """Equal for equal records, wherever they are declared. They must hold no sets."""
+    """A short text that is the same for equal records, wherever they are declared.
+
+    The records must hold no sets, whose order changes from run to run.
+    """
     return _digest(parts, {})
 
 
@@ -39,15 +46,19 @@ class Digester:
         return _digest(parts, {self._kind: self._reduced})
 
     def _reduced(self, record: object) -> tuple[type, tuple[str]]:
+        """Tell pickle to write the digest of *record* in its place."""
         if id(record) not in self._known:
             self._known[id(record)] = record, self(vars(record))
         return str, (self._known[id(record)][1],)
 
 
 def _digest(parts: object, reducers: dict[type, Any]) -> str:
+    """Hash the pickle of *parts*. *reducers* say what to write for the objects of some types."""
     stream = io.BytesIO()
     pickler = pickle.Pickler(stream, protocol=4)
-    pickler.fast = True  # or the bytes would depend on which equal objects are the same one
+    # Without this, the bytes would depend on which of the equal objects are the very same object.
+    pickler.fast = True
+    # A location is written as an empty tuple, so that moving a declaration changes nothing.
     pickler.dispatch_table = {Location: lambda _: (tuple, ()), **reducers}
     pickler.dump(parts)
     return hashlib.sha256(stream.getbuffer()).hexdigest()[:32]
@@ -55,13 +66,14 @@ def _digest(parts: object, reducers: dict[type, Any]) -> str:
 
 @cache
 def code_version() -> str:
-    """Changes with the interpreter, and with any file of this package."""
+    """A digest that changes with the interpreter, and with any file of this package."""
     package = Path(__file__).parent.parent
     files = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".rst"))
     return digest(sys.version, [zlib.crc32(path.read_bytes()) for path in files])
 
 
 def cache_folder(default: Path | None = None) -> Path:
+    """``OPDOCS_CACHE_DIR`` if it is set, else *default*, else a folder in the user's cache."""
     chosen = os.environ.get("OPDOCS_CACHE_DIR") or default
     return Path(chosen or user_cache_dir("sphinxext-opdocs")).absolute()
 
@@ -72,10 +84,14 @@ def _is_own(path: Path) -> bool:
 
 
 class CacheFile:
-    """A list of records that belong to one key. Other keys see it as empty."""
+    """A file with a list of records that belong to one key. Under another key it is empty.
+
+    Each record is a pickle behind a header with its length and checksum. So records can be appended
+    one at a time, and a write that was cut off costs only the last of them.
+    """
 
     def __init__(self, path: Path, *key: object, versioned: bool = True) -> None:
-        """Records that are not *versioned* outlive an upgrade, and must be plain data."""
+        """Records that are not *versioned* outlive an upgrade, and so must be plain data."""
         self._path = path
         self._key = digest(versioned and code_version(), *key)
 
@@ -92,11 +108,12 @@ class CacheFile:
         position = 0
         while position + _HEADER.size <= len(data):
             length, checksum = _HEADER.unpack_from(data, position)
-            body = data[position + _HEADER.size : position + _HEADER.size + length]
+            start = position + _HEADER.size
+            body = data[start : start + length]
             if zlib.crc32(body) != checksum or not body.startswith(key):
                 break
             records.append(pickle.loads(body[len(key) :]))
-            position += _HEADER.size + length
+            position = start + length
         if position < len(data):
             with contextlib.suppress(OSError):
                 write_atomically(self._path, data[:position])

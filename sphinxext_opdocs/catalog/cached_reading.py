@@ -1,4 +1,4 @@
-"""Getting a reader's answer: from the cache, else from a child process."""
+"""Running a source's reader in a child process, unless the cache has its result."""
 
 from __future__ import annotations
 
@@ -24,29 +24,36 @@ _Reply = tuple[Library, Dependencies, Results]
 
 @dataclass(frozen=True)
 class Reading:
+    """The operators of a source, and all that reading them depended on."""
+
     library: Library
     dependencies: Dependencies
 
 
 def read(spec: ReaderSpec, cache: Path, progress: Progress | None = None) -> Reading:
+    """The cached reading if nothing that it depended on has changed, and otherwise a new one."""
     file = CacheFile(cache / f"{digest(spec)}.operators", sys.prefix)
     cached: list[tuple[str, Reading]] = file.read()
     for state, reading in cached:
         if digest(reading.dependencies.stamps()) == state:
             return reading
     started = time.time_ns()
-    # Its name outlasts a change to the list of files.
+    # The name leaves out most of the settings, so partial results survive when a file is added.
     memo = CacheFile(cache / f"{digest(spec.name, spec.paths[:1])}.parts")
-    library, dependencies, results = _read_in_child(spec, next(iter(memo.read()), {}), progress)
+    stored = memo.read()
+    earlier: Results = stored[0] if stored else {}
+    library, dependencies, results = _read_in_child(spec, earlier, progress)
     if results:
         memo.replace(results)
     reading = Reading(library, dependencies)
+    # A file that was edited meanwhile may have been read before the edit.
     if not dependencies.changed_since(started):
         file.replace((digest(dependencies.stamps()), reading))
     return reading
 
 
 def _read_in_child(spec: ReaderSpec, earlier: Results, progress: Progress | None) -> _Reply:
+    """*earlier* has the partial results of the last run, which the reader may use again."""
     with tempfile.TemporaryDirectory(prefix="opdocs-") as name:
         folder = Path(name)
         (folder / reader_process.REQUEST_FILE).write_bytes(pickle.dumps((spec, earlier)))
@@ -57,17 +64,21 @@ def _read_in_child(spec: ReaderSpec, earlier: Results, progress: Progress | None
         finally:
             processes.stop(process)
         if status or not (folder / reader_process.REPLY_FILE).exists():
-            modules = ", ".join(spec.imports or (spec.wanted_namespace,))
-            output = processes.last_line(folder / "log")
-            raise OpdocsError(
-                f"the process that loads it crashed ({processes.describe_exit(status)})"
-                + (f" after printing {output!r}" if output else "")
-                + f". Check that 'python -c \"import {modules}\"' works here, "
-                "or build from a snapshot made with 'opdocs snapshot'."
-            )
+            raise _crash_error(spec, status, folder / "log")
         reply: OpdocsError | _Reply = pickle.loads(
             (folder / reader_process.REPLY_FILE).read_bytes()
         )
     if isinstance(reply, OpdocsError):
         raise reply
     return reply
+
+
+def _crash_error(spec: ReaderSpec, status: int, log: Path) -> OpdocsError:
+    cause = f"the process that loads it crashed ({processes.describe_exit(status)})"
+    if output := processes.last_line(log):
+        cause += f" after printing {output!r}"
+    modules = ", ".join(spec.imports or (spec.wanted_namespace,))
+    return OpdocsError(
+        f"{cause}. Check that 'python -c \"import {modules}\"' works here, "
+        "or build from a snapshot made with 'opdocs snapshot'."
+    )

@@ -11,23 +11,32 @@ from urllib.parse import quote
 from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.model import Link, Operator
 
+#: Between the words of a name such as ``MaxPool`` or ``GRUCell``.
+_WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+
 
 def links_of(operator: Operator, spec: SourceSpec) -> Iterator[Link]:
-    name, place = operator.name, operator.location
+    """The links from the ``implementation`` and ``source_url`` settings."""
     if spec.implementation:
-        snake_name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
-        target = spec.implementation.replace("{name}", name).replace("{snake_name}", snake_name)
-        yield Link("Implementation", target)
-    # A snapshot has the links of the source that it was made from.
-    if spec.source_url and place and spec.reader.kind != "snapshot" and (path := _path(place.file)):
-        yield Link(
-            "Source", spec.source_url.replace("{path}", path).replace("{line}", str(place.line))
-        )
+        snake_name = _WORD_BOUNDARY.sub("_", operator.name).lower()
+        target = spec.implementation.replace("{name}", operator.name)
+        yield Link("Implementation", target.replace("{snake_name}", snake_name))
+
+    place = operator.location
+    # A snapshot already has the links of the source that it was made from.
+    if not spec.source_url or not place or spec.reader.kind == "snapshot":
+        return
+    if path := _path_in_repository(place.file):
+        url = spec.source_url.replace("{path}", path).replace("{line}", str(place.line))
+        yield Link("Source", url)
 
 
 @cache
-def _path(file: str) -> str:
-    """An installed package is taken to lie at the root of its repository."""
+def _path_in_repository(file: str) -> str:
+    """The path of *file* from the root of its repository, or empty if it is in none.
+
+    An installed package is taken to lie at the root of its repository.
+    """
     for folder in Path(file).parents:
         if folder.name in ("site-packages", "dist-packages") or (folder / ".git").exists():
             return quote(Path(file).relative_to(folder).as_posix())

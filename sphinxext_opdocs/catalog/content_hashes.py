@@ -1,6 +1,8 @@
 """Telling by content whether what a measurement depended on is still the same.
 
-A copy in another folder is the same, and so is Python code with other comments or docstrings.
+Measuring is slow, so its cache should survive a fresh checkout or a reinstall. A copy of a file in
+another folder therefore counts as the same, and so does Python code with other comments or
+docstrings.
 """
 
 from __future__ import annotations
@@ -25,12 +27,16 @@ _CHUNK = 1 << 20
 
 
 class Need(NamedTuple):
+    """One thing that a measurement depended on."""
+
     kind: Literal["file", "folder", "variable", "module"]
     #: A path is relative to the folder of the search path that has it, if one does.
     name: str
 
 
 class Contents:
+    """The present state of files, folders, variables and modules. Each is looked at once."""
+
     def __init__(self, cache: Path, libraries: tuple[Path, ...]) -> None:
         self._search_path = processes.search_path()
         self._roots = [*self._search_path, *(str(library.parent) for library in libraries)]
@@ -38,9 +44,11 @@ class Contents:
         self._states: dict[Need, object] = {}
 
     def of(self, found: Dependencies) -> dict[Need, object]:
+        """The state of each dependency in *found*, to be stored beside a measurement."""
         return {need: self.state(need) for need in self._needs(found)}
 
     def hold(self, states: dict[Need, object]) -> bool:
+        """Whether all of these stored states are still the present ones."""
         return all(self.state(need) == state for need, state in states.items())
 
     def state(self, need: Need) -> object:
@@ -49,7 +57,10 @@ class Contents:
         return self._states[need]
 
     def outside(self, found: Dependencies) -> list[str]:
-        """The modules that an import hook finds. Only their place tells which checkout is meant."""
+        """The Python files outside the search path, which an import hook must have found.
+
+        Only their place tells which checkout is meant, so it becomes part of the cache's key.
+        """
         names = (need.name for need in self._needs(found) if need.kind == "file")
         return sorted(name for name in names if name.endswith(".py") and os.path.isabs(name))
 
@@ -73,16 +84,25 @@ class Contents:
         return self._digest(path)
 
     def _portable(self, path: str) -> str:
-        inside = (root for root in self._roots if path.startswith(root + os.sep))
-        names = sorted((path[len(root) + 1 :] for root in inside), key=len)
-        return next((name for name in names if self._located(name) == path), path)
+        """The shortest name under which the search path leads to *path*, or else *path* itself."""
+        prefixes = (root + os.sep for root in self._roots)
+        names = [path.removeprefix(prefix) for prefix in prefixes if path.startswith(prefix)]
+        for name in sorted(names, key=len):
+            if self._located(name) == path:
+                return name
+        return path
 
     def _located(self, name: str) -> str:
-        paths = (os.path.join(root, name) for root in self._roots)
-        return next(filter(os.path.exists, paths), name if os.path.isabs(name) else "")
+        """The path that a portable *name* stands for on this machine. Empty if there is none."""
+        for root in self._roots:
+            path = os.path.join(root, name)
+            if os.path.exists(path):
+                return path
+        return name if os.path.isabs(name) else ""
 
     @cached_property
     def _known(self) -> dict[object, str]:
+        """Digests from earlier runs, by the path and the stamp of their file."""
         return dict(self._file.read())
 
     def _digest(self, path: str) -> str:
@@ -94,7 +114,10 @@ class Contents:
 
 
 def _is_the_librarys(path: str) -> bool:
-    """Not the system's or the interpreter's, which differ between machines to no effect."""
+    """Whether a file belongs to the user's library, or to a package that it uses.
+
+    The files of the system and of the interpreter differ between machines to no effect.
+    """
     is_installed = "site-packages" in path or "dist-packages" in path
     is_record = ".dist-info" in path or ".egg-info" in path or path.endswith(".pth")
     is_system = path.startswith(_SYSTEM) and not is_installed
@@ -115,6 +138,7 @@ def _digest_of(path: str) -> str:
 
 
 def _code_of(source: bytes) -> bytes:
+    """What is left of a Python file without its comments, docstrings and layout."""
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
@@ -126,7 +150,7 @@ def _code_of(source: bytes) -> bytes:
 
 
 def _is_documentation(statement: ast.AST) -> bool:
-    """A string on its own, or an assignment to ``__doc__``."""
+    """Whether it is a string on its own, or an assignment to ``__doc__``."""
     if isinstance(statement, ast.Assign):
         return all(getattr(target, "attr", "") == "__doc__" for target in statement.targets)
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

@@ -8,17 +8,27 @@ from sphinxext_opdocs.model import Library, Operator, Overload
 
 
 def with_declarations(live: Library, declared: Library | None) -> tuple[Library, list[Operator]]:
-    """Also the operators that every build should have, and this one lacks."""
+    """The *live* library, completed from what its files declare.
+
+    Also returns the operators that the files define in every build, and that no import reached.
+    """
     if declared is None:
         return live, []
     in_files = {operator.name: operator for operator in declared.operators}
-    operators = tuple(_completed(op, in_files.pop(op.name, op)) for op in live.operators)
-    unreached = [op for op in in_files.values() if not all(o.condition for o in op.overloads)]
+    operators = []
+    for operator in live.operators:
+        operators.append(_completed(operator, in_files.pop(operator.name, operator)))
+    unreached = [operator for operator in in_files.values() if _is_in_every_build(operator)]
     problems = (*live.problems, *declared.problems)
-    return replace(live, operators=operators, problems=problems), unreached
+    return replace(live, operators=tuple(operators), problems=problems), unreached
+
+
+def _is_in_every_build(operator: Operator) -> bool:
+    return any(not overload.condition for overload in operator.overloads)
 
 
 def _completed(live: Operator, declared: Operator) -> Operator:
+    """*live* with the declared rows and kernels, and any prose or location that it lacks."""
     by_name = {overload.name: overload for overload in declared.overloads}
 
     def completed(overload: Overload) -> Overload:

@@ -16,7 +16,6 @@ from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.checks import gaps, stale
 from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.model import Library, Location, Operator, Prose
-from sphinxext_opdocs.model.upgrade import upgraded
 from sphinxext_opdocs.overlays.layers import Overlays
 from sphinxext_opdocs.prose.descriptions import description_files, read_description
 from sphinxext_opdocs.prose.prose_detection import is_prose
@@ -46,7 +45,10 @@ class LoadedSource:
         return list(map(self.overlays.applied_to, operators))
 
     def measuring_only(self, devices: Iterable[str]) -> LoadedSource:
-        """A device that a file describes is not looked for."""
+        """The source with measuring limited to *devices*.
+
+        A device that an availability file describes is not looked for on this machine.
+        """
         live = tuple(device for device in devices if device not in self.overlays.devices)
         return replace(self, prober=self.prober and self.prober.on(live))
 
@@ -54,48 +56,42 @@ class LoadedSource:
 def load(
     spec: SourceSpec, cache: Path, hook: Hook | None = None, progress: Progress | None = None
 ) -> LoadedSource:
+    """Read a source and apply its settings. Nothing is measured until a page needs it."""
     with _naming_errors(spec):
+        # A live source with a `path` is read twice: by importing it, and from its files.
         reader, tree = separated(spec.reader)
-        read = cached_reading.read(reader, cache, progress)
+        reading = cached_reading.read(reader, cache, progress)
         declarations = cached_reading.read(tree, cache, progress).library if tree else None
-        library, unreached = with_declarations(read.library, declarations)
+        library, unreached = with_declarations(reading.library, declarations)
+
         files = description_files(spec.descriptions) if spec.descriptions else {}
-        operators = {op.name: op for op in _kept(library, spec, files, hook)}
+        operators = {operator.name: operator for operator in _kept(library, spec, files, hook)}
         if not operators:
             raise OpdocsError(
                 f"all {len(library.operators)} of its operators are left out. Change 'include' or "
                 "'exclude', or set 'private': True for names that start with '_'."
             )
-        overlays = Overlays(
-            spec.availability, spec.name, replace(library, version=spec.version or library.version)
-        )
-        prober = prober_for(spec.probe, reader, read, cache) if spec.probe else None
+        declared = {operator.name for operator in library.operators}
+        version = spec.version or library.version
+        overlays = Overlays(spec.availability, spec.name, replace(library, version=version))
+        prober = prober_for(spec.probe, reader, reading, cache) if spec.probe else None
         findings = (
             *_findings(spec, library, overlays),
             *_unfit_calls(spec.name, prober),
-            *(
-                gaps.unreached(f"{spec.name}::{op.name}", op.location)
-                for op in unreached
-                if spec.keeps(op.name)
-            ),
+            *_unreached(spec, unreached),
         )
-        declared = {operator.name for operator in library.operators}
-        unused = {
-            name: Description(Location(str(path)), read_description(path, spec.reader.napoleon))
-            for name, path in files.items()
-            if name not in declared and name not in operators
-        }
+        unused_descriptions = _unused_descriptions(spec, files, declared | operators.keys())
     source = Source(
         name=spec.name,
         namespace=library.namespace,
         operators=operators,
-        version=spec.version or library.version,
+        version=version,
         detail=spec.detail or library.detail,
         check=spec.check,
         location=spec.location,
         left_out=frozenset(declared - operators.keys()),
         descriptions_folder=spec.descriptions,
-        unused_descriptions=unused,
+        unused_descriptions=unused_descriptions,
         findings=findings,
         rows=frozenset(overlays.matched),
     )
@@ -105,6 +101,7 @@ def load(
 def _kept(
     library: Library, spec: SourceSpec, descriptions: dict[str, Path], hook: Hook | None
 ) -> Iterator[Operator]:
+    """The operators that the settings and the hook keep, with their descriptions and links."""
     for operator in library.operators:
         if not spec.keeps(operator.name):
             continue
@@ -116,11 +113,15 @@ def _kept(
         if handled is operator:
             yield operator
         elif handled:
-            yield upgraded(replace(handled, conventions=operator.conventions))
+            # A handler may build an operator from nothing, and knows no conventions.
+            yield replace(handled, conventions=operator.conventions)
 
 
 def _described(operator: Operator, description: Prose | None) -> Operator:
-    """A description that is only a picture or an example adds to the operator's own prose."""
+    """*operator* with the prose of its description file.
+
+    A file that holds only a picture or an example is added to the operator's own prose.
+    """
     own, name = operator.prose, operator.name
     if own and description and is_prose(own, name) and not is_prose(description, name):
         description = replace(own, text=f"{own.text}\n\n{description.text}")
@@ -128,6 +129,7 @@ def _described(operator: Operator, description: Prose | None) -> Operator:
 
 
 def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterator[Finding]:
+    """What is wrong with the source's own files and settings, whatever the pages say."""
     source = spec.name
     for name in spec.reader.wrappers.keys() - {operator.name for operator in library.operators}:
         reason = "does not exist, but 'wrappers' names it. Rename or remove it."
@@ -141,14 +143,34 @@ def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterato
 
 
 def _unfit_calls(source: str, prober: Prober | RuntimeProber | None) -> Iterator[Finding]:
-    for name, problem in prober.unfit_calls if prober else ():
+    if prober is None:
+        return
+    for name, problem in prober.unfit_calls:
         remedy = "Record it again, or remove the line."
         reason = f"has a recorded call that no longer fits: {problem.message}. {remedy}"
         yield stale.unusable_name(f"{source}::{name}", problem.location, reason)
 
 
+def _unreached(spec: SourceSpec, operators: list[Operator]) -> Iterator[Finding]:
+    for operator in operators:
+        if spec.keeps(operator.name):
+            yield gaps.unreached(f"{spec.name}::{operator.name}", operator.location)
+
+
+def _unused_descriptions(
+    spec: SourceSpec, files: dict[str, Path], names: set[str]
+) -> dict[str, Description]:
+    """The description files that are for none of the operators in *names*."""
+    return {
+        name: Description(Location(str(path)), read_description(path, spec.reader.napoleon))
+        for name, path in files.items()
+        if name not in names
+    }
+
+
 @contextlib.contextmanager
 def _naming_errors(spec: SourceSpec) -> Iterator[None]:
+    """Put the source's name before any error inside."""
     try:
         yield
     except OpdocsError as error:

@@ -14,6 +14,8 @@ from sphinxext_opdocs.model import Location, Operator, Prose
 
 
 class Address(NamedTuple):
+    """An operator of a source. Its ``str`` is ``SOURCE::name``."""
+
     source: str
     name: str
 
@@ -43,12 +45,12 @@ class Source:
     version: str = ""
     detail: Literal["full", "summary"] = "full"
     check: Literal["all", "listed", "none"] = "all"
-    #: Where it is configured.
+    #: The line of the settings that defines it.
     location: Location | None = None
     #: Names that the reader found, and that the settings or a handler left out.
     left_out: frozenset[str] = frozenset()
     descriptions_folder: Path | None = None
-    #: By the name that they are for, which no operator has.
+    #: The description files whose name no operator has, by that name.
     unused_descriptions: Mapping[str, Description] = field(default_factory=dict)
     #: What is wrong with its own files, whatever the pages say.
     findings: tuple[Finding, ...] = ()
@@ -73,6 +75,8 @@ class Lookup:
 
 @dataclass(frozen=True)
 class Catalog:
+    """The loaded sources, by name."""
+
     sources: Mapping[str, Source]
     #: Configured, but not loaded because no page uses them.
     unused: tuple[str, ...] = ()
@@ -81,51 +85,65 @@ class Catalog:
         return self.sources[address.source].operators[address.name]
 
     def look_up(self, text: str) -> Lookup:
+        """What a name or glob stands for, such as ``mylib::blur.out``, ``mylib.b*`` or ``blur``."""
         tried: list[Address] = []
         for readings in self._readings(text.removesuffix("()")):
-            tried = tried or readings
-            hits = [found for reading in readings if (found := self._matches(reading))]
+            if not tried:
+                tried = readings
+            hits = [found for found in map(self._matches, readings) if found]
             if len(hits) > 1 and not is_glob(text):
                 return Lookup(ambiguous=tuple(next(iter(found)) for found in hits))
             if hits:
-                return Lookup({key: value for found in hits for key, value in found.items()})
+                united: Chosen = {}
+                for found in hits:
+                    united.update(found)
+                return Lookup(united)
         return Lookup(tried=tuple(tried))
 
     def look_up_one(self, text: str) -> Lookup:
+        """Like ``look_up``, but a glob that matches several operators is ambiguous."""
         lookup = self.look_up(text)
         return Lookup(ambiguous=tuple(lookup.found)) if len(lookup.found) > 1 else lookup
 
     def _readings(self, text: str) -> Iterator[list[Address]]:
-        """The ways to split *text* into source and name, the most explicit first."""
+        """The ways to split *text* into a source and a name, in groups from the most explicit."""
         separator = "::" if "::" in text else "."
         text = text.removeprefix("torch.ops.")
-        yield _behind_prefix(text, separator, {name: name for name in self.sources})
+        source_names = {name: name for name in self.sources}
+        yield _behind_prefix(text, separator, source_names)
         if separator == "::" and text.partition("::")[0] in self.sources:
             return
-        yield _behind_prefix(text, separator, {s.name: s.namespace for s in self.sources.values()})
+        namespaces = {source.name: source.namespace for source in self.sources.values()}
+        yield _behind_prefix(text, separator, namespaces)
+        # Without a prefix, it may be an operator of any source.
         if separator == ".":
             yield [Address(name, text) for name in self.sources]
 
     def _matches(self, reading: Address) -> Chosen:
+        """The operators of one source that match ``name`` or ``name.overload``, or such a glob."""
         operators = self.sources[reading.source].operators
         if reading.name in operators:
             return {reading: None}
         name, dot, overload_glob = reading.name.partition(".")
-        names: Iterable[str] = [name] if name in operators else []
         if is_glob(name):
-            names = (candidate for candidate in operators if fnmatchcase(candidate, name))
+            names = [candidate for candidate in operators if fnmatchcase(candidate, name)]
+        else:
+            names = [name] if name in operators else []
         found: Chosen = {}
         for match in names:
-            address, overloads = Address(reading.source, match), operators[match].overloads
+            address = Address(reading.source, match)
             if not dot:
                 found[address] = None
-            elif chosen := [o.name for o in overloads if fnmatchcase(o.label, overload_glob)]:
+                continue
+            overloads = operators[match].overloads
+            chosen = [o.name for o in overloads if fnmatchcase(o.label, overload_glob)]
+            if chosen:
                 found[address] = frozenset(chosen)
         return found
 
 
 def by_source(addresses: Iterable[Address]) -> dict[str, list[Address]]:
-    """In the order given, without repeats."""
+    """Group *addresses* by source, in the order given and without repeats."""
     groups: dict[str, list[Address]] = {}
     for address in dict.fromkeys(addresses):
         groups.setdefault(address.source, []).append(address)
@@ -137,6 +155,7 @@ def is_glob(text: str) -> bool:
 
 
 def _behind_prefix(text: str, separator: str, prefixes: Mapping[str, str]) -> list[Address]:
+    """For each source whose prefix *text* starts with, the rest of *text* as a name in it."""
     return [
         Address(source, text.removeprefix(prefix + separator))
         for source, prefix in prefixes.items()

@@ -22,10 +22,17 @@ from sphinxext_opdocs.sources.onnx import OnnxSpec
 from sphinxext_opdocs.sources.torch import TorchSpec, live_counterpart
 from sphinxext_opdocs.support.progress import Progress
 
+#: By ``Job.key``.
 _Results = dict[tuple[str, str], Measurement]
 
 
 class Prober:
+    """Measures the operators of one source by calling them in torch.
+
+    For a source that is read from a file, the installed torch's operator of the same name is
+    called.
+    """
+
     def __init__(
         self, settings: ProbeSettings, spec: ReaderSpec, read: Reading, cache: Path
     ) -> None:
@@ -35,6 +42,7 @@ class Prober:
         self._cache = cache
 
     def on(self, devices: tuple[str, ...]) -> Prober:
+        """A prober like this one, for other devices."""
         other = copy(self)
         other._settings = replace(self._settings, devices=devices)
         return other
@@ -67,6 +75,7 @@ class Prober:
 
     @cached_property
     def _live(self) -> Reading:
+        """The operators that torch has, which for a live source are those of the source itself."""
         return self._read or cached_reading.read(self._spec, self._cache)
 
     @cached_property
@@ -82,7 +91,10 @@ class Prober:
 
 @dataclass(frozen=True)
 class RuntimeProber:
-    """For ONNX, whose devices are the providers that its kernel table has."""
+    """Measures the operators of an ONNX source in onnxruntime.
+
+    Its devices are the runtime's execution providers, so the ``devices`` setting has no effect.
+    """
 
     settings: ProbeSettings
     read: Reading
@@ -93,6 +105,8 @@ class RuntimeProber:
         return self
 
     def measured(self, operators: list[Operator], progress: Progress) -> list[Operator]:
+        """*operators* with measured rows in place of the kernel table's, where a model ran."""
+
         def name_of(operator: Operator, overload: Overload) -> str:
             return f"{self.read.library.namespace}::{dotted(operator.name, overload.name)}"
 
@@ -129,23 +143,30 @@ def prober_for(
 def _measure(
     wanted: Sequence[Job], setup: Setup, live: Reading, folder: Path, progress: Progress
 ) -> _Results:
+    """The measurement of each job. Only those that the cache lacks go to the workers."""
     cache = Measurements(folder, live.library.namespace, setup, live.dependencies)
     results = {}
+    missing = {}
     for job in wanted:
-        is_skipped = jobs.is_skipped(job, setup.settings.skip)
-        if found := jobs.skipped(job) if is_skipped else cache.get(job):
-            results[job.key] = found
-    missing = list({job.key: job for job in wanted if job.key not in results}.values())
+        if jobs.is_skipped(job, setup.settings.skip):
+            results[job.key] = jobs.skipped(job)
+        elif cached := cache.get(job):
+            results[job.key] = cached
+        else:
+            missing[job.key] = job
+    to_run = [job for key, job in missing.items() if key not in results]
+    if not to_run:
+        return results
 
     def arriving() -> Generator[str, None, None]:
-        with contextlib.closing(pool.measure(missing, setup)) as replies:
+        """Each result is cached as it arrives, so that Ctrl-C loses none."""
+        with contextlib.closing(pool.measure(to_run, setup)) as replies:
             for job, reply in replies:
                 results[job.key] = reply.measurement
                 cache.put(job, reply)
                 yield job.qualified
 
-    if missing:
-        with contextlib.closing(arriving()) as names:
-            for _ in progress("measuring operators", names, len(missing)):
-                pass
+    with contextlib.closing(arriving()) as names:
+        for _ in progress("measuring operators", names, len(to_run)):
+            pass
     return results

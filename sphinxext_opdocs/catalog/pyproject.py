@@ -29,15 +29,17 @@ class Pyproject:
 
 
 def is_configured(file: Path) -> bool:
+    """Whether *file* mentions this tool. It is not parsed, so it need not be valid."""
     return file.is_file() and "tool.opdocs" in read_text(file, errors="replace")
 
 
 def parse(text: str) -> dict[str, Any]:
-    """Raises a ValueError for what is no TOML."""
+    """The tables of a TOML text. Raises a ValueError for one that is invalid."""
     return tomllib.loads(text)
 
 
 def read(file: Path) -> Pyproject:
+    """The ``[tool.opdocs]`` table. The keys of its sources are checked by ``parse_sources``."""
     try:
         tools = parse(read_text(file)).get("tool")
     except tomllib.TOMLDecodeError as error:
@@ -46,7 +48,8 @@ def read(file: Path) -> Pyproject:
         raise OpdocsError(f"invalid TOML: {error}. Correct it.", place) from None
     table = tools.get("opdocs") if isinstance(tools, dict) else None
     table = table if isinstance(table, dict) else {}
-    for key in table.keys() - _KEYS:
+    if unknown := table.keys() - _KEYS:
+        key = min(unknown)
         raise OpdocsError(
             f"unknown key {key!r}. {choose_from(key, _KEYS)}", line_of(file, "opdocs", key)
         )

@@ -1,4 +1,8 @@
-"""The process in which a reader runs, so that no import can harm or fool the build."""
+"""The child process in which a reader runs.
+
+Here the user's library can crash without ending the build, and the mocks that autodoc installs have
+no effect on it.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +22,7 @@ REPLY_FILE = "reply.pickle"
 
 
 def main(folder: str) -> None:
+    """Read the request in *folder*, and leave the result or the error there."""
     processes.die_cleanly()
     spec, results = pickle.loads(Path(folder, REQUEST_FILE).read_bytes())
     spec = replace(spec, memo=Memo(results))
@@ -34,4 +39,5 @@ def main(folder: str) -> None:
             importing.raised_at(error),
         )
     Path(folder, REPLY_FILE).write_bytes(pickle.dumps(reply, pickle.HIGHEST_PROTOCOL))
-    os._exit(0)  # skip the library's exit handlers and threads
+    # A normal exit would run the library's exit handlers, and wait for its threads.
+    os._exit(0)

@@ -19,21 +19,31 @@ _SOURCE_NAME = re.compile(r"\w[\w.+-]*")
 
 
 def line_of(file: Path | None, *words: str) -> Location | None:
-    """The first line of *file* that has the last word, after lines that have the others."""
+    """Where a setting stands in *file*, for messages.
+
+    Each of *words* is looked for from the line of the one before, as in "opdocs_sources", "mylib",
+    "path". A word that is not found is passed over.
+    """
     if file is None or not file.is_file():
         return None
     lines = file.read_text("utf-8", "replace").splitlines()
-    number = 0
+    found = 0
     for word in words:
-        pattern = re.compile(rf"^[^#]*(?<!\w){re.escape(word)}(?!\w)")
-        number = next((n for n in range(number, len(lines)) if pattern.match(lines[n])), number)
-    return Location(str(file), number + 1)
+        outside_comment = re.compile(rf"^[^#]*(?<!\w){re.escape(word)}(?!\w)")
+        for index in range(found, len(lines)):
+            if outside_comment.match(lines[index]):
+                found = index
+                break
+    return Location(str(file), found + 1)
 
 
 def parse_sources(
     raw: object, base: Path, conf: Path | None = None, napoleon: Napoleon | None = None
 ) -> dict[str, SourceSpec]:
-    """Paths are relative to *base*. Errors point into *conf*."""
+    """Validate the value of ``opdocs_sources``, and return the settings of each source.
+
+    Paths are relative to *base*. Errors give their line in the file *conf*.
+    """
     if not isinstance(raw, Mapping):
         raise OpdocsError(
             "opdocs_sources must be a dict, such as {'mylib': {'kind': 'torch'}}.",
@@ -64,21 +74,12 @@ def _parse_source(
     kind = KINDS[kind_name]
     _refuse_other_kinds_keys(values, kind_name)
 
-    lacks_runtime = kind.measured == "with a runtime" and not values.get("runtime")
     if values.get("probe") is None:
-        values = {**values, "probe": kind.measured != "on request" and not lacks_runtime}
+        is_measured = kind.measured != "on request" and not _lacks_runtime(values, kind_name)
+        values = {**values, "probe": is_measured}
     fields = parse_fields(SourceSpec, values, base)
     probe = fields.get("probe")
-    if probe and lacks_runtime:
-        raise SettingError(
-            "probe", "there is nothing to measure with. Set 'runtime', or remove 'probe'."
-        )
-    for key in kind.only_for_measuring:
-        if values.get(key) and not probe:
-            message = (
-                f"the kind {kind_name!r} uses {key!r} only to measure. Remove it, or set 'probe'."
-            )
-            raise SettingError(key, message)
+    _check_keys_for_measuring(values, kind_name, is_measured=bool(probe))
     reader = kind.spec(
         napoleon=napoleon,
         name=name,
@@ -91,6 +92,26 @@ def _parse_source(
 
 def _refuse_other_kinds_keys(values: Mapping[str, Any], kind: str) -> None:
     for key, value in values.items():
-        if value and kind not in (kinds := kinds_that_take(key)):
+        if not value:
+            continue
+        kinds = kinds_that_take(key)
+        if kind not in kinds:
             message = f"{key!r} is not for the kind {kind!r}, only for {', '.join(kinds)}."
             raise SettingError(key, f"{message} Remove {key!r}.")
+
+
+def _lacks_runtime(values: Mapping[str, Any], kind: str) -> bool:
+    return KINDS[kind].measured == "with a runtime" and not values.get("runtime")
+
+
+def _check_keys_for_measuring(values: Mapping[str, Any], kind: str, *, is_measured: bool) -> None:
+    """Refuse measuring that cannot be done, and a key that would be ignored without it."""
+    if is_measured:
+        if _lacks_runtime(values, kind):
+            message = "there is nothing to measure with. Set 'runtime', or remove 'probe'."
+            raise SettingError("probe", message)
+        return
+    for key in KINDS[kind].only_for_measuring:
+        if values.get(key):
+            message = f"the kind {kind!r} uses {key!r} only to measure. Remove it, or set 'probe'."
+            raise SettingError(key, message)

@@ -1,4 +1,8 @@
-"""A source's settings. These keys are for every kind, and change nothing that is read."""
+"""The keys that every kind of source takes.
+
+They apply after reading, so changing one does not make the reader run again. The keys that a reader
+depends on are in the ``ReaderSpec`` of its kind.
+"""
 
 from __future__ import annotations
 
@@ -28,6 +32,8 @@ KIND = Key("kind", one_of(*KINDS), "What the source is read from.", "required")
 
 @dataclass(frozen=True)
 class SourceSpec:
+    """All the settings of one source."""
+
     reader: ReaderSpec
     #: Where the source is configured.
     location: Location | None = None
@@ -95,6 +101,8 @@ class SourceSpec:
         return self.reader.name
 
     def keeps(self, operator: str) -> bool:
+        """Whether ``private``, ``include`` and ``exclude`` let this operator through."""
+
         def matches(globs: tuple[str, ...]) -> bool:
             return any(fnmatchcase(operator, glob.rpartition("::")[2]) for glob in globs)
 
@@ -109,6 +117,7 @@ PROBE_KEYS = keys_of(ProbeSettings)
 
 
 def kinds_that_take(key: str) -> list[str]:
+    """The names of the kinds of source that have *key*."""
     return [
         name for name, kind in KINDS.items() if key in {KIND.name, *keys_of(kind.spec, SourceSpec)}
     ]

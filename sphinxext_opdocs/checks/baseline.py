@@ -14,11 +14,14 @@ from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 HEADER = "# Known gaps. 'opdocs baseline' drops the lines that are mended.\n"
 _SUBTYPES = [subtype for subtype in get_args(Subtype) if subtype != "baseline"]
 _COMMENT = re.compile(r"(^|\s)#.*")
+#: The question mark needs a blank before it only after a sign, which could be part of a glob.
 _LINE = re.compile(r"(?P<subtype>\S+)\s+(?P<address>\S+?)(?P<optional>\s+\?|(?<=\w)\?)?")
 
 
 @dataclass(frozen=True)
 class Line:
+    """A line of the baseline."""
+
     subtype: str
     address: str
     #: Only some builds have the operator.
@@ -28,6 +31,11 @@ class Line:
 
 @dataclass(frozen=True)
 class Verdict:
+    """How the findings of a build compare with the baseline.
+
+    ``new`` findings have no line, and ``known`` ones have. ``needless`` lines have no finding.
+    """
+
     new: tuple[Finding, ...]
     known: tuple[Finding, ...] = ()
     needless: tuple[Line, ...] = ()
@@ -36,6 +44,7 @@ class Verdict:
 
     @property
     def findings(self) -> list[Finding]:
+        """What the user is warned of."""
         return [*self.new, *map(_no_longer_needed, self.needless)]
 
 
@@ -45,6 +54,7 @@ def text_of(gap: Finding | Line) -> str:
 
 
 def parse(text: str, file: str) -> list[Line]:
+    """The lines of a baseline. *file* is its name, for messages."""
     lines = []
     for number, raw in enumerate(text.split("\n"), 1):
         if content := _COMMENT.sub("", raw).strip():
@@ -53,7 +63,10 @@ def parse(text: str, file: str) -> list[Line]:
 
 
 def judge(findings: Sequence[Finding], lines: Sequence[Line], present: Container[str]) -> Verdict:
-    """*present* has the address of each operator that this build has."""
+    """Compare the findings of a build with the lines of its baseline.
+
+    *present* has the address of each operator that this build has.
+    """
     outdated = _outdated_lines(lines, findings)
     excused, found = set(map(text_of, lines)), set(map(text_of, findings))
     for line, addresses in outdated.items():
@@ -80,8 +93,13 @@ def _outdated_lines(lines: Sequence[Line], findings: Sequence[Finding]) -> dict[
 
 
 def updated(text: str, verdict: Verdict, added: Collection[Finding]) -> str:
-    """Needless lines go, and outdated ones get today's addresses. All else stays as it is."""
-    texts = dict(enumerate(re.findall(".*\n|.+", text), 1))
+    """The baseline's *text* after ``opdocs baseline``.
+
+    Needless lines go, outdated ones get today's addresses, and *added* findings get lines at the
+    end. All else stays as it is.
+    """
+    # `splitlines` would also split at a form feed, and so count lines otherwise than `parse`.
+    texts = dict(enumerate(re.findall(".*\n|.+", text), start=1))
     for line in verdict.needless:
         del texts[line.location.line]
     for line, addresses in verdict.outdated.items():
@@ -107,6 +125,7 @@ def _parse_line(content: str, location: Location) -> Line:
 
 
 def _is_for_another_build(line: Line, present: Container[str]) -> bool:
+    """Whether a line that ends in ``?`` may be needed by a build with other operators."""
     # A name is stale in just those builds that lack the operator.
     return line.is_optional and (line.address not in present or line.subtype == "stale")
 

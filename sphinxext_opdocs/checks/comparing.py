@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from sphinxext_opdocs.checks.renames import Known, likely_renames
+from sphinxext_opdocs.checks.renames import NameProfile, likely_renames
 from sphinxext_opdocs.model import Operator, Overload
 from sphinxext_opdocs.model.differences import overload_changes
 
 
 @dataclass(frozen=True)
 class Change:
+    """An operator that both versions have, with a phrase for each difference."""
+
     name: str
     old_name: str
     details: tuple[str, ...]
@@ -19,6 +21,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Changes:
+    """The differences between two versions of a library. It is false when there is none."""
+
     added: tuple[str, ...]
     removed: tuple[str, ...]
     renamed: tuple[Change, ...]
@@ -29,17 +33,19 @@ class Changes:
 
 
 def compare(old: Iterable[Operator], new: Iterable[Operator]) -> Changes:
+    """An operator that has gone counts as renamed if a new one is much like it."""
     before = {operator.name: operator for operator in old}
     after = {operator.name: operator for operator in new}
-    gone, come = sorted(before.keys() - after.keys()), sorted(after.keys() - before.keys())
+    gone = sorted(before.keys() - after.keys())
+    appeared = sorted(after.keys() - before.keys())
     renames = likely_renames(
-        [Known.of(before[name]) for name in gone],
-        [Known.of(after[name], is_orphan=True) for name in come],
+        [NameProfile.of(before[name]) for name in gone],
+        [NameProfile.of(after[name], has_gap=True) for name in appeared],
     )
     renamed = [_change(before[was], after[now]) for was, now in sorted(renames.items())]
     kept = [_change(before[name], after[name]) for name in sorted(before.keys() & after.keys())]
     return Changes(
-        added=tuple(sorted(set(come) - set(renames.values()))),
+        added=tuple(sorted(set(appeared) - set(renames.values()))),
         removed=tuple(name for name in gone if name not in renames),
         renamed=tuple(renamed),
         changed=tuple(change for change in kept if change.details),
@@ -69,13 +75,15 @@ def _change(old: Operator, new: Operator) -> Change:
 def _take_pairs(
     before: list[Overload], after: list[Overload], key: Callable[[Overload], object]
 ) -> list[tuple[Overload, Overload]]:
-    """Remove from both lists the overloads that agree in *key*."""
+    """Pair the overloads that agree in *key*, and remove them from both lists."""
     pairs = []
     for was in list(before):
-        if now := next((other for other in after if key(other) == key(was)), None):
-            pairs.append((was, now))
-            before.remove(was)
-            after.remove(now)
+        for now in after:
+            if key(now) == key(was):
+                pairs.append((was, now))
+                before.remove(was)
+                after.remove(now)
+                break
     return pairs
 
 

@@ -18,12 +18,13 @@ from sphinxext_opdocs.model import (
 )
 from sphinxext_opdocs.prose.matching import receiver_names
 
+#: A number, a constant or a short string, which can be compared with a declared default.
 _PLAIN = r"[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?|True|False|None|'[\w -]*'|\"[\w -]*\""
 # Only a value that ends its sentence: "Default: 1 / n" and "Default: 0 if ..." are not plain.
 _STATED_DEFAULT = re.compile(
     rf"\b[Dd]efault(?:s to|(?: value)?(?: is|:| ?=)) *`*({_PLAIN})`*(?=\)?(?:\.(?:\s|$)|$)|\))"
 )
-# As NumPy style has it, behind the type.
+# NumPy style gives the default behind the type, as in "int, default 3".
 _DEFAULT_IN_TYPE = re.compile(rf"(?i:\bdefault(?:s to| is)?) *[:=]? *`*({_PLAIN})`*(?=[,)]|\.?$)")
 _NOT_PLAIN = object()
 
@@ -31,16 +32,26 @@ _NOT_PLAIN = object()
 def drift(
     address: str, operator: Operator, on_pages: Iterable[Prose], fallback: Location | None
 ) -> Iterator[Finding]:
-    own = [(prose, operator.wrappers, "its description") for prose in (operator.prose, *on_pages)]
-    wrapped = [(w.prose, (w,), f"the docstring of {w.name}") for w in operator.wrappers]
-    for prose, wrappers, where in (*own, *wrapped):
+    """The ``signature`` findings of one operator.
+
+    *on_pages* is the prose that pages hold for it. *fallback* is the place to report a text at if
+    the text has none of its own.
+    """
+    # Each text comes with the wrappers whose parameters it may describe, and its name in messages.
+    texts: list[tuple[Prose | None, Sequence[Wrapper], str]] = []
+    for prose in operator.prose, *on_pages:
+        texts.append((prose, operator.wrappers, "its description"))
+    for wrapper in operator.wrappers:
+        texts.append((wrapper.prose, [wrapper], f"the docstring of {wrapper.name}"))
+    for prose, wrappers, name in texts:
         if prose:
             location = prose.location or fallback
             for fault in _faults(prose, operator, wrappers):
-                yield Finding("signature", address, location, f"{address}: {where} {fault}")
+                yield Finding("signature", address, location, f"{address}: {name} {fault}")
 
 
 def _faults(prose: Prose, operator: Operator, wrappers: Sequence[Wrapper]) -> Iterator[str]:
+    """The rest of a sentence for each argument that *prose* describes wrongly."""
     arguments = [a for overload in operator.overloads for a in overload.arguments]
     arguments += [parameter for wrapper in wrappers for parameter in wrapper.parameters or ()]
     takes_anything = (
@@ -62,16 +73,22 @@ def _faults(prose: Prose, operator: Operator, wrappers: Sequence[Wrapper]) -> It
 
 
 def _allowed_names(arguments: list[Argument], conventions: Conventions) -> set[str]:
+    """The names under which prose may describe an argument."""
     names = {argument.name.lstrip("*") for argument in arguments}
+    # In torch, `self` and `input` stand for each other.
     synonyms = {conventions.receiver, *conventions.receiver_aliases[:1]}
-    return {*names, *conventions.implied_arguments, *(synonyms if names & synonyms else ())}
+    if names & synonyms:
+        names |= synonyms
+    return names | set(conventions.implied_arguments)
 
 
 def _wrong_default(
     name: str, text: ArgumentText, operator: Operator, arguments: list[Argument]
 ) -> str:
+    """What is wrong with the default that *text* states. Empty if nothing is known to be."""
     in_text = _STATED_DEFAULT.findall(" ".join(text.text.split()))
-    in_type = _DEFAULT_IN_TYPE.findall(re.sub(r":\w+:(?=`)|\*", "", text.type))
+    type_without_markup = re.sub(r":\w+:(?=`)|\*", "", text.type)
+    in_type = _DEFAULT_IN_TYPE.findall(type_without_markup)
     stated = in_type or in_text
     if len(stated) != 1:
         return ""
@@ -86,25 +103,33 @@ def _wrong_default(
 
 
 def _differs(stated: str, arguments: list[Argument]) -> bool:
+    """Whether the *stated* default is certainly that of none of the same-named *arguments*."""
     value = _value(stated)
-    if (
-        not arguments
-        or value is _NOT_PLAIN
-        or any(a.omissible and a.default is None for a in arguments)
-    ):
+    if not arguments or value is _NOT_PLAIN:
         return False
-    for default in (_value(a.default) for a in arguments if a.default is not None):
-        # For None, prose usually tells what the operator then does.
-        is_incomparable = default is None or default is _NOT_PLAIN
-        items = default if isinstance(default, (list, tuple)) else [default]
-        if is_incomparable or all(item == value for item in items):
+    for argument in arguments:
+        if argument.default is None:
+            if argument.omissible:
+                return False
+        elif _may_mean(_value(argument.default), value):
             return False
-        if isinstance(default, int) and isinstance(value, str):
-            return False  # an enum, under its Python name
     return True
 
 
+def _may_mean(declared: object, stated: object) -> bool:
+    # For a default of None, prose usually tells what the operator then does.
+    if declared is None or declared is _NOT_PLAIN:
+        return True
+    # A schema has an enum as a number, and prose gives its name in Python.
+    if isinstance(declared, int) and isinstance(stated, str):
+        return True
+    # Prose gives 1 for a default of [1, 1].
+    items = declared if isinstance(declared, (list, tuple)) else [declared]
+    return all(item == stated for item in items)
+
+
 def _value(text: str) -> object:
+    """The Python value that *text* spells, or ``_NOT_PLAIN``."""
     try:
         return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

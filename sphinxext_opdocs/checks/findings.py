@@ -9,7 +9,7 @@ from typing import Literal
 from sphinxext_opdocs.model import Location
 
 Subtype = Literal["undocumented", "unlisted", "stale", "signature", "baseline", "source", "prose"]
-#: For the manual.
+#: The manual's table of warnings is made from this.
 MEANINGS: dict[Subtype, str] = {
     "undocumented": "No person's prose describes the operator. It still gets its tables.",
     "unlisted": (
@@ -39,6 +39,8 @@ MEANINGS: dict[Subtype, str] = {
 
 @dataclass(frozen=True)
 class Finding:
+    """One warning of the gate. Its ``str`` is the line that Sphinx would print."""
+
     subtype: Subtype
     #: ``SOURCE::name``, as a baseline line would have it.
     address: str
@@ -53,7 +55,9 @@ class Finding:
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
-    """Without repeats, and in an order that does not depend on how pages were read."""
-    return sorted(
-        set(findings), key=lambda f: (f.location or Location(""), f.address, f.subtype, f.message)
-    )
+    """*findings* without repeats, in an order that does not depend on how pages were read."""
+    return sorted(set(findings), key=_sort_key)
+
+
+def _sort_key(finding: Finding) -> tuple[Location, str, str, str]:
+    return finding.location or Location(""), finding.address, finding.subtype, finding.message

@@ -1,4 +1,4 @@
-"""Operators that lack prose or a page, and declarations that could not be read."""
+"""The findings for operators that lack prose or a page, and for unreadable declarations."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from sphinxext_opdocs.model import Location, Problem
 def undocumented(
     address: str, location: Location | None, description_file: str, *, has_text: bool = False
 ) -> Finding:
+    """*has_text* says that something is written about the operator, but it is no prose."""
     file = description_file or "a file in the source's 'descriptions' folder"
     remedy = f"Give it a docstring, an 'autoop' entry with a body, or {file}."
     if has_text:
@@ -33,6 +34,7 @@ def unreadable(source: str, problem: Problem) -> Finding:
 
 
 def unreached(address: str, location: Location | None) -> Finding:
+    """For an operator that the library's files define, and that importing it did not give."""
     remedy = "Add its module to 'import' or its library to 'libraries', or name it in 'exclude'."
     return Finding(
         "source",
@@ -43,6 +45,7 @@ def unreached(address: str, location: Location | None) -> Finding:
 
 
 def unused_part(source: str, problem: Problem) -> Finding:
+    """For a part of an availability file, such as a column, that could not be used."""
     return _of_problem(source, problem, problem.message)
 
 
@@ -52,4 +55,5 @@ def _of_problem(source: str, problem: Problem, message: str) -> Finding:
 
 
 def garbled(address: str, problem: Problem) -> Finding:
+    """For prose that may not show as its author meant."""
     return Finding("prose", address, problem.location, f"{address}: {problem.message}")

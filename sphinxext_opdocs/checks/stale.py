@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sphinxext_opdocs.checks.findings import Finding
-from sphinxext_opdocs.checks.renames import Known, likely_renames
+from sphinxext_opdocs.checks.renames import NameProfile, likely_renames
 from sphinxext_opdocs.model import Location
 
 
@@ -14,15 +14,16 @@ from sphinxext_opdocs.model import Location
 class Absent:
     """A name that one source lacks."""
 
-    known: Known
+    known: NameProfile
     location: Location | None
-    #: Such as "this page".
+    #: What uses the name, as the message calls it, such as "this page".
     user: str
 
 
 def missing_operators(
-    source: str, absent: Sequence[Absent], present: Sequence[Known]
+    source: str, absent: Sequence[Absent], present: Sequence[NameProfile]
 ) -> list[Finding]:
+    """A finding for each absent name, with a guess at its new name among the *present* ones."""
     renames = likely_renames(dict.fromkeys(item.known for item in absent), present)
     findings = []
     for item in absent:
@@ -35,9 +36,16 @@ def missing_operators(
 
 
 def unmatched_row(source: str, name: str, location: Location) -> Finding:
+    """For a row of an availability file that names no operator of *source*."""
     message = f"the row names {name}, which {source!r} lacks. Correct or remove it."
-    return Finding("stale", f"{source}::{''.join(name.split())}", location, message)
+    return Finding("stale", _without_blanks(f"{source}::{name}"), location, message)
 
 
 def unusable_name(address: str, location: Location | None, reason: str) -> Finding:
-    return Finding("stale", "".join(address.split()), location, f"{address} {reason}")
+    """For a name that is of no use for another *reason*, which continues the sentence."""
+    return Finding("stale", _without_blanks(address), location, f"{address} {reason}")
+
+
+def _without_blanks(address: str) -> str:
+    """A blank would end the address in a line of the baseline."""
+    return "".join(address.split())

@@ -1,4 +1,12 @@
-"""The ``opdocs`` command. Exit status: 0 fine, 1 findings, 2 bad usage or input."""
+"""The ``opdocs`` command.
+
+In come the arguments, and out go text, files and an exit status: 0 if all is fine, 1 for findings,
+and 2 for bad usage or input. Each command is a module of its name, with ``HELP``, ``add_arguments``
+and ``run``.
+
+Start with ``show``, the simplest. The commands that work on one source load it through
+``one_source``, and those that run the gate go through ``projects``.
+"""
 
 from __future__ import annotations
 
@@ -28,6 +36,7 @@ _INTERRUPTED = 130
 
 
 def make_parser(names: Sequence[str] = _COMMANDS) -> argparse.ArgumentParser:
+    """The parser for the commands in *names*. Each of them is imported for it."""
     parser = argparse.ArgumentParser(
         prog="opdocs", description="Operator tables and the documentation gate, without a site."
     )
@@ -44,7 +53,8 @@ def make_parser(names: Sequence[str] = _COMMANDS) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Importing every command takes longer than most of them run.
-    options = make_parser([n for n in argv[:1] if n in _COMMANDS] or _COMMANDS).parse_args(argv)
+    names = [argv[0]] if argv and argv[0] in _COMMANDS else _COMMANDS
+    options = make_parser(names).parse_args(argv)
     streams.prepare()
     try:
         status: int = options.run(options)

@@ -1,4 +1,4 @@
-"""``opdocs baseline``."""
+"""``opdocs baseline``: creating the file of known gaps, and keeping it up to date."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""``opdocs check``."""
+"""``opdocs check``: running the gate without building any page."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""``opdocs diff``."""
+"""``opdocs diff``: what changed between two snapshots."""
 
 from __future__ import annotations
 

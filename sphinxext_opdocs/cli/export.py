@@ -1,4 +1,4 @@
-"""``opdocs export``."""
+"""``opdocs export``: writing a source as a folder of Markdown pages."""
 
 from __future__ import annotations
 
@@ -50,6 +50,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _update(folder: Path, changed: list[str], wanted: dict[str, str]) -> None:
+    """Write the *changed* pages that are *wanted*, and delete the other changed ones."""
     for name in changed:
         if name in wanted:
             write_atomically(folder / name, wanted[name].encode("utf-8", "replace"))
@@ -60,16 +61,18 @@ def _update(folder: Path, changed: list[str], wanted: dict[str, str]) -> None:
 
 
 def _signature(source: str, name: str) -> str:
-    """It names the file, so that a copy under another name is its owner's."""
+    """The comment that marks a page as ours. It names the file, so a renamed copy is not ours."""
     return f"<!-- {name} is written by `opdocs export {source}`. Edits here are lost. -->"
 
 
 def _signed(text: str, source: str, name: str) -> str:
-    title, _, rest = text.partition("\n")  # MkDocs looks for the title in the first line
+    """*text* with the signature below its first line, where MkDocs looks for the title."""
+    title, _, rest = text.partition("\n")
     return f"{title}\n\n{_signature(source, name)}\n{rest}"
 
 
 def _written_before(folder: Path, source: str) -> dict[str, str]:
+    """The text of each page in *folder* that an export of *source* has signed, by file name."""
     files = (file for file in folder.glob("*.md") if file.is_file())
     texts = {file.name: read_text(file, errors="replace") for file in files}
     return {name: text for name, text in texts.items() if _signature(source, name) in text}

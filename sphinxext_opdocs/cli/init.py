@@ -1,4 +1,4 @@
-"""``opdocs init``."""
+"""``opdocs init``: finding the operators in a repository, and proposing settings for them."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
             f"{root} has no C++ or Python file that defines a torch operator. Name the "
             "repository's folder, or choose another kind of source from the manual."
         )
-    conf = next(filter(Path.is_file, (root / place / "conf.py" for place in _CONF_PLACES)), None)
+    conf = _find_conf(root)
     base = conf.parent if conf else root
     sources = {name: _keys(namespace, root, base) for name, namespace in found.items()}
     additions = _for_sphinx(conf, sources) if conf else _for_markdown(root, sources)
@@ -45,9 +45,19 @@ def run(options: argparse.Namespace) -> int:
         _append(additions)
     for file, text in additions.items():
         print(f"# {'Added to' if options.write else 'Add to'} {os.path.relpath(file)}:\n{text}")
-    exports = (f"'opdocs export {name} -o docs/{name}'" for name in sources)
-    print(f"# Then {'put the page in a toctree' if conf else 'run ' + ' and '.join(exports)}.")
+    if conf:
+        print("# Then put the page in a toctree.")
+    else:
+        exports = (f"'opdocs export {name} -o docs/{name}'" for name in sources)
+        print(f"# Then run {' and '.join(exports)}.")
     return 0
+
+
+def _find_conf(root: Path) -> Path | None:
+    for place in _CONF_PLACES:
+        if (root / place / "conf.py").is_file():
+            return root / place / "conf.py"
+    return None
 
 
 def _keys(namespace: SurveyedNamespace, root: Path, base: Path) -> dict[str, object]:
@@ -59,9 +69,13 @@ def _keys(namespace: SurveyedNamespace, root: Path, base: Path) -> dict[str, obj
 
 
 def _folders(files: set[Path], root: Path, base: Path) -> list[str]:
-    """Whole top folders, since a kernel's helpers lie beside it, and its macros in headers."""
+    """The top-level folders that hold *files*, as paths from *base*.
+
+    They are taken whole, since a kernel's helpers lie beside it and its macros in headers.
+    """
     tops = {root / file.relative_to(root).parts[0] for file in files if file.is_relative_to(root)}
-    tops |= set(filter(Path.is_dir, [root / "include"]))
+    if (root / "include").is_dir():
+        tops.add(root / "include")
     return sorted(Path(os.path.relpath(top, base)).as_posix() for top in tops)
 
 
@@ -97,12 +111,15 @@ def _for_markdown(root: Path, sources: Sources) -> dict[Path, str]:
 
 
 def _literal(value: object) -> str:
-    """JSON's strings and lists are Python's and TOML's too, unless it escapes beyond ASCII."""
+    """*value* as Python and TOML both read it.
+
+    That is its JSON, but without the escapes beyond ASCII, whose surrogates neither accepts.
+    """
     return json.dumps(value, ensure_ascii=False)
 
 
 def _append(additions: dict[Path, str]) -> None:
-    """Either every file is valid afterwards, or none is written."""
+    """Add each text to its file. If one of the files would not be valid, none is written."""
     texts = {}
     for file, addition in additions.items():
         before = read_text(file) if file.exists() else ""
@@ -115,7 +132,10 @@ def _append(additions: dict[Path, str]) -> None:
 
 
 def _check_syntax(file: Path, text: str) -> None:
-    """A table cannot be added to an inline one, and a file may have been invalid before."""
+    """Refuse a *text* that does not parse.
+
+    TOML forbids adding a table to an inline one, and the file may have been invalid before.
+    """
     try:
         text.encode()  # A folder's name need not be text at all.
         if file.suffix == ".toml":

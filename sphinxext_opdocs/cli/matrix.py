@@ -1,4 +1,4 @@
-"""``opdocs matrix``."""
+"""``opdocs matrix``: the table of operators by dtypes."""
 
 from __future__ import annotations
 

@@ -25,6 +25,7 @@ from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the name of the source, and a flag for each key of its settings."""
     parser.add_argument("name", metavar="NAME[::GLOB]", help="a source, or some of its operators")
     parser.add_argument(
         "-c",
@@ -49,9 +50,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def load(
     options: argparse.Namespace, tags: Sequence[str] = (), only_devices: Sequence[str] = ()
 ) -> tuple[Source, Library]:
-    """The source, and the chosen part of it with its dtypes filled in.
+    """The source, and the operators that the arguments choose from it, with their dtypes.
 
-    *only_devices* are ``--device`` flags that do not by themselves ask for measuring.
+    *tags* keeps only the overloads that have them all. *only_devices* narrows measuring to these
+    devices, without turning it on as ``--device`` otherwise does.
     """
     name, _, pattern = options.name.partition("::")
     if only_devices:
@@ -77,18 +79,22 @@ def load(
 
 
 def namespace_in(name: str, conf: Path) -> str:
+    """The torch namespace of the source *name* in the file *conf*."""
     keys = _configured(name, settings_in(conf)[0], conf)
     return str(keys.get("namespace") or name)
 
 
 def conf_of(options: argparse.Namespace) -> Path | None:
+    """The file that has the source's settings. None if the flags alone describe the source."""
     if options.conf:
         return conf_file(options.conf)
-    return None if options.kind or options.path else default_conf(options.name.partition("::")[0])
+    if options.kind or options.path:
+        return None
+    return default_conf(options.name.partition("::")[0])
 
 
 def report(source: Source, known_gaps: Sequence[baseline.Line] = ()) -> int:
-    """Whatever the output lacks is a finding. Returns the exit status."""
+    """Print what could not be used of the source, unless it is known. Returns the exit status."""
     findings = baseline.judge(list(source.findings), known_gaps, set()).new
     for finding in findings:
         print(finding, file=sys.stderr)
@@ -96,8 +102,8 @@ def report(source: Source, known_gaps: Sequence[baseline.Line] = ()) -> int:
 
 
 def _spec(name: str, options: argparse.Namespace) -> SourceSpec:
-    """Flags win over what the file says."""
-    given = {key: value for key, value in vars(options).items() if value is not None}
+    """The settings of the source: those in the project's file, if any, and over them the flags."""
+    flags = {key: value for key, value in vars(options).items() if value is not None}
     conf = conf_of(options)
     if conf:
         sources, napoleon = settings_in(conf)
@@ -105,18 +111,26 @@ def _spec(name: str, options: argparse.Namespace) -> SourceSpec:
     else:
         napoleon = {}
         sys.path.append(os.getcwd())
-        keys = {"kind": given.get("kind") or _implied_kind(name, given.get("path"))}
-    configured_probe = keys.get("probe")
-    probe = dict(configured_probe) if isinstance(configured_probe, Mapping) else None
-    if probe_flags := {key: given[key] for key in PROBE_KEYS if key in given}:
-        probe = (probe or {}) | probe_flags
-    keys |= {key: given[key] for key in SOURCE_KEYS if key in given}
-    if probe is not None and options.probe is not False:
-        keys["probe"] = probe
-    return parse_sources({name: keys}, conf.parent if conf else Path.cwd(), conf, napoleon)[name]
+        keys = {"kind": flags.get("kind") or _implied_kind(name, flags.get("path"))}
+    probe_keys = _probe_keys(keys.get("probe"), flags)
+    keys |= {key: flags[key] for key in SOURCE_KEYS if key in flags}
+    # `--probe` must not discard the probe keys, but `--no-probe` does.
+    if probe_keys is not None and options.probe is not False:
+        keys["probe"] = probe_keys
+    base = conf.parent if conf else Path.cwd()
+    return parse_sources({name: keys}, base, conf, napoleon)[name]
+
+
+def _probe_keys(configured: object, flags: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The *configured* probe keys with the flags over them. None if neither gives any."""
+    from_flags = {key: flags[key] for key in PROBE_KEYS if key in flags}
+    if isinstance(configured, Mapping):
+        return {**configured, **from_flags}
+    return from_flags or None
 
 
 def _implied_kind(name: str, paths: list[str] | None) -> str:
+    """The kind of a source that was given without ``--kind``."""
     if not paths:
         return "onnx" if name == "onnx" else "torch"
     if not paths[0].lower().endswith(".json"):

@@ -24,7 +24,7 @@ from sphinxext_opdocs.support.files import read_text
 
 
 def conf_file(given: str) -> Path:
-    """*given* is a folder or a TOML file."""
+    """The ``conf.py`` or ``pyproject.toml`` that *given*, a folder or a TOML file, stands for."""
     if toml := _toml_file(Path(given).resolve()):
         return toml
     conf = Path(given, "conf.py").resolve()
@@ -38,16 +38,15 @@ def conf_file(given: str) -> Path:
 def default_conf(source: str) -> Path | None:
     """The ``pyproject.toml`` of the current folder, if it has *source*."""
     file = Path(pyproject.FILE_NAME).resolve()
-    return (
-        file if pyproject.is_configured(file) and source in pyproject.read(file).sources else None
-    )
+    if pyproject.is_configured(file) and source in pyproject.read(file).sources:
+        return file
+    return None
 
 
 def settings_in(conf: Path) -> tuple[Any, Napoleon]:
     """The sources as they are written, and napoleon's settings."""
     if is_toml(conf):
-        sys.path.append(str(conf.parent))
-        return pyproject.read(conf).sources, {}
+        return _read_pyproject(conf).sources, {}
     from sphinxext_opdocs.extension import config
 
     return config.settings_in(conf)
@@ -58,7 +57,10 @@ def is_toml(conf: Path) -> bool:
 
 
 def run_gate(options: argparse.Namespace, *, baseline_may_be_missing: bool = False) -> GateResult:
-    """Without ``-c``, conf.py is beside the pages or in the folder above them."""
+    """Run the gate of the project that the arguments name.
+
+    Without ``-c``, its ``conf.py`` is beside the pages or in the folder above them.
+    """
     pages = Path(options.docs).resolve()
     if toml := _toml_file(Path(options.conf or pages).resolve()):
         return _gate_without_pages(toml, baseline_may_be_missing)
@@ -75,12 +77,14 @@ def run_gate(options: argparse.Namespace, *, baseline_may_be_missing: bool = Fal
 
 
 def known_gaps(conf: Path | None) -> list[baseline.Line]:
-    """Those of a ``pyproject.toml``."""
-    file = pyproject.read(conf).baseline if conf and is_toml(conf) else None
-    return baseline.parse(read_text(file), str(file)) if file and file.exists() else []
+    """The lines of the baseline that *conf* names, if it is a ``pyproject.toml``."""
+    if conf is None or not is_toml(conf):
+        return []
+    return _baseline_lines(pyproject.read(conf).baseline)
 
 
 def _toml_file(path: Path) -> Path | None:
+    """*path* if it is a TOML file, or the configured one in a folder that has no ``conf.py``."""
     if is_toml(path) and not path.is_dir():
         return path
     inside = path / pyproject.FILE_NAME
@@ -88,13 +92,30 @@ def _toml_file(path: Path) -> Path | None:
 
 
 def _gate_without_pages(toml: Path, baseline_may_be_missing: bool) -> GateResult:
-    specs = parse_sources(settings_in(toml)[0], toml.parent, toml)
-    file = pyproject.read(toml).baseline
+    """The gate of a project that has its settings in a ``pyproject.toml``, and no Sphinx pages."""
+    settings = _read_pyproject(toml)
+    specs = parse_sources(settings.sources, toml.parent, toml)
+    file = settings.baseline
     if file and not file.exists() and not baseline_may_be_missing:
         raise OpdocsError(
             f"there is no {file}. Create it with 'opdocs baseline {toml}'.",
             line_of(toml, "opdocs", "baseline"),
         )
-    loaded = (loading.load(s, cache_folder(), progress=show_progress) for s in specs.values())
-    catalog = Catalog({found.source.name: found.source for found in loaded})
-    return GateResult(toml, gate.verdict_without_pages(catalog, known_gaps(toml)), file)
+    sources = {
+        name: loading.load(spec, cache_folder(), progress=show_progress).source
+        for name, spec in specs.items()
+    }
+    verdict = gate.verdict_without_pages(Catalog(sources), _baseline_lines(file))
+    return GateResult(toml, verdict, file)
+
+
+def _read_pyproject(toml: Path) -> pyproject.Pyproject:
+    """The settings in *toml*. Its folder becomes importable, as the settings may name modules."""
+    sys.path.append(str(toml.parent))
+    return pyproject.read(toml)
+
+
+def _baseline_lines(file: Path | None) -> list[baseline.Line]:
+    if file is None or not file.exists():
+        return []
+    return baseline.parse(read_text(file), str(file))

@@ -1,4 +1,4 @@
-"""``opdocs record``."""
+"""``opdocs record``: keeping the calls that a project's tests make, for measuring."""
 
 from __future__ import annotations
 
@@ -28,7 +28,8 @@ def run(options: argparse.Namespace) -> int:
     namespace = (
         namespace_in(options.name, conf_file(options.conf)) if options.conf else options.name
     )
-    _calls_in(path, namespace)  # a file that is not ours is refused before the long run
+    # Reading refuses a file that is not ours, which should happen before the long run.
+    _calls_in(path, namespace)
     status, made, schemas = command.run(options.command, namespace)
     entries = calls_file.merged(_calls_in(path, namespace), made, schemas)
     if not made:
@@ -44,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _report(path: Path, entries: list[calls_file.RecordedCall]) -> None:
-    """It lists the strings, which are all that a person has to look at before a commit."""
+    """Say what the file holds. Its strings are all that a person has to read before a commit."""
     overloads = len({entry.name for entry in entries})
     print(f"opdocs: {path} has {len(entries)} calls of {overloads} overloads", file=sys.stderr)
     kept: set[str] = set()

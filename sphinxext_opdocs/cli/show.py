@@ -1,4 +1,4 @@
-"""``opdocs show``."""
+"""``opdocs show``: printing entries on the terminal."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""``opdocs snapshot``."""
+"""``opdocs snapshot``: writing a source, with its measurements, to a JSON file."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sphinxext_opdocs.cli import one_source
 from sphinxext_opdocs.cli.options import add_output_arguments
-from sphinxext_opdocs.model import snapshot_format
+from sphinxext_opdocs.model import Library, snapshot_format
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import write_atomically
 
@@ -28,12 +28,14 @@ def run(options: argparse.Namespace) -> int:
     if not options.only_check:
         write_atomically(path, snapshot_format.to_text(library).encode("utf-8", "replace"))
         print(f"wrote {len(library.operators)} operators to {path}", file=sys.stderr)
-    elif not path.exists() or not snapshot_format.is_up_to_date(
-        snapshot_format.read(path), library
-    ):
+    elif not _is_up_to_date(path, library):
         print(f"{path} is out of date. Run this command again without --check.", file=sys.stderr)
         return 1
     return one_source.report(source)
+
+
+def _is_up_to_date(path: Path, library: Library) -> bool:
+    return path.exists() and snapshot_format.is_up_to_date(snapshot_format.read(path), library)
 
 
 def _refuse_unless_snapshot(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""``opdocs support``."""
+"""``opdocs support``: how many overloads each device runs natively."""
 
 from __future__ import annotations
 
@@ -26,16 +26,19 @@ def run(options: argparse.Namespace) -> int:
     known = device_support.devices_of(library.operators)
     if not known:
         raise OpdocsError(f"{source.name} has no device's rows. Set 'probe' or 'availability'.")
-    for device in set(asked) - set(known):
-        raise OpdocsError(f"{source.name} has no device {device!r}. {choose_from(device, known)}")
+    for device in asked:
+        if device not in known:
+            remedy = choose_from(device, known)
+            raise OpdocsError(f"{source.name} has no device {device!r}. {remedy}")
     shares = [device_support.share_of(library.operators, d, options.tag) for d in asked or known]
     for share in shares:
         print(f"{share.device}: {share.text} ({share.percent:.1f}% native)")
     short = [share.device for share in shares if share.percent < (options.fail_under or 0)]
     if short:
         print(f"under {options.fail_under:g}%: {', '.join(short)}", file=sys.stderr)
-    one_source.report(source)  # a backend's file always names more than one source has
-    return int(bool(short))
+    # Stale rows do not fail the command, since a backend's file often covers several sources.
+    one_source.report(source)
+    return 1 if short else 0
 
 
 def _percent(text: str) -> float:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 
 def show_progress(label: str, names: Iterable[str], count: int) -> Iterator[str]:
+    """Pass *names* through, and count them on stderr. A log gets every hundredth count."""
     is_terminal = sys.stderr.isatty()
     for done, name in enumerate(names, 1):
         if is_terminal or done % 100 == 0 or done == count:

@@ -1,4 +1,11 @@
-"""The records of an operator, which are public, and the formats that describe one."""
+"""The records that describe an operator, and the formats in which they are written.
+
+Every reader produces these records, and everything after it consumes them. The names that this
+module exports are public, because handlers in a ``conf.py`` build and change records.
+
+Start with ``records``. ``schema`` parses a torch schema into them, and ``snapshot_format`` reads
+and writes them as JSON.
+"""
 
 from __future__ import annotations
 

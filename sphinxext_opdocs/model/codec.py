@@ -1,4 +1,8 @@
-"""Records as JSON data, and back. Keys that this release does not know are ignored."""
+"""Records as JSON data, and back, with cattrs.
+
+A field that has its default value is left out, and a key that this release does not know is
+ignored. So a field can be added without a new version of the snapshot format.
+"""
 
 from __future__ import annotations
 
@@ -32,6 +36,7 @@ def encode(record: object) -> dict[str, Any]:
 
 
 def decode(data: object, record: type[R]) -> R:
+    """The *record* that *data* stands for. A fault is an error that gives its path in the data."""
     try:
         return _converter.structure(data, record)
     except (cattrs.BaseValidationError, ValueError) as error:
@@ -41,11 +46,15 @@ def decode(data: object, record: type[R]) -> R:
 
 
 def _describe(error: BaseException, expected: object) -> str:
+    """The words for one fault. cattrs adds where it is."""
     return "a key is missing" if isinstance(error, KeyError) else str(error)
 
 
 def _checked(value: Any, expected: type) -> Any:
-    """Left to itself, cattrs would make a string of 3, and a list of letters of a string."""
+    """*value*, if it is exactly of the *expected* type.
+
+    Left to itself, cattrs would turn 3 into a string, and a string into a list of letters.
+    """
     if type(value) is not expected:
         raise ValueError(f"{json.dumps(value)[:60]} is no {expected.__name__}")
     return value
@@ -85,6 +94,7 @@ def _write_results(results: tuple[ResultDtype, ...]) -> list[object]:
 
 
 def _read_rows(data: Any, _: object) -> tuple[Availability, ...]:
+    """In a file the rows are a mapping by device, and in a record each row names its device."""
     rows = []
     for device, fields in _checked(data, dict).items():
         named = {**_checked(fields, dict), "device": device.lower()}
@@ -110,6 +120,7 @@ _ROW_OVERRIDES = {
 
 
 def _overrides(record: type) -> dict[str, Any]:
+    """How the fields of *record* differ in a file from what cattrs would write by itself."""
     return {
         **dict.fromkeys(("location", "problems", "faults", "conventions"), override(omit=True)),
         **dict.fromkeys(_ALWAYS_STORED.get(record, ()), override(omit_if_default=False)),
@@ -126,6 +137,7 @@ def _record_reader(record: Any) -> Callable[[Any, Any], Any]:
 
 
 def _record_writer(record: Any) -> Callable[[Any], dict[str, Any]]:
+    """A function that writes a *record* with its keys in the order of its fields."""
     write = make_dict_unstructure_fn(
         record, _converter, _cattrs_omit_if_default=True, **_overrides(record)
     )

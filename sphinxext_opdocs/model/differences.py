@@ -9,6 +9,7 @@ from sphinxext_opdocs.model.records import Argument, Overload
 
 
 def overload_changes(old: Overload, new: Overload) -> list[str]:
+    """A phrase for each difference, such as "k: default 1 → 2" or "cpu gains float16"."""
     changes: list[str] = []
     if not old.signature_unknown and not new.signature_unknown:
         changes += _argument_changes(old.arguments, new.arguments)
@@ -26,35 +27,44 @@ def _results(overload: Overload) -> str:
 
 
 def _access(argument: Argument) -> str:
-    return "mutated" if argument.mutated else "viewed" if argument.aliased else "only read"
+    if argument.mutated:
+        return "mutated"
+    return "viewed" if argument.aliased else "only read"
 
 
 def _argument_changes(old: tuple[Argument, ...], new: tuple[Argument, ...]) -> Iterator[str]:
-    before, after = ({argument.name: argument for argument in side} for side in (old, new))
+    before = {argument.name: argument for argument in old}
+    after = {argument.name: argument for argument in new}
     yield from (f"{name} removed" for name in before if name not in after)
     for name, argument in after.items():
-        was = before.get(name)
-        if was is None:
+        if name in before:
+            yield from (f"{name}: {change}" for change in _changes_of_one(before[name], argument))
+        else:
             need = "required" if argument.required else "optional"
             detail = need if argument.default is None else f"default {argument.default}"
             yield f"{name} added ({argument.type}, {detail})"
-            continue
-        if was.type != argument.type:
-            yield f"{name}: type {was.type} → {argument.type}"
-        if was.default != argument.default:
-            yield f"{name}: default {was.default or 'absent'} → {argument.default or 'absent'}"
-        elif was.required != argument.required:
-            yield f"{name}: now {'required' if argument.required else 'optional'}"
-        if _access(was) != _access(argument):
-            yield f"{name}: {_access(was)} → {_access(argument)}"
-        if was.keyword_only != argument.keyword_only:
-            yield f"{name}: {'now' if argument.keyword_only else 'no longer'} keyword-only"
-    positional = {a.name for a in old if not a.keyword_only} & {
-        a.name for a in new if not a.keyword_only
-    }
-    order = [name for name in after if name in positional]
-    if order != [name for name in before if name in positional]:
+
+    positional_in_both = _positional_names(old) & _positional_names(new)
+    order = [name for name in after if name in positional_in_both]
+    if order != [name for name in before if name in positional_in_both]:
         yield f"arguments reordered to {', '.join(order)}"
+
+
+def _changes_of_one(was: Argument, now: Argument) -> Iterator[str]:
+    if was.type != now.type:
+        yield f"type {was.type} → {now.type}"
+    if was.default != now.default:
+        yield f"default {was.default or 'absent'} → {now.default or 'absent'}"
+    elif was.required != now.required:
+        yield "now required" if now.required else "now optional"
+    if _access(was) != _access(now):
+        yield f"{_access(was)} → {_access(now)}"
+    if was.keyword_only != now.keyword_only:
+        yield "now keyword-only" if now.keyword_only else "no longer keyword-only"
+
+
+def _positional_names(arguments: tuple[Argument, ...]) -> set[str]:
+    return {argument.name for argument in arguments if not argument.keyword_only}
 
 
 def _constraint_changes(old: Overload, new: Overload) -> Iterator[str]:
@@ -67,7 +77,10 @@ def _constraint_changes(old: Overload, new: Overload) -> Iterator[str]:
 
 
 def _dtype_changes(old: Overload, new: Overload) -> Iterator[str]:
-    """Only between yes and no: to or from unknown is a change in what was measured."""
+    """The changes of status, and the dtypes that turn from yes to no or back.
+
+    A dtype that turns unknown is left out, since only what was measured has changed.
+    """
     before = {row.device: row for row in old.availability}
     for row in new.availability:
         was = before.get(row.device, row)
@@ -75,10 +88,8 @@ def _dtype_changes(old: Overload, new: Overload) -> Iterator[str]:
             yield f"{row.device}: {was.status} → {row.status}"
         elif was.status and not row.status and was.evidence == row.evidence == "stated":
             yield f"{row.device}: {was.status} → no longer listed"
-        gained, lost = (
-            set(row.supported) & {*was.unsupported, *was.suspect},
-            {*row.unsupported, *row.suspect} & set(was.supported),
-        )
+        gained = set(row.supported) & {*was.unsupported, *was.suspect}
+        lost = set(was.supported) & {*row.unsupported, *row.suspect}
         for verb, names in ("gains", gained), ("loses", lost):
             if names:
                 yield f"{row.device} {verb} {', '.join(dtypes.ordered(names))}"

@@ -15,6 +15,7 @@ FLOAT8 = ("float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz")
 COMMON = ("bool", *INTEGERS, *FLOATS, *COMPLEX)
 RARE = (*WIDE_UNSIGNED, *FLOAT8, "complex32")
 MEASURED = (*COMMON, *RARE)
+#: Sources may name these, and no call is made with them.
 _UNMEASURED = (
     *("int2", "int4", "uint2", "uint4", "float4_e2m1fn", "float8_e8m0fnu", "string"),
     *("float6e2m3", "float6e3m2"),
@@ -32,11 +33,12 @@ _GROUPS = {
 
 
 def ordered(names: Iterable[str]) -> tuple[str, ...]:
+    """*names* without repeats, in the order of the columns. Unknown ones come last."""
     return tuple(sorted(set(names), key=lambda name: (_RANK.get(name, len(_RANK)), name)))
 
 
 def in_brief(names: Iterable[str]) -> str:
-    """The names in a few words, with each complete family as one word."""
+    """The names in a few words, with a complete family as one word, such as "floats"."""
     words = list(ordered(names))
     for word, members in {"all common": COMMON, **_GROUPS}.items():
         if set(members) <= set(words):
@@ -46,11 +48,12 @@ def in_brief(names: Iterable[str]) -> str:
 
 
 def common_in_brief(names: Iterable[str]) -> str:
-    """The rare ones are named only if there are no others."""
+    """Like ``in_brief``, but rare dtypes are named only if there are no others."""
     given = set(names)
     return in_brief(given.intersection(COMMON) or given)
 
 
+#: How C++, ONNX and people's tables spell each dtype.
 _SPELLINGS = {
     **{name: name for name in (*MEASURED, *_UNMEASURED)},
     **{f"{short}{bits}": f"float{bits}" for short in ("f", "fp") for bits in (16, 32, 64)},

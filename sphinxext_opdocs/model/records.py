@@ -47,7 +47,12 @@ class Problem:
 
 @dataclass(frozen=True)
 class Argument:
-    """An argument or a result. ``default`` is the source's text."""
+    """An argument or a result of an overload.
+
+    ``type`` and ``default`` are the source's own text, the type without alias annotations. An
+    argument is ``mutated`` if the operator writes to it, and ``aliased`` if it may share memory
+    with a result.
+    """
 
     name: str
     type: str
@@ -73,11 +78,14 @@ class Argument:
 
     @property
     def is_out(self) -> bool:
+        """Whether it is the ``out=`` argument, or one of several."""
         return self.keyword_only and self.mutated
 
 
 @dataclass(frozen=True)
 class ArgumentText:
+    """What prose says about one argument, and the type that it gives, if any."""
+
     name: str
     text: str
     type: str = ""
@@ -104,7 +112,7 @@ class Prose:
 
 @dataclass(frozen=True)
 class Wrapper:
-    """A Python callable that stands for an operator."""
+    """A Python callable that stands for an operator, such as ``torch.add`` for ``aten::add``."""
 
     name: str
     #: None when the callable hides its signature.
@@ -114,7 +122,7 @@ class Wrapper:
 
 @dataclass(frozen=True)
 class Amendment:
-    """Cells of a row that rest on other evidence than the rest of it."""
+    """Cells of a row that came from elsewhere than the rest of it, such as from an overlay."""
 
     evidence: Evidence
     origin: str
@@ -123,31 +131,40 @@ class Amendment:
 
 @dataclass(frozen=True)
 class Availability:
-    """One overload's dtypes on one device. A dtype in no list is unknown."""
+    """A row: the dtypes that one overload takes on one device.
+
+    The row is about the dtype of the overload's main tensor, which is called T. A dtype that is in
+    none of ``supported``, ``unsupported`` and ``suspect`` is unknown.
+    """
 
     device: str
     evidence: Evidence
     supported: tuple[str, ...] = ()
     unsupported: tuple[str, ...] = ()
+    #: For readers: the machine that measured the row, or the file that declares or states it.
     origin: str = ""
     note: str = ""
+    #: Whether the overload has no kernel for dense tensors on this device.
     no_kernel: bool = False
+    #: The call that was measured, such as ``add(self=T[4, 4], other=T[4, 4])``.
     call: str = ""
+    #: The arguments whose dtype is T.
     varied: tuple[str, ...] = ()
-    #: (dtype, why it is not a yes)
+    #: Pairs of a dtype and the reason why it is not supported.
     errors: tuple[tuple[str, str], ...] = ()
     amendments: tuple[Amendment, ...] = ()
     #: What was measured, such as ``torch 2.13.0``. ``origin`` names the machine as well.
     software: str = ""
     #: Such as ``sparse``, for a row that is not about dense tensors.
     layout: str = ""
+    #: The dtypes that run, and give other numbers than the reference.
     suspect: tuple[str, ...] = ()
     #: Each tensor that does not follow T, with the dtypes that it takes.
     arguments: tuple[tuple[str, tuple[str, ...]], ...] = ()
     #: One for each returned tensor, or for each written argument when nothing is returned.
     results: tuple[ResultDtype, ...] = ()
     status: Status = ""
-    #: What its decomposition calls that the device has no kernel for.
+    #: The operators in its decomposition that the device has no kernel for.
     needs: tuple[str, ...] = ()
     #: What the device asks of the arguments besides their dtypes, in its maker's words.
     constraints: str = ""
@@ -155,11 +172,12 @@ class Availability:
     advice: str = ""
     #: Python that makes one call, with what the call gave as comments.
     example: str = ""
-    #: Optional tensors that take T too, although ``call`` goes without them.
+    #: The optional tensors that ``call`` leaves out, and whose dtype is T when they are given.
     followers: tuple[str, ...] = ()
 
     @property
     def answered(self) -> tuple[str, ...]:
+        """The dtypes that are not unknown."""
         return (*self.supported, *self.unsupported, *self.suspect)
 
     def answer(self, dtype: str) -> Mark:
@@ -172,6 +190,8 @@ class Availability:
 
 @dataclass(frozen=True)
 class TypeConstraint:
+    """A type variable, such as ONNX's ``T``, and the types that it may stand for."""
+
     name: str
     types: tuple[str, ...]
     description: str = ""
@@ -179,32 +199,39 @@ class TypeConstraint:
 
 @dataclass(frozen=True)
 class Overload:
+    """One signature of an operator. The default overload has an empty name."""
+
     name: str
     signature: str = ""
     arguments: tuple[Argument, ...] = ()
     returns: tuple[Argument, ...] = ()
     #: The source names the overload without saying what it takes.
     signature_unknown: bool = False
+    #: Such as ``function`` and ``method``.
     variants: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    #: The dispatch keys that have a kernel.
     backends: tuple[str, ...] = ()
     python_module: str = ""
+    #: The ``#if`` condition under which it is built, if it is not always.
     condition: str = ""
     since: str = ""
     deprecated: bool = False
     #: An earlier version that a later overload replaces.
     superseded: bool = False
+    #: How it differs from the version before it.
     changes: tuple[str, ...] = ()
     constraints: tuple[TypeConstraint, ...] = ()
     #: Graphviz source of a body that is defined by other operators.
     graph: str = ""
     autograd: Answer = "unknown"
+    #: The arguments that a gradient reaches.
     differentiable: tuple[str, ...] = ()
     #: What autograd was measured with, when that is not the source itself.
     autograd_origin: str = ""
     availability: tuple[Availability, ...] = ()
     location: Location | None = field(default=None, compare=False)
-    #: That of a version which is not the current one.
+    #: Only an earlier version has prose of its own.
     prose: Prose | None = None
 
     @property
@@ -223,6 +250,8 @@ class Link:
 
 @dataclass(frozen=True)
 class Example:
+    """One of the source's own examples, such as a test case of ONNX."""
+
     title: str
     #: Python.
     code: str
@@ -250,6 +279,8 @@ class Conventions:
 
 @dataclass(frozen=True)
 class Operator:
+    """A name, and the overloads that share it."""
+
     name: str
     overloads: tuple[Overload, ...]
     prose: Prose | None = None
@@ -269,29 +300,32 @@ class Operator:
 
     @property
     def proses(self) -> list[Prose]:
+        """The operator's own prose, then that of its wrappers."""
         return list(filter(None, [self.prose, *(wrapper.prose for wrapper in self.wrappers)]))
 
     @property
     def current_overloads(self) -> tuple[Overload, ...]:
+        """The overloads that no later version has replaced."""
         return tuple(overload for overload in self.overloads if not overload.superseded)
 
     def narrowed(self, names: frozenset[str] | None) -> Operator:
-        """With only the named overloads, which are then current. None keeps them all."""
+        """The operator with only the named overloads, which are then current. None keeps them all.
+
+        When only earlier versions are named, the first of them gives its prose, and the examples of
+        the current version are left out.
+        """
         if names is None:
             return self
         overloads = tuple(replace(o, superseded=False) for o in self.overloads if o.name in names)
-        if (
-            not overloads
-            or not overloads[0].prose
-            or any(o.name in names for o in self.current_overloads)
-        ):
+        has_current_version = any(overload.name in names for overload in self.current_overloads)
+        if has_current_version or not overloads or not overloads[0].prose:
             return replace(self, overloads=overloads)
-        is_overridden = self.prose and self.prose.written_for_docs
-        prose = self.prose if is_overridden else overloads[0].prose
+        has_description_file = self.prose and self.prose.written_for_docs
+        prose = self.prose if has_description_file else overloads[0].prose
         return replace(self, overloads=overloads, prose=prose, examples=())
 
     def functional_sibling(self, overload: Overload) -> Overload | None:
-        """The overload that returns what an ``out=`` overload writes."""
+        """The overload that returns what the ``out=`` *overload* writes, if there is one."""
         inputs = [(a.name, a.type) for a in overload.arguments if not a.is_out]
         if len(inputs) == len(overload.arguments):
             return None
@@ -315,4 +349,5 @@ class Library:
 
 
 def dotted(operator: str, overload: str) -> str:
+    """``add.out`` for the overload ``out``, and ``add`` for the default overload."""
     return f"{operator}.{overload}" if overload else operator

@@ -19,12 +19,16 @@ from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import check_depth
 from sphinxext_opdocs.support.location import Location
 
-_HEAD = re.compile(r"\s*(?:([\w.]+)\s*::\s*)?([^\W\d]\w*)(?:\.(\w+))?\s*(?=\()")
+_HEAD = re.compile(
+    r"\s*(?:(?P<namespace>[\w.]+)\s*::\s*)?(?P<name>[^\W\d]\w*)(?:\.(?P<overload>\w+))?\s*(?=\()"
+)
+#: A whole string, or a sign that nests or separates. ``->`` and ``<<`` are not brackets.
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|->|<<|[()\[\]{}<>,="']""", re.DOTALL)
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _NAME_AT_END = re.compile(r"(?<=[\s!?*&)\]>])[^\W\d]\w*$")
 _TYPE = re.compile(r"[^\W\d]|\(")
-# A parenthesis after a type is an alias annotation, unless that type takes type arguments.
+# An alias annotation, as in `Tensor(a)`, `Tensor(a!)`, `Tensor(a -> *)` or `Tensor!`. After a type
+# such as `Future`, a parenthesis holds type arguments instead.
 _ALIAS = re.compile(
     r"(?<=[\w\])?])(?<!Future)(?<!RRef)(?<!Await)(?<!Union)(?<!Tuple)(?<!Optional) ?"
     r"\([\w*|]*\s*!?\s*(?:->\s*[\w*|]+\s*)?\)|\s*!"
@@ -40,7 +44,10 @@ class SchemaError(OpdocsError):
 
 @dataclass(frozen=True)
 class Parameter:
-    """``type`` keeps its alias annotations. A result may have no name."""
+    """An argument or a result as a schema spells it.
+
+    Unlike an ``Argument``, its ``type`` keeps the alias annotations. A result may have no name.
+    """
 
     type: str
     name: str = ""
@@ -67,12 +74,15 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Schema:
+    """A parsed schema. Its ``str`` is the schema again, with normal spacing."""
+
     namespace: str
     name: str
     overload: str
     parameters: tuple[Parameter, ...]
     #: None when the schema has no arrow.
     results: tuple[Parameter, ...] | None
+    #: Whether the results stand in parentheses, which printing has to repeat.
     parenthesised: bool = False
 
     def __str__(self) -> str:
@@ -83,9 +93,10 @@ class Schema:
     def signature(self) -> str:
         """The schema without its namespace."""
         parts = [str(parameter) for parameter in self.parameters]
-        star = next((i for i, p in enumerate(self.parameters) if p.keyword_only), None)
-        if star is not None:
-            parts.insert(star, "*")
+        for position, parameter in enumerate(self.parameters):
+            if parameter.keyword_only:
+                parts.insert(position, "*")
+                break
         call = f"{dotted(self.name, self.overload)}({', '.join(parts)})"
         if self.results is None:
             return call
@@ -103,6 +114,7 @@ class Schema:
 
 
 def parse_schema(text: str) -> Schema:
+    """Parse a schema such as ``add(Tensor self, Tensor other) -> Tensor``."""
     # The dispatcher prints `Tensor!` with an alias set of its own making.
     text = re.sub(r"\(\$\d+! -> \)", "!", text)
     head = _HEAD.match(text)
@@ -110,8 +122,8 @@ def parse_schema(text: str) -> Schema:
         raise SchemaError("expected 'name(arguments) -> results'")
     inside, rest = _split_group(text[head.end() :])
     results, parenthesised = _parse_results(rest.strip())
-    return Schema(head[1] or "", head[2], head[3] or "", _parse_parameters(inside), results,
-                  parenthesised)  # fmt: skip
+    namespace, name, overload = head.groups(default="")
+    return Schema(namespace, name, overload, _parse_parameters(inside), results, parenthesised)
 
 
 def signature_of(operator: str, overload: Overload) -> str:
@@ -155,9 +167,11 @@ def _split_group(text: str) -> tuple[str, str]:
 
 
 def _parse_parameters(text: str) -> tuple[Parameter, ...]:
+    if not text.strip():
+        return ()
     parameters: list[Parameter] = []
     keyword_only = False
-    for part in split_outside_brackets(text) if text.strip() else ():
+    for part in split_outside_brackets(text):
         if part == "*":
             keyword_only = True
             continue
@@ -172,6 +186,7 @@ def _parse_parameters(text: str) -> tuple[Parameter, ...]:
 
 
 def _parse_results(text: str) -> tuple[tuple[Parameter, ...] | None, bool]:
+    """The results in the *text* behind the arguments, and whether they are in parentheses."""
     if not text:
         return None, False
     if not text.startswith("->"):
@@ -180,11 +195,14 @@ def _parse_results(text: str) -> tuple[tuple[Parameter, ...] | None, bool]:
     parenthesised = text.startswith("(") and not _split_group(text)[1]
     if parenthesised:
         text = text[1:-1].strip()
-    parts = split_outside_brackets(text) if text or not parenthesised else []
+        if not text:
+            return (), True
+    parts = split_outside_brackets(text)
     return tuple(Parameter(*_split_declaration(part)) for part in parts), parenthesised
 
 
 def _split_declaration(text: str) -> tuple[str, str]:
+    """The type and the name in ``Tensor(a!) out``. The name is empty if there is none."""
     text = " ".join(text.split())
     if text != "..." and not _TYPE.match(text):
         raise SchemaError(f"expected a type, found {text[:40]!r}", text[:40])

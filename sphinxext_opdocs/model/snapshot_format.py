@@ -45,7 +45,11 @@ def to_text(library: Library) -> str:
 
 
 def is_up_to_date(stored: Library, current: Library) -> bool:
-    """Neither another processor nor keys that the file's release lacked make a difference."""
+    """Whether a *stored* snapshot says the same as one that would be made now.
+
+    It makes no difference on which processor a row was measured, or that the file's release did not
+    have some key yet.
+    """
     rows = [row for op in stored.operators for o in op.overloads for row in o.availability]
     has_details = any(row.results or row.arguments for row in rows)
     essence = _without_machine if has_details else _answers_only
@@ -63,7 +67,7 @@ def _without_machine(row: Availability) -> Availability:
 
 
 def _answers_only(row: Availability) -> Availability:
-    """An earlier release made other calls, and kept less of them."""
+    """The row without its call and details, for a snapshot that predates those."""
     if not row.software:
         return row
     return replace(
@@ -72,6 +76,8 @@ def _answers_only(row: Availability) -> Availability:
 
 
 def _with_rows(library: Library, row: Callable[[Availability], Availability]) -> Library:
+    """*library* with the function *row* applied to each of its rows."""
+
     def overload(found: Overload) -> Overload:
         return replace(found, availability=tuple(map(row, found.availability)))
 
@@ -82,7 +88,7 @@ def _with_rows(library: Library, row: Callable[[Availability], Availability]) ->
 
 
 def _layout(value: Any, indent: str) -> str:
-    """One line for each argument, each list of words and each error."""
+    """*value* as JSON that diffs well, with a line for each argument, list of words and error."""
     if _fits_one_line(value):
         return json.dumps(value, ensure_ascii=False)
     inner = indent + " "
@@ -98,14 +104,17 @@ def _fits_one_line(value: object) -> bool:
         return True
     if isinstance(value, dict):
         is_dtype_map = all(item in dtypes.MEASURED for item in value.values())
-        return is_dtype_map or (
-            "name" in value and not any(isinstance(item, nested) for item in value.values())
-        )
+        is_flat = not any(isinstance(item, nested) for item in value.values())
+        return is_dtype_map or (is_flat and "name" in value)
     return not any(isinstance(item, nested) for item in value)
 
 
 def read(path: Path) -> Library:
-    """An operator that cannot be read is a problem; a fault in the rest is an error."""
+    """The library in a snapshot file.
+
+    An operator that cannot be read becomes a problem, and the rest loads. A fault elsewhere in the
+    file is an error.
+    """
     text = read_text(path)
     data = _parse(text, str(path))
     operators: dict[str, Operator] = {}
@@ -132,15 +141,16 @@ def read(path: Path) -> Library:
 
 
 def read_whole(path: Path) -> Library:
-    """For uses in which a lost operator would give a wrong answer."""
+    """Like ``read``, but any problem is an error, for uses that a lost operator would mislead."""
     library = read(path)
-    for problem in library.problems:
+    if library.problems:
+        problem = library.problems[0]
         raise OpdocsError(f"{problem.message}. {_REMAKE}", problem.location)
     return library
 
 
 def is_snapshot(path: Path) -> bool:
-    """One of a later format is an error, which says to upgrade."""
+    """Whether the file may be overwritten as a snapshot. A later format is an error."""
     try:
         data = json.loads(read_text(path, errors="replace"))
     except (ValueError, RecursionError):
@@ -149,12 +159,14 @@ def is_snapshot(path: Path) -> bool:
         return False
     operators = data.get("operators")
     if data["format"] > FORMAT and operators is not None:
-        read(path)
+        read(path)  # This raises the error that says to upgrade.
     is_list = isinstance(operators, list) and isinstance(data.get("namespace"), str)
     return is_list and all(isinstance(op, dict) and "overloads" in op for op in data["operators"])
 
 
 def _parse(text: str, file: str) -> dict[str, Any]:
+    """The file's JSON data, after checking its limits and its format's version."""
+    # The depth is checked first, because `json` would end in a RecursionError.
     brackets = re.sub(r"[^\[\]{}]+", "", _STRING.sub("", text))
     depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
     check_depth(max(depths, default=0), Location(file))
@@ -194,6 +206,7 @@ def _operator_lines(text: str) -> Iterator[int]:
 
 
 def _completed(operator: Operator, location: Location) -> Operator:
+    """A checked *operator*, with what a snapshot does not store: its locations and signatures."""
     if not operator.name or not operator.overloads:
         raise OpdocsError("an operator needs a name and an overload", code="incomplete-entry")
     if len({overload.name for overload in operator.overloads}) < len(operator.overloads):

@@ -1,4 +1,4 @@
-"""For overloads whose types are variables with constraints, as ONNX's are."""
+"""The dtypes of overloads whose types are variables with constraints, as in ONNX."""
 
 from __future__ import annotations
 
@@ -14,18 +14,22 @@ _SELECTING_NAMES = ("indices", "depth")
 
 
 def element_types(types: Iterable[str]) -> set[str]:
-    """Those of tensors, also inside sequences and optionals."""
+    """The dtypes in ONNX types such as ``tensor(float)`` and ``seq(tensor(int8))``."""
     elements = (name for text in types for name in re.findall(r"tensor\((\w+)\)", text))
     return {_RENAMED.get(name) or dtypes.from_spelling(name) or name for name in elements}
 
 
 def allowed_by_type(overload: Overload) -> dict[str, set[str]]:
-    """The dtypes of each input's and output's type, with the data's type first.
-
-    A condition, a shape or an index is not the data.
-    """
-    allowed = {c.name: element_types(c.types) for c in overload.constraints}
-    values = [a for a in (*overload.arguments, *overload.returns) if not a.attribute]
-    typed = [(value, allowed.get(value.type) or element_types([value.type])) for value in values]
-    typed.sort(key=lambda pair: pair[1] <= _SELECTORS or pair[0].name in _SELECTING_NAMES)
-    return {value.type: names for value, names in typed if names}
+    """The dtypes that the type of each input and output allows, with the main data's type first."""
+    of_variable = {c.name: element_types(c.types) for c in overload.constraints}
+    data, selectors = [], []
+    for value in (*overload.arguments, *overload.returns):
+        allowed = of_variable.get(value.type) or element_types([value.type])
+        if value.attribute or not allowed:
+            continue
+        # A condition, a shape or an index is not the data.
+        if allowed <= _SELECTORS or value.name in _SELECTING_NAMES:
+            selectors.append((value.type, allowed))
+        else:
+            data.append((value.type, allowed))
+    return dict([*data, *selectors])

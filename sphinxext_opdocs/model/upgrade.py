@@ -1,6 +1,6 @@
-"""Filling in the fields that release 0.1.0 held only in words.
+"""Migrating the operators of early snapshots, which held some facts only in words.
 
-Its snapshots, and handlers written for it, still give such records. No other code reads the words.
+Those facts have fields now, and no other code reads the words.
 """
 
 from __future__ import annotations

@@ -11,7 +11,11 @@ from sphinxext_opdocs.plan.placement import Placement
 
 @dataclass(frozen=True)
 class Coverage:
-    """One source's operator names. An absent one is on no page, whatever prose it has."""
+    """The names of one source's operators, by how well they are documented.
+
+    ``documented`` ones are on a page and have prose, and ``generated_only`` ones are on a page
+    without. An ``absent`` one is on no page, whatever prose it has.
+    """
 
     name: str
     documented: list[str]
@@ -26,6 +30,7 @@ class Coverage:
 
 
 def coverage_of(addresses: Iterable[Address], placement: Placement) -> list[Coverage]:
+    """One record for each source that has some of *addresses*."""
     groups = by_source(addresses)
     return [_of_source(name, group, placement) for name, group in groups.items()]
 

@@ -31,17 +31,21 @@ class Subject:
     folder: str = ""
 
     def proses(self) -> Iterator[Prose]:
-        """The most authoritative first."""
-        yield from filter(None, [self.body])
+        """Every text about the entry. One that was written on the page comes first, and wins."""
+        if self.body:
+            yield self.body
         for operator in self.operators:
             yield from operator.proses
 
     def is_abridged(self, prose: Prose) -> bool:
+        """Whether the entry shows only the first paragraph of *prose*."""
         return self.detail == "summary" and not prose.written_for_docs
 
 
 @dataclass(frozen=True)
 class EntryContent:
+    """An entry on a generated page, under a summary, or for an ``autoop``."""
+
     subject: Subject
     template: str
     has_anchor: bool
@@ -57,6 +61,8 @@ class TableContent:
 
 @dataclass(frozen=True)
 class SummaryContent:
+    """An ``opsummary``: its table, the entries below it, and the pages of its toctree."""
+
     rows: tuple[Subject, ...]
     #: The operators that have no entry to link to.
     unlinked: tuple[Address, ...]
@@ -73,17 +79,23 @@ class MatrixItem:
 
 @dataclass(frozen=True)
 class MatrixContent:
+    """An ``opmatrix`` or an ``opsupport``."""
+
     items: tuple[MatrixItem, ...]
     request: MatrixRequest
 
 
 @dataclass(frozen=True)
 class CoverageContent:
+    """An ``opcoverage``."""
+
     sources: tuple[Coverage, ...]
 
 
 @dataclass(frozen=True)
 class ChangesContent:
+    """An ``opchanges``. ``old`` and ``new`` are the names of its sources."""
+
     old: str
     new: str
     changes: Changes
@@ -114,7 +126,11 @@ def shown_operators(placement: Placement) -> Iterator[Address]:
 def contents_of(
     placement: Placement, operators: Mapping[Address, Operator], *, is_complete: bool = True
 ) -> dict[Slot, Content]:
-    """*operators* are the shown ones, with their dtypes."""
+    """The content of every directive, and of every generated page.
+
+    *operators* are those of ``shown_operators``, with their dtypes. *is_complete* is false when the
+    gate runs alone, and so nothing was measured.
+    """
     return dict(_Contents(placement, operators, is_complete).by_slot())
 
 
@@ -162,7 +178,7 @@ class _Contents:
         )
 
     def _row(self, chosen: Chosen) -> Subject:
-        """A row says what the entry that it links to says."""
+        """A row of a summary. Where a page describes the operator, the row quotes that page."""
         address = next(iter(chosen))
         on_pages = self.placement.prose.get(address, ())
         bodies = (prose for prose in on_pages if prose.summary and is_prose(prose, address.name))
@@ -171,15 +187,12 @@ class _Contents:
     def _matrix(self, chosen: Chosen, request: MatrixRequest) -> MatrixContent:
         items = []
         for address, names in chosen.items():
-            home = self.placement.entry_places.get(address)
-            target = (home.docname, home.anchor) if home else None
+            place = self.placement.entry_places.get(address)
+            target = (place.docname, place.anchor) if place else None
             items.append(MatrixItem(self.operators[address].narrowed(names), target))
-        rows = (row for item in items for o in item.operator.overloads for row in o.availability)
-        known = {row.device for row in rows}
-        # A gate that measures nothing has not heard of every device.
-        for device in sorted(set(request.devices) - known) if self.is_complete else ():
-            message = f"no listed operator has a row for the device {device!r}."
-            raise OpdocsError(f"{message} {choose_from(device, known)}", request.location)
+        # Without measuring, a device may have no row yet and still be spelled right.
+        if self.is_complete:
+            _refuse_unknown_devices(request, items)
         return MatrixContent(tuple(items), request)
 
     def _changes(self, request: ChangesRequest) -> ChangesContent:
@@ -191,3 +204,14 @@ class _Contents:
             address.name for address in self.placement.entry_places if address.source == request.new
         )
         return ChangesContent(request.old, request.new, changes, tuple(linked))
+
+
+def _refuse_unknown_devices(request: MatrixRequest, items: list[MatrixItem]) -> None:
+    known: set[str] = set()
+    for item in items:
+        for overload in item.operator.overloads:
+            known.update(row.device for row in overload.availability)
+    if unknown := set(request.devices) - known:
+        device = min(unknown)
+        message = f"no listed operator has a row for the device {device!r}."
+        raise OpdocsError(f"{message} {choose_from(device, known)}", request.location)

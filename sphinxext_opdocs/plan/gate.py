@@ -1,4 +1,4 @@
-"""Running the checks over the whole project."""
+"""The gate: running every check over the whole project, and comparing with the baseline."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ from sphinxext_opdocs.plan.stale_names import StaleNames
 
 @dataclass(frozen=True)
 class GateResult:
+    """What ``opdocs check`` and ``opdocs baseline`` need to know of a project."""
+
     #: The file with the settings.
     conf: Path
     verdict: baseline.Verdict
@@ -29,13 +31,14 @@ class GateResult:
     silent: frozenset[str] = frozenset()
 
     def shown(self, findings: Iterable[Finding]) -> list[Finding]:
+        """*findings* without those that the project suppresses."""
         return [finding for finding in findings if finding.subtype not in self.silent]
 
 
 def verdict_without_pages(
     catalog: Catalog, known_gaps: Sequence[baseline.Line]
 ) -> baseline.Verdict:
-    """As if one page listed every operator, which an export does."""
+    """The verdict for a project without Sphinx. Every operator counts as being on a page."""
     nowhere = Location("")
     everything = Query(tuple(Mention(f"{name}::*", nowhere) for name in catalog.sources))
     page = PageRecord([SummaryRequest(nowhere, everything, None, "", summary_only=False)])
@@ -49,11 +52,15 @@ def verdict(
     references: Iterable[Mention],
     known_gaps: Sequence[baseline.Line],
 ) -> baseline.Verdict:
-    """*references* are all uses of the ``op`` role, also those inside entries."""
+    """Every finding of the project, sorted into new ones and those in the baseline.
+
+    *references* are all uses of the ``op`` role, also those inside entries.
+    """
     sources = placement.catalog.sources.values()
     misses = [*placement.misses, *_dangling(references, links)]
-    findings = list(StaleNames(placement, {line.address for line in known_gaps}).findings(misses))
-    # Several sources may share a file, each row of which is about one of them.
+    in_baseline = {line.address for line in known_gaps}
+    findings = list(StaleNames(placement, in_baseline).findings(misses))
+    # Several sources may share an availability file. A row is stale only if none of them uses it.
     used_rows = {row for source in sources for row in source.rows}
     for source in sources:
         findings += (found for found in source.findings if found.location not in used_rows)
@@ -64,6 +71,7 @@ def verdict(
 
 
 def _dangling(references: Iterable[Mention], links: Links) -> Iterator[Miss]:
+    """The references that match no operator, here or in another project's inventory."""
     for mention in references:
         lookup = links.catalog.look_up_one(mention.text)
         if not lookup.found and not links.external(mention.text):
@@ -71,6 +79,7 @@ def _dangling(references: Iterable[Mention], links: Links) -> Iterator[Miss]:
 
 
 def _of_operator(placement: Placement, source: Source, address: Address) -> Iterator[Finding]:
+    """The findings about one operator, if its source's ``check`` setting gates it."""
     listed_at = placement.listed.get(address)
     if source.check == "none" or (source.check == "listed" and not listed_at):
         return

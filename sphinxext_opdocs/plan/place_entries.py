@@ -33,12 +33,18 @@ from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 def place(
     catalog: Catalog, records: Records, written: Container[str], site: Site = ANY_SITE
 ) -> Placement:
-    """*written* has the names of the pages that people wrote."""
+    """Decide what each directive lists, and where each operator's entry goes.
+
+    *written* has the names of the pages that people wrote. *site* says which ``only`` and
+    ``ifconfig`` conditions hold in this build.
+    """
     built = {docname: record.as_built(site) for docname, record in records.items()}
     return _Placer(catalog, built, written).placement(site)
 
 
 class _Placer:
+    """Gathers a ``Placement``, one kind of directive after another."""
+
     def __init__(self, catalog: Catalog, records: Records, written: Container[str]) -> None:
         self._catalog = catalog
         self._records = records
@@ -50,8 +56,8 @@ class _Placer:
         self._pages: dict[str, Rendering] = {}
 
     def placement(self, site: Site) -> Placement:
-        # Whichever comes first is an operator's home.
-        autoops = dict(self._place_autoops())
+        # Links lead to the first entry that an operator gets, so the order of these steps matters.
+        autoops = self._place_autoops()
         python_operators = self._place_python_entries()
         autoops = {slot: self._with_twin(slot, entry) for slot, entry in autoops.items()}
         autoops |= self._place_stand_ins()
@@ -87,13 +93,15 @@ class _Placer:
         )
 
     def _documented(self, site: Site) -> Iterator[Address]:
+        """The operators that have prose, on a page or of their own."""
         for source in self._catalog.sources.values():
             for address in source.addresses:
                 proses = (*self._prose.get(address, ()), *source.operators[address.name].proses)
                 if any(is_prose(prose, address.name, site) for prose in proses):
                     yield address
 
-    def _place_autoops(self) -> Iterator[tuple[Slot, Rendering]]:
+    def _place_autoops(self) -> dict[Slot, Rendering]:
+        placed = {}
         for slot, request in requests_of(self._records, AutoopRequest):
             lookup = self._catalog.look_up_one(request.name)
             if not lookup.found:
@@ -101,56 +109,68 @@ class _Placer:
                 self._misses.append(Miss(mention, lookup, request.body))
                 continue
             [address] = lookup.found
-            has_anchor = address not in self._entry_places
-            self._settle(lookup.found, slot.docname, request.location)
+            is_first = address not in self._entry_places
+            self._note_entry(lookup.found, slot.docname, request.location)
             if request.body:
                 self._prose.setdefault(address, []).append(request.body)
-            yield (
-                slot,
-                Rendering(
-                    lookup.found, request.template, request.location, request.body, has_anchor
-                ),
+            placed[slot] = Rendering(
+                lookup.found, request.template, request.location, request.body, has_anchor=is_first
             )
+        return placed
 
     def _place_python_entries(self) -> dict[str, Address]:
-        """Returns the operator that each Python name is an entry for."""
+        """Let ``autofunction`` and its like count as entries of the operators that they describe.
+
+        Returns the operator of each Python name that has such an entry.
+        """
         entries: dict[str, list[tuple[str, PythonEntry]]] = {}
         for docname, record in self._records.items():
             for entry in record.python_entries:
                 entries.setdefault(entry.name, []).append((docname, entry))
+        if not entries:
+            return {}
         operators: dict[str, Address] = {}
-        for name, address in _python_names(self._catalog) if entries else ():
+        for name, address in _python_names(self._catalog):
             for docname, entry in entries.get(name, ()):
                 operators.setdefault(name, address)
-                self._listed.setdefault(address, entry.location)
-                if entry.anchor:
-                    self._entry_places.setdefault(
-                        address, EntryPlace(docname, entry.anchor, is_python=True)
-                    )
-                if entry.prose:
-                    self._prose.setdefault(address, []).append(entry.prose)
+                self._note_python_entry(address, docname, entry)
         return operators
 
+    def _note_python_entry(self, address: Address, docname: str, entry: PythonEntry) -> None:
+        self._listed.setdefault(address, entry.location)
+        if entry.anchor:
+            place = EntryPlace(docname, entry.anchor, is_python=True)
+            self._entry_places.setdefault(address, place)
+        if entry.prose:
+            self._prose.setdefault(address, []).append(entry.prose)
+
     def _place_stand_ins(self) -> dict[Slot, Rendering]:
+        """Give an operator its own entry where an ``autofunction`` could not import it."""
         requests = dict(requests_of(self._records, StandInRequest))
-        operators = dict(_python_names(self._catalog)) if requests else {}
+        if not requests:
+            return {}
+        operators = dict(_python_names(self._catalog))
         placed = {}
         for slot, request in requests.items():
-            if address := next(filter(None, map(operators.get, request.names)), None):
-                chosen: Chosen = {address: None}
-                has_anchor = address not in self._entry_places
-                placed[slot] = Rendering(
-                    chosen, request.template, request.location, None, has_anchor
-                )
-                self._settle(chosen, slot.docname, request.location)
+            addresses = [operators[name] for name in request.names if name in operators]
+            if not addresses:
+                continue
+            chosen: Chosen = {addresses[0]: None}
+            is_first = addresses[0] not in self._entry_places
+            placed[slot] = Rendering(
+                chosen, request.template, request.location, has_anchor=is_first
+            )
+            self._note_entry(chosen, slot.docname, request.location)
         return placed
 
     def _with_twin(self, slot: Slot, autoop: Rendering) -> Rendering:
+        """*autoop* with the in-place twin folded in, unless that has an entry elsewhere."""
         [(address, overloads)] = autoop.chosen.items()
         twin = choosing.twin_of(self._catalog, address)
-        if not twin or twin in self._entry_places or overloads is not None or not autoop.has_anchor:
+        is_whole_entry = overloads is None and autoop.has_anchor
+        if not twin or twin in self._entry_places or not is_whole_entry:
             return autoop
-        self._settle({twin: None}, slot.docname, autoop.asked_at)
+        self._note_entry({twin: None}, slot.docname, autoop.asked_at)
         return replace(autoop, chosen={address: None, twin: None})
 
     def _place_summaries(self) -> dict[Slot, Listing]:
@@ -168,7 +188,8 @@ class _Placer:
     def _listing(
         self, docname: str, request: SummaryRequest, chosen: Chosen, everywhere: Chosen
     ) -> Listing:
-        rows = choosing.folded(self._catalog, chosen)
+        """The rows of one summary, and an entry for each operator in it that has none yet."""
+        rows = choosing.grouped_with_twins(self._catalog, chosen)
         inline = []
         pages: list[str] = []
         for row in rows:
@@ -176,35 +197,38 @@ class _Placer:
                 self._listed.setdefault(address, request.location)
             if request.toctree is not None:
                 pages += self._written_in_place(request.toctree, row)
-            homeless = {
+            without_entry = {
                 address: everywhere[address] for address in row if address not in self._entry_places
             }
-            if not homeless or request.summary_only:
+            if not without_entry or request.summary_only:
                 continue
-            rendering = Rendering(homeless, request.template, request.location)
+            rendering = Rendering(without_entry, request.template, request.location)
             if request.toctree is None:
                 inline.append(rendering)
-                self._settle(homeless, docname, request.location)
+                self._note_entry(without_entry, docname, request.location)
             else:
                 pages.append(self._generate_page(request.toctree, rendering))
         return Listing(tuple(rows), tuple(inline), tuple(pages))
 
     def _generate_page(self, folder: str, rendering: Rendering) -> str:
         docname = _page_for(folder, next(iter(rendering.chosen)))
+        # A page of this name that a person wrote about something else is left alone.
         while docname in self._written:
             docname += "-op"
         self._pages[docname] = rendering
-        self._settle(rendering.chosen, docname, rendering.asked_at)
+        self._note_entry(rendering.chosen, docname, rendering.asked_at)
         return docname
 
     def _written_in_place(self, folder: str, row: Chosen) -> Iterator[str]:
         """Pages that a person wrote in place of generated ones, which the toctree still needs."""
         for address in row:
-            page, home = _page_for(folder, address), self._entry_places.get(address)
-            if home and home.docname == page and page in self._written:
+            page = _page_for(folder, address)
+            place = self._entry_places.get(address)
+            if place and place.docname == page and page in self._written:
                 yield page
 
     def _comparisons(self) -> dict[Slot, ChangesRequest]:
+        """The ``opchanges`` directives. One that names an unknown source is an error."""
         requests = dict(requests_of(self._records, ChangesRequest))
         for request in requests.values():
             for name in request.old, request.new:
@@ -219,10 +243,11 @@ class _Placer:
         self._misses += choice.misses
         return choice.chosen
 
-    def _settle(self, chosen: Chosen, docname: str, location: Location) -> None:
+    def _note_entry(self, chosen: Chosen, docname: str, location: Location) -> None:
+        """Record that these operators have an entry on the page *docname*."""
         for address, overloads in chosen.items():
-            home = EntryPlace(docname, page_names.anchor(*address), overloads=overloads)
-            self._entry_places.setdefault(address, home)
+            place = EntryPlace(docname, page_names.anchor(*address), overloads=overloads)
+            self._entry_places.setdefault(address, place)
             self._listed.setdefault(address, location)
 
 

@@ -13,11 +13,13 @@ from sphinxext_opdocs.plan.requests import ChangesRequest, MatrixRequest, Slot
 
 @dataclass(frozen=True)
 class EntryPlace:
-    """Where links to an operator lead."""
+    """Where an operator's entry is, which is where links to the operator lead."""
 
     docname: str
     anchor: str
+    #: Whether it is an entry of the Python domain, such as an ``autofunction``.
     is_python: bool = False
+    #: The overloads that it shows, or None for all.
     overloads: frozenset[str] | None = None
 
 
@@ -38,12 +40,16 @@ class Listing:
     """What one ``opsummary`` shows."""
 
     rows: tuple[Chosen, ...]
+    #: The entries that follow the table.
     inline: tuple[Rendering, ...]
+    #: The pages in its toctree.
     pages: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Placement:
+    """The result of planning. Each mapping by ``Slot`` is for one kind of directive."""
+
     catalog: Catalog
     entry_places: Mapping[Address, EntryPlace]
     #: The first mention of each operator that is on a page.
@@ -51,6 +57,7 @@ class Placement:
     #: Prose that pages hold.
     prose: Mapping[Address, Sequence[Prose]]
     documented: frozenset[Address]
+    #: The names on pages that match no operator.
     misses: tuple[Miss, ...]
     #: The generated pages.
     pages: Mapping[str, Rendering]

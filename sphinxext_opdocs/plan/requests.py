@@ -1,4 +1,7 @@
-"""What each page said while it was read."""
+"""What the directives of each page asked for while the page was read.
+
+These records are all that the Sphinx environment keeps of a directive.
+"""
 
 from __future__ import annotations
 
@@ -41,12 +44,14 @@ class Request:
     """One directive on a page."""
 
     location: Location
-    #: Those that enclose it.
+    #: The ``only`` and ``ifconfig`` directives that enclose it.
     conditions: tuple[Condition, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
 class SummaryRequest(Request):
+    """An ``opsummary``."""
+
     query: Query
     #: The folder for generated pages, from the top of the project.
     toctree: str | None
@@ -56,6 +61,8 @@ class SummaryRequest(Request):
 
 @dataclass(frozen=True)
 class AutoopRequest(Request):
+    """An ``autoop``."""
+
     name: str
     body: Prose | None
     template: str
@@ -68,32 +75,40 @@ class StandInRequest(Request):
     #: The Python names that it may mean.
     names: tuple[str, ...]
     template: str
-    #: What autodoc said. It is said after all, if there is no such operator.
+    #: autodoc's warning, which was held back. It is shown if there is no such operator.
     warning: str
 
 
 @dataclass(frozen=True)
 class MatrixRequest(Request):
+    """An ``opmatrix``."""
+
     query: Query
-    #: Empty for all.
+    #: These two choose rows and columns. An empty one chooses all.
     devices: tuple[str, ...] = ()
     dtypes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class SupportRequest(MatrixRequest):
-    #: What a cell says.
+    """An ``opsupport``."""
+
+    #: What each cell shows, of the status, the dtypes, the constraints and the notes.
     columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class CoverageRequest(Request):
+    """An ``opcoverage``."""
+
     #: With no mentions, every source.
     query: Query
 
 
 @dataclass(frozen=True)
 class ChangesRequest(Request):
+    """An ``opchanges``, with the names of its two sources."""
+
     old: str
     new: str
 
@@ -119,12 +134,17 @@ class PythonEntry:
 
 @dataclass
 class PageRecord:
+    """All that one page asked for. ``references`` are its uses of the ``op`` role."""
+
     requests: list[Request] = field(default_factory=list)
     python_entries: list[PythonEntry] = field(default_factory=list)
     references: list[Mention] = field(default_factory=list)
 
     def as_built(self, site: Site) -> PageRecord:
-        """Without what an ``only`` or ``ifconfig`` drops. Requests keep their numbers."""
+        """The record without what an ``only`` or ``ifconfig`` drops from this build.
+
+        A dropped request is replaced by an empty one, so that the others keep their numbers.
+        """
 
         def is_kept(item: Request | PythonEntry) -> bool:
             return all(map(site.holds, item.conditions))
@@ -133,12 +153,13 @@ class PageRecord:
         return PageRecord(requests, list(filter(is_kept, self.python_entries)), self.references)
 
 
-#: In the order in which pages get to be an operator's home.
+#: By page name. Of two pages that could hold an operator's entry, the earlier one gets it.
 Records = Mapping[str, PageRecord]
 R = TypeVar("R", bound=Request)
 
 
 def requests_of(records: Records, kind: type[R]) -> Iterator[tuple[Slot, R]]:
+    """Every request of one *kind*, in the order of pages and then of lines."""
     for docname, record in records.items():
         for number, request in enumerate(record.requests):
             if isinstance(request, kind):

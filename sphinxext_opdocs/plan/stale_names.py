@@ -9,7 +9,7 @@ from itertools import chain
 from sphinxext_opdocs.catalog.lookup import Address, Source, by_source, is_glob
 from sphinxext_opdocs.checks import stale
 from sphinxext_opdocs.checks.findings import Finding
-from sphinxext_opdocs.checks.renames import Known, likely_renames
+from sphinxext_opdocs.checks.renames import NameProfile, likely_renames
 from sphinxext_opdocs.model import Prose
 from sphinxext_opdocs.plan.choosing import Miss
 from sphinxext_opdocs.plan.placement import Placement
@@ -18,6 +18,8 @@ _MAX_CANDIDATES_SHOWN = 8
 
 
 class StaleNames:
+    """Makes the ``stale`` findings of a project."""
+
     def __init__(self, placement: Placement, old_gaps: Container[str]) -> None:
         """*old_gaps* has the addresses in the baseline, which no recent rename can explain."""
         self._placement = placement
@@ -25,9 +27,13 @@ class StaleNames:
         self._old_gaps = old_gaps
 
     def findings(self, misses: Iterable[Miss]) -> Iterator[Finding]:
+        """One for each of *misses*, and for each description file that is for no operator."""
         misses = list(misses)
-        guesses = self._guesses(miss.lookup.tried for miss in misses if len(miss.lookup.tried) > 1)
-        absent = {name: self._unused_descriptions(s) for name, s in self._catalog.sources.items()}
+        in_several_sources = (miss.lookup.tried for miss in misses if len(miss.lookup.tried) > 1)
+        guesses = self._guesses(in_several_sources)
+        # The absent names of a source are guessed at together, so that no two get one new name.
+        sources = self._catalog.sources
+        absent = {name: self._unused_descriptions(source) for name, source in sources.items()}
         for miss in misses:
             tried, location = miss.lookup.tried, miss.mention.location
             if reason := self._other_reason(miss, guesses):
@@ -58,9 +64,12 @@ class StaleNames:
         for reading in lookup.tried:
             if reason := self._known_to_its_source(reading):
                 return reason
-        return "" if len(lookup.tried) == 1 else self._in_no_source(text, lookup.tried, guesses)
+        if len(lookup.tried) == 1:
+            return ""
+        return self._in_no_source(text, lookup.tried, guesses)
 
     def _known_to_its_source(self, reading: Address) -> str:
+        """The reason, if the source has the operator and lacks the overload, or leaves it out."""
         source, name = self._catalog.sources[reading.source], reading.name.partition(".")[0]
         if operator := source.operators.get(name):
             overloads = ", ".join(overload.label for overload in operator.overloads)
@@ -87,25 +96,32 @@ class StaleNames:
         """For names that were tried in several sources: what each source may call them now."""
         guesses = {}
         for source, tried in by_source(chain.from_iterable(readings)).items():
-            renames = likely_renames((Known(a.name) for a in tried), self._candidates(source))
+            renames = likely_renames((NameProfile(a.name) for a in tried), self._candidates(source))
             guesses.update({Address(source, old): new for old, new in renames.items()})
         return guesses
 
-    def _last_known(self, name: str, prose: Prose | None) -> Known:
-        """Another source may be an earlier version; failing that, prose lists the arguments."""
+    def _last_known(self, name: str, prose: Prose | None) -> NameProfile:
+        """All that is known of an operator that has gone, for guessing its new name.
+
+        Another source may be an earlier version that still has it. Otherwise the prose that was
+        written for it may list its arguments.
+        """
         arguments = tuple(argument.name for argument in prose.arguments) if prose else ()
         for source in self._catalog.sources.values():
             if name in source.operators:
-                return replace(Known.of(source.operators[name]), described=frozenset(arguments))
+                return replace(
+                    NameProfile.of(source.operators[name]), described=frozenset(arguments)
+                )
         signatures = frozenset([arguments] if arguments else [])
-        return Known(name, signatures, described=frozenset(arguments))
+        return NameProfile(name, signatures, described=frozenset(arguments))
 
-    def _candidates(self, source: str) -> list[Known]:
+    def _candidates(self, source: str) -> list[NameProfile]:
         return [
-            Known.of(self._catalog.operator(address), is_orphan=self._has_new_gap(address))
+            NameProfile.of(self._catalog.operator(address), has_gap=self._has_new_gap(address))
             for address in self._catalog.sources[source].addresses
         ]
 
     def _has_new_gap(self, address: Address) -> bool:
-        is_whole = address in self._placement.listed and self._placement.is_documented(address)
-        return not is_whole and str(address) not in self._old_gaps
+        """Whether the operator lacks prose or a page, and the baseline does not say so."""
+        is_complete = address in self._placement.listed and self._placement.is_documented(address)
+        return not is_complete and str(address) not in self._old_gaps

@@ -36,7 +36,7 @@ class OpdocsError(Exception):
 
 
 def choose_from(wrong: object, choices: Iterable[str]) -> str:
-    """The remedy for a word that is not one of *choices*."""
+    """The remedy for the word *wrong*, which is not one of *choices*: a guess, and the list."""
     words = sorted(choices)
     close = get_close_matches(str(wrong), words, n=1)
     guess = f"Did you mean {close[0]!r}? " if close else ""

@@ -31,7 +31,9 @@ def read_text(path: Path, errors: str = "strict") -> str:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    path = path.resolve()  # write through a symbolic link instead of replacing it
+    """Write *data* so that *path* always holds either the whole old file or the whole new one."""
+    # A symbolic link is written through, and not replaced.
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:

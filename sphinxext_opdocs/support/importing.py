@@ -48,6 +48,11 @@ def import_object(name: str, key: str) -> Any:
 
 
 def _member(parent: Any, part: str, dotted: str, *, prefer_module: bool) -> Any:
+    """The attribute or submodule *part* of *parent*, whose full name is *dotted*.
+
+    A package may have a function with the name of one of its modules. *prefer_module* says which is
+    meant.
+    """
     is_package = hasattr(parent, "__path__")
     if is_package and (prefer_module or not hasattr(parent, part)):
         return importlib.import_module(dotted)
@@ -69,6 +74,7 @@ def load_torch_library(imports: Iterable[str], libraries: Iterable[Path]) -> lis
 
 
 def describe(error: BaseException) -> str:
+    """The type of *error* and the first line of its message, without a full stop."""
     lines = str(error).strip().splitlines()
     return f"{type(error).__name__}: {lines[0].rstrip('.')}" if lines else type(error).__name__
 
@@ -81,10 +87,7 @@ def raised_at(error: BaseException) -> Location | None:
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         file = frame.f_code.co_filename
         is_standard = package in sys.stdlib_module_names and file.startswith(_STANDARD_LIBRARY)
-        if (
-            package not in ("torch", "sphinxext_opdocs")
-            and not is_standard
-            and os.path.isfile(file)
-        ):
+        is_users = not is_standard and package not in ("torch", "sphinxext_opdocs")
+        if is_users and os.path.isfile(file):
             return Location(file, line)
     return None

@@ -17,7 +17,10 @@ from sphinxext_opdocs.support.errors import choose_from
 
 
 class SettingError(Exception):
-    """Whoever knows the file that the settings came from turns this into an ``OpdocsError``."""
+    """A fault in the value of *key*, or in the settings as a whole if *key* is empty.
+
+    The caller that knows which file the settings came from turns it into an ``OpdocsError``.
+    """
 
     def __init__(self, key: str, message: str) -> None:
         super().__init__(key, message)
@@ -27,7 +30,7 @@ class SettingError(Exception):
 
 @dataclass(frozen=True)
 class Given:
-    """One value as the user wrote it."""
+    """One value as the user wrote it, with what is needed to parse it or to complain of it."""
 
     key: str
     #: All the settings of the same dict.
@@ -51,6 +54,8 @@ class Given:
 
 @dataclass(frozen=True)
 class ValueType:
+    """How to validate one kind of value, and how the command line takes it."""
+
     parse: Callable[[Given], Any]
     #: How ``argparse`` takes such a value.
     argparse_options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
@@ -58,13 +63,15 @@ class ValueType:
 
 @dataclass(frozen=True)
 class Key:
+    """The declaration of one setting."""
+
     name: str
     type: ValueType
     #: A sentence or two, in Markdown.
     meaning: str
     #: The default as the manual words it.
     default_text: str = ""
-    #: None for ``--name``.
+    #: Its flags on the command line. None stands for the key's name behind two hyphens.
     flags: tuple[str, ...] | None = None
     metavar: str | None = None
 
@@ -80,6 +87,7 @@ def _declared(record: Any) -> Iterator[tuple[dataclasses.Field[Any], Key]]:
 
 
 def keys_of(*records: type) -> dict[str, Key]:
+    """The keys that the dataclasses *records* declare, by name."""
     return {key.name: key for record in records for _, key in _declared(record)}
 
 
@@ -88,7 +96,8 @@ def parse_fields(record: type, values: Mapping[str, Any], base: Path) -> dict[st
     fields = {}
     for field, key in _declared(record):
         value = values.get(key.name)
-        if field.default is field.default_factory is dataclasses.MISSING and not value:
+        is_required = field.default is field.default_factory is dataclasses.MISSING
+        if is_required and not value:
             raise SettingError("", f"its kind needs a {key.name!r}. Add one.")
         if value is not None and value != field.default:
             fields[field.name] = key.type.parse(Given(key.name, values, base))
@@ -141,6 +150,8 @@ def _as_switch(given: Given) -> bool:
 
 
 def one_of(*choices: str) -> ValueType:
+    """The type of a value that is one of *choices*."""
+
     def parse(given: Given) -> Any:
         if given.value not in choices:
             remedy = choose_from(given.value, choices)
@@ -151,7 +162,7 @@ def one_of(*choices: str) -> ValueType:
 
 
 def section(record: type) -> ValueType:
-    """A dict with the keys of *record*, or True for its defaults, or False for None."""
+    """The type of a nested dict with the keys of *record*. True gives its defaults, False None."""
 
     def parse(given: Given) -> Any:
         known = keys_of(record)

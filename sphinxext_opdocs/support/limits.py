@@ -14,7 +14,7 @@ MAX_EXPANDED_TOKENS = 1_000_000
 
 
 class LimitError(OpdocsError):
-    """Refuses the whole source, where another fault would cost one declaration."""
+    """Input above a limit. It refuses the whole source, and not only one declaration."""
 
 
 def check_size(size: int, location: Location, what: str = "the file") -> None:

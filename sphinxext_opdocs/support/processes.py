@@ -13,8 +13,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
+# Options of Linux's prctl.
 _PR_SET_PDEATHSIG = 1
 _PR_SET_DUMPABLE = 4
+#: What the child runs. It drops the current folder from its path before it imports anything, since
+#: a file there could hide a standard module.
 _BOOTSTRAP = """\
 import sys
 sys.path.pop(0)
@@ -27,6 +30,7 @@ importlib.import_module(module).main(folder)
 
 
 def search_path() -> list[str]:
+    """``sys.path`` as absolute paths, without repeats."""
     return list(dict.fromkeys(os.path.abspath(entry) for entry in sys.path))
 
 
@@ -79,11 +83,13 @@ def in_fork(action: Callable[[], None]) -> int:
 
 
 def describe_exit(status: int) -> str:
+    """The name of the signal that ended a process, or else its exit status."""
     with contextlib.suppress(ValueError):
         return signal.Signals(-status).name
     return f"exit status {status}"
 
 
 def last_line(log: Path) -> str:
+    """What a process printed last, cut to a length that suits a message."""
     lines = log.read_text("utf-8", "replace").strip().splitlines()
     return lines[-1].strip()[:300] if lines else ""

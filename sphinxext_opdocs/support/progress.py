@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 #: Passes names through while showing progress, given what is being done and their number.
 Progress = Callable[[str, Iterable[str], int], Iterable[str]]
@@ -20,7 +20,10 @@ _POLL_SECONDS = 0.1
 
 
 def announced(label: str, items: Collection[T]) -> Iterator[T]:
-    """For the child, whose output goes to a log."""
+    """In a child process, pass *items* through and write a line to the log for each.
+
+    A step with few items is over before its progress would be worth showing.
+    """
     for item in items:
         if len(items) > _FEW:
             print(_MARK + json.dumps([label, len(items)]), flush=True)
@@ -28,20 +31,29 @@ def announced(label: str, items: Collection[T]) -> Iterator[T]:
 
 
 def wait(process: subprocess.Popen[bytes], log: Path, progress: Progress | None) -> int:
-    """The exit status. Meanwhile *progress* shows what the child announces."""
+    """Wait for a child and return its exit status. Meanwhile *progress* shows what it announces."""
     if progress:
-        steps = _announcements(process, log)
-        for label, count in steps:
-            rest = ("" for _ in islice(steps, count - 1))
-            list(progress(label, chain([""], rest), count))
+        announcements = _announcements(process, log)
+        # The first announcement of a step says how many belong to it. The items have no names.
+        for label, count in announcements:
+            later_items = ("" for _ in islice(announcements, count - 1))
+            for _ in progress(label, chain([""], later_items), count):
+                pass
     return process.wait()
 
 
-def _announcements(process: subprocess.Popen[bytes], log: Path) -> Iterator[Any]:
+def _announcements(process: subprocess.Popen[bytes], log: Path) -> Iterator[tuple[str, int]]:
+    """The label and the count of each line that ``announced`` writes, until the child ends."""
+    mark = _MARK.encode()
+    unfinished_line = b""
+    is_running = True
     with log.open("rb") as stream:
-        unfinished, is_running = b"", True
         while is_running:
             with suppress(subprocess.TimeoutExpired):
-                is_running = process.wait(_POLL_SECONDS) is None
-            *lines, unfinished = (unfinished + stream.read()).split(b"\n")
-            yield from (json.loads(x[len(_MARK) :]) for x in lines if x.startswith(_MARK.encode()))
+                process.wait(_POLL_SECONDS)
+                is_running = False
+            *lines, unfinished_line = (unfinished_line + stream.read()).split(b"\n")
+            for line in lines:
+                if line.startswith(mark):
+                    label, count = json.loads(line.removeprefix(mark))
+                    yield label, count

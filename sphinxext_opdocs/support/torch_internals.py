@@ -1,4 +1,7 @@
-"""Every use of a private torch API. Importing this module does not import torch."""
+"""Every use of a private torch API. Importing this module does not import torch.
+
+A parameter named *qualified* is ``namespace::name``, with ``.overload`` for any but the default.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from typing import Any
 
 from sphinxext_opdocs.support.location import Location
 
+#: A line of the dispatcher's dump of an overload: a dispatch key, a file and a line number.
 _DUMP_LINE = re.compile(r"^(\w+)(?:\[alias\])?: registered at (.+?):(\d+)", re.MULTILINE)
 _FACTORY_KEY = "BackendSelect"
 #: In the order in which the dispatcher prefers them.
@@ -29,13 +33,18 @@ def _torch() -> Any:
     return importlib.import_module("torch")
 
 
+def _dense_key(device: str) -> str:
+    """The dispatch key of dense tensors on *device*, such as ``CUDA`` for ``cuda:1``."""
+    return str(_torch()._C._dispatch_key_for_device(_torch().device(device).type))
+
+
 def overload_names() -> list[str]:
     """``namespace::name.overload`` for all that the dispatcher knows."""
     return sorted(_torch()._C._dispatch_get_all_op_names())
 
 
 def schema_text(qualified: str) -> str | None:
-    """None for a name that has kernels but was never defined."""
+    """The schema of an overload. None for a name that has kernels but was never defined."""
     name, _, overload = qualified.partition(".")
     try:
         return str(_torch()._C._dispatch_find_schema_or_throw(name, overload).schema())
@@ -64,13 +73,14 @@ def default_values(qualified: str) -> dict[str, Any]:
 def registration(qualified: str) -> tuple[Location | None, list[str]]:
     """Where the library block that defines an overload starts, and its dispatch keys."""
     entries = _DUMP_LINE.findall(_torch()._C._dispatch_dump(qualified))
+    # The dump gives the place of the definition as if "debug" were a key.
     places = (Location(file, int(line)) for key, file, line in entries if key == "debug")
     return next(places, None), [key for key, _, _ in entries if key != "debug"]
 
 
 def has_dense_kernel(qualified: str, device: str) -> bool:
     core = _torch()._C
-    key = core._dispatch_key_for_device(_torch().device(device).type)
+    key = _dense_key(device)
     return bool(
         core._dispatch_has_computed_kernel_for_dispatch_key(qualified, key)
         # A kernel for this key picks the backend itself, as factory functions do.
@@ -80,9 +90,13 @@ def has_dense_kernel(qualified: str, device: str) -> bool:
 
 @functools.cache
 def serving_key(qualified: str, device: str) -> str:
-    """``own``, a composite key, the backend-wide ``fallback``, or nothing."""
+    """Which kernel a dense call on *device* gets.
+
+    That is ``own`` for one of the device, the name of a composite dispatch key, ``fallback`` for
+    the fallback of the whole backend, or empty if there is none.
+    """
     core = _torch()._C
-    key = core._dispatch_key_for_device(_torch().device(device).type)
+    key = _dense_key(device)
     if core._dispatch_has_kernel_for_dispatch_key(qualified, key):
         return "own"
     for composite in _COMPOSITE_KEYS:
@@ -92,11 +106,14 @@ def serving_key(qualified: str, device: str) -> str:
 
 
 def reaching_device(device: str, on_leaf: Callable[[str], object]) -> Any:
-    """A context in which composite operators are taken apart, and *on_leaf* hears of the rest."""
+    """A context in which *on_leaf* gets the name of each operator that reaches *device*.
+
+    A composite operator is not reported. It is run with the context still on, so that the
+    operators it calls are.
+    """
     core = _torch()._C
     base: Any = importlib.import_module("torch.utils._python_dispatch").TorchDispatchMode
-    dense = core._dispatch_key_for_device(_torch().device(device).type)
-    keys = core.DispatchKeySet(getattr(core.DispatchKey, dense))
+    keys = core.DispatchKeySet(getattr(core.DispatchKey, _dense_key(device)))
 
     class Mode(base):  # type: ignore[misc]
         def __torch_dispatch__(
@@ -104,24 +121,33 @@ def reaching_device(device: str, on_leaf: Callable[[str], object]) -> Any:
         ) -> Any:
             name, kwargs = func.name(), kwargs or {}
             key = serving_key(name, device)
-            if key not in _COMPOSITE_KEYS or name == TO_CPU:
-                on_leaf(name)
-                # What a kernel of the device calls is its own business, except that it may give up.
-                if key != "own" or device == "cpu" or name == TO_CPU:
-                    return func(*args, **kwargs)
-            # C++ wraps a number as a tensor, and Python has unwrapped it.
-            types = (str(argument.type) for argument in func._schema.arguments)
-            pairs = zip(args, types, strict=False)
-            args = [
-                _torch().as_tensor(v) if t == "Tensor" and v is not None else v for v, t in pairs
-            ]
-            with self if key != "own" else _watching_for_cpu(base, on_leaf):
-                return func.redispatch(keys, *args, **kwargs)
+            if key in _COMPOSITE_KEYS and name != TO_CPU:
+                wrapped = _with_numbers_wrapped(func, args)
+                with self:
+                    return func.redispatch(keys, *wrapped, **kwargs)
+            on_leaf(name)
+            if key != "own" or device == "cpu" or name == TO_CPU:
+                return func(*args, **kwargs)
+            # Of what a device's own kernel calls, only a fall back to the CPU is of interest.
+            wrapped = _with_numbers_wrapped(func, args)
+            with _watching_for_cpu(base, on_leaf):
+                return func.redispatch(keys, *wrapped, **kwargs)
 
     return Mode()
 
 
+def _with_numbers_wrapped(overload: Any, args: Any) -> list[Any]:
+    """C++ passes a number for a tensor as a tensor, which Python has turned back into a number."""
+    wrapped = []
+    for value, declared in zip(args, overload._schema.arguments, strict=False):
+        is_tensor = str(declared.type) == "Tensor" and value is not None
+        wrapped.append(_torch().as_tensor(value) if is_tensor else value)
+    return wrapped
+
+
 def _watching_for_cpu(base: Any, on_leaf: Callable[[str], object]) -> Any:
+    """A context that only reports the move to the CPU with which a kernel falls back."""
+
     class Mode(base):  # type: ignore[misc]
         def __torch_dispatch__(
             self, func: Any, types: Any, args: Any = (), kwargs: Any = None
@@ -134,8 +160,11 @@ def _watching_for_cpu(base: Any, on_leaf: Callable[[str], object]) -> Any:
 
 
 def may_run_in_autograd(qualified: str, device: str) -> bool:
-    """Whether it has an autograd kernel, which may do all the work, other than a generated one."""
-    dense = _torch()._C._dispatch_key_for_device(_torch().device(device).type)
+    """Whether the overload has an autograd kernel that a person wrote.
+
+    Such a kernel may do all the work, so that the overload runs without a kernel for *device*.
+    """
+    dense = _dense_key(device)
     entries = _DUMP_LINE.findall(_torch()._C._dispatch_dump(qualified))
     places = (file for key, file, _ in entries if key in ("Autograd", f"Autograd{dense}"))
     return any("autograd/generated/" not in file.replace("\\", "/") for file in places)
@@ -143,7 +172,7 @@ def may_run_in_autograd(qualified: str, device: str) -> bool:
 
 def other_layouts(qualified: str, device: str) -> list[str]:
     """The dispatch keys, such as ``SparseCPU``, of its kernels for tensors that are not dense."""
-    dense = _torch()._C._dispatch_key_for_device(_torch().device(device).type)
+    dense = _dense_key(device)
     keys = registration(qualified)[1]
     return sorted(
         key for key in keys if re.fullmatch(f"(Sparse|Quantized|Nested|Mkldnn).*{dense}", key)
@@ -151,6 +180,7 @@ def other_layouts(qualified: str, device: str) -> list[str]:
 
 
 def has_declared_effect(qualified: str) -> bool:
+    """Whether torch has been told that the overload has a side effect, such as printing."""
     effects = importlib.import_module("torch._higher_order_ops.effects")
     operator = overload_callable(qualified)
     if hasattr(effects, "_get_effect"):
@@ -167,6 +197,7 @@ def author_function(candidate: object) -> Callable[..., object] | None:
 
 
 def custom_op_function(qualified: str) -> Callable[..., object] | None:
+    """The function that ``custom_op`` made the operator from, if it was made that way."""
     definitions = importlib.import_module("torch._library.custom_ops").OPDEFS
     return author_function(definitions.get(qualified))
 

@@ -7,7 +7,7 @@ from records import operator
 
 from sphinxext_opdocs.checks.comparing import compare
 from sphinxext_opdocs.checks.drift import drift
-from sphinxext_opdocs.checks.renames import Known, likely_renames
+from sphinxext_opdocs.checks.renames import NameProfile, likely_renames
 from sphinxext_opdocs.model import Argument, Availability, Wrapper
 from sphinxext_opdocs.prose.docstrings import from_rst
 
@@ -62,7 +62,7 @@ def test_a_wrapper_may_have_arguments_of_its_own():
     ],
 )
 def test_suggestions(old, new, is_suggested):
-    assert likely_renames([Known(old)], [Known(new, is_orphan=True)]) == (
+    assert likely_renames([NameProfile(old)], [NameProfile(new, has_gap=True)]) == (
         {old: new} if is_suggested else {}
     )
 
@@ -73,15 +73,17 @@ def test_described_arguments_that_fit_one_new_operator(others, is_suggested):
         "soften(Tensor self, float sigma, int n) -> ()",
         f"turn(Tensor self, {others}) -> ()",
     )
-    present = [Known.of(operator(schema), is_orphan=True) for schema in schemas]
-    renames = likely_renames([Known("blur", described=frozenset(["input", "sigma"]))], present)
+    present = [NameProfile.of(operator(schema), has_gap=True) for schema in schemas]
+    renames = likely_renames(
+        [NameProfile("blur", described=frozenset(["input", "sigma"]))], present
+    )
     assert renames == ({"blur": "soften"} if is_suggested else {})
 
 
 def test_many_names_that_are_alike_each_find_their_own():
     expected = {f"fuse_layers_{n}_x": f"fused_layer_{n}_x" for n in range(100, 400)}
-    present = [Known(name, is_orphan=True) for name in expected.values()]
-    assert likely_renames(map(Known, expected), present) == expected
+    present = [NameProfile(name, has_gap=True) for name in expected.values()]
+    assert likely_renames(map(NameProfile, expected), present) == expected
 
 
 def test_changed_overloads_and_dtypes():

@@ -60,7 +60,10 @@ def test_coverage_takes_whole_sources(lines, count):
 def test_only_a_kind_with_in_place_twins_folds_them():
     def groups(found):
         everything = choosing.choose(found, query("a_", "*")).chosen
-        return [[address.name for address in group] for group in choosing.folded(found, everything)]
+        return [
+            [address.name for address in group]
+            for group in choosing.grouped_with_twins(found, everything)
+        ]
 
     assert groups(catalog("a", "a_")) == [["a", "a_"]]
     plain = (operator(name, conventions=Conventions()) for name in ("a", "a_"))
