@@ -72,7 +72,7 @@ def test_a_description_of_nothing_is_stale():
 
 def test_planning_loads_no_sphinx():
     code = (
-        "import sys, sphinxext_opdocs.plan.gate, sphinxext_opdocs.plan.placing; print(*sys.modules)"
+        "import sys, sphinxext_opdocs.plan.gate, sphinxext_opdocs.plan.place_entries; print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "sphinxext_opdocs.plan.gate" in modules and not {"sphinx", "docutils"} & set(modules)
