@@ -45,7 +45,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # Importing every command takes longer than most of them run.
     options = make_parser([n for n in argv[:1] if n in _COMMANDS] or _COMMANDS).parse_args(argv)
-    streams.prepare()
+    with streams.prepared():
+        return _run(options)
+
+
+def _run(options: argparse.Namespace) -> int:
     try:
         status: int = options.run(options)
         sys.stdout.flush()

@@ -87,7 +87,7 @@ def test_a_value_of_the_wrong_shape_is_named(tmp_path, overload, message):
 
 
 def test_facts_that_the_first_release_kept_in_words_become_fields():
-    folder = ROOT / "tests/release/project"
+    folder = ROOT / "tests/release/73b899e/project"
     kernels, graphs, legacy = (
         snapshot_format.read(folder / f"{name}.json").operators[-1].overloads
         for name in ("kernels", "graphs", "legacy")

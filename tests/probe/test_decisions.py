@@ -40,7 +40,7 @@ def trials_of(tmp_path):
             path = tmp_path / "journal"
             path.write_text("".join(json.dumps(outcome) + "\n" for outcome in earlier))
             journal = stack.enter_context(contextlib.closing(Journal(path)))
-            return Trials(define(arguments, kernel), journal)
+            return Trials(define(arguments, kernel), journal, ())
 
         yield start
 
