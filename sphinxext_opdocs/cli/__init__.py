@@ -55,7 +55,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Importing every command takes longer than most of them run.
     names = [argv[0]] if argv and argv[0] in _COMMANDS else _COMMANDS
     options = make_parser(names).parse_args(argv)
-    streams.prepare()
+    with streams.prepared():
+        return _run(options)
+
+
+def _run(options: argparse.Namespace) -> int:
     try:
         status: int = options.run(options)
         sys.stdout.flush()
