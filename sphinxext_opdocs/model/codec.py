@@ -112,6 +112,7 @@ _ROW_OVERRIDES = {
 def _overrides(record: type) -> dict[str, Any]:
     return {
         **dict.fromkeys(("location", "problems", "faults", "conventions"), override(omit=True)),
+        "variadic": override(omit=True),
         **dict.fromkeys(_ALWAYS_STORED.get(record, ()), override(omit_if_default=False)),
         **(_ROW_OVERRIDES if record is Availability else {}),
         "availability": override(

@@ -62,6 +62,8 @@ class Argument:
     #: A constant of a graph's node, which is given by name but is no keyword of a call.
     attribute: bool = False
     positional_only: bool = False
+    #: An ONNX input or output that stands for any number of values. Snapshots do not store it.
+    variadic: bool = field(default=False, compare=False)
 
     @property
     def parsed_type(self) -> ArgumentType:

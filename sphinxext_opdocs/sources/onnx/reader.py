@@ -174,6 +174,7 @@ def _parameters(formals: list[Any], least: int, most: int) -> tuple[Argument, ..
                 omissible=option == "Optional" or (option == "Variadic" and fewest == 0),
                 notes=tuple(notes),
                 description=_text(formal.description),
+                variadic=option == "Variadic",
             )
         )
     return tuple(parameters)
