@@ -1,30 +1,36 @@
-"""The outcome of each call of one job, in a file that outlives the worker."""
+"""The results of one job's trials, in a file that outlives the worker.
+
+A job makes the same trials in the same order as long as it gets the same results. So after a
+crash, a new worker starts the job again, reads the results that are on file in place of running
+those trials, and goes on from the end of the file. The pool appends a ``Failure`` for the trial
+that crashed or hung, so that one is not run again either.
+"""
 
 from __future__ import annotations
 
-import json
+import pickle
+from collections.abc import Callable
 from pathlib import Path
-
-from sphinxext_opdocs.probe.protocol import Outcome
+from typing import Any
 
 
 class Journal:
-    """A job makes the same calls given the same outcomes, so a new worker can catch up."""
+    """A sequence of pickled values, which is read from its start and appended to at its end."""
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("ab", buffering=0)
+        # Without a buffer, a result is on file before the next trial can kill the process.
+        self._writer = path.open("ab", buffering=0)
         self._reader = path.open("rb")
 
-    def replay(self) -> Outcome | None:
-        """The next outcome that is on record, if there is one."""
-        line = self._reader.readline()
-        if not line:
-            return None
-        return Outcome._make(tuple(f) if isinstance(f, list) else f for f in json.loads(line))
+    def next_result(self, run_and_append: Callable[[], None]) -> Any:
+        """Read the next result. If it is not on file yet, *run_and_append* is called first."""
+        while not self._reader.peek(1):
+            run_and_append()
+        return pickle.load(self._reader)
 
-    def append(self, outcome: Outcome) -> None:
-        self._file.write(json.dumps(outcome).encode() + b"\n")
+    def append(self, result: object) -> None:
+        self._writer.write(pickle.dumps(result))
 
     def close(self) -> None:
-        self._file.close()
+        self._writer.close()
         self._reader.close()

@@ -20,7 +20,8 @@ from subprocess import Popen
 from sphinxext_opdocs.model import Availability
 from sphinxext_opdocs.probe import protocol
 from sphinxext_opdocs.probe.journal import Journal
-from sphinxext_opdocs.probe.protocol import ASK_FOR_SAMPLE, Job, Measurement, Outcome, Reply, Setup
+from sphinxext_opdocs.probe.outcomes import Failure
+from sphinxext_opdocs.probe.protocol import ASK_FOR_SAMPLE, Job, Measurement, Reply, Setup
 from sphinxext_opdocs.support import processes
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -28,21 +29,26 @@ _WORKER_MODULE = "sphinxext_opdocs.probe.worker.main"
 # Starting a worker costs about as much as this many jobs.
 _JOBS_PER_WORKER = 24
 _MAX_WORKERS = 16
-# Each holds a context in the device's memory, and they take turns on it anyway.
+# Each worker holds a context in the device's memory, and they take turns on the device anyway.
 _MAX_WORKERS_ON_AN_ACCELERATOR = 2
 _START_SECONDS = 600
+_POLL_SECONDS = 0.1
 _MAX_HANGS = 25
 # A worker gives up on an operator long before this, unless it dies outside any call.
 _MAX_DEATHS = 150
-# Deaths that no single call repeats mean a damaged heap, after which no outcome is reliable.
-# The latest death has not been tried afresh yet, so it does not count.
+# A death is unexplained if the same trial does not die again in a fresh process. That points to a
+# damaged heap, after which no result is reliable. One is allowed, because the latest death counts
+# as unexplained until its trial has been run again.
 _MAX_UNEXPLAINED_DEATHS = 1
 _ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
     "TORCHDYNAMO_DISABLE": "1",  # compiling for each dtype and shape would look like a hang
 }
 
+#: The lines that workers write, each with its worker and the process that wrote it.
 _Replies = queue.SimpleQueue[tuple["_Worker", Popen[bytes], bytes]]
+#: Stands in the queue for a line when a process has ended.
+_PROCESS_ENDED = b""
 
 
 def measure(jobs: Sequence[Job], setup: Setup) -> Generator[tuple[Job, Reply], None, None]:
@@ -54,23 +60,24 @@ def measure(jobs: Sequence[Job], setup: Setup) -> Generator[tuple[Job, Reply], N
 
 def _on_one_device(waiting: deque[Job], setup: Setup) -> Iterator[tuple[Job, Reply]]:
     replies: _Replies = queue.SimpleQueue()
-    most = _MAX_WORKERS if setup.device == "cpu" else _MAX_WORKERS_ON_AN_ACCELERATOR
-    count = min(_available_cores(), most, math.ceil(len(waiting) / _JOBS_PER_WORKER))
     with contextlib.ExitStack() as stack:
         workers = []
-        for _ in range(count):
+        for _ in range(_worker_count(len(waiting), setup.device)):
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="opdocs-"))
-            workers.append(_Worker(Path(folder), setup, replies, waiting.popleft()))
-            stack.callback(workers[-1].stop)
-            workers[-1].start()
+            worker = _Worker(Path(folder), setup, replies, waiting.popleft())
+            workers.append(worker)
+            stack.callback(worker.stop)
+            worker.start()
         while workers:
             for worker in workers:
                 worker.interrupt_if_hung()
             try:
-                worker, process, line = replies.get(timeout=0.1)
+                worker, process, line = replies.get(timeout=_POLL_SECONDS)
             except queue.Empty:
                 continue
-            result = worker.handle(line) if process is worker.process else None
+            if process is not worker.process:  # that process has been stopped since
+                continue
+            result = worker.handle(line)
             if result is None:
                 continue
             yield worker.job, result
@@ -79,6 +86,11 @@ def _on_one_device(waiting: deque[Job], setup: Setup) -> Iterator[tuple[Job, Rep
             else:
                 worker.stop()
                 workers.remove(worker)
+
+
+def _worker_count(job_count: int, device: str) -> int:
+    limit = _MAX_WORKERS if device == "cpu" else _MAX_WORKERS_ON_AN_ACCELERATOR
+    return min(_available_cores(), limit, math.ceil(job_count / _JOBS_PER_WORKER))
 
 
 def _heap_checks() -> dict[str, str]:
@@ -102,9 +114,9 @@ def _available_cores() -> int:
 class _Worker:
     """Our end of one worker process.
 
-    The worker answers ``ready`` once, and an exit status for each job. It appends the outcome of
-    each call to a journal, so a journal that stops growing is a hang, and after a death the
-    call to blame is the first one that the journal lacks.
+    The worker appends the result of each trial to a journal. So a journal that stops growing means
+    a hang, and after a death the trial to blame is the first one that the journal lacks. We append
+    a failure for that trial, and let the worker run the job again.
     """
 
     def __init__(self, folder: Path, setup: Setup, replies: _Replies, job: Job) -> None:
@@ -117,9 +129,11 @@ class _Worker:
         self._forks = setup.forks
         self._replies = replies
         self._ready = False
+        #: The journal's size when the current run of the job began.
         self._size_at_resume = 0
-        #: The journal's size, and when it last changed.
-        self._progress = (0, 0.0)
+        #: The journal's size when we last saw it grow, and the time of that.
+        self._last_size = 0
+        self._last_growth = 0.0
         (folder / protocol.SETUP_FILE).write_bytes(pickle.dumps(setup))
         self.take(job)
 
@@ -140,8 +154,12 @@ class _Worker:
         self._ready = False
 
     def take(self, job: Job, *, is_isolated: bool = False) -> None:
-        self.job, self._is_isolated = job, is_isolated
-        self._deaths = self._unexplained_deaths = self._hangs = 0
+        """Begin *job* with an empty journal, at once or as soon as the process is ready."""
+        self.job = job
+        self._is_isolated = is_isolated
+        self._deaths = 0
+        self._unexplained_deaths = 0
+        self._hangs = 0
         self._has_faulted = False
         self._journal.write_bytes(b"")
         self._result.unlink(missing_ok=True)
@@ -152,8 +170,8 @@ class _Worker:
             self._resume()
 
     def handle(self, line: bytes) -> Reply | None:
-        """Act on one reply, which is empty when the process has ended."""
-        if line.startswith(b"ready"):
+        """Act on one line from the process. Return the job's result if the job is finished."""
+        if line.startswith(protocol.READY):
             self._ready = True
             self._resume()
             return None
@@ -162,34 +180,42 @@ class _Worker:
             return None
         if not self._ready:
             raise self._start_failure()
-        if line and self._result.exists():
+        if line != _PROCESS_ENDED and self._result.exists():
             result: Reply = pickle.loads(self._result.read_bytes())
             return result
+        return self._recover_from_death(line)
+
+    def _recover_from_death(self, line: bytes) -> Reply | None:
+        """Run the job again after the worker, or the fork that ran the job, has died."""
         assert self.process is not None
-        ending = processes.describe_exit(int(line) if line else self.process.wait())
-        # After other calls in the same process, one of those may be to blame, so try it afresh.
-        if (
-            ending == processes.describe_exit(0)
-            and self._journal.stat().st_size > self._size_at_resume
-        ):
-            pass  # the worker blamed a call itself, and left a device that this spoiled
-        elif self._journal.stat().st_size == self._size_at_resume:
-            self._blame(Outcome.of_death(ending))
-            self._unexplained_deaths = max(self._unexplained_deaths - 1, 0)
-        else:
-            self._unexplained_deaths += 1
-        self._deaths += 1
-        if not line:
+        only_fork_died = line != _PROCESS_ENDED
+        self._record_death(int(line) if only_fork_died else self.process.wait())
+        if not only_fork_died:
             self.stop()
             self.start()
         if self._unexplained_deaths > _MAX_UNEXPLAINED_DEATHS or self._deaths > _MAX_DEATHS:
-            return self._isolate()
-        if line:
+            return self._isolate_or_give_up()
+        if only_fork_died:
             self._resume()
         return None
 
-    def _isolate(self) -> Reply | None:
-        """Start the job again with a process for each call, or else give it up."""
+    def _record_death(self, exit_status: int) -> None:
+        """Blame the unfinished trial, but only if it was the first that its process ran.
+
+        Otherwise an earlier trial may have damaged the process. The unfinished one is then left
+        out of the journal, so that it is the first to run in the next process.
+        """
+        self._deaths += 1
+        was_first_trial = self._journal_size() == self._size_at_resume
+        if was_first_trial:
+            self._append_failure(Failure.of_death(processes.describe_exit(exit_status)))
+            self._unexplained_deaths = max(self._unexplained_deaths - 1, 0)
+        elif exit_status != 0:
+            # With status 0, the worker has recorded a trial that broke its device, and has left.
+            self._unexplained_deaths += 1
+
+    def _isolate_or_give_up(self) -> Reply | None:
+        """Start the job again with a process for each trial. If that cannot help, end it."""
         if self._forks and not self._is_isolated:
             self.take(self.job, is_isolated=True)
             return None
@@ -198,14 +224,15 @@ class _Worker:
         return Reply(Measurement(row), None)
 
     def interrupt_if_hung(self) -> None:
+        """Record a hang and start a new process, if the current trial has taken too long."""
         if not self._ready:
             if time.monotonic() - self._started > _START_SECONDS:
                 raise self._start_failure(f"it had not started after {_START_SECONDS} s.")
             return
-        size = self._journal.stat().st_size
-        if size != self._progress[0]:
-            self._progress = (size, time.monotonic())
-        elif time.monotonic() - self._progress[1] > self._timeout:
+        size = self._journal_size()
+        if size != self._last_size:
+            self._note_growth(size)
+        elif time.monotonic() - self._last_growth > self._timeout:
             self.stop()
             self._hangs += 1
             if self._hangs > _MAX_HANGS:
@@ -213,23 +240,35 @@ class _Worker:
                     f"{self.job.qualified} keeps taking more than {self._timeout:g} s. Raise the "
                     "'timeout' probe setting, or name it in 'skip'."
                 )
-            self._blame(Outcome("hung", f"no answer within {self._timeout:g} s"))
+            self._append_failure(Failure("hung", f"no answer within {self._timeout:g} s"))
             self.start()
 
+    def _journal_size(self) -> int:
+        return self._journal.stat().st_size
+
+    def _note_growth(self, size: int) -> None:
+        self._last_size = size
+        self._last_growth = time.monotonic()
+
     def _resume(self) -> None:
+        """Tell the process to run the job, which first replays what the journal has."""
         assert self.process is not None and self.process.stdin is not None
-        self._size_at_resume = self._journal.stat().st_size
-        self._progress = (self._size_at_resume, time.monotonic())
-        with contextlib.suppress(OSError):  # the listener reports a dead process
+        self._size_at_resume = self._journal_size()
+        self._note_growth(self._size_at_resume)
+        with contextlib.suppress(OSError):  # `_listen` reports a dead process
             self.process.stdin.write(b"go\n")
             self.process.stdin.flush()
 
-    def _blame(self, outcome: Outcome) -> None:
+    def _append_failure(self, failure: Failure) -> None:
         with contextlib.closing(Journal(self._journal)) as journal:
-            journal.append(outcome)
+            journal.append(failure)
 
     def _raise_fault_unless_first(self) -> None:
-        """A kernel that damaged the process can make any code fail, but not again in a new one."""
+        """Raise the error that our own code met in the worker, but give each job a second try.
+
+        A kernel that has damaged the process can make any code fail. A real bug of ours fails
+        again in a new process.
+        """
         error: OpdocsError = pickle.loads(self._fault.read_bytes())
         if not self._ready:
             raise error
@@ -241,12 +280,13 @@ class _Worker:
         self.start()
 
     def _listen(self, process: Popen[bytes]) -> None:
+        """Pass the lines of *process* to the queue until it ends. This runs in its own thread."""
         assert process.stdout is not None
         with process.stdout:
             for line in process.stdout:
-                if line.startswith(b"opdocs "):
-                    self._replies.put((self, process, line.removeprefix(b"opdocs ")))
-        self._replies.put((self, process, b""))
+                if line.startswith(protocol.REPLY_PREFIX):
+                    self._replies.put((self, process, line.removeprefix(protocol.REPLY_PREFIX)))
+        self._replies.put((self, process, _PROCESS_ENDED))
 
     def _start_failure(self, cause: str = "") -> OpdocsError:
         cause = cause or processes.last_line(self._folder / "log")

@@ -6,7 +6,6 @@ import argparse
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from sphinxext_opdocs.model import dtypes
 from sphinxext_opdocs.support.keys import PATHS, TEXTS, Given, Key, ValueType, as_text, as_texts
@@ -31,17 +30,26 @@ def _as_seconds(given: Given) -> float:
 
 
 def _as_tolerances(given: Given) -> tuple[tuple[str, float], ...] | None:
+    """The user's tolerance for each dtype. True sets none, and False turns the check off."""
+    expected = "True, False, or a dict of tolerances such as {'float16': 0.01}"
     if isinstance(given.value, bool):
         return () if given.value else None
-    items: Any = given.value.items() if isinstance(given.value, Mapping) else [("", None)]
-    pairs = [(dtypes.from_spelling(str(name)) or "", value) for name, value in items]
-    if not all(name and type(value) in (int, float) and value >= 0 for name, value in pairs):
-        raise given.should_be("True, False, or a dict of tolerances such as {'float16': 0.01}")
-    return tuple(sorted(pairs))
+    if not isinstance(given.value, Mapping):
+        raise given.should_be(expected)
+    tolerances = []
+    for spelling, tolerance in given.value.items():
+        dtype = dtypes.from_spelling(str(spelling))
+        is_valid = type(tolerance) in (int, float) and tolerance >= 0
+        if not dtype or not is_valid:
+            raise given.should_be(expected)
+        tolerances.append((dtype, tolerance))
+    return tuple(sorted(tolerances))
 
 
 @dataclass(frozen=True)
 class ProbeSettings:
+    """How one source is measured. Each field is a key in ``conf.py`` and a command-line option."""
+
     devices: tuple[str, ...] = Key(
         "devices",
         ValueType(_as_devices, TEXTS.argparse_options),

@@ -1,15 +1,18 @@
-"""What passes between the calling process and its workers."""
+"""What passes between the calling process and its workers.
+
+Each worker has a scratch folder, and the records here travel as pickled files in it. The pipes
+carry only short lines. The worker writes ``opdocs ready`` once. Then the pool writes ``go`` for
+each run of a job, and the worker answers ``opdocs`` and the exit status of that run.
+"""
 
 from __future__ import annotations
 
-import functools
 import os
-import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from sphinxext_opdocs.model import Answer, Availability, Overload
 from sphinxext_opdocs.probe.probe_settings import ProbeSettings
@@ -19,56 +22,57 @@ from sphinxext_opdocs.support.dependencies import Dependencies
 SETUP_FILE = "setup.pickle"
 JOB_FILE = "job.pickle"
 RESULT_FILE = "result.pickle"
-JOURNAL_FILE = "journal.jsonl"
+JOURNAL_FILE = "journal.pickle"
 #: Holds the error when a worker cannot start, or when our own code fails in it.
 FAULT_FILE = "fault.pickle"
 
-ASK_FOR_SAMPLE = "Supply a call with the 'calls' or 'samples' probe setting."
+#: Starts each line that a worker writes to the pool.
+REPLY_PREFIX = b"opdocs "
+READY = b"ready"
 
-_NO_DTYPE_KERNEL = re.compile(r"not implemented for '?[A-Z]")
-_ABOUT_DTYPE = re.compile(
-    r"(?i)d?type\b|float|complex|bool|integ|\bu?int\d*\b|\b(half|long|double|byte|char|short)\b"
-)
-_ABOUT_SHAPES = re.compile(r"(?i)dim|size|shape|numel|\b\d-?d\b|rank")
-_PARTICULARS = re.compile(
-    r"(?i)\[[^\]]*\]|\d+|\b(\w*(float|half|complex)\w*|u?int\d*|bool|long|double|byte|char|short)\b"
-)
-#: These come from the limits of a worker, and so say nothing about the call.
-_HIT_A_LIMIT = re.compile(r"(?i)MemoryError|out of memory|allocate|bad_alloc|PermissionError")
+ASK_FOR_SAMPLE = "Supply a call with the 'calls' or 'samples' probe setting."
 
 
 @dataclass(frozen=True)
 class Setup:
+    """What a worker loads when it starts, and the settings that hold for all its jobs."""
+
+    #: The modules that register the operators.
     imports: tuple[str, ...]
+    #: The shared libraries that register the operators.
     libraries: tuple[Path, ...]
     #: Wrapper modules, which may register operators too.
     python: tuple[str, ...]
     settings: ProbeSettings
-    #: The one that this worker serves.
+    #: The device that this worker serves.
     device: str = "cpu"
     runtime: Literal["torch", "onnxruntime"] = "torch"
 
     @property
     def loading_lines(self) -> list[str]:
-        """The Python with which a reader gets the operators. This machine's paths are left out."""
-        holders = () if self.imports or self.libraries else self.python
-        packages = (name.partition(".")[0] for name in holders)
-        modules = dict.fromkeys(["torch", *self.imports, *packages])
-        return [
-            *(f"import {module}" for module in modules),
-            *(f'torch.ops.load_library("path/to/{path.name}")' for path in self.libraries),
-        ]
+        """The first lines of an example, which load the operators. They have no local paths."""
+        modules = ["torch", *self.imports]
+        if not self.imports and not self.libraries:
+            modules += [wrapper.partition(".")[0] for wrapper in self.python]
+        lines = [f"import {module}" for module in dict.fromkeys(modules)]
+        lines += [f'torch.ops.load_library("path/to/{path.name}")' for path in self.libraries]
+        return lines
 
     @property
     def forks(self) -> bool:
+        """Whether each job runs in a fork of the worker, so that a crash needs no new start."""
         # Accelerators do not survive a fork, and system libraries on macOS may not.
-        is_safe = sys.platform == "linux" and (self.device, self.runtime) == ("cpu", "torch")
+        is_safe = sys.platform == "linux" and self.device == "cpu" and self.runtime == "torch"
         return is_safe and not os.environ.get("OPDOCS_NO_FORK")
 
 
 @dataclass(frozen=True)
 class Job:
-    """Everything that a measurement depends on, besides the library's code."""
+    """One overload to measure on one device.
+
+    It holds all that the measurement depends on besides the library's code, so it is also the key
+    of the measurement in the cache.
+    """
 
     #: ``namespace::name.overload``
     qualified: str
@@ -78,11 +82,11 @@ class Job:
     sibling: Job | None = None
     #: Recorded calls, as ``calls_file`` holds them.
     calls: tuple[CallData, ...] = ()
-    #: Values that the operator's wrappers name, by argument.
+    #: Values from the defaults and annotations of the operator's wrappers, by argument.
     hints: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-    #: Operators that may call this one, in their forward or their backward.
-    relatives: tuple[Job, ...] = ()
-    #: The argument that is the data even if it is only written, as ``self`` in ``fill_``.
+    #: Operators with similar names, which may call this one in their forward or their backward.
+    related: tuple[Job, ...] = ()
+    #: The argument that is the main tensor even if it is only written, as ``self`` in ``fill_``.
     receiver: str = ""
     #: Its calls damage the heap, so each gets a process of its own.
     is_isolated: bool = False
@@ -94,6 +98,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Measurement:
+    """What a job found out: a row of dtypes, and which arguments get a gradient."""
+
     availability: Availability
     autograd: Answer = "unknown"
     differentiable: tuple[str, ...] = ()
@@ -101,75 +107,10 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Reply:
+    """A measurement, with what the cache needs to tell when it is out of date."""
+
     measurement: Measurement
-    #: What the library read when it was loaded. None if the worker did not live to say.
+    #: What the library read when it was loaded. None if the worker died, and then it is not cached.
     loaded: Dependencies | None
-    #: What else it read when it was called.
+    #: What else the library read when it was called.
     called: Dependencies = field(default_factory=Dependencies)
-
-
-class Outcome(NamedTuple):
-    """How one call ended. ``hollow`` ran, but left nothing to show for it."""
-
-    status: Literal["ran", "hollow", "raised", "crashed", "hung"]
-    message: str = ""
-    #: The line of Python that raised, which tells one bare ``assert`` from another.
-    source: str = ""
-    #: The dtype of each result, or of each written argument when there is none.
-    results: tuple[str, ...] = ()
-    written: tuple[str, ...] = ()
-    #: Of two calls, the one with less may have skipped the kernel.
-    work: int = 0
-    #: No call could show more work.
-    is_busy: bool = False
-    #: The shape of the first tensor that it returned or wrote.
-    shape: tuple[int, ...] = ()
-
-    @classmethod
-    def of_death(cls, ending: str) -> Outcome:
-        return cls("crashed", f"the process died ({ending})")
-
-    @property
-    def worked(self) -> bool:
-        return self.status in ("ran", "hollow")
-
-    @property
-    def reason(self) -> str:
-        """A bare ``assert`` has no message, so its line stands in."""
-        is_bare = self.source and ":" not in self.message
-        return f"{self.message}: {self.source}" if is_bare else self.message
-
-    @property
-    def full_text(self) -> str:
-        return f"{self.message} {self.source}"
-
-    @property
-    def is_refusal(self) -> bool:
-        return self.status == "raised" and not _HIT_A_LIMIT.search(self.message)
-
-    @property
-    def lacks_kernel(self) -> bool:
-        """The call reached a switch on dtypes, and that has no case for it."""
-        return bool(_NO_DTYPE_KERNEL.search(self.message))
-
-    @property
-    def blames_dtype(self) -> bool:
-        return self.lacks_kernel or bool(_ABOUT_DTYPE.search(self.reason.partition(":")[2]))
-
-    @property
-    def blames_shapes(self) -> bool:
-        return bool(_ABOUT_SHAPES.search(self.full_text))
-
-    @property
-    def blames_only_shapes(self) -> bool:
-        return self.blames_shapes and not self.blames_dtype
-
-    @property
-    def kind(self) -> tuple[str, str]:
-        """The same for errors that differ only in sizes and dtypes."""
-        return _without_particulars(self.message), self.source
-
-
-@functools.cache
-def _without_particulars(message: str) -> str:
-    return _PARTICULARS.sub("", message)

@@ -2,23 +2,25 @@
 
 import contextlib
 import itertools
-import json
 
 import pytest
 
 from sphinxext_opdocs.model.schema import parse_schema
 from sphinxext_opdocs.probe.journal import Journal
-from sphinxext_opdocs.probe.protocol import Job, Outcome
+from sphinxext_opdocs.probe.outcomes import Failure
+from sphinxext_opdocs.probe.protocol import Job
 
 torch = pytest.importorskip("torch")
 
-from sphinxext_opdocs.probe.dtypes import cells, main_tensor  # noqa: E402
+from sphinxext_opdocs.probe.dtypes import main_tensor  # noqa: E402
+from sphinxext_opdocs.probe.dtypes.judge import Judge  # noqa: E402
 from sphinxext_opdocs.probe.dtypes.main_tensor import WorkingCall  # noqa: E402
 from sphinxext_opdocs.probe.running import safety  # noqa: E402
-from sphinxext_opdocs.probe.running.candidate_values import Clues  # noqa: E402
 from sphinxext_opdocs.probe.running.recipes import TensorSpec  # noqa: E402
 from sphinxext_opdocs.probe.running.trials import Trials  # noqa: E402
 from sphinxext_opdocs.probe.search.call_search import Search  # noqa: E402
+from sphinxext_opdocs.probe.search.candidate_values import can_build  # noqa: E402
+from sphinxext_opdocs.probe.search.error_clues import Clues  # noqa: E402
 
 LIBRARY = torch.library.Library("decisions", "FRAGMENT")
 NUMBERS = itertools.count()
@@ -38,9 +40,9 @@ def trials_of(tmp_path):
     with contextlib.ExitStack() as stack:
 
         def start(arguments, kernel, earlier=()):
-            path = tmp_path / "journal"
-            path.write_text("".join(json.dumps(outcome) + "\n" for outcome in earlier))
-            journal = stack.enter_context(contextlib.closing(Journal(path)))
+            journal = stack.enter_context(contextlib.closing(Journal(tmp_path / "journal")))
+            for result in earlier:
+                journal.append(result)
             return Trials(define(arguments, kernel), journal)
 
         yield start
@@ -88,15 +90,15 @@ def test_clues():
         (lambda a, b: a.copy_(b * 2).clone(), "b"),
         (lambda a, b: a.add_(b).clone(), "a"),
     ],
-    ids=["peers", "index last", "index first", "mask first", "output first", "update"],
+    ids=["two inputs", "index last", "index first", "mask first", "output first", "update"],
 )
 def test_which_tensor_is_the_data(trials_of, kernel, data):
     trials = trials_of("Tensor a, Tensor b", kernel)
-    assert main_tensor.settle(trials, Search(trials).find()).data == data
+    assert main_tensor.identify(trials, Search(trials).find()).main == data
 
 
 def cell_of(trials, dtype, **arguments):
-    return cells.Judge(trials, WorkingCall({"x": MATRIX, **arguments}, "x")).cells([dtype])[dtype]
+    return Judge(trials, WorkingCall({"x": MATRIX, **arguments}, "x")).cells([dtype])[dtype]
 
 
 @pytest.mark.parametrize(
@@ -130,9 +132,22 @@ def test_an_empty_result_is_no_yes(trials_of):
 
 
 def test_a_call_that_killed_an_earlier_worker_is_not_made_again(trials_of):
-    trials = trials_of("Tensor x", torch.clone, earlier=[Outcome("crashed", "SIGSEGV")])
+    trials = trials_of("Tensor x", torch.clone, earlier=[Failure("crashed", "SIGSEGV")])
     assert trials.attempt({"x": MATRIX}).message == "SIGSEGV"
     assert trials.attempt({"x": MATRIX._replace(dtype="int8")}).status == "ran"
+
+
+def test_a_trial_gives_back_its_own_value_or_its_failure(trials_of):
+    earlier = [False, None, ("a", 2), Failure("hung", "no answer")]
+    trials = trials_of("Tensor x", torch.clone, earlier=earlier)
+    assert [trials.run(pytest.fail) for _ in earlier] == earlier
+    assert trials.run(lambda: ["new"]) == ["new"]
+    assert (trials.count, trials.crashes, trials.hangs) == (5, 0, 1)
+
+
+def test_no_value_is_made_up_for_a_list_of_lists(trials_of):
+    trials = trials_of("int[] flat, int[][] nested", print)
+    assert [can_build(operand) for operand in trials.operands] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""How an overload runs on a device: by a kernel of its own, by other operators, or elsewhere."""
+"""How an overload runs on a device: by its own kernel, by other operators, or by a fallback."""
 
 from __future__ import annotations
 
@@ -8,67 +8,97 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from sphinxext_opdocs.model import Availability, Status
-from sphinxext_opdocs.probe.protocol import Outcome
+from sphinxext_opdocs.model import Availability
+from sphinxext_opdocs.probe.outcomes import Failure, Outcome
 from sphinxext_opdocs.probe.running.recipes import Recipe
-from sphinxext_opdocs.probe.running.trials import NO_INPUT, Refusal, Trials, foreign_code
+from sphinxext_opdocs.probe.running.trials import (
+    MAKING_THE_INPUT,
+    ForeignError,
+    Trials,
+    foreign_code,
+)
 from sphinxext_opdocs.support.torch_internals import TO_CPU, reaching_device, serving_key
 
-#: These only make room for a result, or move it there.
-_PLUMBING = re.compile(
+#: These operators compute nothing. They only make room for a result, or move it there.
+_BOOKKEEPING = re.compile(
     r"aten::(empty|resize_|copy_|_copy_from|as_strided|view|_reshape_alias|detach)"
 )
 
 
-def fallback_only_raises(trials: Trials, recipes: list[Recipe]) -> bool:
-    """The device gives one error whatever the call, and it is not what the CPU says."""
+def fallback_only_raises(trials: Trials, guesses: list[Recipe]) -> bool:
+    """Whether the overload goes to the device's fallback, and that does nothing but raise.
+
+    The sign is that all *guesses* get the same error, and that the CPU answers otherwise.
+    """
     if serving_key(trials.job.qualified, trials.device) != "fallback":
         return False
-    outcomes = [o for o in map(trials.attempt, recipes) if o.source != NO_INPUT]
-    if len({o.kind for o in outcomes}) != 1 or not outcomes[0].is_refusal:
+    outcomes = [o for o in map(trials.attempt, guesses) if o.source != MAKING_THE_INPUT]
+    error_kinds = {outcome.error_kind for outcome in outcomes}
+    if len(error_kinds) != 1 or not outcomes[0].is_refusal:
         return False
-    on_cpu = trials.run(lambda: trials.observe(recipes[0], "cpu").outcome())
-    return on_cpu.kind[0] != outcomes[0].kind[0] or "Could not run" in on_cpu.message
+    on_cpu = Outcome.of(trials.run(lambda: trials.observe(guesses[0], "cpu").outcome()))
+    cpu_lacks_kernel_too = "Could not run" in on_cpu.message
+    return on_cpu.general_message != outcomes[0].general_message or cpu_lacks_kernel_too
 
 
-def with_status(row: Availability, trials: Trials, recipes: Iterable[Recipe]) -> Availability:
-    name, device = trials.job.qualified, trials.device
-    key = serving_key(name, device)
-    if not key.startswith("Composite") and row.no_kernel:
+def with_status(row: Availability, trials: Trials, calls: Iterable[Recipe]) -> Availability:
+    """*row* with its ``status`` and ``needs``. If the dispatcher cannot tell, *calls* are run."""
+    key = serving_key(trials.job.qualified, trials.device)
+    if key.startswith("Composite"):
+        return _with_status_of_composite(row, trials, _reached_operators(trials, calls))
+    if row.no_kernel:
         return replace(row, status="unsupported" if row.unsupported else "")
     if key == "fallback":
         return replace(row, status="fallback")
     if not key:  # its work is done in an autograd kernel, or on sparse tensors
         return replace(row, status="native" if row.call else "")
-    is_certain = key == "own" and device == "cpu"
-    traces = (trials.run(partial(_trace, trials, r)).written for r in recipes if not is_certain)
-    leaves = list(dict.fromkeys(leaf for trace in traces for leaf in trace))
-    if key == "own":
-        return replace(row, status="fallback" if TO_CPU in leaves else "native")
-    # In a call that works, what has no dense kernel was served by a sparse or quantized one.
-    missing = ("fallback",) if row.call else ("fallback", "")
-    lacking = [leaf for leaf in leaves if serving_key(leaf, device) in missing]
-    working = {_base(leaf) for leaf in leaves if not _PLUMBING.match(leaf)} - {_base(TO_CPU)}
-    if working != {_base(name)}:
-        needs = tuple(leaf.removeprefix("aten::") for leaf in lacking)
+    # The device has its own kernel, but that may hand the work to the CPU.
+    uses_cpu = trials.device != "cpu" and TO_CPU in _reached_operators(trials, calls)
+    return replace(row, status="fallback" if uses_cpu else "native")
+
+
+def _with_status_of_composite(
+    row: Availability, trials: Trials, reached: list[str]
+) -> Availability:
+    has_working_call = bool(row.call)
+    # If the call works, an operator with no dense kernel was served by a sparse or quantized one.
+    keys_without_kernel = ("fallback",) if has_working_call else ("fallback", "")
+    lacking = [name for name in reached if serving_key(name, trials.device) in keys_without_kernel]
+
+    computing = {_family(name) for name in reached if not _BOOKKEEPING.match(name)}
+    computing.discard(_family(TO_CPU))
+    if computing != {_family(trials.job.qualified)}:
+        needs = tuple(name.removeprefix("aten::") for name in lacking)
         return replace(row, status="decomposed", needs=needs)
-    # It only calls another form of itself, such as its `out=`.
-    elsewhere: Status = "fallback" if row.call else "unsupported"
-    return replace(row, status=elsewhere if lacking or TO_CPU in leaves else "native")
+    # It only calls another form of itself, such as its `out=`, and so has the status of that.
+    if not lacking and TO_CPU not in reached:
+        return replace(row, status="native")
+    return replace(row, status="fallback" if has_working_call else "unsupported")
 
 
-def _trace(trials: Trials, recipe: Recipe) -> Outcome:
-    """``written`` has the operators that reached the device, also if one of them failed."""
-    leaves: list[str] = []
+def _reached_operators(trials: Trials, calls: Iterable[Recipe]) -> list[str]:
+    """The operators that reach the device in any of *calls*, each once."""
+    reached = []
+    for recipe in calls:
+        traced = trials.run(partial(_trace, trials, recipe))
+        if not isinstance(traced, Failure):
+            reached += traced
+    return list(dict.fromkeys(reached))
+
+
+def _trace(trials: Trials, recipe: Recipe) -> list[str]:
+    """The operators that reach the device in one call, up to the first one that raises."""
+    reached: list[str] = []
     arguments = trials.arguments(recipe)
     with (
-        contextlib.suppress(Refusal),
+        contextlib.suppress(ForeignError),
         foreign_code(),
-        reaching_device(trials.device, leaves.append),
+        reaching_device(trials.device, reached.append),
     ):
         trials.operator(**arguments)
-    return Outcome("ran", written=tuple(dict.fromkeys(leaves)))
+    return list(dict.fromkeys(reached))
 
 
-def _base(qualified: str) -> str:
+def _family(qualified: str) -> str:
+    """The name that all forms of an operator share: ``aten::add`` for ``aten::add_.Tensor``."""
     return qualified.partition(".")[0].removesuffix("_")

@@ -1,108 +1,117 @@
-"""The dtypes of a call's other tensors: those that do not follow T, and its results."""
+"""The dtypes of the tensors besides the main one: the other arguments, and the results.
+
+An argument *follows* T if its dtype changes together with that of the main tensor. Throughout,
+*ran* holds the cells whose answer is yes.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 
 from sphinxext_opdocs.model import ResultDtype, dtypes
-from sphinxext_opdocs.probe.dtypes.cells import Cell
+from sphinxext_opdocs.probe.dtypes.cells import Cell, Cells
 from sphinxext_opdocs.probe.dtypes.main_tensor import WorkingCall
-from sphinxext_opdocs.probe.running import candidate_values, recipes, tensors
+from sphinxext_opdocs.probe.running import recipes, tensors
 from sphinxext_opdocs.probe.running.recipes import Recipe, retyped
-from sphinxext_opdocs.probe.running.trials import Trials, out_spec
+from sphinxext_opdocs.probe.running.trials import Trials
+from sphinxext_opdocs.probe.search.optional_tensors import call_for_each_tensor
 
-_MAX_GUESSES = 40
-_UNUSUAL = ("complex128", "bool", "float8_e5m2")
-
-
-def followers(call: WorkingCall, ran: Mapping[str, Cell]) -> list[str]:
-    """The arguments that had T's dtype in most of the calls that ran."""
-    others = [cell for dtype, cell in ran.items() if dtype != call.dtype] or ran.values()
-    counts = {name: sum(name in cell.followers for cell in others) for name in call.recipe}
-    return [name for name, count in counts.items() if 2 * count > len(others)]
+#: An operator that looks at a tensor at all is likely to refuse one of these.
+_UNUSUAL_DTYPES = ("complex128", "bool", "float8_e5m2")
 
 
-def with_optional_tensors(trials: Trials, recipe: Recipe) -> dict[str, Recipe]:
-    """For each tensor argument, a working call that has it."""
-    found = {}
-    for operand in (operand for operand in trials.operands if operand.base == "Tensor"):
-        values = candidate_values.alternatives(operand, recipe, candidate_values.Clues())
-        given = (recipe | {operand.name: v} for v in values if recipes.first_tensor(v))
-        has_it = recipes.first_tensor(recipe.get(operand.name))
-        for other in [recipe] if has_it else islice(given, _MAX_GUESSES):
-            outcome = trials.attempt(other)
-            if outcome.status == "ran":
-                found[operand.name] = other
-            if outcome.status not in ("raised", "hollow"):
-                break
-    return found
+def varied(call: WorkingCall, ran: Cells) -> list[str]:
+    """The arguments of the call that follow T in more than half of the other dtypes that ran."""
+    cells = _in_other_dtypes(call, ran) or list(ran.values())
+    names = []
+    for name in call.recipe:
+        times_varied = sum(name in cell.varied for cell in cells)
+        if times_varied > len(cells) / 2:
+            names.append(name)
+    return names
 
 
-def optional_followers(trials: Trials, call: WorkingCall, ran: Mapping[str, Cell]) -> list[str]:
-    """The tensors that the judged call lacks, and that change with T when they are given."""
-    another = _in_another_dtype(call, ran)
-    calls = with_optional_tensors(trials, call.recipe).items()
+def optional_followers(trials: Trials, call: WorkingCall, ran: Cells) -> list[str]:
+    """The optional tensors that the call lacks, and that follow T when they are given."""
+    others = _in_other_dtypes(call, ran)
     return [
         name
-        for name, recipe in calls
-        if another
-        and _follows(trials, name, recipe, call, another)
+        for name, recipe in call_for_each_tensor(trials, call.recipe).items()
+        if others
+        and _follows_when_added(trials, name, recipe, call, others[0])
         and _is_looked_at(trials, name, recipe)
     ]
 
 
 def _is_looked_at(trials: Trials, name: str, recipe: Recipe) -> bool:
-    """A tensor that this call ignores takes any dtype, whichever it needs in another call."""
-    outcomes = (trials.attempt(retyped(recipe, [name], dtype)) for dtype in _UNUSUAL)
+    """Whether the call refuses some dtype for the tensor.
+
+    A tensor that this call ignores takes any dtype, and yet may need a certain one in another call.
+    """
+    outcomes = (trials.attempt(retyped(recipe, [name], dtype)) for dtype in _UNUSUAL_DTYPES)
     return any(outcome.is_refusal for outcome in outcomes)
 
 
 def accepted(
-    trials: Trials, call: WorkingCall, ran: Mapping[str, Cell], choices: Sequence[str]
+    trials: Trials, call: WorkingCall, ran: Cells, choices: Sequence[str]
 ) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Each tensor that does not follow T, with the dtypes that it takes."""
-    following = followers(call, ran)
-    another = _in_another_dtype(call, ran)
-    calls = with_optional_tensors(trials, call.recipe) | _with_outs(trials, call, ran)
+    """Each tensor that does not follow T, with the dtypes that it takes. *choices* are tried."""
+    varied_names = varied(call, ran)
+    others = _in_other_dtypes(call, ran)
+    calls = call_for_each_tensor(trials, call.recipe) | _call_for_each_fixed_out(trials, call, ran)
     for name, recipe in calls.items():
-        # With one dtype for T, nothing has shown that its peers follow it.
-        is_peer = another and (name in following or _follows(trials, name, recipe, call, another))
-        if name == call.data or is_peer:
+        # If only one dtype ran, nothing has shown that any argument follows T.
+        follows = bool(others) and (
+            name in varied_names or _follows_when_added(trials, name, recipe, call, others[0])
+        )
+        if name == call.main or follows:
             continue
-        seen = (recipes.dtype_of(cell.recipe.get(name)) for cell in ran.values())
-        open_to = () if name in call.unchecked else choices
-        tried = (dtype for dtype in open_to if _takes(trials, recipe, name, dtype, call))
-        found = dtypes.ordered(filter(None, [recipes.dtype_of(recipe[name]), *seen, *tried]))
-        if name not in following or found != (call.dtype,):
+        known_calls = [recipe, *(cell.recipe for cell in ran.values())]
+        taken = [recipes.dtype_of(known.get(name)) for known in known_calls]
+        if name not in call.unchecked:
+            taken += [dtype for dtype in choices if _takes(trials, recipe, name, dtype, call)]
+        found = dtypes.ordered(dtype for dtype in taken if dtype)
+        is_always_t = name in varied_names and found == (call.dtype,)
+        if not is_always_t:
             yield name, found
 
 
-def _in_another_dtype(call: WorkingCall, ran: Mapping[str, Cell]) -> Cell | None:
-    return next((cell for dtype, cell in ran.items() if dtype != call.dtype), None)
+def _in_other_dtypes(call: WorkingCall, ran: Cells) -> list[Cell]:
+    return [cell for dtype, cell in ran.items() if dtype != call.dtype]
 
 
-def _with_outs(trials: Trials, call: WorkingCall, ran: Mapping[str, Cell]) -> dict[str, Recipe]:
-    pairs = zip(trials.outs, results(ran), strict=False)
-    fixed = {name: dtype for name, dtype in pairs if isinstance(dtype, str) and dtype != "T"}
-    return {n: call.recipe | {n: out_spec(d)} for n, d in fixed.items() if d in dtypes.MEASURED}
+def _call_for_each_fixed_out(trials: Trials, call: WorkingCall, ran: Cells) -> dict[str, Recipe]:
+    """For each ``out=`` argument whose result has one dtype whatever T is, a call that names it."""
+    calls = {}
+    for name, result in zip(trials.outs, results(ran), strict=False):
+        if isinstance(result, str) and result in dtypes.MEASURED:
+            calls[name] = call.recipe | {name: recipes.out_spec(result)}
+    return calls
 
 
-def _follows(trials: Trials, name: str, recipe: Recipe, call: WorkingCall, another: Cell) -> bool:
-    """For an optional tensor that the judged call lacks."""
+def _follows_when_added(
+    trials: Trials, name: str, recipe: Recipe, call: WorkingCall, other: Cell
+) -> bool:
+    """Whether a tensor that *recipe* adds to *call* runs with T's dtype in the cell *other* too."""
     if call.recipe.get(name) or recipes.dtype_of(recipe[name]) != call.dtype:
         return False
-    dtype = recipes.dtype_of(another.recipe[call.data])
-    return trials.attempt(retyped(another.recipe | {name: recipe[name]}, [name], dtype)).worked
+    other_dtype = recipes.dtype_of(other.recipe[call.main])
+    added = other.recipe | {name: recipe[name]}
+    return trials.attempt(retyped(added, [name], other_dtype)).returned
 
 
 def _takes(trials: Trials, recipe: Recipe, name: str, dtype: str, call: WorkingCall) -> bool:
-    """Alone, or with the others of its dtype, as indices go with their offsets."""
-    own = recipes.dtype_of(recipe[name])
-    group = [name] if own == call.dtype else recipes.names_with(recipe, own)
-    for names in dict.fromkeys([(name,), tuple(group)]):
-        specs = (spec for other in names for spec in recipes.tensors_in(recipe[other]))
-        if trials.tally["hung"] or not all(tensors.fits(spec, dtype) for spec in specs):
+    """Whether the call runs with the tensor in *dtype*.
+
+    It is changed alone, and then with the others of its dtype, as indices go with their offsets.
+    """
+    groups = [[name]]
+    own_dtype = recipes.dtype_of(recipe[name])
+    if own_dtype != call.dtype:
+        groups.append(recipes.names_with(recipe, own_dtype))
+    for names in groups:
+        specs = recipes.all_tensors({other: recipe[other] for other in names})
+        if trials.hangs or not all(tensors.fits(spec, dtype) for spec in specs):
             continue
         outcome = trials.attempt(retyped(recipe, names, dtype))
         if outcome.status == "ran" and (name not in call.outputs or name in outcome.written):
@@ -110,17 +119,23 @@ def _takes(trials: Trials, recipe: Recipe, name: str, dtype: str, call: WorkingC
     return False
 
 
-def results(ran: Mapping[str, Cell]) -> tuple[ResultDtype, ...]:
+def results(ran: Cells) -> tuple[ResultDtype, ...]:
+    """The dtype of each result. Cells with fewer results than others have are ignored."""
     count = max((len(cell.outcome.results) for cell in ran.values()), default=0)
-    whole = {
-        d: cell.outcome.results for d, cell in ran.items() if len(cell.outcome.results) == count
+    complete = {
+        dtype: cell.outcome.results
+        for dtype, cell in ran.items()
+        if len(cell.outcome.results) == count
     }
-    return tuple(
-        _result({d: found[n] for d, found in whole.items() if found[n]}) for n in range(count)
-    )
+    found = []
+    for position in range(count):
+        by_dtype = {dtype: own[position] for dtype, own in complete.items() if own[position]}
+        found.append(_summarised(by_dtype))
+    return tuple(found)
 
 
-def _result(by_dtype: dict[str, str]) -> ResultDtype:
+def _summarised(by_dtype: dict[str, str]) -> ResultDtype:
+    """Given one result's dtype for each T: "T", a fixed dtype, or else the whole table."""
     if not by_dtype:
         return "unknown"
     if all(dtype == result for dtype, result in by_dtype.items()):

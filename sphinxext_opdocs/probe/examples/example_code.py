@@ -11,51 +11,66 @@ from sphinxext_opdocs.probe.protocol import Job
 from sphinxext_opdocs.probe.running import recipes, tensors
 from sphinxext_opdocs.probe.running.recipes import DtypeValue, Named, Recipe, TensorSpec, Values
 
-_MAX_LISTED = 16
+#: A tensor with more elements is not written out.
+_MAX_LISTED_ELEMENTS = 16
 _LINE_LENGTH = 80
 
 
 @dataclass(frozen=True)
 class ExampleCode:
-    #: By variable.
+    """The parts of an example, as Python expressions."""
+
+    #: The expression for each tensor argument, by the name of its variable.
     inputs: dict[str, str]
-    #: An expression that uses them.
+    #: The call, which uses those variables.
     call: str
 
 
 def variable_for(argument: str) -> str:
-    return f"{argument}_" if iskeyword(argument) or argument in ("torch", "result") else argument
+    """The argument's name, with an underscore if Python or the example needs that name itself."""
+    is_taken = iskeyword(argument) or argument in ("torch", "result")
+    return f"{argument}_" if is_taken else argument
 
 
 def code_of(job: Job, recipe: Recipe, *, is_exact: bool) -> ExampleCode:
-    """Unless *is_exact*, floats are random."""
+    """Write the call. With *is_exact*, small float tensors list their values and are not random."""
+    writer = _ValueWriter(job.device, is_exact)
     inputs: dict[str, str] = {}
     passed: list[str] = []
+    # The leading tensors go by position, and the rest by name. But an argument such as `from`
+    # cannot go by name, and then all go by position for as long as they can.
+    has_reserved_name = any(map(iskeyword, recipe))
     is_positional = True
-    has_reserved_name = any(map(iskeyword, recipe))  # such as `from`
     for position, argument in enumerate(job.overload.arguments):
         name = argument.name
         if name not in recipe:
             is_positional = False
             continue
-        text = _Values(job.device, is_exact).of(recipe[name], position)
+        text = writer.expression(recipe[name], seed=position)
         is_tensor = recipes.first_tensor(recipe[name]) is not None
         if is_tensor:
-            inputs[variable_for(name)], text = text, variable_for(name)
-        is_positional &= not argument.keyword_only and (is_tensor or has_reserved_name)
+            variable = variable_for(name)
+            inputs[variable] = text
+            text = variable
+        if argument.keyword_only or not (is_tensor or has_reserved_name):
+            is_positional = False
         passed.append(text if is_positional else f"{name}={text}")
-    return ExampleCode(inputs, f"{_callable(job)}({_listed(passed, len(_callable(job)))})")
+    function = _function_name(job)
+    return ExampleCode(inputs, f"{function}({_comma_separated(passed, taken=len(function))})")
 
 
-def _callable(job: Job) -> str:
-    path = job.qualified.replace("::", ".").split(".")
-    return ".".join(["torch.ops", *(path[:2] if iskeyword(path[-1]) else path)])
+def _function_name(job: Job) -> str:
+    namespace, name, *overload = job.qualified.replace("::", ".").split(".")
+    if overload and iskeyword(overload[-1]):  # as in `random_.from`; torch then picks the overload
+        overload = []
+    return ".".join(["torch.ops", namespace, name, *overload])
 
 
-def _listed(items: list[str], taken: int) -> str:
-    """On one line if they fit after *taken* characters, and otherwise on lines of their own."""
-    if taken + len("result = ()") + len(", ".join(items)) <= _LINE_LENGTH:
-        return ", ".join(items)
+def _comma_separated(items: list[str], taken: int = 0) -> str:
+    """Join *items* on one line if they fit after *taken* characters, or else on indented lines."""
+    one_line = ", ".join(items)
+    if taken + len("result = ()") + len(one_line) <= _LINE_LENGTH:
+        return one_line
     lines = [""]
     for item in items:
         if lines[-1] and len(f"    {lines[-1]}{item},") > _LINE_LENGTH:
@@ -65,61 +80,81 @@ def _listed(items: list[str], taken: int) -> str:
 
 
 @dataclass(frozen=True)
-class _Values:
+class _ValueWriter:
+    """Writes Python for what ``tensors.build`` builds."""
+
     device: str
     is_exact: bool
 
-    def of(self, value: Any, position: int) -> str:
+    def expression(self, value: Any, seed: int) -> str:
         if isinstance(value, TensorSpec):
-            return self._tensor(value, position)
+            return self._tensor(value, seed)
         if isinstance(value, DtypeValue):
             return f"torch.{value.dtype}"
-        if value == Named("device"):
+        if value == recipes.DEVICE:
             return f"torch.device({self.device!r})"
-        if value == Named("storage"):
+        if value == recipes.STORAGE:
             return f"torch.zeros(64, device={self.device!r}).untyped_storage()"
         if isinstance(value, Named):
             return f"torch.{value.name}"
         if type(value) is tuple:
-            items = [self.of(item, position + 7 * number) for number, item in enumerate(value)]
-            return f"[{_listed(items, 0)}]"
-        is_special = isinstance(value, float) and not math.isfinite(value)
-        return f"float('{value}')" if is_special else repr(value)
+            items = [
+                self.expression(item, tensors.item_seed(seed, index))
+                for index, item in enumerate(value)
+            ]
+            return f"[{_comma_separated(items)}]"
+        if isinstance(value, float) and not math.isfinite(value):
+            return f"float('{value}')"
+        return repr(value)
 
-    def _tensor(self, spec: TensorSpec, position: int) -> str:
+    def _tensor(self, spec: TensorSpec, seed: int) -> str:
         if spec.dtype in tensors.QUANTISED:
-            floats = self._tensor(spec._replace(dtype="float32"), position)
-            return f"torch.quantize_per_tensor({floats}, 0.125, 0, torch.{spec.dtype})"
-        if spec.dtype.startswith("float8"):  # few functions can make them
-            return (
-                f"{self._tensor(spec._replace(dtype='float32'), position)}.to(torch.{spec.dtype})"
-            )
-        function, arguments = self._maker(spec, position)
-        is_whole = function in ("tensor", "randint") and tensors.is_integral(spec.dtype)
-        implied = "int64" if is_whole else "float32"
-        arguments += [f"dtype=torch.{spec.dtype}"] * (spec.dtype != implied)
-        arguments += [f"device={self.device!r}"] * (self.device != "cpu")
-        dense = f"torch.{function}({', '.join(arguments)})"
+            floats = self._tensor(spec._replace(dtype="float32"), seed)
+            scale = tensors.QUANTISATION_SCALE
+            return f"torch.quantize_per_tensor({floats}, {scale}, 0, torch.{spec.dtype})"
+        if spec.dtype.startswith("float8"):  # few factories can make these
+            floats = self._tensor(spec._replace(dtype="float32"), seed)
+            return f"{floats}.to(torch.{spec.dtype})"
+
+        factory, arguments = self._factory(spec, seed)
+        makes_integers = factory in ("tensor", "randint") and tensors.is_integral(spec.dtype)
+        default_dtype = "int64" if makes_integers else "float32"
+        if spec.dtype != default_dtype:
+            arguments.append(f"dtype=torch.{spec.dtype}")
+        if self.device != "cpu":
+            arguments.append(f"device={self.device!r}")
+        dense = f"torch.{factory}({', '.join(arguments)})"
+
         if spec.layout == "strided":
             return dense
-        blocks = ", blocksize=(2, 2)" * (spec.layout in ("sparse_bsr", "sparse_bsc"))
-        return f"{dense}.to_sparse(layout=torch.{spec.layout}{blocks})"
+        options = f"layout=torch.{spec.layout}"
+        if spec.layout in tensors.BLOCK_LAYOUTS:
+            options += f", blocksize={tensors.BLOCK_SIZE}"
+        return f"{dense}.to_sparse({options})"
 
-    def _maker(self, spec: TensorSpec, position: int) -> tuple[str, list[str]]:
-        """The name of a function of torch's, and the arguments that give it these values."""
-        sizes = list(map(str, spec.shape)) or ["()"]
+    def _factory(self, spec: TensorSpec, seed: int) -> tuple[str, list[str]]:
+        """The name of the simplest torch function that gives such values, and its arguments."""
+        sizes = [str(side) for side in spec.shape] or ["()"]
         is_integral = tensors.is_integral(spec.dtype)
-        values = tensors.build(spec._replace(layout="strided"), "cpu", position)
+        values = tensors.build(spec._replace(layout="strided"), "cpu", seed)
         values = values.long() if is_integral else values.double()
         if spec.fill == "unwritten" or not values.numel():
             return "empty", sizes
-        if not values.any() or (values == 1).all():
-            return "ones" if values.any() else "zeros", sizes
+        if not values.any():
+            return "zeros", sizes
+        if (values == 1).all():
+            return "ones", sizes
         if spec.fill == "identity" and len(spec.shape) == 2:
             return "eye", sizes
-        is_free = spec.fill in ("varied", "signed") or isinstance(spec.fill, Values)
-        if values.numel() <= _MAX_LISTED and (is_integral or self.is_exact or not is_free):
-            return "tensor", [repr((values if is_integral else values.round(decimals=2)).tolist())]
+
+        can_be_listed = values.numel() <= _MAX_LISTED_ELEMENTS
         if is_integral:
+            if can_be_listed:
+                return "tensor", [repr(values.tolist())]
             return "randint", [str(int(values.min())), str(int(values.max()) + 1), repr(spec.shape)]
-        return "randn" if values.min() < 0 else "rand", sizes
+        is_arbitrary = spec.fill in ("varied", "signed") or isinstance(spec.fill, Values)
+        if can_be_listed and (self.is_exact or not is_arbitrary):
+            return "tensor", [repr(values.round(decimals=2).tolist())]
+        if values.min() < 0:
+            return "randn", sizes
+        return "rand", sizes

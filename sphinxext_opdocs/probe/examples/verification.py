@@ -3,103 +3,135 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import torch
 
 from sphinxext_opdocs.probe.examples.example_code import ExampleCode, code_of, variable_for
-from sphinxext_opdocs.probe.protocol import Outcome
 from sphinxext_opdocs.probe.recording.private_scalars import is_mode, is_reference
-from sphinxext_opdocs.probe.running import observation, tensors
+from sphinxext_opdocs.probe.running import recipes, tensors
+from sphinxext_opdocs.probe.running.memory import GARBAGE_BYTE
+from sphinxext_opdocs.probe.running.observation import ObservedValue
 from sphinxext_opdocs.probe.running.recipes import STAND_IN, Recipe
 from sphinxext_opdocs.probe.running.trials import Trials, foreign_code
 
 _SEEDS = (0, 1, 2)
-_MARGIN = 4096
-_MAX_DESCRIBED = 4
+#: So many bytes after each input are watched.
+_MARGIN_BYTES = 4096
+_MAX_COMMENTS_FOR_A_LIST = 4
 
 
-def example(trials: Trials, recipe: Recipe, opening: Sequence[str]) -> str:
-    """Empty unless the text runs, and says what is so whatever its random numbers are."""
+@dataclass(frozen=True)
+class _Run:
+    """What is left after an example has run."""
+
+    #: The inputs and ``result``.
+    variables: dict[str, Any]
+    wrote_past_an_input: bool
+
+
+def example(trials: Trials, recipe: Recipe, loading_lines: Sequence[str]) -> str:
+    """The text of an example, or "" if no text runs and has comments that are always true.
+
+    Random inputs are shorter to write, so they are tried before exact ones.
+    """
     if not _may_be_published(trials, recipe):
         return ""
     for is_exact in False, True:
-        outcome = trials.run(partial(_written, trials, recipe, is_exact))
-        if outcome.status == "ran":
-            return "\n".join([*opening, "", outcome.message])
+        text = trials.run(partial(_verified_text, trials, recipe, is_exact))
+        if isinstance(text, str):
+            return "\n".join([*loading_lines, "", text])
     return ""
 
 
 def _may_be_published(trials: Trials, recipe: Recipe) -> bool:
-    """A call from the user's ``samples`` function may hold a path, a pointer or a secret."""
+    """Whether the call is free of paths, pointers and secrets, which a user's sample may hold."""
     for name, value in recipe.items():
-        for item in value if type(value) is tuple else [value]:
-            is_own = item == STAND_IN or item in trials.job.hints.get(name, ())
-            is_private = isinstance(item, str) and not is_own and not is_mode(name, item)
+        for item in recipes.items_in(value):
+            is_public = item == STAND_IN or item in trials.job.hints.get(name, ())
+            is_private = isinstance(item, str) and not is_public and not is_mode(name, item)
             if is_private or is_reference(name, item):
                 return False
     return True
 
 
-def _written(trials: Trials, recipe: Recipe, is_exact: bool) -> Outcome:
-    """When it runs, the message is the text."""
+def _verified_text(trials: Trials, recipe: Recipe, is_exact: bool) -> str | None:
+    """The example, or None if it reaches past its inputs or its comments depend on chance."""
     overload = trials.job.overload
     with foreign_code():
         code = code_of(trials.job, recipe, is_exact=is_exact)
-        if not all(_stays_inside(code, seed) for seed in _SEEDS):
-            return Outcome("hollow")
-        mutated = [variable_for(a.name) for a in overload.arguments if a.mutated]
-        names = ["result"] if overload.returns else [n for n in mutated if n in code.inputs]
-        comments = {_comment(_run(code, seed), names) for seed in _SEEDS}
-    if len(comments) > 1:
-        return Outcome("hollow")
-    inputs = (f"{name} = {text}" for name, text in code.inputs.items())
-    call = f"result = {code.call}" if overload.returns else code.call
-    return Outcome("ran", "\n".join([*inputs, call, *comments.pop()]))
+        if not all(_stays_inside_inputs(code, seed) for seed in _SEEDS):
+            return None
+        if overload.returns:
+            call, described = f"result = {code.call}", ["result"]
+        else:
+            mutated = [variable_for(a.name) for a in overload.arguments if a.mutated]
+            call, described = code.call, [name for name in mutated if name in code.inputs]
+        comments, *with_other_seeds = [_comments(_run(code, seed), described) for seed in _SEEDS]
+    if any(other != comments for other in with_other_seeds):
+        return None
+    assignments = [f"{name} = {text}" for name, text in code.inputs.items()]
+    return "\n".join([*assignments, call, *comments])
 
 
-def _run(code: ExampleCode, seed: int, margin: int | None = None) -> dict[str, Any]:
-    """The variables after the call. Each input is followed in memory by bytes of *margin*."""
+def _run(code: ExampleCode, seed: int, margin_byte: int | None = None) -> _Run:
+    """Run the example. With *margin_byte*, each input is followed in memory by such bytes."""
     torch.manual_seed(seed)
     variables = {name: eval(text, {"torch": torch}) for name, text in code.inputs.items()}
-    inputs = list(tensors.flatten(list(variables.values())))
-    margins = [] if margin is None else [_add_margin(tensor, margin) for tensor in inputs]
+    margins = []
+    if margin_byte is not None:
+        inputs = tensors.flatten(list(variables.values()))
+        margins = [_add_margin(tensor, margin_byte) for tensor in inputs]
     variables["result"] = eval(code.call, {"torch": torch, **variables})
-    variables["is margin whole"] = all((added == margin).all() for added in margins)
-    return variables
+    return _Run(variables, any((margin != margin_byte).any() for margin in margins))
 
 
-def _add_margin(tensor: Any, byte: int) -> Any:
+def _add_margin(tensor: torch.Tensor, byte: int) -> torch.Tensor:
+    """Move a dense tensor into a larger block of memory, and return the rest of that block."""
     if tensor.layout != torch.strided or tensor.is_quantized:
         return torch.empty(0)
-    margin = torch.full((_MARGIN,), byte, dtype=torch.uint8)
+    margin = torch.full((_MARGIN_BYTES,), byte, dtype=torch.uint8)
     memory = torch.cat([tensors.as_bytes(tensor.cpu()).flatten(), margin]).to(tensor.device)
     tensor.data = memory.view(tensor.dtype)[: tensor.numel()].view(tensor.shape)
-    return memory[-_MARGIN:]
+    return memory[-_MARGIN_BYTES:]
 
 
-def _stays_inside(code: ExampleCode, seed: int) -> bool:
-    """A kernel that checks no shapes runs past its inputs, which a reader's process cannot bear."""
-    one, other = _run(code, seed, margin=0), _run(code, seed, margin=0x3C)
-    if not one["is margin whole"] or not other["is margin whole"]:
+def _stays_inside_inputs(code: ExampleCode, seed: int) -> bool:
+    """Whether the call neither writes nor reads past the end of its inputs.
+
+    A kernel that checks no shapes may do so. Our own tensors are padded, but a reader's are not.
+    """
+    with_zeros = _run(code, seed, margin_byte=0)
+    with_garbage = _run(code, seed, margin_byte=GARBAGE_BYTE)
+    if with_zeros.wrote_past_an_input or with_garbage.wrote_past_an_input:
         return False
-    return not observation.changed(
-        *(observation.effect_of(list(run.values())) for run in (one, other))
-    )
+    first = ObservedValue.of(list(with_zeros.variables.values()))
+    second = ObservedValue.of(list(with_garbage.variables.values()))
+    return not first.differs_from(second)
 
 
-def _comment(variables: dict[str, Any], names: Sequence[str]) -> tuple[str, ...]:
-    return tuple(line for name in names for line in _described(name, variables[name]))
+def _comments(run: _Run, names: Sequence[str]) -> list[str]:
+    lines = []
+    for name in names:
+        lines += _comments_on(name, run.variables[name])
+    return lines
 
 
-def _described(name: str, value: Any) -> list[str]:
+def _comments_on(name: str, value: Any) -> list[str]:
+    """Lines such as ``# result[0]: float32, shape (4, 4)``."""
     if isinstance(value, torch.Tensor):
         shape = "nested" if value.is_nested else f"shape {tuple(value.shape)}"
         return [f"# {name}: {tensors.dtype_name(value)}, {shape}"]
-    if not isinstance(value, (list, tuple)) or next(tensors.flatten(value), None) is None:
-        return [f"# {name}: {'None' if value is None else type(value).__name__}"]
-    lines = [line for n, item in enumerate(value) for line in _described(f"{name}[{n}]", item)]
-    if len(lines) > _MAX_DESCRIBED and isinstance(value, list):
-        return [*lines[: _MAX_DESCRIBED - 1], f"# and {len(lines) - _MAX_DESCRIBED + 1} more"]
+    if value is None:
+        return [f"# {name}: None"]
+    if not tensors.has_tensor(value):
+        return [f"# {name}: {type(value).__name__}"]
+    lines = []
+    for index, item in enumerate(value):
+        lines += _comments_on(f"{name}[{index}]", item)
+    if isinstance(value, list) and len(lines) > _MAX_COMMENTS_FOR_A_LIST:
+        shown = lines[: _MAX_COMMENTS_FOR_A_LIST - 1]
+        return [*shown, f"# and {len(lines) - len(shown)} more"]
     return lines

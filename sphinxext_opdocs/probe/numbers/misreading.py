@@ -1,61 +1,69 @@
-"""Finding kernels that read memory as one dtype, whichever the tensor has."""
+"""Finding kernels that read a tensor's memory as one dtype, whichever dtype the tensor has."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import torch
 
-from sphinxext_opdocs.probe.dtypes.cells import Cell
-from sphinxext_opdocs.probe.protocol import Outcome
-from sphinxext_opdocs.probe.running import observation
+from sphinxext_opdocs.probe.dtypes.cells import Cells
+from sphinxext_opdocs.probe.outcomes import Failure
 from sphinxext_opdocs.probe.running.trials import Trials, foreign_code
+
+_Change = Callable[[torch.Tensor], torch.Tensor]
 
 
 @dataclass(frozen=True)
-class Misreading:
+class MisreadingCheck:
+    """Changes one tensor argument, and looks at whether the results change."""
+
     trials: Trials
-    #: The cells that ran.
-    ran: Mapping[str, Cell]
+    #: The cells whose answer is yes.
+    ran: Cells
     argument: str
 
-    def native(self, usual: str) -> str | None:
-        """The dtype that the kernel takes memory for, or None for packed bits.
+    def assumed_dtype(self, first_dtype: str) -> str | None:
+        """The widest dtype in which the kernel reads the whole tensor, or None if there is none.
 
-        Of a wider dtype it never reaches the end.
+        A kernel that reads float64 memory as float32 stops halfway, so changing the last element
+        has no effect. If that is so in every dtype, the kernel reads packed bits.
         """
-        choices = (dtype for dtype in (usual, "float64", "float32", "float16") if dtype in self.ran)
-        widest_first = sorted(choices, key=lambda dtype: -getattr(torch, dtype).itemsize)
-        read_whole = (d for d in widest_first if self._effect_of(_last_changed, d) == "changed")
-        return next(read_whole, None)
+        candidates = [d for d in (first_dtype, "float64", "float32", "float16") if d in self.ran]
+        candidates.sort(key=lambda dtype: getattr(torch, dtype).itemsize, reverse=True)
+        for dtype in candidates:
+            if self._has_effect(_with_last_element_changed, dtype) is True:
+                return dtype
+        return None
 
-    def taken_for(self, native: str) -> list[str]:
-        """The dtypes whose bytes give the same results when they are called *native*."""
-        relabel = partial(_relabelled, dtype=native)
-        return [d for d in self.ran if d != native and self._effect_of(relabel, d) == "same"]
+    def dtypes_read_as(self, assumed: str) -> list[str]:
+        """The dtypes that give the same results when their bytes are labelled as *assumed*."""
+        relabel = partial(_relabelled, dtype=assumed)
+        others = (dtype for dtype in self.ran if dtype != assumed)
+        return [dtype for dtype in others if self._has_effect(relabel, dtype) is False]
 
-    def _effect_of(self, change: Callable[[Any], Any], dtype: str) -> str:
-        return self.trials.run(partial(self._compare, change, dtype)).message
+    def _has_effect(self, change: _Change, dtype: str) -> bool | Failure:
+        return self.trials.run(partial(self._results_differ, change, dtype))
 
-    def _compare(self, change: Callable[[Any], Any], dtype: str) -> Outcome:
-        arguments = partial(self.trials.arguments, self.ran[dtype].recipe)
-        other = arguments()
+    def _results_differ(self, change: _Change, dtype: str) -> bool:
+        make_arguments = partial(self.trials.arguments, self.ran[dtype].recipe)
+        changed_arguments = make_arguments()
         with foreign_code():
-            other[self.argument] = change(other[self.argument])
-        usual, changed = (self.trials.call(given, arguments) for given in (arguments(), other))
-        pairs = zip(usual.all, changed.all, strict=False)
-        differs = any(old.dtype != new.dtype or observation.changed(old, new) for old, new in pairs)
-        return Outcome("ran", "changed" if differs else "same")
+            changed_arguments[self.argument] = change(changed_arguments[self.argument])
+        usual = self.trials.call(make_arguments(), make_arguments)
+        changed = self.trials.call(changed_arguments, make_arguments)
+        pairs = zip(usual.outputs, changed.outputs, strict=False)
+        return any(old.dtype != new.dtype or old.differs_from(new) for old, new in pairs)
 
 
-def _last_changed(tensor: Any) -> Any:
-    tensor[(-1,) * tensor.dim()] += 1
+def _with_last_element_changed(tensor: torch.Tensor) -> torch.Tensor:
+    last_index = (-1,) * tensor.dim()
+    tensor[last_index] += 1
     return tensor
 
 
-def _relabelled(tensor: Any, dtype: str) -> Any:
+def _relabelled(tensor: torch.Tensor, dtype: str) -> torch.Tensor:
+    """A tensor of *dtype* with the same memory, shape and strides."""
     empty = tensor.new_empty(0, dtype=getattr(torch, dtype))
     return empty.set_(tensor.untyped_storage(), 0, tensor.shape, tensor.stride())

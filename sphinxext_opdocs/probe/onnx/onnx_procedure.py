@@ -1,163 +1,237 @@
-"""Measuring one version of one ONNX operator on one provider."""
+"""Measuring one version of one ONNX operator on one execution provider.
+
+The row is for the type variable of the operator's data, usually ``T``. First some seeds are found
+that run at all. Then each dtype that the schema allows is tried with those.
+"""
 
 from __future__ import annotations
 
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import onnxruntime
 
-from sphinxext_opdocs.model import Answer, dtypes
+from sphinxext_opdocs.model import Answer, Availability, dtypes
+from sphinxext_opdocs.model.argument_types import parse_type
 from sphinxext_opdocs.model.type_variables import allowed_by_type
 from sphinxext_opdocs.probe.journal import Journal
 from sphinxext_opdocs.probe.onnx import models
 from sphinxext_opdocs.probe.onnx.seeds import Seed, seeds_for
-from sphinxext_opdocs.probe.protocol import Job, Measurement, Outcome
+from sphinxext_opdocs.probe.outcomes import MAX_MESSAGE_LENGTH, Failure
+from sphinxext_opdocs.probe.protocol import Job, Measurement
 
 _NO_KERNEL = re.compile(
     r"NOT_IMPLEMENTED.*(Could not find an implementation|(Failed to find k|K)ernel)"
 )
+#: The runtime does not know the dtype at all.
 _UNKNOWN_TYPE = re.compile(r"MLDataType for: .* is not currently registered")
 _REFUSES_TYPE = re.compile(
     r"(?i)unsupported.*type|type.*(not|un) ?(supported|implemented)|type error"
 )
+#: Such an error comes from passing values through Python, and says nothing about the kernel.
 _ABOUT_PYTHON = re.compile(r"(?i)numpy|python|ValueError")
-_PLACE = re.compile(
-    r"\[ONNXRuntimeError\] : \d+ : |\S*/\S+:\d+ .*?\)( const)?( \[with.*?\])? |node\b[^ ]* ''"
+#: The parts of the runtime's messages that are of no use to a reader.
+_CLUTTER = re.compile(
+    r"\[ONNXRuntimeError\] : \d+ : "
+    r"|\S*/\S+:\d+ .*?\)( const)?( \[with.*?\])? "  # a C++ file, line and function
+    r"|node\b[^ ]* ''"  # the empty name of our node
 )
+_GRAPH = parse_type("graph")
 _MAX_SEEDS = 40
-_MAX_WORKING = 6
+_MAX_WORKING_SEEDS = 6
+#: A seed that fails as it is gets so many tries in dtypes that are likely to work.
+_LIKELY_DTYPES = 2
+
+
+class _Verdict(NamedTuple):
+    answer: Answer
+    reason: str = ""
 
 
 class OnnxProcedure:
+    """One run of one job. After a crash a new one is made, which catches up from the journal."""
+
     def __init__(self, job: Job, journal: Journal) -> None:
-        """The job's overload has the provider's row from the kernel table."""
         self._job = job
         self._journal = journal
         domain, _, name = job.qualified.partition("::")
-        self._domain, self._name = "" if domain == "ai.onnx" else domain, name.partition(".")[0]
+        self._domain = "" if domain == "ai.onnx" else domain
+        self._name = name.partition(".")[0]
+        #: The provider's row from the runtime's kernel table.
         self._registered = next(r for r in job.overload.availability if r.device == job.device)
-        self._variable, self._allowed = next(iter(allowed_by_type(job.overload).items()))
-        wanted = int(job.overload.name)
-        known = _versions().get((self._domain, self._name), ())
-        first = max((version for version in known if version <= wanted), default=wanted)
-        # What the runtime puts around a node, such as a cast, may lack a kernel in one opset.
-        later = [version - 1 for version in known if version > first]
-        last = min(later, default=first if self._domain else max(first, models.A_RECENT_OPSET))
-        self._opsets = sorted({first, last}, reverse=True)
-        available = onnxruntime.get_available_providers()
-        self._provider = next(
-            (p for p in available if p.lower().startswith(f"{job.device}exec")), ""
-        )
+        allowed = allowed_by_type(job.overload)
+        #: The type variable of the data, and the dtypes that the schema allows for it.
+        self._variable, self._allowed = next(iter(allowed.items()))
+        self._has_other_types = len(allowed) > 1
+        self._opsets = _opsets_to_try(self._domain, self._name, int(job.overload.name))
+        self._provider = _provider_for(job.device)
 
     def measure(self) -> Measurement:
-        """The kernel table's row, where no model runs."""
-        row = self._registered
-        if not self._provider:
-            return Measurement(row)
-        working, without_kernel = self._seeds()
-        seeds = working or ([] if row.supported else without_kernel[:1])
+        """The measured row, or the kernel table's row if no model can tell more."""
+        seeds = self._usable_seeds() if self._provider else []
         if not seeds:
-            return Measurement(row)
-        cells = {dtype: self._cell(seeds, dtype) for dtype in dtypes.ordered(self._allowed)}
-        supported = [dtype for dtype, (answer, _) in cells.items() if answer == "yes"]
-        refused = {dtype for dtype, (answer, _) in cells.items() if answer == "no"}
-        outside = set(row.unsupported) - self._allowed
-        measured = replace(
-            row,
-            evidence="measured",
-            supported=tuple(supported),
-            unsupported=dtypes.ordered(refused | outside),
-            errors=tuple((dtype, reason) for dtype, (_, reason) in cells.items() if reason),
-            status=(row.status or "decomposed")
-            if supported
-            else "unsupported"
-            if refused == self._allowed
-            else row.status,
-        )
-        return Measurement(measured)
+            return Measurement(self._registered)
+        verdicts = {dtype: self._verdict(seeds, dtype) for dtype in dtypes.ordered(self._allowed)}
+        return Measurement(self._row(verdicts))
 
-    def _seeds(self) -> tuple[list[Seed], list[Seed]]:
-        """Those that run, and those that are valid and find no kernel."""
-        # One of each combination of inputs and their dtypes comes first.
-        firsts: dict[object, Seed] = {}
-        seeds = list(seeds_for(self._name, self._job.overload))
-        for seed in seeds:
-            firsts.setdefault(tuple(str(getattr(v, "dtype", "")) for v in seed.inputs), seed)
-        in_order = {id(seed): seed for seed in (*firsts.values(), *seeds)}.values()
-        likely = [d for d in ("float32", *self._registered.supported) if d in self._allowed][:2]
+    def _row(self, verdicts: dict[str, _Verdict]) -> Availability:
+        supported = tuple(dtype for dtype in verdicts if verdicts[dtype].answer == "yes")
+        refused = {dtype for dtype in verdicts if verdicts[dtype].answer == "no"}
+        not_allowed = set(self._registered.unsupported) - self._allowed
+        status = self._registered.status
+        if (
+            supported and not status
+        ):  # it runs without a kernel, so the runtime expands its function
+            status = "decomposed"
+        elif not supported and refused == self._allowed:
+            status = "unsupported"
+        return replace(
+            self._registered,
+            evidence="measured",
+            supported=supported,
+            unsupported=dtypes.ordered(refused | not_allowed),
+            errors=tuple((dtype, reason) for dtype, (_, reason) in verdicts.items() if reason),
+            status=status,
+        )
+
+    def _usable_seeds(self) -> list[Seed]:
+        """A few seeds that run.
+
+        If none does and the table has no dtype either, one that only lacks a kernel will do.
+        """
+        likely = [d for d in ("float32", *self._registered.supported) if d in self._allowed]
         working: list[Seed] = []
-        without_kernel: list[Seed] = []
-        for seed in list(in_order)[:_MAX_SEEDS]:
-            for dtype in ("", *likely):
-                outcome = self._attempt(seed, dtype)
-                if outcome.worked:
+        without_kernel: Seed | None = None
+        seeds = _most_different_first(list(seeds_for(self._name, self._job.overload)))
+        for seed in seeds[:_MAX_SEEDS]:
+            for dtype in (None, *likely[:_LIKELY_DTYPES]):
+                failure = self._attempt(seed, dtype)
+                if failure is None:
                     working.append(seed)
                     break
-                without_kernel += [seed] * bool(_NO_KERNEL.search(outcome.message))
-            if len(working) == _MAX_WORKING:
+                if without_kernel is None and _NO_KERNEL.search(failure.message):
+                    without_kernel = seed
+            if len(working) == _MAX_WORKING_SEEDS:
                 break
-        return working, without_kernel
+        if not working and without_kernel and not self._registered.supported:
+            return [without_kernel]
+        return working
 
-    def _cell(self, seeds: list[Seed], dtype: str) -> tuple[Answer, str]:
-        messages: list[str] = []
-        has_other_types = len(allowed_by_type(self._job.overload)) > 1
-        for seed, with_peers in product(seeds, (True, False)[: 1 + has_other_types]):
-            outcome = self._attempt(seed, dtype, with_peers=with_peers)
-            if outcome.worked:
-                # A function may expand to less when an option is left out.
-                is_partial = not has_other_types and any(map(_NO_KERNEL.search, messages))
-                return (
-                    ("unknown", f"only some models run: {messages[0]}")
-                    if is_partial
-                    else ("yes", "")
-                )
-            messages.append(outcome.message)
-            is_settled = (
-                not has_other_types
-                and dtype in self._registered.unsupported
-                and _NO_KERNEL.search(outcome.message)
-            )
-            if is_settled or _UNKNOWN_TYPE.search(outcome.message):
-                return "no", outcome.message
-        refusals = [m for m in messages if _NO_KERNEL.search(m) or _REFUSES_TYPE.search(m)]
-        refusals = [message for message in refusals if not _ABOUT_PYTHON.search(message)]
-        is_registered = has_other_types and dtype in self._registered.supported
-        if any(map(_NO_KERNEL.search, refusals)) and not is_registered:
-            return "no", next(filter(_NO_KERNEL.search, refusals))
-        # A kernel is registered for it, perhaps with other dtypes beside it, or for other values.
-        # A body has types of its own, which stay as they were.
-        has_body = any(argument.type == "graph" for argument in self._job.overload.arguments)
-        is_refused = len(refusals) == len(messages) and not has_other_types
-        return ("no" if is_refused and not has_body else "unknown"), messages[0]
+    def _verdict(self, seeds: list[Seed], dtype: str) -> _Verdict:
+        """Try the seeds in *dtype* until one runs, or until an error settles the matter."""
+        errors: list[str] = []
+        choices = (True, False) if self._has_other_types else (True,)
+        for seed, with_other_variables in product(seeds, choices):
+            failure = self._attempt(seed, dtype, with_other_variables=with_other_variables)
+            if failure is None:
+                # A function may expand to fewer operators when an option is left out.
+                if not self._has_other_types and any(map(_NO_KERNEL.search, errors)):
+                    return _Verdict("unknown", f"only some models run: {errors[0]}")
+                return _Verdict("yes")
+            if self._is_conclusive(failure.message, dtype):
+                return _Verdict("no", failure.message)
+            errors.append(failure.message)
+        return self._verdict_when_all_fail(errors, dtype)
 
-    def _attempt(self, seed: Seed, dtype: str, *, with_peers: bool = True) -> Outcome:
+    def _is_conclusive(self, error: str, dtype: str) -> bool:
+        table_says_no = not self._has_other_types and dtype in self._registered.unsupported
+        return bool(_UNKNOWN_TYPE.search(error) or (table_says_no and _NO_KERNEL.search(error)))
+
+    def _verdict_when_all_fail(self, errors: list[str], dtype: str) -> _Verdict:
+        refusals = [error for error in errors if _is_refusal(error)]
+        missing_kernels = [error for error in refusals if _NO_KERNEL.search(error)]
+        # A kernel in the table may want other dtypes for the other types than our seeds have.
+        may_work_otherwise = self._has_other_types and dtype in self._registered.supported
+        if missing_kernels and not may_work_otherwise:
+            return _Verdict("no", missing_kernels[0])
+        # A body such as that of Loop keeps its own types, which may be what was refused.
+        has_body = any(argument.parsed_type == _GRAPH for argument in self._job.overload.arguments)
+        if refusals == errors and not self._has_other_types and not has_body:
+            return _Verdict("no", errors[0])
+        return _Verdict("unknown", errors[0])
+
+    def _attempt(
+        self, seed: Seed, dtype: str | None, *, with_other_variables: bool = True
+    ) -> Failure | None:
+        """Run the seed in *dtype*, or in its own. Return None if it runs in one of the opsets."""
+        failure: Failure | None = None
         for opset in self._opsets:
-            while (outcome := self._journal.replay()) is None:
-                self._journal.append(self._run(seed, dtype, with_peers, opset))
-            if outcome.worked:
+            trial = partial(self._record, seed, dtype, with_other_variables, opset)
+            failure = self._journal.next_result(trial)
+            if failure is None:
                 break
-        assert outcome is not None
-        return outcome
+        return failure
 
-    def _run(self, seed: Seed, dtype: str, with_peers: bool, opset: int) -> Outcome:
+    def _record(
+        self, seed: Seed, dtype: str | None, with_other_variables: bool, opset: int
+    ) -> None:
+        """Run one model, and append None or its failure to the journal."""
+        failure = None
         try:
             if dtype:
                 seed = models.retyped(
-                    seed, self._job.overload, self._variable, dtype, with_peers=with_peers
+                    seed,
+                    self._job.overload,
+                    self._variable,
+                    dtype,
+                    with_other_variables=with_other_variables,
                 )
             models.run(seed, self._domain, self._name, opset, self._provider)
         except Exception as error:  # onnx, numpy and the runtime each have their own
-            message = " ".join(_PLACE.sub("", str(error)).split())
-            return Outcome("raised", f"{type(error).__name__}: {message}"[:300])
-        return Outcome("ran")
+            text = " ".join(_CLUTTER.sub("", str(error)).split())
+            failure = Failure("raised", f"{type(error).__name__}: {text}"[:MAX_MESSAGE_LENGTH])
+        self._journal.append(failure)
+
+
+def _is_refusal(error: str) -> bool:
+    is_about_dtype = _NO_KERNEL.search(error) or _REFUSES_TYPE.search(error)
+    return bool(is_about_dtype) and not _ABOUT_PYTHON.search(error)
+
+
+def _most_different_first(seeds: list[Seed]) -> list[Seed]:
+    """*seeds*, starting with one for each combination of inputs and their dtypes."""
+    firsts: dict[tuple[str, ...], Seed] = {}
+    repeats = []
+    for seed in seeds:
+        input_dtypes = tuple(str(getattr(value, "dtype", "")) for value in seed.inputs)
+        if input_dtypes in firsts:
+            repeats.append(seed)
+        else:
+            firsts[input_dtypes] = seed
+    return [*firsts.values(), *repeats]
+
+
+def _provider_for(device: str) -> str:
+    """The name of the provider, such as ``CPUExecutionProvider``, or "" if it is not available."""
+    for provider in onnxruntime.get_available_providers():
+        if provider.lower().startswith(f"{device}exec"):
+            return str(provider)
+    return ""
+
+
+def _opsets_to_try(domain: str, name: str, version: int) -> list[int]:
+    """The last and the first opset in which the runtime uses this version of the operator.
+
+    What the runtime puts around a node, such as a cast, may lack a kernel in one of them.
+    """
+    known = _runtime_versions().get((domain, name), [])
+    first = max((since for since in known if since <= version), default=version)
+    later = [since for since in known if since > first]
+    if later:
+        last = min(later) - 1
+    elif domain:
+        last = first
+    else:
+        last = max(first, models.A_RECENT_OPSET)
+    return sorted({first, last}, reverse=True)
 
 
 @cache
-def _versions() -> dict[tuple[str, str], list[int]]:
+def _runtime_versions() -> dict[tuple[str, str], list[int]]:
+    """The versions that the runtime knows of each operator, by domain and name."""
     state: Any = onnxruntime.capi._pybind_state
     found: dict[tuple[str, str], list[int]] = {}
     for schema in state.get_all_operator_schema():

@@ -1,13 +1,31 @@
-"""A call as plain data, and how two such calls are compared."""
+"""A call as plain data, and how two such calls are compared.
+
+A call is a dict of its arguments. Numbers, strings, None and lists stand for themselves. The
+other values are dicts:
+
+``{"dtype": "float32", "shape": [2, 3]}``
+    A tensor. It may also have its ``values`` or their ``range``, a ``layout``, the ``order`` of
+    its dimensions in memory, and ``written`` if it is an output.
+``{"dtype": "int64"}``
+    A ``ScalarType``.
+``{"torch": "channels_last"}``
+    A layout, a memory format, or ``device`` for whichever device is measured.
+``{"number": "inf"}``
+    A float that JSON cannot hold.
+``{"withheld": "text"}``
+    A value that may be private.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 #: A larger call is not kept.
 MAX_ELEMENTS = 1 << 22
+# A call whose largest tensor has fewer elements than these is small, or tiny.
+_SMALL = 16
+_TINY = 4
 
 #: Each argument's value, by name. A tensor is a dict with a dtype and a shape.
 CallData = dict[str, Any]
@@ -19,13 +37,23 @@ def is_tensor(value: object) -> bool:
 
 def items_of(value: Any) -> list[Any]:
     """The items of an argument that is a list, or else the argument alone."""
-    if isinstance(value, list):
-        return [item for part in value for item in items_of(part)]
-    return [value]
+    if not isinstance(value, list):
+        return [value]
+    items = []
+    for part in value:
+        items += items_of(part)
+    return items
+
+
+def tensors_of(call: CallData) -> list[dict[str, Any]]:
+    return [item for item in items_of(list(call.values())) if is_tensor(item)]
 
 
 def kind_of(call: CallData) -> str:
-    """A text that is the same for calls that differ only in sizes and numbers."""
+    """A text that is the same for calls that differ only in sizes and numbers.
+
+    For example, ``alpha=number self=float32/2``, where 2 is the tensor's rank.
+    """
     return " ".join(f"{name}={_kind_of_value(value)}" for name, value in sorted(call.items()))
 
 
@@ -43,17 +71,23 @@ def _kind_of_value(value: Any) -> str:
 
 
 def size_of(call: CallData) -> int:
-    """Of two calls of one kind, the one with the lesser size is kept.
+    """The number of elements, plus a penalty. Of two calls of one kind, the smaller is kept.
 
-    A tiny or empty tensor may not reach the kernel, so it counts as larger than any other.
+    A call with small or empty tensors may not reach the kernel, so it counts as larger than any
+    ordinary call.
     """
-    counts = list(element_counts(call))
-    largest = max(counts, default=16)
-    penalty = 4 * (0 in counts) + 2 * (largest < 4) + (largest < 16)
+    counts = element_counts(call)
+    largest = max(counts, default=_SMALL)
+    if largest < _TINY:
+        penalty = 3
+    elif largest < _SMALL:
+        penalty = 1
+    else:
+        penalty = 0
+    if 0 in counts:  # an empty tensor is worse than any tiny one
+        penalty += 4
     return sum(counts) + MAX_ELEMENTS * penalty
 
 
-def element_counts(call: CallData) -> Iterator[int]:
-    for item in items_of(list(call.values())):
-        if is_tensor(item):
-            yield math.prod(item["shape"])
+def element_counts(call: CallData) -> list[int]:
+    return [math.prod(tensor["shape"]) for tensor in tensors_of(call)]

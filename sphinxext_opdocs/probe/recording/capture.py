@@ -24,7 +24,10 @@ MAX_CALL_BYTES = 16 * 1024
 # Of a larger tensor only the range is kept. Indices and offsets need their exact values more.
 _MAX_FLOATS = 64
 _MAX_INTEGERS = 2048
+#: So many kinds of call are kept of each overload.
 _MAX_KINDS = 12
+#: A recorded range of floats is cut to this size.
+_LARGEST_FLOAT = 1e4
 
 
 @dataclass(frozen=True)
@@ -34,36 +37,49 @@ class _Pending:
     kind: str
     size: int
     data: CallData
+    #: The real arguments, and the checksums of their tensors before the call.
     given: dict[str, Any]
     checksums: dict[str, list[int]]
 
 
 class Capture:
+    """Turns calls into plain data, and passes on those that are worth keeping."""
+
     def __init__(self, keep: Callable[[str, CallData, Collection[str]], None]) -> None:
         """*keep* gets each call that returned, if it is of a new kind or much smaller.
 
         It also gets the name of the overload, and of each argument that was or may be written.
         """
         self._keep = keep
+        #: By overload and by kind of call, the size of the last call that was kept.
         self._sizes: dict[str, dict[str, float]] = {}
-        self._libraries: dict[str, Any] = {}
+        #: By overload, the library that holds our kernel.
+        self._libraries: dict[str, torch.library.Library] = {}
+        #: ``is_set`` while this thread runs our own code, whose calls must not be captured.
         self._inside = threading.local()
 
     def watch(self, names: Iterable[str]) -> None:
-        """Every call passes the key BackendSelect, also from C++ and in backward."""
+        """Give each overload a kernel that captures the call and then passes it on.
+
+        Its dispatch key is BackendSelect, which every call passes, also from C++ and in backward.
+        """
         key = torch._C.DispatchKey.BackendSelect
         for name in names:
             if name in self._libraries:
                 continue
-            self._libraries[name] = library = torch.library.Library(name.partition("::")[0], "IMPL")
+            namespace, _, _ = name.partition("::")
+            library = torch.library.Library(namespace, "IMPL")
+            self._libraries[name] = library
             with contextlib.suppress(RuntimeError, AttributeError):  # it has kernels and no schema
                 if not torch._C._dispatch_has_kernel_for_dispatch_key(name, key):
                     overload = overload_named(name)
                     library.impl(overload, self._kernel(overload), key.name, with_keyset=True)
 
     def stop(self) -> None:
+        """Remove our kernels."""
         while self._libraries:
-            self._libraries.popitem()[1]._destroy()
+            _, library = self._libraries.popitem()
+            library._destroy()
 
     def _kernel(self, overload: Any) -> Callable[..., Any]:
         def kernel(keys: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -75,11 +91,14 @@ class Capture:
 
     @contextlib.contextmanager
     def around(self, overload: Any, args: Any, kwargs: Any) -> Iterator[None]:
-        """The call is written down first, since it may change its arguments."""
+        """Capture the call that the body makes, unless it raises.
+
+        The arguments are written down beforehand, because the call may change them.
+        """
         pending = None
         if not getattr(self._inside, "is_set", False):
             with self._unnoticed():
-                pending = self._if_new(overload, args, kwargs)
+                pending = self._written_down_if_wanted(overload, args, kwargs)
         yield
         if pending:
             with self._unnoticed():
@@ -88,21 +107,24 @@ class Capture:
 
     @contextlib.contextmanager
     def _unnoticed(self) -> Iterator[None]:
-        """What cannot be written down is passed over: the program must go on as it would."""
+        """Run our own code so that the program sees neither its errors nor its torch calls."""
         self._inside.is_set = True
         with contextlib.suppress(Exception), torch._C.DisableTorchFunction():
             yield
         self._inside.is_set = False
 
-    def _if_new(self, overload: Any, args: Any, kwargs: Any) -> _Pending | None:
+    def _written_down_if_wanted(self, overload: Any, args: Any, kwargs: Any) -> _Pending | None:
         if torch.compiler.is_compiling() or torch._C._get_tracing_state():
             return None
-        arguments = overload._schema.arguments
-        given = dict(zip((argument.name for argument in arguments), args, strict=False)) | kwargs
+        names = (argument.name for argument in overload._schema.arguments)
+        given = dict(zip(names, args, strict=False)) | kwargs
+        # Reading values is slow, so dtypes and shapes alone decide whether the call is wanted.
         outlines = {name: _encoded(value, with_values=False) for name, value in given.items()}
         kind, size = kind_of(outlines), size_of(outlines)
         known = self._sizes.setdefault(overload.name(), {})
-        is_wanted = size < known[kind] / 2 if kind in known else len(known) < _MAX_KINDS
+        is_much_smaller = kind in known and size < known[kind] / 2
+        is_new_kind = kind not in known and len(known) < _MAX_KINDS
+        is_wanted = is_much_smaller or is_new_kind
         if not is_wanted or sum(element_counts(outlines)) > MAX_ELEMENTS:
             return None
         with torch._C._DisableTorchDispatch(), torch.no_grad():
@@ -114,7 +136,10 @@ class Capture:
 
 
 def _written(overload: Any, call: _Pending) -> set[str]:
-    """Many schemas do not declare their output buffers, so the contents are compared as well."""
+    """The arguments that are declared as written, and those whose contents have changed.
+
+    Many schemas do not declare their output buffers.
+    """
     arguments = overload._schema.arguments
     declared = {a.name for a in arguments if a.alias_info and a.alias_info.is_write}
     changed = {n for n, value in call.given.items() if _checksums(value) != call.checksums[n]}
@@ -122,18 +147,29 @@ def _written(overload: Any, call: _Pending) -> set[str]:
 
 
 def _checksums(value: Any) -> list[int]:
-    """One for each dense tensor in an argument."""
+    """A checksum of the contents of each dense tensor in an argument."""
     if isinstance(value, (list, tuple)):
-        return [checksum for item in value for checksum in _checksums(item)]
+        checksums = []
+        for item in value:
+            checksums += _checksums(item)
+        return checksums
     if not isinstance(value, torch.Tensor) or value.layout != torch.strided or not value.numel():
         return []
     with torch._C._DisableTorchDispatch(), torch.no_grad():
-        plain = (value.int_repr() if value.is_quantized else value).detach().cpu().contiguous()
-    return [zlib.crc32(ctypes.string_at(plain.data_ptr(), plain.numel() * plain.element_size()))]
+        plain = _stored_elements(value).contiguous()
+    memory = ctypes.string_at(plain.data_ptr(), plain.numel() * plain.element_size())
+    return [zlib.crc32(memory)]
+
+
+def _stored_elements(tensor: torch.Tensor) -> torch.Tensor:
+    """The tensor on the CPU. Of a quantised one, these are the integers that it stores."""
+    if tensor.is_quantized:
+        tensor = tensor.int_repr()
+    return tensor.detach().cpu()
 
 
 def encoded(given: dict[str, Any]) -> CallData:
-    """Raises TypeError for what is no plain data."""
+    """The arguments in the form that ``call_data`` describes. One that has none is a TypeError."""
     return {name: _encoded(value, with_values=True) for name, value in given.items()}
 
 
@@ -144,8 +180,10 @@ def _encoded(value: Any, *, with_values: bool) -> Any:
         return [_encoded(item, with_values=with_values) for item in value]
     if isinstance(value, torch.dtype):
         return {"dtype": _name(value)}
-    if isinstance(value, (torch.device, torch.layout, torch.memory_format)):
-        return {"torch": "device" if isinstance(value, torch.device) else _name(value)}
+    if isinstance(value, torch.device):
+        return {"torch": "device"}
+    if isinstance(value, (torch.layout, torch.memory_format)):
+        return {"torch": _name(value)}
     if isinstance(value, float) and not math.isfinite(value):
         return {"number": str(value)}
     if value is None or type(value) in (bool, int, float, str):
@@ -155,39 +193,42 @@ def _encoded(value: Any, *, with_values: bool) -> Any:
     raise TypeError(f"{type(value).__name__} is no plain data")
 
 
-def _tensor(tensor: Any, *, with_values: bool) -> dict[str, Any]:
+def _tensor(tensor: torch.Tensor, *, with_values: bool) -> dict[str, Any]:
     is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter) and not tensor.is_meta
     if not is_plain or tensor.is_nested or tensor.is_mkldnn:
         raise TypeError("the tensor has no plain values")
     if tensor.is_cuda and torch.cuda.is_current_stream_capturing():
         raise TypeError("reading the tensor would break the graph")
     found: dict[str, Any] = {"dtype": _name(tensor.dtype), "shape": list(tensor.shape)}
-    if tensor.layout != torch.strided:
+    if tensor.layout != torch.strided:  # a sparse tensor is replayed with made-up values
         return {**found, "layout": _name(tensor.layout), "range": [0.1, 0.9]}
     order = sorted(range(tensor.dim()), key=lambda axis: -tensor.stride(axis))
     if not tensor.is_contiguous() and tensor.permute(order).is_contiguous():
         found["order"] = order
-    return found | _values(tensor) if with_values and tensor.numel() else found
+    if with_values and tensor.numel():
+        found |= _values_or_range(tensor)
+    return found
 
 
-def _values(tensor: Any) -> dict[str, Any]:
-    flat = (tensor.int_repr() if tensor.is_quantized else tensor).detach().cpu().reshape(-1)
-    if flat.is_floating_point() or flat.is_complex():
-        # An output buffer holds whatever was in memory.
-        reals = (
-            (flat.real if flat.is_complex() else flat).double().nan_to_num(0, math.inf, -math.inf)
-        )
+def _values_or_range(tensor: torch.Tensor) -> dict[str, Any]:
+    flat = _stored_elements(tensor).reshape(-1)
+    if flat.is_complex():
+        flat = flat.real
+    if flat.is_floating_point():
+        # An output buffer holds whatever was in memory, NaN included.
+        reals = flat.double().nan_to_num(nan=0, posinf=math.inf, neginf=-math.inf)
         if len(reals) <= _MAX_FLOATS:
             return {"values": [_short(number) for number in reals.tolist()]}
-        finite = reals.nan_to_num(0, 0, 0).clamp(-1e4, 1e4)
+        finite = reals.nan_to_num(nan=0, posinf=0, neginf=0).clamp(-_LARGEST_FLOAT, _LARGEST_FLOAT)
         return {"range": [_short(finite.min().item()), _short(finite.max().item())]}
-    whole = flat.long()
-    if len(whole) <= _MAX_INTEGERS:
-        return {"values": whole.tolist()}
-    return {"range": [whole.min().item(), whole.max().item()]}
+    integers = flat.long()
+    if len(integers) <= _MAX_INTEGERS:
+        return {"values": integers.tolist()}
+    return {"range": [integers.min().item(), integers.max().item()]}
 
 
 def _short(number: float) -> float | str:
+    """The number with the digits of a float32, or the name of an infinity, which JSON lacks."""
     return float(f"{number:.7g}") if math.isfinite(number) else str(number)
 
 
@@ -196,6 +237,8 @@ def _name(member: object) -> str:
 
 
 def overload_named(qualified: str) -> Any:
+    """The ``torch.ops`` object for ``namespace::name.overload``."""
     namespace, _, rest = qualified.partition("::")
     name, _, overload = rest.partition(".")
-    return getattr(getattr(getattr(torch.ops, namespace), name), overload or "default")
+    packet = getattr(getattr(torch.ops, namespace), name)
+    return getattr(packet, overload or "default")

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from sphinxext_opdocs.model import Overload
 from sphinxext_opdocs.model.schema import parse_schema
@@ -16,7 +17,8 @@ from sphinxext_opdocs.probe.recording.calls_file import RecordedCall
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _COPY_OF_PACKAGE = "_opdocs_recording"
-# Python runs this at its start. It waits for torch, so a process without torch pays nothing.
+# Python runs this at its start. It starts the listener right after torch has been imported, so a
+# process without torch pays nothing. Then it runs the user's own sitecustomize, which it hides.
 _SITECUSTOMIZE = """\
 import importlib, importlib.machinery, importlib.util, sys
 
@@ -50,34 +52,55 @@ if hidden:
 def run(
     command: Sequence[str], namespace: str
 ) -> tuple[int, list[RecordedCall], dict[str, Overload]]:
-    """The command's exit status, the calls that it made, and the schemas of their overloads."""
+    """Run *command*. Return its exit status, its calls, and the schemas of their overloads."""
     with tempfile.TemporaryDirectory(prefix="opdocs-") as folder:
-        shutil.copytree(Path(__file__).parent, Path(folder, _COPY_OF_PACKAGE))
-        script = _SITECUSTOMIZE.format(package=_COPY_OF_PACKAGE, namespace=namespace, folder=folder)
-        Path(folder, "sitecustomize.py").write_text(script, "utf-8")
-        search_path = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
-        try:
-            process = subprocess.Popen(command, env={**os.environ, "PYTHONPATH": search_path})
-        except OSError as error:
-            raise OpdocsError(
-                f"cannot run {command[0]!r}: {error.strerror}. Correct the command."
-            ) from None
-        status = _status_of(process)
-        texts = (file.read_text("utf-8") for file in sorted(Path(folder).glob("*.jsonl")))
-        # What follows the last line end was cut off by the death of its process.
-        items = [json.loads(line) for text in texts for line in text.split("\n")[:-1]]
-    entries = [RecordedCall(i["name"].partition("::")[2], i["call"]) for i in items]
-    schemas = {
-        e.name: parse_schema(i["schema"]).to_overload() for e, i in zip(entries, items, strict=True)
-    }
+        status = _exit_status(_start_with_listener(command, namespace, folder))
+        logged = _logged_calls(Path(folder))
+    entries = []
+    schemas = {}
+    for item in logged:
+        _, _, name = item["name"].partition("::")
+        entries.append(RecordedCall(name, item["call"]))
+        schemas[name] = parse_schema(item["schema"]).to_overload()
     return status, entries, schemas
 
 
-def _status_of(process: subprocess.Popen[bytes]) -> int:
-    """As a shell gives it. Ctrl-C reaches the command too, and what it has called is kept."""
+def _start_with_listener(
+    command: Sequence[str], namespace: str, folder: str
+) -> subprocess.Popen[bytes]:
+    shutil.copytree(Path(__file__).parent, Path(folder, _COPY_OF_PACKAGE))
+    script = _SITECUSTOMIZE.format(package=_COPY_OF_PACKAGE, namespace=namespace, folder=folder)
+    Path(folder, "sitecustomize.py").write_text(script, "utf-8")
+    search_path = folder
+    if users_path := os.environ.get("PYTHONPATH"):
+        search_path += os.pathsep + users_path
+    try:
+        return subprocess.Popen(command, env={**os.environ, "PYTHONPATH": search_path})
+    except OSError as error:
+        raise OpdocsError(
+            f"cannot run {command[0]!r}: {error.strerror}. Correct the command."
+        ) from None
+
+
+def _logged_calls(folder: Path) -> list[dict[str, Any]]:
+    """What the listeners of all processes wrote."""
+    items: list[dict[str, Any]] = []
+    for file in sorted(folder.glob("*.jsonl")):
+        # What follows the last line end was cut off by the death of its process.
+        *lines, _unfinished = file.read_text("utf-8").split("\n")
+        items += map(json.loads, lines)
+    return items
+
+
+def _exit_status(process: subprocess.Popen[bytes]) -> int:
+    """Wait for the process, and return its status as a shell would.
+
+    Ctrl-C reaches the command too, so we go on waiting, and keep the calls that it has made.
+    """
     while True:
         try:
             status = process.wait()
         except KeyboardInterrupt:
             continue
-        return status if status >= 0 else 128 - status
+        was_killed_by_signal = status < 0
+        return 128 + abs(status) if was_killed_by_signal else status

@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import torch
@@ -17,69 +18,87 @@ from .capture import Capture, overload_named
 
 def record(namespace: str, folder: str) -> None:
     """From now on, append this process's calls to a file of its own in *folder*."""
+    _Listener(namespace, Capture(partial(_log_call, folder))).install()
 
-    def keep(name: str, call: CallData, written: Collection[str]) -> None:
-        # Only this process knows which strings came from its environment.
-        cleaned = privacy.cleaned(call, written)
-        entry = {"name": name, "call": cleaned, "schema": str(overload_named(name)._schema)}
-        with (
-            contextlib.suppress(OSError),
-            open(os.path.join(folder, f"{os.getpid()}.jsonl"), "a") as file,
-        ):
-            file.write(json.dumps(entry) + "\n")
 
-    capture = Capture(keep)
-    called: set[str] = set()
+def _log_call(folder: str, name: str, call: CallData, written: Collection[str]) -> None:
+    # Only this process knows which strings came from its environment, so it cleans the call.
+    cleaned = privacy.cleaned(call, written)
+    entry = {"name": name, "call": cleaned, "schema": str(overload_named(name)._schema)}
+    with (
+        contextlib.suppress(OSError),
+        open(os.path.join(folder, f"{os.getpid()}.jsonl"), "a") as file,
+    ):
+        file.write(json.dumps(entry) + "\n")
 
-    def watch_all() -> None:
+
+class _Listener:
+    """Sends the calls of one namespace to a ``Capture``, in two ways.
+
+    The capture's own kernels see calls from C++ and from backward. But a composite operator is
+    taken apart before it reaches such a kernel, so calls from Python are intercepted as well.
+    """
+
+    def __init__(self, namespace: str, capture: Capture) -> None:
+        self._namespace = namespace
+        self._capture = capture
+        self._called: set[str] = set()
+
+    def install(self) -> None:
+        for operator_class in torch._ops.OpOverload, torch._ops.OpOverloadPacket:
+            operator_class.__call__ = self._intercepting(operator_class.__call__)
+        load_library = torch.ops.load_library
+
+        def load_and_watch(path: str) -> None:
+            load_library(path)
+            self._watch_registered_operators()
+
+        torch.ops.load_library = load_and_watch
+        self._watch_registered_operators()
+
+    def _watch_registered_operators(self) -> None:
         names = torch._C._dispatch_get_all_op_names()
-        own = (name for name in names if name.startswith(f"{namespace}::"))
-        capture.watch(filter(_survives_python, own))
+        own = (name for name in names if name.startswith(f"{self._namespace}::"))
+        self._capture.watch(filter(_can_have_python_kernel, own))
 
-    def watching(original: Any) -> Any:
-        """Composite operators are taken apart before they reach any kernel of ours."""
+    def _intercepting(self, original: Callable[..., Any]) -> Callable[..., Any]:
+        """A replacement for the ``__call__`` method of torch's operator objects."""
 
-        def call(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        def call(operator: Any, /, *args: Any, **kwargs: Any) -> Any:
             overload = None
-            with contextlib.suppress(Exception):
-                overload = _resolved(self, namespace, args, kwargs)
-                if overload is not None and overload.name() not in called:
-                    called.add(overload.name())
-                    watch_all()
+            with contextlib.suppress(Exception):  # the program must go on as it would without us
+                overload = _called_overload(operator, self._namespace, args, kwargs)
+                if overload is not None and overload.name() not in self._called:
+                    # More operators may have been registered since we last looked.
+                    self._called.add(overload.name())
+                    self._watch_registered_operators()
             if overload is None:
-                return original(self, *args, **kwargs)
-            with capture.around(overload, args, kwargs):
-                return original(self, *args, **kwargs)
+                return original(operator, *args, **kwargs)
+            with self._capture.around(overload, args, kwargs):
+                return original(operator, *args, **kwargs)
 
         return call
 
-    for kind in torch._ops.OpOverload, torch._ops.OpOverloadPacket:
-        kind.__call__ = watching(kind.__call__)
-    load_library = torch.ops.load_library
 
-    def load_and_watch(path: str) -> None:
-        load_library(path)
-        watch_all()
+def _can_have_python_kernel(qualified: str) -> bool:
+    """Whether a kernel in Python can pass on the operator's results.
 
-    torch.ops.load_library = load_and_watch
-    watch_all()
-
-
-def _survives_python(qualified: str) -> bool:
-    """C++ may return undefined tensors in a list, which a kernel in Python cannot pass on."""
+    It cannot if they include a list of tensors, because C++ may put undefined tensors in that.
+    """
     try:
         return all(str(r.type) != "List[Tensor]" for r in overload_named(qualified)._schema.returns)
     except (RuntimeError, AttributeError):
         return False
 
 
-def _resolved(operator: Any, namespace: str, args: Any, kwargs: Any) -> Any:
+def _called_overload(operator: Any, namespace: str, args: Any, kwargs: Any) -> Any:
+    """The overload that these arguments select, or None for an operator of another namespace."""
     if isinstance(operator, torch._ops.OpOverload):
         return operator if operator.namespace == namespace else None
     name = operator._qualified_op_name
     if not name.startswith(f"{namespace}::"):
         return None
-    only, *others = operator.overloads()
-    return getattr(
-        operator, torch._C._jit_resolve_packet(name, *args, **kwargs) if others else only
-    )
+    overload_names = operator.overloads()
+    if len(overload_names) == 1:
+        return getattr(operator, overload_names[0])
+    return getattr(operator, torch._C._jit_resolve_packet(name, *args, **kwargs))

@@ -17,7 +17,7 @@ WITHHELD_REFERENCE = {"withheld": "reference"}
 
 
 def cleaned(call: CallData, written: Container[str] = ()) -> CallData:
-    """*written* names the arguments that the operator writes to."""
+    """*call* with only what may be stored. *written* names the arguments that are outputs."""
     return {name: _cleaned(name, value, name in written) for name, value in call.items()}
 
 

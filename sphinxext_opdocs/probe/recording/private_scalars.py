@@ -1,4 +1,9 @@
-"""Telling the strings and integers that choose a kernel's mode from those that are private."""
+"""Telling the strings and integers that may be stored from those that are private.
+
+A *mode* is a string that chooses one of a few behaviours, such as ``bilinear``, and is stored. A
+*reference* stands for something outside the call, such as a path or a pointer. It is not stored,
+and its call is never replayed. Any other string is withheld, and replayed as a stand-in.
+"""
 
 from __future__ import annotations
 
@@ -18,17 +23,21 @@ _SECRET_NAME = re.compile(
     r"|(^|_)((api)?key|token|salt|pin|licen[cs]e|session|account|author|owner)s?(_id)?$"
 )
 
-#: A path, a URL or an address has a separator, or a full stop as in ``results.txt``.
-_REFERENCE_TEXT = re.compile(r"[/\\@]|^~|^\.\.?$|(?<!^torch)(?<!\.)\.[A-Za-z]|\d\.\d+\.\d")
+_REFERENCE_TEXT = re.compile(
+    r"[/\\@]"  # a path, a URL or a mail address
+    r"|^~|^\.\.?$"  # the home, current or parent folder
+    r"|(?<!^torch)(?<!\.)\.[A-Za-z]"  # `results.txt`, but neither `torch.float16` nor `...ij`
+    r"|\d\.\d+\.\d"  # an IP address
+)
 #: Where 64-bit systems put a process's heap and its mapped memory.
 _POINTERS = range(0x5000_0000_0000, 1 << 48)
 
-#: Such as ``bilinear``, ``NCHW``, ``RoundToEven``, ``int4`` or ``e4m3fnuz``.
+#: One word of a mode. A random token mixes cases and digits more freely than any of these.
 _WORD = re.compile(
-    r"([a-z]{0,16}\d{1,3}(?!\d)){0,2}[a-z]{0,16}"
-    r"|([A-Z]{0,12}\d{1,3}(?!\d)){0,2}[A-Z]{0,12}"
-    r"|[A-Z]?[a-z]{2,12}([A-Z][a-z]{1,12}){0,3}[A-Z]{0,3}(\d{1,3}[dD]?)?"
-    r"|[A-Z]{1,2}[a-z]{1,8}[A-Z]{0,2}\d{0,2}"
+    r"([a-z]{0,16}\d{1,3}(?!\d)){0,2}[a-z]{0,16}"  # bilinear, int4, e4m3fnuz
+    r"|([A-Z]{0,12}\d{1,3}(?!\d)){0,2}[A-Z]{0,12}"  # NCHW, Q4
+    r"|[A-Z]?[a-z]{2,12}([A-Z][a-z]{1,12}){0,3}[A-Z]{0,3}(\d{1,3}[dD]?)?"  # RoundToEven, Conv2d
+    r"|[A-Z]{1,2}[a-z]{1,8}[A-Z]{0,2}\d{0,2}"  # ReLU, SiLU
 )
 _BETWEEN_WORDS = re.compile(r"[_:.+-]")
 _BETWEEN_AXES = re.compile(r"->|\.\.\.|[ ,()_]")
@@ -36,6 +45,8 @@ _LONGEST_MODE = 40
 _LONGEST_EQUATION = 100
 #: A shorter value of a variable would be found inside too many other words.
 _SHORTEST_SECRET = 6
+#: The password in ``scheme://user:password@host``.
+_URL_PASSWORD = re.compile(r"://[^/:@]*:([^/@]+)@")
 #: Some variable has one of these values on many machines, and none is a secret.
 _COMMON_SETTING = re.compile(r"(?i).{0,3}|auto|cuda|default|(dis|en)abled|false|none|true")
 
@@ -78,6 +89,7 @@ class Redactor:
         for secret in self._secrets:
             text = text.replace(secret, "...")
         if self._home and self._home in text:
+            # Only as a whole path: /home/al is part of neither /home/alice nor /mnt/home/al.
             return re.sub(rf"(?<![\w/]){re.escape(self._home)}(?![\w.-])", "~", text)
         return text
 
@@ -88,9 +100,15 @@ def _is_identifier(text: str) -> bool:
 
 
 def _is_equation(text: str) -> bool:
-    """As einsum and einops take it, such as ``ij,jk->ik``. A sentence has longer words."""
+    """Whether *text* is an equation for einsum or einops, such as ``ij,jk->ik``."""
     axes = _BETWEEN_AXES.split(text)
-    longest_axis = 12 if "->" in text else 5 if "," in text else 2
+    # The less it looks like an equation, the shorter its words must be, or a sentence would pass.
+    if "->" in text:
+        longest_axis = 12
+    elif "," in text:
+        longest_axis = 5
+    else:
+        longest_axis = 2
     are_names = all(re.fullmatch(r"[A-Za-z]*\d{0,3}", axis) for axis in axes)
     return len(text) <= _LONGEST_EQUATION and are_names and max(map(len, axes)) <= longest_axis
 
@@ -109,7 +127,7 @@ def _environment_secrets() -> Iterator[str]:
 @functools.cache
 def _secrets_in(variable: str, value: str) -> list[str]:
     """The value of a variable that is named like a secret, and the password in any URL."""
-    found = re.findall(r"://[^/:@]*:([^/@]+)@", value)
+    found = _URL_PASSWORD.findall(value)
     # `USER` is often a plain word such as "runner", which is also part of modes and messages.
     if _SECRET_NAME.search(variable.lower()) and "user" not in variable.lower():
         found.append(value)

@@ -17,12 +17,18 @@ _LARGEST_INTEGER = 1 << 28
 _SMALLEST_FLOAT, _LARGEST_FLOAT = 1e-12, 1e9
 #: The dtypes in which text can look like ordinary numbers, each with its code for ``struct``.
 _STRUCT_CODES = {"uint8": "B", "int8": "b", "int16": "h", "uint16": "H", "float16": "e"}
-_PRINTABLE_RUN = re.compile(rb"[ -~]{12,}|(?<![^\0])[ -~]{6,}(?![^\0])")
+_PRINTABLE_RUN = re.compile(
+    rb"[ -~]{12,}"  # a long run of printable bytes
+    rb"|(?<![^\0])[ -~]{6,}(?![^\0])"  # or a shorter one between zero bytes, like a C string
+)
+_PRINTABLE_CODES = range(ord(" "), ord("~") + 1)
+_SHORTEST_TEXT = 6
 _FEWEST_DISTINCT_CHARACTERS = 5
+_LEAST_SHARE_OF_WORD_CHARACTERS = 0.7
 
 
 def cleaned(tensor: dict[str, Any], *, is_written: bool) -> dict[str, Any]:
-    """The dtype, shape and layout always stay."""
+    """*tensor* without its values, if it is an output or if they look like freed memory or text."""
     outline = {key: value for key, value in tensor.items() if key not in ("values", "range")}
     if is_written:
         return {**outline, "written": True}
@@ -40,20 +46,21 @@ def _is_ordinary(number: float) -> bool:
 
 
 def _spells_text(numbers: Sequence[Any], dtype: str) -> bool:
-    """In its bytes, or else with one character in each element."""
+    """Whether there is text in the bytes of a narrow dtype, or a character in each wide element."""
     if dtype in _STRUCT_CODES:
         try:
             data = struct.pack(f"<{len(numbers)}{_STRUCT_CODES[dtype]}", *numbers)
         except (struct.error, OverflowError):
             return False  # An edited file may have numbers that its dtype cannot hold.
         return any(map(_is_text, _PRINTABLE_RUN.findall(data)))
-    are_characters = all(isinstance(number, int) and 32 <= number < 127 for number in numbers)
-    return are_characters and len(numbers) >= 6 and _is_text(bytes(numbers))
+    are_characters = all(isinstance(n, int) and n in _PRINTABLE_CODES for n in numbers)
+    return are_characters and len(numbers) >= _SHORTEST_TEXT and _is_text(bytes(numbers))
 
 
 def _is_text(printable: bytes) -> bool:
-    """A ramp, or a table of few values, is printable only by chance."""
-    is_ramp = sorted(printable) == list(printable)
+    """Whether printable bytes read like text. Rising offsets or a few repeated values do not."""
+    is_rising = sorted(printable) == list(printable)
     is_varied = len(set(printable)) >= _FEWEST_DISTINCT_CHARACTERS
-    letters_and_digits = len(re.findall(rb"[\w ]", printable))
-    return not is_ramp and is_varied and letters_and_digits >= 0.7 * len(printable)
+    word_characters = len(re.findall(rb"[\w ]", printable))
+    is_mostly_words = word_characters >= _LEAST_SHARE_OF_WORD_CHARACTERS * len(printable)
+    return not is_rising and is_varied and is_mostly_words

@@ -15,7 +15,10 @@ SOFTWARE = f"torch {torch.__version__}"
 
 
 def start(device: str) -> bool:
-    """False when the machine has no such device. One that is there and fails is an error."""
+    """Initialise the device, and return whether the machine has it.
+
+    A device that torch does not know, or that is there and fails, is an error.
+    """
     try:
         parsed = torch.device(device)
     except RuntimeError:
@@ -27,7 +30,7 @@ def start(device: str) -> bool:
         _use(device)
     except Exception as error:  # each backend has its own way to fail
         backend = _backend(device)
-        is_available = getattr(backend, "is_available", bool)()
+        is_available = hasattr(backend, "is_available") and backend.is_available()
         if is_available and (parsed.index or 0) < backend.device_count():
             raise OpdocsError(
                 f"the device {device!r} is there, but using it gives {describe(error)}. "
@@ -40,20 +43,24 @@ def start(device: str) -> bool:
 def _use(device: str) -> None:
     try:
         torch.zeros(1, device=device)
-    except Exception:  # a backend may have a copy before it has a fill
+    except Exception:  # a young backend may be able to copy a tensor, but not to fill one
         torch.zeros(1).to(device)
     wait(device)
 
 
 def wait(device: str) -> None:
-    """A kernel's fault may show only now."""
+    """Wait until the device has run its queued kernels. The error of one may be raised only now."""
     synchronize = getattr(_backend(device), "synchronize", None)
-    if synchronize and device != "cpu":
-        synchronize(*[torch.device(device)][: len(inspect.signature(synchronize).parameters)])
+    if not synchronize or device == "cpu":
+        return
+    if inspect.signature(synchronize).parameters:
+        synchronize(torch.device(device))
+    else:
+        synchronize()
 
 
-def is_spoiled(device: str) -> bool:
-    """A device-side assert makes every later call of the process fail."""
+def is_broken(device: str) -> bool:
+    """Whether every later call on the device would fail, as after a device-side assert."""
     try:
         wait(device)
     except Exception:
@@ -62,14 +69,17 @@ def is_spoiled(device: str) -> bool:
 
 
 def origin(device: str) -> str:
+    """The software and hardware behind a row, such as ``torch 2.13.0, Linux x86_64, AVX2``."""
     backend = _backend(device)
     if device == "cpu":
         hardware = torch.backends.cpu.get_cpu_capability()
+    elif hasattr(backend, "get_device_name"):
+        hardware = backend.get_device_name(torch.device(device))
     else:
-        has_name = hasattr(backend, "get_device_name")
-        hardware = backend.get_device_name(torch.device(device)) if has_name else device
+        hardware = device
     return f"{SOFTWARE}, {platform.system()} {platform.machine()}, {hardware}"
 
 
 def _backend(device: str) -> Any:
+    """The module for the device, such as ``torch.cuda``, or None if torch has none."""
     return getattr(torch, device.partition(":")[0], None)

@@ -25,26 +25,34 @@ _CACHE_VARIABLES = ("TORCH_EXTENSIONS_DIR", "TRITON_CACHE_DIR", "NUMBA_CACHE_DIR
 
 
 class FileGuard:
-    """From now on, a file that is there already cannot be overwritten, moved or deleted."""
+    """Once this is made, the process cannot overwrite, move or delete a file that exists already.
+
+    The scratch folder and the caches of compilers are exempt.
+    """
 
     def __init__(self, scratch: Path) -> None:
         caches = [Path(os.environ[name]) for name in _CACHE_VARIABLES if os.environ.get(name)]
-        self._free_folders = [folder.resolve() for folder in (scratch, *caches)]
+        self._exempt_folders = [folder.resolve() for folder in (scratch, *caches)]
         #: What did not exist when an operator first touched it, and so is the operator's own.
         self._made: set[Path] = set()
         sys.addaudithook(self._audit)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in _DESTRUCTIVE_EVENTS or (event == "open" and not _overwrites(arguments[2])):
+        if event not in _DESTRUCTIVE_EVENTS:
             return
+        if event == "open":
+            _path, _mode, flags = arguments
+            if not _overwrites(flags):
+                return
         for position in _DESTRUCTIVE_EVENTS[event]:
             name = arguments[position]
-            if not isinstance(name, int) and self._is_protected(Path(os.fsdecode(name)).resolve()):
+            is_descriptor = isinstance(name, int)
+            if not is_descriptor and self._is_protected(Path(os.fsdecode(name)).resolve()):
                 raise PermissionError("measuring may not overwrite or delete a file of the user's")
 
     def _is_protected(self, path: Path) -> bool:
-        is_free = any(map(path.is_relative_to, self._free_folders))
-        if is_free or not set(_CACHE_FOLDERS).isdisjoint(path.parts):
+        is_exempt = any(path.is_relative_to(folder) for folder in self._exempt_folders)
+        if is_exempt or any(part in _CACHE_FOLDERS for part in path.parts):
             return False
         if not path.exists():
             self._made.add(path)
@@ -53,5 +61,5 @@ class FileGuard:
 
 
 def _overwrites(flags: int) -> bool:
-    """Appending to a log loses nothing."""
+    """Whether opening a file with *flags* can destroy its contents. Appending cannot."""
     return bool(flags & (os.O_WRONLY | os.O_RDWR)) and not flags & (os.O_APPEND | os.O_EXCL)

@@ -10,20 +10,26 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-# On top of what torch and the library hold at rest.
+#: The bytes that calls may allocate on top of what torch and the library hold at rest.
 _ALLOWANCE = 500 * 1024 * 1024
+#: The column of ``/proc/self/statm`` that counts the pages of data and stack.
+_DATA_PAGES_COLUMN = 5
+#: The option of ``mallopt`` that makes glibc fill new blocks with the complement of a byte.
 _M_PERTURB = -6
-#: Of x86-64, and of 64-bit Arm and PowerPC.
+#: The symbol versions of ``mallopt``: on x86-64, and on 64-bit Arm and PowerPC.
 _FIRST_GLIBC_VERSIONS = (b"GLIBC_2.2.5", b"GLIBC_2.17")
 _IS_GLIBC = platform.libc_ver()[0] == "glibc"
+#: A byte that gives an ordinary number other than zero in every dtype.
+GARBAGE_BYTE = 0x3C
 
 
 def limit() -> None:
+    """Make a huge allocation fail in this process, before it exhausts the machine. Linux only."""
     if sys.platform != "linux":
         return
     import resource
 
-    data_pages = int(Path("/proc/self/statm").read_text().split()[5])
+    data_pages = int(Path("/proc/self/statm").read_text().split()[_DATA_PAGES_COLUMN])
     allowed = data_pages * resource.getpagesize() + _ALLOWANCE
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     if soft == resource.RLIM_INFINITY or allowed < soft:
@@ -31,14 +37,17 @@ def limit() -> None:
 
 
 def fill_new_with(byte: int) -> None:
-    """Only glibc offers this."""
+    """From now on, newly allocated memory holds *byte*. Without glibc this does nothing."""
     if _IS_GLIBC:
         _mallopt()(_M_PERTURB, byte ^ 0xFF)
 
 
 @functools.cache
 def _mallopt() -> Callable[[int, int], int]:
-    """That of the allocator in use. The checking one has it only under a version's name."""
+    """The ``mallopt`` function of the allocator in use.
+
+    The checking allocator that the pool preloads exports it only as a versioned symbol.
+    """
     loader = ctypes.CDLL("libdl.so.2")
     loader.dlvsym.restype = ctypes.c_void_p
     for version in _FIRST_GLIBC_VERSIONS:
@@ -49,8 +58,8 @@ def _mallopt() -> Callable[[int, int], int]:
 
 @contextlib.contextmanager
 def other_garbage() -> Iterator[None]:
-    """A result that changes under this was never written."""
-    fill_new_with(0x3C)
+    """Fill new memory with another byte than zero. A result that then changes is uninitialised."""
+    fill_new_with(GARBAGE_BYTE)
     try:
         yield
     finally:

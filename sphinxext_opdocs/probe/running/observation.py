@@ -1,4 +1,4 @@
-"""What a call left behind, and how much of that shows a kernel at work."""
+"""What a call left behind, and how much of that shows that a kernel did work."""
 
 from __future__ import annotations
 
@@ -7,87 +7,115 @@ from typing import Any
 
 import torch
 
-from sphinxext_opdocs.probe.protocol import Outcome
+from sphinxext_opdocs.probe.outcomes import Outcome
 from sphinxext_opdocs.probe.running import tensors
+
+# The work that one output counts for.
+_EMPTY = 0
+_CONSTANT_OR_COPY = 1
+_COMPUTED = 3
 
 
 @dataclass(frozen=True)
 class ObservedValue:
-    """One result, or one argument that was written. A list of tensors is one effect."""
+    """The contents of one result or argument, which is a tensor or a list of tensors."""
 
-    #: Empty for a result that was None.
+    #: The dtype of its first tensor. Empty for a result that was None.
     dtype: str
-    #: None where they cannot be had.
-    values: list[Any]
-    #: Then its values may be an input's, and yet it is no copy.
+    #: The elements of each tensor, or None where they cannot be read.
+    contents: list[torch.Tensor | None]
+    #: A sparse result may have the elements of an input, and yet be no mere copy of it.
     is_sparse: bool = False
+
+    @classmethod
+    def of(cls, value: Any) -> ObservedValue:
+        found = list(tensors.flatten(value))
+        return cls(
+            dtype=tensors.dtype_name(found[0]) if found else "",
+            contents=[tensors.contents(tensor) for tensor in found],
+            is_sparse=any("sparse" in str(tensor.layout) for tensor in found),
+        )
+
+    @property
+    def readable(self) -> list[torch.Tensor]:
+        return [tensor for tensor in self.contents if tensor is not None]
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether it has a tensor whose elements cannot be read, as on the ``meta`` device."""
+        return any(tensor is None for tensor in self.contents)
+
+    def differs_from(self, other: ObservedValue) -> bool:
+        """Whether a tensor that can be read in both has another shape or other bytes."""
+        for own, others in zip(self.contents, other.contents, strict=False):
+            if own is not None and others is not None and not tensors.are_same(own, others):
+                return True
+        return False
 
 
 @dataclass(frozen=True)
 class Observation:
+    """The tensors before and after a call that returned. ``outcome`` sums it up for the journal."""
+
     results: list[ObservedValue]
     #: The arguments whose contents changed, whatever the schema says.
     written: dict[str, ObservedValue]
-    inputs: list[Any]
-    #: It returned something besides tensors, or only a view or its own input.
+    #: The contents of all tensor arguments before the call.
+    inputs: list[torch.Tensor]
+    #: The schema has a result that is no tensor.
     has_other_result: bool
-    is_opaque: bool
-    #: The arguments that the schema says are updated.
+    #: An argument's elements cannot be read, so a write to it would not show.
+    has_opaque_argument: bool
+    #: The arguments after the first that the schema says are updated, as an optimiser's state is.
     state: frozenset[str] = frozenset()
 
     @property
-    def all(self) -> list[ObservedValue]:
-        has_results = any(effect.values for effect in self.results)  # C++ may return None
-        return self.results if has_results or not self.written else list(self.written.values())
+    def outputs(self) -> list[ObservedValue]:
+        """The results, or the written arguments if the call returned no tensor."""
+        # C++ may return None where the schema has a tensor.
+        has_results = any(result.contents for result in self.results)
+        if self.written and not has_results:
+            return list(self.written.values())
+        return self.results
 
     @property
-    def first_values(self) -> Any:
-        """None when it left no tensor whose values can be had."""
-        return next((values for effect in self.all for values in effect.values), None)
+    def first_output(self) -> torch.Tensor | None:
+        """The elements of the first output tensor, if there is one and they can be read."""
+        for output in self.outputs:
+            if output.contents:
+                return output.contents[0]
+        return None
 
     def outcome(self) -> Outcome:
-        """``work`` counts 1 for each effect that is there, and 3 if it is no constant or copy.
-
-        Each piece of state that was updated adds 1.
-        """
-        scores = [self._score(effect) for effect in self.all]
-        is_hollow = not any(scores) and not self.has_other_result and not self.is_opaque
+        """The work is the sum of the outputs' scores, plus 1 for each updated state argument."""
+        scores = [self._score(output) for output in self.outputs]
+        has_result = any(scores) or self.has_other_result or self.has_opaque_argument
         updated = self.state.intersection(self.written)
+        is_all_computed = all(score == _COMPUTED for score in scores)
+        first = self.first_output
         return Outcome(
-            "hollow" if is_hollow else "ran",
-            results=tuple(effect.dtype for effect in self.all),
+            "ran" if has_result else "no result",
+            results=tuple(output.dtype for output in self.outputs),
             written=tuple(self.written),
             work=sum(scores) + len(updated),
-            is_busy=not is_hollow and set(scores) <= {3} and updated == self.state,
-            shape=() if self.first_values is None else tuple(self.first_values.shape),
+            has_full_work=has_result and is_all_computed and updated == self.state,
+            shape=() if first is None else tuple(first.shape),
         )
 
-    def _score(self, effect: ObservedValue) -> int:
-        if any(values is None for values in effect.values):
-            return 3
-        filled = [values for values in effect.values if values.numel()]
-        if not filled:
-            return 0
-        return 1 if not effect.is_sparse and all(map(self._is_idle, filled)) else 3
+    def _score(self, output: ObservedValue) -> int:
+        if output.is_opaque:
+            return _COMPUTED
+        not_empty = [tensor for tensor in output.readable if tensor.numel()]
+        if not not_empty:
+            return _EMPTY
+        if not output.is_sparse and all(map(self._is_constant_or_copy, not_empty)):
+            return _CONSTANT_OR_COPY
+        return _COMPUTED
 
-    def _is_idle(self, values: Any) -> bool:
-        elements = tensors.as_bytes(values)
-        if len(elements) == 1:
+    def _is_constant_or_copy(self, tensor: torch.Tensor) -> bool:
+        elements = tensors.as_bytes(tensor)
+        if len(elements) == 1:  # a single element counts as constant only if it is zero
             is_constant = not elements.any()
         else:
             is_constant = torch.equal(elements[1:], elements[:-1])
-        return is_constant or any(tensors.are_same(values, given) for given in self.inputs)
-
-
-def effect_of(value: Any) -> ObservedValue:
-    found = list(tensors.flatten(value))
-    return ObservedValue(
-        tensors.dtype_name(found[0]) if found else "",
-        list(map(tensors.contents, found)),
-        any("sparse" in str(tensor.layout) for tensor in found),
-    )
-
-
-def changed(before: ObservedValue, after: ObservedValue) -> bool:
-    pairs = zip(before.values, after.values, strict=False)
-    return any(not (old is None or new is None or tensors.are_same(old, new)) for old, new in pairs)
+        return is_constant or any(tensors.are_same(tensor, given) for given in self.inputs)

@@ -1,4 +1,9 @@
-"""A call described as plain values."""
+"""A call described as plain values, which can be compared, changed and built again and again.
+
+For example, ``{"self": TensorSpec((4, 4)), "dim": (0,), "dtype": DtypeValue("int64")}``. A list
+argument is a plain tuple. The records here are named tuples, so code that looks for a list tests
+``type(value) is tuple``, and not ``isinstance``.
+"""
 
 from __future__ import annotations
 
@@ -17,25 +22,47 @@ class Values:
 
     def __init__(self, elements: Sequence[Any], low: float = 0, high: float = 0) -> None:
         self.elements = elements
-        self.low, self.high = low, high
-        self._code = zlib.crc32(repr((elements, low, high)).encode())
+        self.low = low
+        self.high = high
+        self._checksum = zlib.crc32(repr((elements, low, high)).encode())
 
     def __repr__(self) -> str:
-        return f"Values({self._code})"
+        # The repr of a recipe is the key of its outcome, so it must be short and tell values apart.
+        return f"Values({self._checksum})"
 
 
 class TensorSpec(NamedTuple):
+    """How to build one tensor.
+
+    Its *fill* is the ``Values`` of a recorded tensor, or one of these names:
+
+    ``varied``
+        Small positive numbers in no order.
+    ``signed``
+        Like ``varied``, and every third is negative.
+    ``steps``
+        0, 1, 2 and so on along the last dimension, which suits indices and offsets.
+    ``identity``
+        Identity matrices.
+    ``zeros``, ``ones``, ``twos``
+        That constant.
+    ``unwritten``
+        A constant that a kernel is unlikely to write, so that writing to an output shows.
+    ``far``
+        A constant that is out of range as an index.
+    """
+
     shape: tuple[int, ...]
     dtype: str = "float32"
     fill: str | Values = "varied"
     layout: str = "strided"
-    #: Its dimensions from the outermost in memory, where that is not their own order.
+    #: Its dimensions from the outermost in memory to the innermost. Empty if it is contiguous.
     order: tuple[int, ...] = ()
     #: Its values are rounded to these dtypes first, so that runs in each of them get the same.
     exact_in: tuple[str, ...] = ()
-    #: Another number gives other values of the same kind.
+    #: Another number gives other values of the same fill.
     variant: int = 0
-    #: Its values are then moved by up to this share of their size.
+    #: Its values are finally moved by up to this share of their size.
     jitter: float = 0
 
 
@@ -46,20 +73,41 @@ class DtypeValue(NamedTuple):
 
 
 class Named(NamedTuple):
-    """An attribute of ``torch``, or the ``device`` under test, or a ``storage`` on it."""
+    """An attribute of ``torch`` such as ``strided``, or else ``DEVICE`` or ``STORAGE``."""
 
     name: str
 
+
+#: The device that is being measured.
+DEVICE = Named("device")
+#: A storage on that device.
+STORAGE = Named("storage")
 
 #: Argument name to value. An argument that is absent takes its default.
 Recipe = dict[str, Any]
 
 
+def out_spec(dtype: str) -> TensorSpec:
+    """An ``out=`` argument of *dtype*, with the shape of the sibling's result."""
+    return TensorSpec((), dtype, LIKE_RESULT)
+
+
+def items_in(value: Any) -> Sequence[Any]:
+    """The items of a list argument, or else the argument alone."""
+    return value if type(value) is tuple else [value]
+
+
 def tensors_in(value: object) -> Iterator[TensorSpec]:
+    """The tensors of one argument, which may be a tensor, a list or something else."""
     if isinstance(value, TensorSpec):
         yield value
     elif type(value) is tuple:
         yield from (item for item in value if isinstance(item, TensorSpec))
+
+
+def all_tensors(recipe: Recipe) -> Iterator[TensorSpec]:
+    for value in recipe.values():
+        yield from tensors_in(value)
 
 
 def first_tensor(value: object) -> TensorSpec | None:
@@ -67,14 +115,19 @@ def first_tensor(value: object) -> TensorSpec | None:
 
 
 def strings_in(value: object) -> list[str]:
-    items = value if type(value) is tuple else [value]
-    return [item for item in items if isinstance(item, str)]
+    return [item for item in items_in(value) if isinstance(item, str)]
 
 
 def dtype_of(value: object) -> str:
-    """Empty for a value that has none."""
+    """The dtype of a tensor, of a list's first tensor or of a ``ScalarType``. Otherwise empty."""
     typed = value if isinstance(value, DtypeValue) else first_tensor(value)
     return typed.dtype if typed else ""
+
+
+def dtypes_in(recipe: Recipe) -> list[str]:
+    """The dtypes of the arguments, in their order and each once."""
+    distinct = dict.fromkeys(map(dtype_of, recipe.values()))
+    return [dtype for dtype in distinct if dtype]
 
 
 def tensor_names(recipe: Recipe) -> list[str]:
@@ -86,58 +139,81 @@ def names_with(recipe: Recipe, dtype: str) -> list[str]:
 
 
 def altered(value: Any, **changes: Any) -> Any:
-    """*value* with *changes* made to each tensor in it."""
+    """One argument, with *changes* made to the fields of each tensor in it."""
     if isinstance(value, TensorSpec):
-        has_other_rank = len(changes.get("shape", value.shape)) != len(value.shape)
-        return value._replace(**changes, order=()) if has_other_rank else value._replace(**changes)
-    return tuple(altered(item, **changes) for item in value) if type(value) is tuple else value
+        if "shape" in changes and len(changes["shape"]) != len(value.shape):
+            return value._replace(**changes, order=())  # the order was for the old rank
+        return value._replace(**changes)
+    if type(value) is tuple:
+        return tuple(altered(item, **changes) for item in value)
+    return value
 
 
 def with_tensors(recipe: Recipe, names: Iterable[str], **changes: Any) -> Recipe:
-    return {**recipe, **{name: altered(recipe[name], **changes) for name in names}}
+    """*recipe*, with *changes* made to the fields of each tensor in the named arguments."""
+    return recipe | {name: altered(recipe[name], **changes) for name in names}
 
 
 def retyped(recipe: Recipe, names: Iterable[str], dtype: str) -> Recipe:
-    """In a list of tensors, only those change that are like its first."""
+    """*recipe*, with the named arguments in *dtype*.
+
+    In a list of tensors, only those change that have the dtype of the first.
+    """
 
     def changed(value: Any, old: str) -> Any:
         if type(value) is tuple:
             return tuple(changed(item, old) for item in value)
-        return value._replace(dtype=dtype) if dtype_of(value) == old and old else value
+        if old and dtype_of(value) == old:
+            return value._replace(dtype=dtype)
+        return value
 
-    return {**recipe, **{name: changed(recipe[name], dtype_of(recipe[name])) for name in names}}
+    return recipe | {name: changed(recipe[name], dtype_of(recipe[name])) for name in names}
 
 
 def from_record(value: Any) -> Any:
-    """A call, or one of its arguments, as ``capture`` wrote it down."""
+    """The recipe's value for one argument of a recorded call. ``call_data`` has the format."""
     if isinstance(value, list):
         return tuple(map(from_record, value))
     if not isinstance(value, dict):
         return value
     if "shape" in value:
-        has_values = "values" in value or "range" in value
-        fill = Values(value.get("values", ()), *value.get("range", ())) if has_values else "varied"
-        layout, order = value.get("layout", "strided"), tuple(value.get("order", ()))
-        return TensorSpec(tuple(value["shape"]), value["dtype"], fill, layout, order)
+        return _tensor_from_record(value)
     if "withheld" in value:
         return STAND_IN
     if "dtype" in value:
         return DtypeValue(value["dtype"])
-    return Named(value["torch"]) if "torch" in value else complex(value["number"]).real
+    if "torch" in value:
+        return Named(value["torch"])
+    return float(value["number"])
+
+
+def _tensor_from_record(tensor: dict[str, Any]) -> TensorSpec:
+    fill: str | Values = "varied"
+    if "values" in tensor or "range" in tensor:
+        fill = Values(tensor.get("values", ()), *tensor.get("range", ()))
+    layout = tensor.get("layout", "strided")
+    order = tuple(tensor.get("order", ()))
+    return TensorSpec(tuple(tensor["shape"]), tensor["dtype"], fill, layout, order)
 
 
 def describe(recipe: Recipe, varied: Sequence[str]) -> str:
-    """The arguments of the call. ``T`` stands for the dtype of those that are *varied*."""
+    """The arguments as a page shows them, such as ``self=T[4, 4], index=int64[4], dim=0``.
 
-    def shown(value: Any, is_varied: bool) -> str:
-        if type(value) is tuple:
-            return f"[{', '.join(shown(item, is_varied) for item in value)}]"
-        dtype = "T" if is_varied else dtype_of(value)
-        if isinstance(value, TensorSpec):
-            layout = "" if value.layout == "strided" else f"{value.layout} "
-            return dtype if value.fill == LIKE_RESULT else f"{layout}{dtype}{list(value.shape)}"
-        if isinstance(value, DtypeValue):
-            return dtype
-        return value.name if isinstance(value, Named) else repr(value)
+    ``T`` stands for the dtype of those that are *varied*.
+    """
+    return ", ".join(f"{name}={_shown(value, name in varied)}" for name, value in recipe.items())
 
-    return ", ".join(f"{name}={shown(value, name in varied)}" for name, value in recipe.items())
+
+def _shown(value: Any, is_varied: bool) -> str:
+    if type(value) is tuple:
+        items = ", ".join(_shown(item, is_varied) for item in value)
+        return f"[{items}]"
+    if isinstance(value, Named):
+        return value.name
+    if not isinstance(value, (TensorSpec, DtypeValue)):
+        return repr(value)
+    dtype = "T" if is_varied else value.dtype
+    if isinstance(value, DtypeValue) or value.fill == LIKE_RESULT:
+        return dtype
+    layout = "" if value.layout == "strided" else f"{value.layout} "
+    return f"{layout}{dtype}{list(value.shape)}"

@@ -1,4 +1,4 @@
-"""Making the tensors of a recipe, and looking at those that a call leaves."""
+"""Building the real arguments of a recipe, and reading the tensors that a call leaves."""
 
 from __future__ import annotations
 
@@ -9,30 +9,53 @@ from typing import Any
 
 import torch
 
-from sphinxext_opdocs.probe.running.recipes import DtypeValue, Named, TensorSpec, Values
+from sphinxext_opdocs.probe.running.recipes import (
+    DEVICE,
+    STORAGE,
+    DtypeValue,
+    Named,
+    TensorSpec,
+    Values,
+)
 
-# Kernels that do not check shapes run past their inputs. With zeros there, they do the same
-# on every run, and mostly leave the heap alone.
+# So many zeros follow each tensor in memory. Kernels that do not check shapes run past their
+# inputs. With zeros there, they do the same on every run, and mostly leave the heap alone.
 _PADDING = 4096
-_CONSTANTS = {"zeros": 0, "ones": 1, "twos": 2, "unwritten": 99, "far": 2**30}
+_CONSTANT_FILLS = {"zeros": 0, "ones": 1, "twos": 2, "unwritten": 99, "far": 2**30}
+#: The dtype in which each quantised dtype stores its elements.
 QUANTISED = {"quint8": "uint8", "qint8": "int8", "qint32": "int32"}
+QUANTISATION_SCALE = 0.125
+BLOCK_LAYOUTS = ("sparse_bsr", "sparse_bsc")
+BLOCK_SIZE = (2, 2)
+# Arbitrary numbers that keep the seeds of different tensors apart.
+_SEEDS_PER_ITEM = 7
+_SEEDS_PER_VARIANT = 31
+_JITTER_SEED = 5
 
 
-def build(value: Any, device: str, position: int = 0) -> Any:
-    """Tensors at different positions of a call get different values."""
+def build(value: Any, device: str, seed: int = 0) -> Any:
+    """The real argument for one value of a recipe.
+
+    *seed* is the argument's position, so that the tensors of a call get different elements.
+    """
     if isinstance(value, TensorSpec):
-        return _tensor(value, device, position)
+        return _tensor(value, device, seed)
     if isinstance(value, DtypeValue):
         return getattr(torch, value.dtype)
-    if value == Named("device"):
+    if value == DEVICE:
         return torch.device(device)
-    if value == Named("storage"):
+    if value == STORAGE:
         return torch.zeros(_PADDING, dtype=torch.uint8).to(device).untyped_storage()
     if isinstance(value, Named):
         return getattr(torch, value.name)
     if type(value) is tuple:
-        return [build(item, device, position + 7 * number) for number, item in enumerate(value)]
+        return [build(item, device, item_seed(seed, index)) for index, item in enumerate(value)]
     return value
+
+
+def item_seed(seed: int, index: int) -> int:
+    """The seed for one item of a list argument."""
+    return seed + _SEEDS_PER_ITEM * index
 
 
 def is_integral(dtype: str) -> bool:
@@ -40,107 +63,136 @@ def is_integral(dtype: str) -> bool:
 
 
 def fits(spec: TensorSpec, dtype: str) -> bool:
-    """Whether the tensor's values mean the same in *dtype*, as those of an index have to."""
+    """Whether *dtype* can hold the integers of a tensor, so that an index keeps its meaning."""
     if not is_integral(spec.dtype):
         return True
-    values = _numbers(spec, spec.dtype, 0)
-    return dtype == "bool" or torch.equal(_rounded(values, dtype), values)
+    values = _elements(spec, spec.dtype, seed=0)
+    return dtype == "bool" or _is_exact_in(values, dtype)
 
 
 def largest_value(spec: TensorSpec) -> int:
-    """Of a tensor of integers. Zero if it is empty."""
-    values = _numbers(spec, spec.dtype, 0)
+    """The largest element of a tensor of integers, or zero if it is empty."""
+    values = _elements(spec, spec.dtype, seed=0)
     return int(values.max()) if len(values) else 0
 
 
-def _tensor(spec: TensorSpec, device: str, position: int) -> Any:
-    dense = _padded(spec, position).clone().resize_(spec.shape)  # keeps the whole storage
+def _tensor(spec: TensorSpec, device: str, seed: int) -> torch.Tensor:
+    # Resizing keeps the whole storage, and so the padding.
+    tensor = _padded_elements(spec, seed).clone().resize_(spec.shape)
     if spec.order:
-        inverse = sorted(range(len(spec.order)), key=spec.order.__getitem__)
-        dense = dense.permute(spec.order).contiguous().permute(inverse)
+        inverse = [spec.order.index(axis) for axis in range(len(spec.order))]
+        tensor = tensor.permute(spec.order).contiguous().permute(inverse)
     if spec.dtype in QUANTISED:
-        dense = torch.quantize_per_tensor(dense.float() / 8, 1 / 8, 0, getattr(torch, spec.dtype))
-    built = dense if spec.layout == "strided" else _sparse(dense, spec.layout)
-    return built if device == "cpu" else built.to(device)
+        floats = tensor.float() * QUANTISATION_SCALE
+        tensor = torch.quantize_per_tensor(
+            floats, QUANTISATION_SCALE, 0, getattr(torch, spec.dtype)
+        )
+    if spec.layout != "strided":
+        tensor = _sparse(tensor, spec.layout)
+    return tensor if device == "cpu" else tensor.to(device)
 
 
 @lru_cache(maxsize=512)
-def _padded(spec: TensorSpec, position: int) -> Any:
+def _padded_elements(spec: TensorSpec, seed: int) -> torch.Tensor:
+    """The flat elements in the tensor's own dtype, followed by zeros."""
     dtype = QUANTISED.get(spec.dtype, spec.dtype)
-    values = _numbers(spec, (*spec.exact_in, dtype)[0], position + 31 * spec.variant)
+    coarsest = spec.exact_in[0] if spec.exact_in else dtype
+    values = _elements(spec, coarsest, seed + _SEEDS_PER_VARIANT * spec.variant)
     for exact in spec.exact_in:
         values = _rounded(values, exact)
     if spec.jitter:
-        values = values * (1 + spec.jitter * (2 * _spread(len(values), 5) - 1))
+        around_zero = 2 * _pseudo_random(len(values), _JITTER_SEED) - 1
+        values = values * (1 + spec.jitter * around_zero)
     return torch.cat([values, values.new_zeros(_PADDING)]).to(getattr(torch, dtype))
 
 
-def _rounded(values: Any, dtype: str) -> Any:
-    return values if "complex" in dtype else values.to(getattr(torch, dtype)).to(values.dtype)
+def _rounded(values: torch.Tensor, dtype: str) -> torch.Tensor:
+    if "complex" in dtype:
+        return values
+    return values.to(getattr(torch, dtype)).to(values.dtype)
 
 
-def _numbers(spec: TensorSpec, dtype: str, seed: int) -> Any:
-    """The flat values, as int64 or float64, that suit *dtype*."""
+def _is_exact_in(values: torch.Tensor, dtype: str) -> bool:
+    return bool(torch.equal(_rounded(values, dtype), values))
+
+
+def _elements(spec: TensorSpec, dtype: str, seed: int) -> torch.Tensor:
+    """The flat elements of the tensor's fill, as int64 or float64, chosen to suit *dtype*."""
     count, fill = math.prod(spec.shape), spec.fill
     if isinstance(fill, Values):
         recorded = _recorded(fill, count, seed)
         if spec.variant and recorded.is_floating_point():
             recorded = recorded.roll(spec.variant)
-        is_kept = not is_integral(dtype) or torch.equal(_rounded(recorded, dtype), recorded)
-        return recorded if is_kept else _varied(count, dtype, seed)
+        if is_integral(dtype) and not _is_exact_in(recorded, dtype):
+            return _varied(count, dtype, seed)
+        return recorded
     if fill == "varied":
         return _varied(count, dtype, seed)
-    steps = torch.arange(count)
     if fill == "signed":
-        signs = 1 if dtype.startswith(("uint", "bool")) else 1 - 2 * (steps % 3 == 1)
-        return _varied(count, dtype, seed) * signs * (1 if is_integral(dtype) else 3)
+        return _signed(count, dtype, seed)
     if fill == "steps":
-        return steps % (spec.shape[-1] if spec.shape else 1)
+        row_length = spec.shape[-1] if spec.shape else 1
+        return torch.arange(count) % row_length
     if fill == "identity" and len(spec.shape) > 1:
         return torch.eye(*spec.shape[-2:]).expand(spec.shape).flatten().long()
-    return torch.full_like(steps, _CONSTANTS.get(fill, 1))
+    return torch.full((count,), _CONSTANT_FILLS.get(fill, 1), dtype=torch.int64)
 
 
-def _varied(count: int, dtype: str, seed: int) -> Any:
-    """Distinct, positive and small: inside the domain of most functions."""
-    values = _spread(count, seed) * 0.8 + 0.1
+def _varied(count: int, dtype: str, seed: int) -> torch.Tensor:
+    """Floats between 0.1 and 0.9, or integers from 1 to 3. Most functions are defined there."""
+    values = _pseudo_random(count, seed) * 0.8 + 0.1
     if dtype == "bool":
         return (values > 0.3).long()
-    return (values * 3).ceil().long() if is_integral(dtype) else values
+    if is_integral(dtype):
+        return (values * 3).ceil().long()
+    return values
 
 
-def _spread(count: int, seed: int) -> Any:
-    """Between 0 and 1, in no order."""
+def _signed(count: int, dtype: str, seed: int) -> torch.Tensor:
+    """Numbers between -3 and 3, of which every third is negative if *dtype* allows that."""
+    values = _varied(count, dtype, seed)
+    if not dtype.startswith(("uint", "bool")):
+        values[1::3] *= -1
+    return values if is_integral(dtype) else values * 3
+
+
+def _pseudo_random(count: int, seed: int) -> torch.Tensor:
+    """Numbers between 0 and 1 in no order. They do not depend on torch's random generator."""
     steps = torch.arange(count, dtype=torch.float64) + 17 * seed
     return (steps * steps * 0.1370917 + steps * 0.618034 + 0.4).remainder(1)
 
 
-def _recorded(values: Values, count: int, seed: int) -> Any:
+def _recorded(values: Values, count: int, seed: int) -> torch.Tensor:
+    """The recorded elements, or made-up ones in the recorded range."""
     if values.elements or not count:
-        is_whole = all(isinstance(element, int) for element in values.elements)
-        elements = values.elements if is_whole else list(map(float, values.elements))
-        return torch.tensor(elements, dtype=torch.int64 if is_whole else torch.float64)
-    spread = values.low + _spread(count, seed) * (values.high - values.low)
-    is_whole = isinstance(values.low, int) and isinstance(values.high, int)
-    return spread.round().long() if is_whole else spread
+        if all(isinstance(element, int) for element in values.elements):
+            return torch.tensor(values.elements, dtype=torch.int64)
+        return torch.tensor(list(map(float, values.elements)), dtype=torch.float64)
+    spread = values.low + _pseudo_random(count, seed) * (values.high - values.low)
+    are_integers = isinstance(values.low, int) and isinstance(values.high, int)
+    return spread.round().long() if are_integers else spread
 
 
-def _sparse(dense: Any, layout: str) -> Any:
-    """Built from its parts, since converting needs a kernel for the dtype."""
-    blocks = {"blocksize": (2, 2)} if layout in ("sparse_bsr", "sparse_bsc") else {}
+def _sparse(dense: torch.Tensor, layout: str) -> torch.Tensor:
+    """A sparse tensor with all elements of *dense*.
+
+    It is put together from indices and values, because ``to_sparse`` lacks some dtypes.
+    """
+    blocks = {"blocksize": BLOCK_SIZE} if layout in BLOCK_LAYOUTS else {}
     pattern = torch.ones(dense.shape).to_sparse(layout=getattr(torch, layout), **blocks)
     values = dense.reshape(pattern.values().shape)
     if layout == "sparse_coo":
         return torch.sparse_coo_tensor(pattern.indices(), values, dense.shape, is_coalesced=True)
-    by_row = layout in ("sparse_csr", "sparse_bsr")
-    starts = pattern.crow_indices() if by_row else pattern.ccol_indices()
-    places = pattern.col_indices() if by_row else pattern.row_indices()
+    if layout in ("sparse_csr", "sparse_bsr"):
+        compressed, plain = pattern.crow_indices(), pattern.col_indices()
+    else:
+        compressed, plain = pattern.ccol_indices(), pattern.row_indices()
     return torch.sparse_compressed_tensor(
-        starts, places, values, dense.shape, layout=pattern.layout
+        compressed, plain, values, dense.shape, layout=pattern.layout
     )
 
 
-def flatten(value: Any) -> Iterator[Any]:
+def flatten(value: Any) -> Iterator[torch.Tensor]:
     """The tensors in a result or an argument."""
     if isinstance(value, torch.Tensor):
         yield value
@@ -149,12 +201,16 @@ def flatten(value: Any) -> Iterator[Any]:
             yield from flatten(item)
 
 
-def dtype_name(tensor: Any) -> str:
+def has_tensor(value: Any) -> bool:
+    return next(flatten(value), None) is not None
+
+
+def dtype_name(tensor: torch.Tensor) -> str:
     return str(tensor.dtype).removeprefix("torch.")
 
 
-def contents(tensor: Any) -> Any:
-    """Its elements in order on the CPU, or None for a tensor whose values cannot be had."""
+def contents(tensor: torch.Tensor) -> torch.Tensor | None:
+    """The elements as a contiguous CPU tensor, or None if they cannot be read."""
     if tensor.is_meta or tensor.is_nested or tensor.is_mkldnn or tensor._is_zerotensor():
         return None
     tensor = tensor.detach()
@@ -165,18 +221,17 @@ def contents(tensor: Any) -> Any:
     if tensor.is_quantized:
         tensor = tensor.int_repr()
     plain = tensor.cpu().resolve_conj().resolve_neg()
+    if plain.numel() > 1:
+        return plain.contiguous()
     # A single element counts as contiguous with any stride, but then has no view as bytes.
-    return (
-        plain.contiguous()
-        if plain.numel() > 1
-        else plain.clone(memory_format=torch.contiguous_format)
-    )
+    return plain.clone(memory_format=torch.contiguous_format)
 
 
-def as_bytes(dense: Any) -> Any:
-    """A row for each element. Bytes can be compared in every dtype."""
+def as_bytes(dense: torch.Tensor) -> torch.Tensor:
+    """A matrix with the bytes of one element in each row. Bytes compare in every dtype."""
     return dense.reshape(-1).view(torch.uint8).view(dense.numel(), dense.element_size())
 
 
-def are_same(first: Any, second: Any) -> bool:
+def are_same(first: torch.Tensor, second: torch.Tensor) -> bool:
+    """Whether two dense tensors have the same shape and the same bytes."""
     return bool(first.shape == second.shape and torch.equal(as_bytes(first), as_bytes(second)))

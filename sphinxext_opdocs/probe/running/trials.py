@@ -1,4 +1,4 @@
-"""Running one call at a time, with each outcome on record."""
+"""Running the trials of one overload, with each result written to the journal."""
 
 from __future__ import annotations
 
@@ -7,188 +7,250 @@ import linecache
 import math
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
 from sphinxext_opdocs.probe.journal import Journal
-from sphinxext_opdocs.probe.protocol import Job, Outcome
+from sphinxext_opdocs.probe.outcomes import MAX_MESSAGE_LENGTH, Failure, Outcome
+from sphinxext_opdocs.probe.protocol import Job
 from sphinxext_opdocs.probe.recording.private_scalars import Redactor
-from sphinxext_opdocs.probe.running import devices, observation, recipes, safety, tensors
-from sphinxext_opdocs.probe.running.candidate_values import Operand
-from sphinxext_opdocs.probe.running.observation import Observation
-from sphinxext_opdocs.probe.running.recipes import LIKE_RESULT, Recipe, TensorSpec
+from sphinxext_opdocs.probe.running import devices, recipes, safety, tensors
+from sphinxext_opdocs.probe.running.observation import Observation, ObservedValue
+from sphinxext_opdocs.probe.running.operands import Operand
+from sphinxext_opdocs.probe.running.recipes import Recipe
 from sphinxext_opdocs.support import importing, processes, torch_internals
 
-#: The source of an error that came before the call.
-NO_INPUT = "making the input"
+Result = TypeVar("Result")
+#: The real values for a call, by argument name.
+Arguments = dict[str, Any]
+
+#: The ``source`` of an error that came while the arguments were built, before the call.
+MAKING_THE_INPUT = "making the input"
 _MAX_ELEMENTS = 1 << 22
-# Addresses, large numbers, paths, and the time that glog puts first.
+#: The parts of an error message that differ between runs or machines.
 _UNSTABLE_TEXT = re.compile(
-    r"0x[0-9a-f]{6,}|-?\d{7,}|(?<![\w:/])(?:[A-Z]:)?(?:[/\\][\w.@+-]+){2,}"
-    r"|\b[IWEF]\d{4,8} \d\d:[\d:.]+( +\d+\b)?"
+    r"0x[0-9a-f]{6,}"  # an address
+    r"|-?\d{7,}"  # a large number
+    r"|(?<![\w:/])(?:[A-Z]:)?(?:[/\\][\w.@+-]+){2,}"  # an absolute path
+    r"|\b[IWEF]\d{4,8} \d\d:[\d:.]+( +\d+\b)?"  # the time and thread that glog puts first
 )
 
 
-class Refusal(Exception):
-    """torch or the library raised. Any other exception is a fault of our own."""
+class ForeignError(Exception):
+    """torch or the library raised, and the trial fails. Any other exception is a bug of ours."""
 
 
 @contextlib.contextmanager
 def foreign_code(source: str = "") -> Iterator[None]:
+    """Mark code whose exceptions fail the trial. *source* replaces the line that raised."""
     try:
         yield
     except (Exception, SystemExit) as error:
-        raise Refusal(source) from error
+        raise ForeignError(source) from error
 
 
 class Trials:
-    """The calls of one overload. A restarted worker gets the earlier outcomes from the journal."""
+    """Runs the trials of one overload on one device.
 
-    def __init__(self, job: Job, journal: Journal, code_files: Collection[str]) -> None:
+    ``attempt`` makes the call of a recipe, and ``run`` makes any other trial. The methods that
+    touch real tensors, ``arguments``, ``observe`` and ``call``, may be used only inside a trial.
+    """
+
+    def __init__(self, job: Job, journal: Journal, code_files: Collection[str] = ()) -> None:
         """*code_files* are the library's own modules and shared libraries."""
         self.job = job
         self.code_files = code_files
         self.device = job.device
         self.operator = torch_internals.overload_callable(job.qualified)
-        self.tally: Counter[str] = Counter()
+        #: How many trials there have been, replayed ones included. The search's limits go by these.
+        self.count = 0
+        self.crashes = 0
+        self.hangs = 0
         self._journal = journal
         self._redactor = Redactor()
-        self._seen: dict[str, Outcome] = {}
+        self._outcomes: dict[str, Outcome] = {}
+
         arguments = job.overload.arguments
+        #: The ``out=`` arguments that are made like the sibling's results.
         self.outs = [argument.name for argument in arguments if argument.is_out and job.sibling]
-        fixed = {*self.outs, *safety.outside_arguments(job)}
+        not_searched = {*self.outs, *safety.outside_arguments(job)}
         #: The arguments for which values are made up.
-        self.operands = [Operand.of(a, job.hints) for a in arguments if a.name not in fixed]
-        self.is_factory = not any(operand.base == "Tensor" for operand in self.operands)
-        self._state = [argument.name for argument in arguments[1:] if argument.mutated]
+        self.operands = [Operand.of(a, job.hints) for a in arguments if a.name not in not_searched]
+        #: Whether the operator takes no tensor, as ``zeros`` does.
+        self.is_factory = not any(operand.type.is_tensor for operand in self.operands)
+        self._state = frozenset(argument.name for argument in arguments[1:] if argument.mutated)
         self._positions = {argument.name: number for number, argument in enumerate(arguments)}
 
-    def run(self, action: Callable[[], Outcome]) -> Outcome:
-        while (outcome := self._journal.replay()) is None:
-            (self._record_in_child if self.job.is_isolated else self._record)(action)
-        self.tally[outcome.status] += 1
-        return outcome
+    def run(self, action: Callable[[], Result]) -> Result | Failure:
+        """Make one trial. Return the value of *action*, or how it raised, crashed or hung.
 
-    def _record(self, action: Callable[[], Outcome]) -> None:
-        outcome = self._execute(action)
-        is_spoiled = outcome.status == "raised" and devices.is_spoiled(self.device)
-        self._journal.append(outcome._replace(status="crashed") if is_spoiled else outcome)
-        if is_spoiled:
-            os._exit(0)
-
-    def _record_in_child(self, action: Callable[[], Outcome]) -> None:
-        if status := processes.in_fork(partial(self._record, action)):
-            self._journal.append(Outcome.of_death(processes.describe_exit(status)))
+        If the journal has the result from an earlier worker, *action* is not called. So it must
+        have no effect that later code relies on, and its value must be plain data.
+        """
+        record = self._record_in_fork if self.job.is_isolated else self._record
+        result: Result | Failure = self._journal.next_result(partial(record, action))
+        self.count += 1
+        if isinstance(result, Failure):
+            if result.status == "crashed":
+                self.crashes += 1
+            elif result.status == "hung":
+                self.hangs += 1
+        return result
 
     def attempt(self, recipe: Recipe) -> Outcome:
+        """Call the operator with *recipe*. Asking again for the same recipe costs no trial."""
         key = repr(sorted(recipe.items()))
-        if key not in self._seen:
-            self._seen[key] = self.run(lambda: self.observe(recipe).outcome())
-        return self._seen[key]
+        if key not in self._outcomes:
+            self._outcomes[key] = Outcome.of(self.run(lambda: self.observe(recipe).outcome()))
+        return self._outcomes[key]
 
-    def arguments(self, recipe: Recipe, device: str = "") -> dict[str, Any]:
-        """For use inside a trial."""
-        outs = {name: recipe.get(name) for name in self.outs}
-        given = {name: value for name, value in recipe.items() if name not in outs}
-        specs = (spec for value in given.values() for spec in recipes.tensors_in(value))
-        is_too_large = any(math.prod(spec.shape) > _MAX_ELEMENTS for spec in specs)
-
-        def built() -> dict[str, Any]:
-            place = device or self.device
-            return {n: tensors.build(v, place, self._positions[n]) for n, v in given.items()}
-
-        with foreign_code(NO_INPUT):
-            if is_too_large:
+    def arguments(self, recipe: Recipe, device: str = "") -> Arguments:
+        """Build the real arguments of *recipe*, on the job's device unless another is given."""
+        device = device or self.device
+        inputs = self._without_outs(recipe)
+        with foreign_code(MAKING_THE_INPUT):
+            if any(math.prod(spec.shape) > _MAX_ELEMENTS for spec in recipes.all_tensors(inputs)):
                 raise MemoryError("the input is too large to try")
-            inputs = built()
-        with foreign_code():
-            return inputs | (self._outs(built(), outs, device or self.device) if outs else {})
+            arguments = self._build(inputs, device)
+        if self.outs:
+            with foreign_code():
+                arguments |= self._build_outs(recipe, device)
+        return arguments
 
     def observe(self, recipe: Recipe, device: str = "") -> Observation:
-        """Make the call. For use inside a trial."""
-        inputs = {name: value for name, value in recipe.items() if name not in self.outs}
+        """Build the arguments of *recipe*, and call the operator."""
 
-        def as_before() -> dict[str, Any]:
-            return {n: tensors.build(v, "cpu", self._positions[n]) for n, v in inputs.items()}
+        def original_arguments() -> Arguments:
+            return self._build(self._without_outs(recipe), "cpu")
 
-        return self.call(self.arguments(recipe, device), as_before)
+        return self.call(self.arguments(recipe, device), original_arguments)
 
     def call(
-        self, arguments: dict[str, Any], as_before: Callable[[], dict[str, Any]]
+        self, arguments: Arguments, original_arguments: Callable[[], Arguments]
     ) -> Observation:
-        """Most calls fail, so what the arguments held is asked for only afterwards."""
+        """Call the operator, and look at what it returned and wrote.
+
+        *original_arguments* gives the arguments as they were before the call. It is a function
+        because most calls fail, and then no copy is needed.
+        """
         declared = self.job.overload.returns
         with foreign_code():
             returned = self.operator(**arguments)
             devices.wait(self.device)
             values = returned if len(declared) > 1 else [returned]
-            pairs = list(zip(declared, values, strict=False))
-            results = [observation.effect_of(value) for r, value in pairs if "Tensor" in r.type]
-            after = {n: observation.effect_of(v) for n, v in arguments.items() if _has_tensor(v)}
-            before = {n: observation.effect_of(v) for n, v in as_before().items() if n in after}
-        written = {n: after[n] for n in before if observation.changed(before[n], after[n])}
-        inputs = [values for effect in before.values() for values in effect.values]
+            results = [
+                ObservedValue.of(value)
+                for result, value in zip(declared, values, strict=False)
+                if result.parsed_type.holds_tensors
+            ]
+            after = {
+                name: ObservedValue.of(value)
+                for name, value in arguments.items()
+                if tensors.has_tensor(value)
+            }
+            before = {
+                name: ObservedValue.of(value)
+                for name, value in original_arguments().items()
+                if name in after
+            }
+        inputs = []
+        for argument in before.values():
+            inputs += argument.readable
         return Observation(
-            results or [after[name] for name in self.outs if name in after],
-            written,
-            [values for values in inputs if values is not None],
+            results=results or [after[name] for name in self.outs if name in after],
+            written={
+                name: after[name] for name in before if before[name].differs_from(after[name])
+            },
+            inputs=inputs,
             has_other_result=len(results) < len(declared),
-            is_opaque=any(values is None for effect in after.values() for values in effect.values),
-            state=frozenset(self._state).intersection(before),
+            has_opaque_argument=any(argument.is_opaque for argument in after.values()),
+            state=self._state.intersection(before),
         )
 
-    def _outs(self, inputs: dict[str, Any], specs: Recipe, device: str) -> dict[str, Any]:
-        """Like the sibling's results, unless the recipe gives one a dtype."""
+    def _without_outs(self, recipe: Recipe) -> Recipe:
+        return {name: value for name, value in recipe.items() if name not in self.outs}
+
+    def _build(self, recipe: Recipe, device: str) -> Arguments:
+        return {
+            name: tensors.build(value, device, self._positions[name])
+            for name, value in recipe.items()
+        }
+
+    def _build_outs(self, recipe: Recipe, device: str) -> Arguments:
+        """Make the ``out=`` tensors by calling the sibling, whose results have the right shapes.
+
+        Each has the dtype of the sibling's result, unless *recipe* gives it one.
+        """
         sibling = self.job.sibling
         assert sibling is not None
-        dtypes = {name: getattr(torch, recipes.dtype_of(s), None) for name, s in specs.items()}
-        options = {"dtype": dtypes[self.outs[0]], "device": torch.device(device)}
-        names = [argument.name for argument in sibling.overload.arguments if self.is_factory]
+        inputs = self._build(self._without_outs(recipe), device)
+        dtypes = [getattr(torch, recipes.dtype_of(recipe.get(name)), None) for name in self.outs]
         # The sibling may lack a default that this overload has.
-        defaults = torch_internals.default_values(self.job.qualified)
-        arguments = defaults | {n: value for n, value in options.items() if n in names} | inputs
-        returned = torch_internals.overload_callable(sibling.qualified)(**arguments)
+        arguments = torch_internals.default_values(self.job.qualified)
+        if self.is_factory:
+            options = {"dtype": dtypes[0], "device": torch.device(device)}
+            for argument in sibling.overload.arguments:
+                if argument.name in options:
+                    arguments[argument.name] = options[argument.name]
+        returned = torch_internals.overload_callable(sibling.qualified)(**(arguments | inputs))
 
-        def like(result: Any, dtype: Any) -> Any:
+        def out_for(result: Any, dtype: torch.dtype | None) -> Any:
             if isinstance(result, (list, tuple)):
-                return [like(item, dtype) for item in result]
+                return [out_for(item, dtype) for item in result]
             if result is None:
-                first = next(tensors.flatten(list(inputs.values())))
-                return torch.empty(0, dtype=dtype or first.dtype, device=device)
-            return (
-                result.detach().clone() if dtype is None else torch.empty_like(result, dtype=dtype)
-            )
+                first_input = next(tensors.flatten(list(inputs.values())))
+                return torch.empty(0, dtype=dtype or first_input.dtype, device=device)
+            if dtype is None:
+                return result.detach().clone()
+            return torch.empty_like(result, dtype=dtype)
 
         results = returned if len(self.outs) > 1 else [returned]
-        return {n: like(result, dtypes[n]) for n, result in zip(self.outs, results, strict=False)}
+        return {
+            name: out_for(result, dtype)
+            for name, result, dtype in zip(self.outs, results, dtypes, strict=False)
+        }
 
-    def _execute(self, action: Callable[[], Outcome]) -> Outcome:
+    def _record(self, action: Callable[[], object]) -> None:
+        """Run *action* in this process, and append its result to the journal."""
         torch.default_generator.manual_seed(0)
         try:
-            return action()
-        except Refusal as refusal:
-            error = refusal.__cause__ or refusal
-            described = self._redactor.redact(importing.describe(error))
-            message = _UNSTABLE_TEXT.sub("...", described)[:300]
-            return Outcome("raised", message, str(refusal) or _failed_check(error))
+            result = action()
+        except ForeignError as error:
+            result = self._failure_of(error)
+        if isinstance(result, Failure) and devices.is_broken(self.device):
+            # No later call can work in this process. The pool starts another.
+            self._journal.append(replace(result, status="crashed"))
+            os._exit(0)
+        self._journal.append(result)
 
+    def _record_in_fork(self, action: Callable[[], object]) -> None:
+        exit_status = processes.in_fork(partial(self._record, action))
+        if exit_status != 0:
+            self._journal.append(Failure.of_death(processes.describe_exit(exit_status)))
 
-def out_spec(dtype: str) -> TensorSpec:
-    return TensorSpec((), dtype, LIKE_RESULT)
-
-
-def _has_tensor(value: Any) -> bool:
-    return any(True for _ in tensors.flatten(value))
+    def _failure_of(self, foreign: ForeignError) -> Failure:
+        """The error with a message that can be published, and that is the same on every run."""
+        error = foreign.__cause__ or foreign
+        described = self._redactor.redact(importing.describe(error))
+        message = _UNSTABLE_TEXT.sub("...", described)[:MAX_MESSAGE_LENGTH]
+        return Failure("raised", message, source=str(foreign) or _failed_check(error))
 
 
 def _failed_check(error: BaseException) -> str:
-    """The line of the operator that raised, and the ``if`` that led to a ``raise``."""
+    """The line of the operator's Python code that raised, with the ``if`` before a ``raise``."""
     place = importing.raised_at(error)
-    above = linecache.getlines(place.file)[: place.line][-2:] if place else []
-    lines = [re.sub(r"\s+# .*", "", line).strip() for line in above]
-    is_guarded = len(lines) > 1 and lines[-1].startswith("raise") and lines[-2].endswith(":")
-    return " ".join(lines if is_guarded else lines[-1:])
+    if not place:
+        return ""
+    up_to_error = linecache.getlines(place.file)[: place.line]
+    lines = [_without_comment(line) for line in up_to_error[-2:]]
+    if len(lines) == 2 and lines[0].endswith(":") and lines[1].startswith("raise"):
+        return " ".join(lines)
+    return lines[-1] if lines else ""
+
+
+def _without_comment(line: str) -> str:
+    return re.sub(r"\s+# .*", "", line).strip()

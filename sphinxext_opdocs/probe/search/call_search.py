@@ -1,140 +1,103 @@
-"""Finding a call that works, by changing one thing at a time and following new errors."""
+"""Finding a call that works, by changing one thing at a time and following new errors.
+
+The search starts with a few first guesses. A call that fails with a new error has probably passed
+one more of the operator's checks, so it joins the frontier. The search then takes the most
+promising call from the frontier, and tries its neighbours.
+"""
 
 from __future__ import annotations
 
-import heapq
-import math
 import random
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice, product
 
-from sphinxext_opdocs.probe.protocol import Outcome
-from sphinxext_opdocs.probe.running import candidate_values, recipes
-from sphinxext_opdocs.probe.running.candidate_values import SIDE
+from sphinxext_opdocs.probe.outcomes import Outcome
+from sphinxext_opdocs.probe.running import recipes
 from sphinxext_opdocs.probe.running.recipes import Recipe
-from sphinxext_opdocs.probe.running.trials import NO_INPUT, Trials, out_spec
-from sphinxext_opdocs.probe.search import error_attribution, lengths, variations
+from sphinxext_opdocs.probe.running.trials import MAKING_THE_INPUT, Trials
+from sphinxext_opdocs.probe.search import (
+    candidate_values,
+    error_attribution,
+    lengths,
+    refinement,
+    variations,
+)
+from sphinxext_opdocs.probe.search.candidate_values import SIDE
+from sphinxext_opdocs.probe.search.frontier import Frontier, Step
 
 MAX_CALLS = 4000
-_MAX_CRASHES = 12
-_MAX_HANGS = 2
-_MAX_ELEMENTS = 1 << 17
-_CALLS_AFTER_HOLLOW = 600
-_CALLS_AFTER_IDLE = 1500
+# After each of these findings, going on is less likely to help, and so the limit is lowered.
+_CALLS_AFTER_NO_RESULT = 600
+_CALLS_AFTER_DOUBTFUL_CALL = 1500
 _CALLS_AFTER_NO_KERNEL = 400
-_CALLS_FOR_MORE_WORK = 150
-#: Each costs a fork.
+#: The limit for an isolated job, in which each call costs a fork.
 _CALLS_IN_ISOLATION = 300
-_MAX_LEAPS = 1500
-_LEAPS_PER_STEP = 20
-_VISITS_PER_ERROR = 5
-_DETOUR_COST = 2
-_MANY_TENSORS = 3
-_NO_BACKEND = re.compile(
-    r"(?:Could not run|The operator) '(.*?)' "
+_MAX_RANDOM_GUESSES = 1500
+_RANDOM_GUESSES_PER_DETOUR = 20
+_FIRST_RANKS = (2, 1, 3, 4, 5)
+#: The dispatcher's error for an operator that has no kernel for dense tensors on the device.
+_NO_DENSE_KERNEL = re.compile(
+    r"(?:Could not run|The operator) '(?P<operator>.*?)' "
     r"(with arguments from the '(?!Sparse|Quant|Nested|Mkldnn)"
     r"|is not currently (implemented|supported))"
 )
 
 
-@dataclass(frozen=True, order=True)
-class _Step:
-    """A failure to go on from. The smallest is the most promising."""
-
-    #: Grows with how often such an error was seen, and with each detour on the way to it.
-    cost: int
-    #: Negative, since the call with most changes has most likely passed the most checks.
-    negated_depth: int
-    number: int
-    recipe: Recipe = field(compare=False)
-    outcome: Outcome = field(compare=False)
-    #: How many changes did not answer the error before them. Most such only break something else.
-    detours: int = field(compare=False)
-    is_detour: bool = field(compare=False)
-
-
-class _Frontier:
-    """The failures whose neighbours are still to be tried."""
-
-    def __init__(self) -> None:
-        self._heap: list[_Step] = []
-        self._errors: set[str] = set()
-        self._visits: Counter[tuple[str, str]] = Counter()
-        #: The step whose neighbours are being tried. None for the opening calls.
-        self._current: _Step | None = None
-
-    def __bool__(self) -> bool:
-        return bool(self._heap)
-
-    @property
-    def is_entered(self) -> bool:
-        return self._current is not None
-
-    def offer(self, recipe: Recipe, outcome: Outcome) -> None:
-        parent, visits = self._current, self._visits[outcome.kind]
-        # A message that is the same for every input cannot steer, so every opening gets a turn.
-        if parent and (outcome.full_text in self._errors or visits >= _VISITS_PER_ERROR):
-            return
-        self._errors.add(outcome.full_text)
-        self._visits[outcome.kind] += 1
-        depth = parent.negated_depth - 1 if parent else 0
-        for is_detour in False, True:
-            detours = is_detour + (parent.detours if parent else 0)
-            cost = min(visits, 2) + _DETOUR_COST * detours + variations.oddness(recipe)
-            step = _Step(cost, depth, self._visits.total(), recipe, outcome, detours, is_detour)
-            heapq.heappush(self._heap, step)
-
-    def pop(self) -> _Step:
-        self._current = heapq.heappop(self._heap)
-        return self._current
-
-
 class Search:
+    """One search for a working call. If it finds none, its attributes say what it met."""
+
     def __init__(self, trials: Trials, max_calls: int = MAX_CALLS) -> None:
         self._trials = trials
         self._operands = trials.operands
-        self._frontier = _Frontier()
-        self._call_limit = trials.tally.total() + max_calls
+        self._frontier = Frontier()
+        self._call_limit = trials.count + max_calls
         if trials.job.is_isolated:
             self._stop_within(_CALLS_IN_ISOLATION)
-        self._leaps_left = _MAX_LEAPS
+        self._random_guesses_left = _MAX_RANDOM_GUESSES
         self._chance = random.Random(0)
-        #: Why the most ordinary call failed.
+        #: Why the first and most ordinary call failed.
         self.first_error = ""
-        #: An operator that a call got as far as, and that has no dense kernel for the device.
-        self.without_kernel = ""
-        self.furthest: Recipe = {}
+        #: An operator that a call reached, and that has no dense kernel for the device.
+        self.operator_without_kernel = ""
+        #: The call that reached it.
+        self.call_without_kernel: Recipe = {}
 
     def find(self) -> Recipe | None:
-        trials, first = self._trials, None
-        for recipe in self._working(self._recipes(self._openings())):
-            if first is None or not is_idle(trials, recipe):
-                recipe = busiest(trials, _plainest(trials, recipe))
+        """A call that runs. One that may skip the kernel is returned only if no other is found."""
+        trials = self._trials
+        doubtful = None
+        for recipe in self._working(self._guesses(self._starting_guesses())):
+            # Refining takes many calls, so of the doubtful calls only the first gets it.
+            if doubtful is None or not refinement.may_skip_kernel(trials, recipe):
+                recipe = refinement.in_float32_where_possible(trials, recipe)
+                recipe = refinement.with_most_work(trials, recipe)
             recipe = lengths.with_room_for_indices(trials, recipe)
-            if not is_idle(trials, recipe):
+            if not refinement.may_skip_kernel(trials, recipe):
                 return recipe
-            first = first or recipe
-            self._stop_within(_CALLS_AFTER_IDLE)
+            if doubtful is None:
+                doubtful = recipe
+            self._stop_within(_CALLS_AFTER_DOUBTFUL_CALL)
             self._frontier.offer(recipe, trials.attempt(recipe))
-        return first
+        return doubtful
 
     def find_with_dtypes_of(self, failing: Recipe) -> Recipe | None:
-        def keeps_dtypes(recipe: Recipe) -> bool:
-            dtypes = ((name, recipes.dtype_of(value)) for name, value in failing.items())
-            return all(recipes.dtype_of(recipe.get(name)) == dtype for name, dtype in dtypes)
+        """Start from a call that fails, and find one that runs with the same dtypes."""
+        wanted = {name: recipes.dtype_of(value) for name, value in failing.items()}
 
-        return next(self._working(filter(keeps_dtypes, self._recipes([failing]))), None)
+        def keeps_dtypes(recipe: Recipe) -> bool:
+            return all(recipes.dtype_of(recipe.get(name)) == wanted[name] for name in wanted)
+
+        guesses = filter(keeps_dtypes, self._guesses([failing]))
+        return next(self._working(guesses), None)
 
     def _working(self, guesses: Iterable[Recipe]) -> Iterator[Recipe]:
-        has_dtype_option = any(operand.base == "ScalarType" for operand in self._operands)
-        needs_dtype = self._trials.is_factory and has_dtype_option
-        for recipe in filter(_is_small, guesses):
+        """Try guesses until a limit is reached. Yield those that run, and learn from the rest."""
+        # Without its dtype argument, a factory's call would have no dtype to vary.
+        needs_dtype = self._trials.is_factory and any(o.is_dtype for o in self._operands)
+        for recipe in filter(variations.is_affordable, guesses):
             if self._is_exhausted():
                 break
-            if needs_dtype and not any(map(recipes.dtype_of, recipe.values())):
+            if needs_dtype and not recipes.dtypes_in(recipe):
                 continue
             outcome = self._trials.attempt(recipe)
             if outcome.status == "ran":
@@ -143,112 +106,88 @@ class Search:
                 self._learn_from(recipe, outcome)
 
     def _is_exhausted(self) -> bool:
-        return _is_harmful(self._trials) or self._trials.tally.total() > self._call_limit
+        trials = self._trials
+        return refinement.has_crashed_or_hung_too_often(trials) or trials.count > self._call_limit
 
     def _learn_from(self, recipe: Recipe, outcome: Outcome) -> None:
-        self.first_error = self.first_error or outcome.reason or "it runs, but leaves no result"
-        if outcome.status == "hollow":
-            self._stop_within(_CALLS_AFTER_HOLLOW)
-        if outcome.status == "hung" and self._frontier.is_entered:  # its neighbours would too
-            self._stop_within(-1)
-        if (absent := _NO_BACKEND.search(outcome.message)) and not self.without_kernel:
-            self.without_kernel, self.furthest = absent[1], recipe
+        if not self.first_error:
+            self.first_error = outcome.reason or "it runs, but leaves no result"
+        if outcome.status == "no result":
+            self._stop_within(_CALLS_AFTER_NO_RESULT)
+        if outcome.status == "hung" and self._frontier.current is not None:
+            self._stop_now()  # its neighbours would hang too
+        no_kernel = _NO_DENSE_KERNEL.search(outcome.message)
+        if no_kernel and not self.operator_without_kernel:
+            self.operator_without_kernel = no_kernel["operator"]
+            self.call_without_kernel = recipe
             self._stop_within(_CALLS_AFTER_NO_KERNEL)
-        if outcome.source != NO_INPUT:
+        if outcome.source != MAKING_THE_INPUT:
             self._frontier.offer(recipe, outcome)
 
     def _stop_within(self, calls: int) -> None:
-        self._call_limit = min(self._call_limit, self._trials.tally.total() + calls)
+        self._call_limit = min(self._call_limit, self._trials.count + calls)
 
-    def _recipes(self, openings: Iterable[Recipe]) -> Iterator[Recipe]:
-        """Each is tried, and may join the frontier, before the next is asked for."""
-        yield from openings
+    def _stop_now(self) -> None:
+        self._call_limit = 0
+
+    def _guesses(self, starts: Iterable[Recipe]) -> Iterator[Recipe]:
+        """Yield *starts*, and then the neighbours of each step of the frontier.
+
+        The caller tries each recipe before it asks for the next, and that refills the frontier.
+        """
+        yield from starts
         explored = []
         while self._frontier:
-            explored.append(self._frontier.pop())
-            yield from self._near(explored[-1])
-            # Once only detours are left, several changes at once are as good a guess.
-            for _ in range(
-                _LEAPS_PER_STEP * explored[-1].detours if self._frontier else _MAX_LEAPS
-            ):
-                if not self._operands or not self._leaps_left:
-                    break
-                self._leaps_left -= 1
-                start = self._chance.choice(explored)
-                yield variations.leap(self._operands, start.recipe, start.outcome, self._chance)
+            step = self._frontier.pop()
+            explored.append(step)
+            yield from self._neighbours(step)
+            # Once only detours are left, several random changes at once are as good a guess.
+            if self._frontier:
+                yield from self._random_guesses(explored, _RANDOM_GUESSES_PER_DETOUR * step.detours)
+            else:
+                yield from self._random_guesses(explored, _MAX_RANDOM_GUESSES)
 
-    def _openings(self) -> Iterator[Recipe]:
+    def _starting_guesses(self) -> Iterator[Recipe]:
+        """The first guesses, with other dtypes as well if they hang or crash."""
         trials = self._trials
-        for recipe in openings(trials):
+        for recipe in first_guesses(trials):
             yield recipe
-            if trials.tally["hung"]:  # another shape would only hang again
+            if trials.hangs:  # another shape would only hang again
                 yield from variations.in_other_dtypes(recipe)
-            elif trials.tally["crashed"] == trials.tally.total() == 2:
+            elif trials.count == 2 and trials.crashes == 2:
+                # Both calls so far have crashed. The kernel may assume float64 without checking.
                 yield recipes.retyped(recipe, recipes.names_with(recipe, "float32"), "float64")
 
-    def _near(self, step: _Step) -> Iterator[Recipe]:
-        start = error_attribution.answered(self._trials, step.recipe)
+    def _neighbours(self, step: Step) -> Iterator[Recipe]:
+        start = error_attribution.corrected(self._trials, step.recipe)
         yield start
-        near = variations.neighbours(self._operands, start, self._trials.attempt(start))
-        yield from (recipe for recipe, answers in near if answers != step.is_detour)
+        failure = self._trials.attempt(start)
+        for recipe, may_answer in variations.neighbours(self._operands, start, failure):
+            is_detour = not may_answer
+            if is_detour == step.is_detour:
+                yield recipe
+
+    def _random_guesses(self, explored: list[Step], count: int) -> Iterator[Recipe]:
+        if not self._operands:
+            return
+        for _ in range(min(count, self._random_guesses_left)):
+            self._random_guesses_left -= 1
+            start = self._chance.choice(explored)
+            yield variations.changed_at_random(
+                self._operands, start.recipe, start.outcome, self._chance
+            )
 
 
-def openings(trials: Trials) -> list[Recipe]:
-    # With no tensor to read, the dtype under test is that of the outputs.
-    outs = dict.fromkeys(trials.outs if trials.is_factory else (), out_spec("float32"))
-    return [
-        candidate_values.opening_recipe(trials.operands, (SIDE,) * rank, full=full) | outs
-        for rank, full in product((2, 1, 3, 4, 5), (False, True))
-    ]
-
-
-def is_idle(trials: Trials, recipe: Recipe) -> bool:
-    """A constant or a copy is all that comes of many tensors, as with a switch that is off."""
-    outcome = trials.attempt(recipe)
-    inputs = [name for name in recipes.tensor_names(recipe) if name not in trials.outs]
-    return len(inputs) >= _MANY_TENSORS and outcome.work <= len(outcome.results)
-
-
-def _plainest(trials: Trials, recipe: Recipe) -> Recipe:
-    """With float32 wherever the search left another dtype without need."""
-    data = [
-        name
-        for name in recipes.tensor_names(recipe)
-        if not candidate_values.INDEX_NAME.search(name)
-    ]
-    groups = (
-        [n for n in data if n in recipes.names_with(recipe, d)] for d in candidate_values.DTYPES[1:]
-    )
-    for names in [*filter(None, groups), *([name] for name in data)]:
-        plainer = recipes.retyped(recipe, names, "float32")
-        if trials.attempt(plainer).status == "ran":
-            recipe = plainer
-    return recipe
-
-
-def busiest(trials: Trials, recipe: Recipe) -> Recipe:
-    """A call near *recipe* with more to show, where a constant or a copy may be a short cut."""
-    if any(result.aliased for result in trials.job.overload.returns):
-        return recipe
-    for _ in range(3):
-        outcome = trials.attempt(recipe)
-        near = () if outcome.is_busy else variations.same_dtypes(trials.operands, recipe)
-        for other in islice(filter(_is_small, near), _CALLS_FOR_MORE_WORK):
-            if _is_harmful(trials):
-                return recipe
-            is_busier = trials.attempt(other).work > outcome.work
-            if is_busier and not lengths.is_risky_change(trials, recipe, other):
-                recipe = other
-                break
-        else:
-            break
-    return recipe
-
-
-def _is_harmful(trials: Trials) -> bool:
-    return trials.tally["crashed"] > _MAX_CRASHES or trials.tally["hung"] > _MAX_HANGS
-
-
-def _is_small(recipe: Recipe) -> bool:
-    specs = (spec for value in recipe.values() for spec in recipes.tensors_in(value))
-    return all(math.prod(spec.shape) <= _MAX_ELEMENTS for spec in specs)
+def first_guesses(trials: Trials) -> list[Recipe]:
+    """A call for each usual rank of the tensors, without and with the optional ones."""
+    outs = {}
+    if trials.is_factory:  # with no tensor to read, the dtype under test is that of the outputs
+        outs = dict.fromkeys(trials.outs, recipes.out_spec("float32"))
+    guesses = []
+    for rank in _FIRST_RANKS:
+        for with_optional_tensors in False, True:
+            guess = candidate_values.first_guess(
+                trials.operands, (SIDE,) * rank, with_optional_tensors=with_optional_tensors
+            )
+            guesses.append(guess | outs)
+    return guesses

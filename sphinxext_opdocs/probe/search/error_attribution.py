@@ -1,6 +1,8 @@
-"""Answering errors that say what a tensor should be, but need not say which tensor.
+"""Answering errors that say what a tensor should be, but not which tensor they mean.
 
-One tensor at a time gets a mark, such as a rare dtype. The error that shows the mark is about it.
+"expected scalar type Long but found Float" could be about any tensor of the call. So one tensor at
+a time gets a mark, here the rare dtype int16. If the error then says "found Short", it is about
+the marked tensor, and that one is given the dtype that the error wants.
 """
 
 from __future__ import annotations
@@ -11,21 +13,26 @@ from dataclasses import dataclass
 
 from sphinxext_opdocs.model import dtypes
 from sphinxext_opdocs.probe.running import recipes, tensors
-from sphinxext_opdocs.probe.running.candidate_values import SIDE
 from sphinxext_opdocs.probe.running.recipes import Recipe, TensorSpec, with_tensors
 from sphinxext_opdocs.probe.running.trials import Trials
+from sphinxext_opdocs.probe.search.candidate_values import SIDE
 
+#: New values for the fields of a ``TensorSpec``.
 _Changes = dict[str, object]
+#: A rank and a length that no other tensor of a search has.
+_RARE_NUMBER = 7
 
 
 @dataclass(frozen=True)
-class _Complaint:
-    #: With the groups ``wanted`` and ``found``.
-    pattern: str
+class _KnownError:
+    #: It has the groups ``wanted`` and ``found``.
+    pattern: re.Pattern[str]
+    #: Gives the changes that mark a tensor.
     mark: Callable[[TensorSpec], _Changes]
-    #: What ``found`` is for the marked tensor.
-    echo: str
-    remedy: Callable[[str], _Changes]
+    #: What ``found`` is when the error is about the marked tensor.
+    found_if_marked: str
+    #: Gives the changes that make a tensor what ``wanted`` says.
+    correction: Callable[[str], _Changes]
 
 
 def _with_dtype(spelling: str) -> _Changes:
@@ -33,49 +40,66 @@ def _with_dtype(spelling: str) -> _Changes:
     return {"dtype": dtype, "fill": "steps" if tensors.is_integral(dtype) else "varied"}
 
 
-_COMPLAINTS = (
-    _Complaint(
-        r"expected scalar type (?P<wanted>\w+) but found (?P<found>\w+)",
-        lambda spec: {"dtype": "int16"},
-        "Short",
-        _with_dtype,
+def _with_rare_rank(spec: TensorSpec) -> _Changes:
+    padded = spec.shape + (1,) * _RARE_NUMBER
+    return {"shape": padded[:_RARE_NUMBER]}
+
+
+_KNOWN_ERRORS = (
+    _KnownError(
+        re.compile(r"expected scalar type (?P<wanted>\w+) but found (?P<found>\w+)"),
+        mark=lambda spec: {"dtype": "int16"},
+        found_if_marked="Short",
+        correction=_with_dtype,
     ),
-    _Complaint(
-        r"^(?=.*\bdim).*?\b(?P<wanted>[1-5])\b\D+(?P<found>\d+)",
-        lambda spec: {"shape": (*spec.shape, *[1] * 7)[:7]},
-        "7",
-        lambda rank: {"shape": (SIDE,) * int(rank)},
+    _KnownError(
+        # Any message with "dim" and two numbers, such as "expected 3 dims but tensor has 2".
+        re.compile(r"^(?=.*\bdim).*?\b(?P<wanted>[1-5])\b\D+(?P<found>\d+)"),
+        mark=_with_rare_rank,
+        found_if_marked=str(_RARE_NUMBER),
+        correction=lambda rank: {"shape": (SIDE,) * int(rank)},
     ),
-    _Complaint(
-        r"with (?P<found>\d+) elements cannot be converted to (?P<wanted>Scalar)",
-        lambda spec: {"shape": (7,)},
-        "7",
-        lambda _: {"shape": (1,)},
+    _KnownError(
+        re.compile(r"with (?P<found>\d+) elements cannot be converted to (?P<wanted>Scalar)"),
+        mark=lambda spec: {"shape": (_RARE_NUMBER,)},
+        found_if_marked=str(_RARE_NUMBER),
+        correction=lambda _: {"shape": (1,)},
     ),
 )
 
 
-def answered(trials: Trials, recipe: Recipe) -> Recipe:
-    """*recipe*, changed until it meets another kind of error or none."""
-    for _ in range(len(_COMPLAINTS) * len(recipe)):
-        message = trials.attempt(recipe).message
-        complaint = next((c for c in _COMPLAINTS if re.search(c.pattern, message)), None)
-        if not (better := complaint and _remedied(trials, recipe, complaint)):
+def corrected(trials: Trials, recipe: Recipe) -> Recipe:
+    """Correct one tensor after another, until the call runs or meets an error of another sort."""
+    for _ in range(len(_KNOWN_ERRORS) * len(recipe)):
+        error = _known_error(trials.attempt(recipe).message)
+        if error is None:
+            break
+        better = _with_culprit_corrected(trials, recipe, error)
+        if better is None:
             break
         recipe = better
     return recipe
 
 
-def _remedied(trials: Trials, recipe: Recipe, complaint: _Complaint) -> Recipe | None:
+def _known_error(message: str) -> _KnownError | None:
+    for error in _KNOWN_ERRORS:
+        if error.pattern.search(message):
+            return error
+    return None
+
+
+def _with_culprit_corrected(trials: Trials, recipe: Recipe, error: _KnownError) -> Recipe | None:
     for name in recipes.tensor_names(recipe):
         spec = next(recipes.tensors_in(recipe[name]))
-        outcome = trials.attempt(with_tensors(recipe, [name], **complaint.mark(spec)))
-        if outcome.status in ("crashed", "hung"):
+        outcome = trials.attempt(with_tensors(recipe, [name], **error.mark(spec)))
+        if outcome.crashed_or_hung:
             return None
-        shown = re.search(complaint.pattern, outcome.message)
-        if shown and shown["found"] == complaint.echo:
-            remedy = complaint.remedy(shown["wanted"])
-            # A tensor that has passed its check shows the mark as well.
-            if any(getattr(spec, key) != remedy[key] for key in remedy.keys() - {"fill"}):
-                return with_tensors(recipe, [name], **remedy)
+        match = error.pattern.search(outcome.message)
+        if not match or match["found"] != error.found_if_marked:
+            continue
+        changes = error.correction(match["wanted"])
+        # Marking a tensor that had passed its check brings up the error too.
+        was_right = all(getattr(spec, key) == changes[key] for key in changes if key != "fill")
+        if not was_right:
+            return with_tensors(recipe, [name], **changes)
     return None

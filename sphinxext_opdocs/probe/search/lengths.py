@@ -31,7 +31,7 @@ def with_room_for_indices(trials: Trials, recipe: Recipe) -> Recipe:
 
 
 def is_risky_change(trials: Trials, old: Recipe, new: Recipe) -> bool:
-    """Whether *new* has a length that is too short, or that *old* let the kernel work out."""
+    """Whether *new* has a length that is too short, or sets one that *old* left to the kernel."""
     needed = _largest_index(new) + 1
     for name, value in new.items():
         if type(value) is not int or value == old.get(name):
@@ -43,8 +43,12 @@ def is_risky_change(trials: Trials, old: Recipe, new: Recipe) -> bool:
 
 
 def _is_length(trials: Trials, recipe: Recipe, name: str, smaller: int, larger: int) -> bool:
-    """Whether the call runs with both numbers for the argument, and its result grows in step."""
-    before, after = (trials.attempt(recipe | {name: number}) for number in (smaller, larger))
+    """Whether an integer argument is a length, which is found out by calling with two numbers.
+
+    The call has to run with both. Unless the name tells, its result has to grow with the number.
+    """
+    before = trials.attempt(recipe | {name: smaller})
+    after = trials.attempt(recipe | {name: larger})
     if before.status != "ran" or after.status != "ran":
         return False
     if _LENGTH_NAME.search(name):
@@ -58,7 +62,6 @@ def _is_length(trials: Trials, recipe: Recipe, name: str, smaller: int, larger: 
 
 
 def _largest_index(recipe: Recipe) -> int:
-    """Any tensor of wide integers may hold indices."""
-    specs = (spec for value in recipe.values() for spec in recipes.tensors_in(value))
-    indices = (spec for spec in specs if spec.dtype in ("int32", "int64"))
+    """The largest element of any int32 or int64 tensor, since each of those may hold indices."""
+    indices = (spec for spec in recipes.all_tensors(recipe) if spec.dtype in ("int32", "int64"))
     return max(map(tensors.largest_value, indices), default=0)

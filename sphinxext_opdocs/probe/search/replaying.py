@@ -10,7 +10,6 @@ from functools import partial
 from itertools import combinations, islice
 from typing import Any
 
-from sphinxext_opdocs.probe.protocol import Outcome
 from sphinxext_opdocs.probe.recording.call_data import CallData
 from sphinxext_opdocs.probe.running import recipes, safety
 from sphinxext_opdocs.probe.running.recipes import STAND_IN, Recipe, TensorSpec
@@ -23,38 +22,39 @@ _CODE_FILE = re.compile(r"\.(py|pyd|dll|dylib|so[.\d]*)$")
 
 
 def working_calls(trials: Trials) -> list[Recipe]:
-    """One for each recorded call that is safe to make, and that still runs."""
+    """A recipe for each recorded call that is safe to make, and that still runs."""
     found = []
     for call in trials.job.calls:
         if not safety.may_replay(trials.job, call):
             continue
         choices = _with_stand_ins(trials, to_recipe(call, trials))
         for recipe in islice(choices, _MAX_CHOICES_OF_STRINGS):
-            if (filled := _with_best_fill(trials, recipe)) is not None:
+            filled = _with_best_fill(trials, recipe)
+            if filled is not None:
                 found.append(filled)
                 break
     return found
 
 
 def to_recipe(call: CallData, trials: Trials) -> Recipe:
-    """Outputs are left out: they are made anew for each dtype."""
+    """The recipe of a recorded call. It lacks the ``out=`` tensors, which each trial makes anew."""
     recipe = {name: recipes.from_record(value) for name, value in call.items()}
     return {name: value for name, value in recipe.items() if name not in trials.outs}
 
 
 def _with_stand_ins(trials: Trials, recipe: Recipe) -> Iterator[Recipe]:
-    """The call with ever more of its recorded strings, starting with the fewest.
+    """Versions of the call with stand-ins for its unknown strings: first for all, last for none.
 
     A word that the library's code does not have may be a user's name or a file's. So it is passed,
     and published, only if the call does not run without it.
     """
-    foreign = [
+    unknown = [
         name
         for name, value in recipe.items()
         if not all(_is_known(trials, word) for word in recipes.strings_in(value))
     ]
-    for count in reversed(range(len(foreign) + 1)):
-        for replaced in combinations(foreign, count):
+    for count in reversed(range(len(unknown) + 1)):
+        for replaced in combinations(unknown, count):
             yield recipe | {name: _stand_in_for(recipe[name]) for name in replaced}
 
 
@@ -65,12 +65,12 @@ def _stand_in_for(value: Any) -> Any:
 def _is_known(trials: Trials, word: str) -> bool:
     if word in ("", STAND_IN):
         return True
-    # A large library may take too long to search, which a trial survives.
-    return trials.run(partial(_search_code, trials.code_files, word)).status == "ran"
+    # Searching a large library may take too long. As a trial, it then fails like a call that hangs.
+    return trials.run(partial(_is_in_code, trials.code_files, word)) is True
 
 
-def _search_code(files: Iterable[str], word: str) -> Outcome:
-    """It runs if one of the files has *word* as a string literal of Python or C."""
+def _is_in_code(files: Iterable[str], word: str) -> bool:
+    """Whether a string literal ends with *word* in one of the Python files or shared libraries."""
     literals = [f"{word}'".encode(), f'{word}"'.encode(), f"{word}\0".encode()]
     for file in filter(_CODE_FILE.search, files):
         with (
@@ -79,19 +79,22 @@ def _search_code(files: Iterable[str], word: str) -> Outcome:
             mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as code,
         ):
             if any(code.find(literal) >= 0 for literal in literals):
-                return Outcome("ran")
-    return Outcome("hollow")
+                return True
+    return False
 
 
 def _with_best_fill(trials: Trials, recipe: Recipe) -> Recipe | None:
-    """The call that does the most work, or None if no values make it run."""
+    """Make up the elements that the recording left out, so that the call does the most work.
+
+    Return None if no fill makes the call run.
+    """
     best = None
     for fill in _FILLS:
         filled = {name: _refilled(value, fill) for name, value in recipe.items()}
         outcome = trials.attempt(filled)
         if outcome.status == "ran" and (best is None or outcome.work > trials.attempt(best).work):
             best = filled
-        if outcome.is_busy or outcome.status == "hung":
+        if outcome.has_full_work or outcome.status == "hung":
             break
     return best
 

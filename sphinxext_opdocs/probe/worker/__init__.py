@@ -1,7 +1,6 @@
-"""What runs in a process that has torch.
+"""The process in which operators are called.
 
-``main`` takes a job and ``procedure`` sees it through. A working call comes from a recording, from
-``relatives`` or from ``search``. ``roles`` finds its main data, ``cells`` varies that dtype,
-``numbers`` checks the results, ``others`` varies the remaining tensors, and ``autograd`` runs
-backward.
+In goes a ``Job`` from the pool, and out comes a ``Reply``. ``main`` loads the library and serves
+the pool. Start reading at ``torch_procedure``, which takes one overload through the steps of the
+method: ``search``, ``dtypes``, ``numbers`` and ``examples``.
 """

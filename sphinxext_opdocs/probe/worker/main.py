@@ -22,39 +22,49 @@ from sphinxext_opdocs.support import importing, processes, torch_internals
 from sphinxext_opdocs.support.dependencies import Dependencies, Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
 
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
+#: Most operators have no more tensors than this.
+_PREBUILT_TENSORS = 3
+
+_Measure = Callable[[Job], Reply]
+
 
 def main(folder_name: str) -> None:
+    """Serve the pool until it closes the pipe. ``protocol`` describes the exchange."""
     processes.die_cleanly()
     folder = Path(folder_name)
-    # Operators print; the protocol gets descriptors that they do not know of.
-    replies = os.fdopen(os.dup(1), "wb", buffering=0)
-    requests = os.fdopen(os.dup(0), "rb")
-    os.dup2(2, 1)
+    # Libraries print and may read, so the pipes move to descriptors that they do not know of.
+    replies = os.fdopen(os.dup(_STDOUT), "wb", buffering=0)
+    requests = os.fdopen(os.dup(_STDIN), "rb")
     nowhere = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nowhere, 0)
+    os.dup2(_STDERR, _STDOUT)  # what is printed while loading goes to the pool's log
+    os.dup2(nowhere, _STDIN)
 
     setup: Setup = pickle.loads((folder / protocol.SETUP_FILE).read_bytes())
     with _reporting_faults(folder):
-        prepare = _prepare_torch if setup.runtime == "torch" else _prepare_onnxruntime
-        run = partial(_run, folder, prepare(setup, folder))
+        if setup.runtime == "torch":
+            measure = _prepare_torch(setup, folder)
+        else:
+            measure = _prepare_onnxruntime(folder)
     gc.freeze()  # or each fork would copy every page that the collector touches
     if setup.device == "cpu":  # accelerators map far more than they use
         memory.limit()
-    os.dup2(nowhere, 1)
-    os.dup2(nowhere, 2)
-    replies.write(b"\nopdocs ready\n")
+    os.dup2(nowhere, _STDOUT)
+    os.dup2(nowhere, _STDERR)
+    # The first line end closes whatever Python's start-up may have printed.
+    replies.write(b"\n" + protocol.REPLY_PREFIX + protocol.READY + b"\n")
 
     for _ in requests:
-        status = 0
         if setup.forks:
-            status = processes.in_fork(run)
+            exit_status = processes.in_fork(partial(_run_job, folder, measure))
         else:
-            run()
-        replies.write(b"opdocs %d\n" % status)
+            _run_job(folder, measure)
+            exit_status = 0
+        replies.write(protocol.REPLY_PREFIX + b"%d\n" % exit_status)
     os._exit(0)
 
 
-def _prepare_onnxruntime(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
+def _prepare_onnxruntime(folder: Path) -> _Measure:
     from sphinxext_opdocs.probe.onnx.onnx_procedure import OnnxProcedure
 
     def measure(job: Job) -> Reply:
@@ -65,23 +75,26 @@ def _prepare_onnxruntime(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
     return measure
 
 
-def _prepare_torch(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
-    """Starting the device happens here, so that it counts as no call's time."""
+def _prepare_torch(setup: Setup, folder: Path) -> _Measure:
+    """Load torch and the library, start the device, and return the function that runs a job.
+
+    All that is slow happens here, where it does not count towards the timeout of a trial.
+    """
     torch = importing.require("torch")
     torch_internals.load_lazy_modules()
     from sphinxext_opdocs.probe.running import devices
-    from sphinxext_opdocs.probe.worker import torch_procedure
+    from sphinxext_opdocs.probe.worker.torch_procedure import TorchProcedure
 
     _warm_up()
     recorder = Recorder(str(folder))
-    of_torch = recorder.finish()
+    read_by_torch = recorder.finish()
     importing.load_torch_library(setup.imports, setup.libraries)
-    for holder in setup.python:
-        importing.import_object(holder, "python")
-    name = setup.settings.samples
-    samples = importing.import_object(name, "samples") if name else None
+    for wrapper_module in setup.python:
+        importing.import_object(wrapper_module, "python")
+    samples_name = setup.settings.samples
+    samples = importing.import_object(samples_name, "samples") if samples_name else None
     loaded = recorder.finish()
-    code_files = sorted(loaded.without(of_torch).files)
+    code_files = sorted(loaded.without(read_by_torch).files)
 
     (folder / "cwd").mkdir(exist_ok=True)
     os.chdir(folder / "cwd")
@@ -96,16 +109,15 @@ def _prepare_torch(setup: Setup, folder: Path) -> Callable[[Job], Reply]:
             return Reply(Measurement(Availability(job.device, "measured", note=note)), loaded)
         memory.fill_new_with(0)
         with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE)) as journal:
-            measurement = torch_procedure.TorchProcedure(job, journal, setup, code_files).measure(
-                samples
-            )
-        return Reply(measurement, loaded, recorder.finish(with_libraries=False).without(loaded))
+            measurement = TorchProcedure(job, journal, setup, code_files).measure(samples)
+        called = recorder.finish(with_libraries=False).without(loaded)
+        return Reply(measurement, loaded, called)
 
     return measure
 
 
 def _warm_up() -> None:
-    """Do once what every forked worker would repeat."""
+    """Fill the caches that every fork would otherwise fill again for itself."""
     import torch
 
     from sphinxext_opdocs.probe.running import devices, recipes, tensors
@@ -117,7 +129,7 @@ def _warm_up() -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for dtype in torch_procedure.DTYPES:
-            for position in range(3):
+            for position in range(_PREBUILT_TENSORS):
                 tensor = tensors.build(recipes.TensorSpec((4, 4), dtype), "cpu", position)
     try:
         torch.ops.aten.mm.default(tensor, tensor)  # the first C++ exception is slow
@@ -125,7 +137,8 @@ def _warm_up() -> None:
         importing.raised_at(error)
 
 
-def _run(folder: Path, measure: Callable[[Job], Reply]) -> None:
+def _run_job(folder: Path, measure: _Measure) -> None:
+    """Measure the job in the folder. The result file appears only once it is complete."""
     with _reporting_faults(folder):
         reply = measure(pickle.loads((folder / protocol.JOB_FILE).read_bytes()))
         scratch = folder / "result.tmp"
@@ -135,6 +148,7 @@ def _run(folder: Path, measure: Callable[[Job], Reply]) -> None:
 
 @contextlib.contextmanager
 def _reporting_faults(folder: Path) -> Iterator[None]:
+    """On any exception, leave it in the fault file for the pool, and end the process."""
     try:
         yield
     except BaseException as error:
