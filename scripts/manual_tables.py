@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from sphinxext_opdocs.catalog.source_spec import KIND, PROBE_KEYS, SOURCE_KEYS, SourceSpec
@@ -14,61 +14,108 @@ from sphinxext_opdocs.support.keys import Key, keys_of
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
-
-def table(header: list[str], rows: Iterable[list[str]]) -> str:
-    lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
-    return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines, ""])
+Row = list[str]
 
 
-def key_table(keys: Iterable[tuple[Key, str]]) -> str:
-    rows = ([f"`{key.name}`", key.default_text, key.meaning + more] for key, more in keys)
+def table(header: Row, rows: Iterable[Row]) -> str:
+    """Return a Markdown table, with a line break after its last row."""
+    rule = "|---" * len(header) + "|"
+    return "\n".join([table_line(header), rule, *map(table_line, rows)]) + "\n"
+
+
+def table_line(cells: Row) -> str:
+    escaped = [cell.replace("|", r"\|") for cell in cells]
+    return f"| {' | '.join(escaped)} |"
+
+
+def key_table(rows: Iterable[Row]) -> str:
     return table(["Key", "Default", "Meaning"], rows)
 
 
-def source_keys() -> Iterator[tuple[Key, str]]:
-    """Each key, with the kinds that take it unless all do."""
-    yield KIND, ""
-    by_kind = {name: list(keys_of(kind.spec).values()) for name, kind in KINDS.items()}
-    distinct = {key.meaning: key for keys in by_kind.values() for key in keys}
-    for key in sorted(distinct.values(), key=lambda key: key.name != "path"):
-        kinds = [f"`{name}`" for name, keys in by_kind.items() if key in keys]
-        yield key, "" if len(kinds) == len(KINDS) else f" For {', '.join(kinds)}."
-    yield from ((key, "") for key in keys_of(SourceSpec).values())
+def key_row(key: Key) -> Row:
+    return [f"`{key.name}`", key.default_text, key.meaning]
 
 
-def commands() -> Iterator[list[str]]:
-    """Each command's usage, without the flags that mirror keys, and what it does."""
+def source_key_rows() -> Iterator[Row]:
+    """Yield one row for each key of a source, starting with ``kind`` and ``path``."""
+    keys_by_kind = {name: keys_of(kind.spec) for name, kind in KINDS.items()}
+    names = ["path"]
+    for keys in keys_by_kind.values():
+        names += [name for name in keys if name not in names]
+
+    yield key_row(KIND)
+    for name in names:
+        yield merged_row({kind: keys[name] for kind, keys in keys_by_kind.items() if name in keys})
+    yield from map(key_row, keys_of(SourceSpec).values())
+
+
+def merged_row(key_by_kind: Mapping[str, Key]) -> Row:
+    """Return the one row for a key that each of these kinds declares.
+
+    Kinds may give the same name different meanings: ``path`` is a file for some, and a list for
+    others. So each meaning says which kinds it is for, unless it is for all of them.
+    """
+    kinds_by_meaning: dict[str, list[str]] = {}
+    for kind, key in key_by_kind.items():
+        kinds_by_meaning.setdefault(key.meaning, []).append(kind)
+
+    sentences = []
+    for meaning, kinds in kinds_by_meaning.items():
+        if len(kinds) == len(KINDS):
+            sentences.append(meaning)
+        else:
+            sentences.append(f"For {in_words(kinds)}: {meaning}")
+    first_key = next(iter(key_by_kind.values()))
+    return [f"`{first_key.name}`", first_key.default_text, " ".join(sentences)]
+
+
+def in_words(names: list[str]) -> str:
+    """Join names as code, with "and" before the last."""
+    *others, last = [f"`{name}`" for name in names]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def command_rows() -> Iterator[Row]:
+    """Yield each command's usage and what it does. The flags that mirror keys are left out."""
+    left_out = {"help", *SOURCE_KEYS, *PROBE_KEYS}
+    # argparse has no public way to list the subcommands or their arguments.
     [subcommands] = make_parser()._subparsers._group_actions
-    for choice in subcommands._choices_actions:
-        left_out = {"help", *SOURCE_KEYS, *PROBE_KEYS}
-        own = [a for a in subcommands.choices[choice.dest]._actions if a.dest not in left_out]
-        formatter = argparse.HelpFormatter(f"opdocs {choice.dest}", width=1000)
-        formatter.add_usage(None, own, [], prefix="")
-        yield [
-            f"`{formatter.format_help().strip()}`",
-            f"{choice.help[0].upper()}{choice.help[1:]}.",
-        ]
+    for command in subcommands._choices_actions:
+        arguments = subcommands.choices[command.dest]._actions
+        shown = [argument for argument in arguments if argument.dest not in left_out]
+        formatter = argparse.HelpFormatter(f"opdocs {command.dest}", width=1000)
+        formatter.add_usage(None, shown, [], prefix="")
+        sentence = f"{command.help[0].upper()}{command.help[1:]}."
+        yield [f"`{formatter.format_help().strip()}`", sentence]
 
 
 def tables() -> dict[str, list[str]]:
-    """By page, in the order in which they stand there."""
-    other_keys = (
-        key_table((key, "") for key in keys.values()) for keys in (PROBE_KEYS, keys_of(OverlayFile))
-    )
-    warnings = ([f"`{subtype}`", meaning] for subtype, meaning in MEANINGS.items())
+    """Return the generated tables of each page, in the order in which they stand there."""
+    warning_rows = [[f"`{subtype}`", meaning] for subtype, meaning in MEANINGS.items()]
     return {
-        "settings.md": [key_table(source_keys()), *other_keys],
-        "warnings.md": [table(["Subtype", "When"], warnings)],
-        "command-line.md": [table(["Command", "Does"], commands())],
+        "settings.md": [
+            key_table(source_key_rows()),
+            key_table(map(key_row, PROBE_KEYS.values())),
+            key_table(map(key_row, keys_of(OverlayFile).values())),
+        ],
+        "warnings.md": [table(["Subtype", "When"], warning_rows)],
+        "command-line.md": [table(["Command", "Does"], command_rows())],
     }
 
 
-def updated(text: str, fresh: list[str]) -> str:
-    """*text* with the tables that have the same header as *fresh* replaced."""
-    header, remaining = re.escape(fresh[0].splitlines()[0]), iter(fresh)
-    return re.sub(rf"^{header}\n(\|.*\n)+", lambda _: next(remaining), text, flags=re.MULTILINE)
+def updated(page: str, new_tables: list[str]) -> str:
+    """Return *page* with its generated tables replaced. They are found by their common header."""
+    header = new_tables[0].splitlines()[0]
+    old_table = re.compile(rf"^{re.escape(header)}\n(\|.*\n)+", re.MULTILINE)
+    remaining = iter(new_tables)
+    return old_table.sub(lambda _: next(remaining), page)
+
+
+def main() -> None:
+    for name, new_tables in tables().items():
+        page = DOCS / name
+        page.write_text(updated(page.read_text("utf-8"), new_tables), "utf-8")
 
 
 if __name__ == "__main__":
-    for name, fresh in tables().items():
-        (DOCS / name).write_text(updated((DOCS / name).read_text("utf-8"), fresh), "utf-8")
+    main()
