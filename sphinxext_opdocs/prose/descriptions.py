@@ -1,8 +1,7 @@
-"""A folder of ``NAME.rst`` and ``NAME.md`` files."""
+"""Reading a source's ``descriptions`` folder, which has ``NAME.rst`` and ``NAME.md`` files."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +14,10 @@ from sphinxext_opdocs.support.files import read_text
 
 
 def description_files(folder: Path) -> dict[str, Path]:
-    """Operator name to file."""
+    """Return the description files in *folder*, by the name of their operator.
+
+    Hidden files and a README are left out.
+    """
     if not folder.is_dir():
         raise OpdocsError(f"{folder} is not a folder. Create it, or correct 'descriptions'.")
     files: dict[str, Path] = {}
@@ -32,26 +34,40 @@ def description_files(folder: Path) -> dict[str, Path]:
 
 
 def read_description(path: Path, napoleon: Napoleon) -> Prose | None:
-    text, location = read_text(path), Location(str(path))
-    if path.suffix != ".md":
-        prose = from_rst(text, location, napoleon)
-        return prose and replace(prose, written_for_docs=True)
-    prose = from_markdown(text, location)
-    faults = tuple(_unparsed_myst(text, path))
-    return prose and replace(prose, written_for_docs=True, markdown=text, faults=faults)
+    """Read one description file. Return None if it has nothing to show."""
+    prose = _read_markdown(path) if path.suffix == ".md" else _read_rst(path, napoleon)
+    if prose is None:
+        return None
+    return replace(prose, written_for_docs=True)
 
 
-def _unparsed_myst(text: str, path: Path) -> Iterator[Problem]:
+def _read_rst(path: Path, napoleon: Napoleon) -> Prose | None:
+    return from_rst(read_text(path), Location(str(path)), napoleon)
+
+
+def _read_markdown(path: Path) -> Prose | None:
+    """Convert the file to rst, and keep its Markdown too, for a build that has myst-parser."""
+    text = read_text(path)
+    prose = from_markdown(text, Location(str(path)))
+    if prose is None:
+        return None
+    return replace(prose, markdown=text, faults=_myst_problems(text, path))
+
+
+def _myst_problems(text: str, path: Path) -> tuple[Problem, ...]:
+    """Return a problem if *text* has MyST syntax and myst-parser is not installed."""
     line = first_myst_line(text)
-    if line and not has_myst_parser():
-        message = (
-            "its description has MyST syntax, which may not show as it should. "
-            "Run 'pip install myst-parser', or write plain Markdown."
-        )
-        yield Problem(Location(str(path), line), message)
+    if line is None or has_myst_parser():
+        return ()
+    message = (
+        "its description has MyST syntax, which may not show as it should. "
+        "Run 'pip install myst-parser', or write plain Markdown."
+    )
+    return (Problem(Location(str(path), line), message),)
 
 
 def has_myst_parser() -> bool:
+    """Whether myst-parser can be imported. The project need not have enabled it."""
     try:
         import_module("myst_parser")
     except ImportError:

@@ -1,4 +1,10 @@
-"""Parsing Markdown, with the HTML and MyST that people mix into it."""
+"""Parsing Markdown, with the HTML and MyST that people mix into it.
+
+Some texts are *casual*: C++ comments and ONNX's descriptions may use Markdown, but were often
+written without a thought for it. An ordinary parser would drop the stars of ``gain*x + shift*y``
+and show ``x + shift`` in italics. So in casual text, only markup that is clearly deliberate counts,
+and every other character is kept.
+"""
 
 from __future__ import annotations
 
@@ -12,15 +18,18 @@ if TYPE_CHECKING:
     from markdown_it.rules_core import StateCore
     from markdown_it.tree import SyntaxTreeNode
 
+#: A fenced block or a code span. Patterns match this first, in order to leave its inside alone.
 _CODE = r"(?P<code>^ *```.*?^ *```|`[^`\n]+`)"
 _CODE_OR_HTML = re.compile(
-    rf"{_CODE}|<!--.*?-->"
+    rf"{_CODE}"
+    r"|<!--.*?-->"
     r"|<a +href=[\"'](?P<url>[^\"']*)[\"'][^>]*>(?P<title>.*?)</a>"
-    r"|<(?P<script>su[bp])>(?P<raised>[^<`]+)</su[bp]>"
+    r"|<(?P<sub_or_sup>su[bp])>(?P<small_text>[^<`]+)</su[bp]>"
     r"|<(?P<tag>/?(?:br|p|d[ltd]|[uo]l|li|tt|code|pre|b|strong|i|em)) ?/?>",
     re.DOTALL | re.MULTILINE,
 )
-_TAGS = {
+#: The other tags that the pattern knows, such as <br>, become a space.
+_MARKDOWN_FOR_TAG = {
     **dict.fromkeys(["tt", "/tt", "code", "/code"], "`"),
     **dict.fromkeys(["b", "/b", "strong", "/strong"], "**"),
     **dict.fromkeys(["i", "/i", "em", "/em"], "*"),
@@ -28,31 +37,46 @@ _TAGS = {
     **dict.fromkeys(["pre", "/pre"], "\n```\n"),
     "li": "\n- ",
 }
-#: In casual text, the markup that can only have been meant, and else the signs to keep.
-_MEANT_OR_SIGN = re.compile(
-    r"(?P<meant>`[^`]+`|\$\$.+?\$\$|\$[^\s$](?:[^$]*[^\s$])?\$|\\[*_`]|<\w+://[^>]*>"
-    r"|(?<![\w\])])\[[^\]]+\]\([^)\s]*[/.#][^)\s]*\)"
-    r"|(?<![^\s(])(?P<stars>\*{1,2})[^\s*=](?:[^*=]*[^\s*])?(?<! [A-Z])(?P=stars)"
-    r"(?![^\s.,;:!?)]))"
-    r"|[*_\\\[~]",
-    re.DOTALL,
+
+#: Stars around whole words, such as ``*very*``, and not those of ``a*b*c`` or ``*out = *in``.
+_DELIBERATE_EMPHASIS = (
+    r"(?<![^\s(])(?P<stars>\*{1,2})"  # It opens at the start of a word,
+    r"[^\s*=](?:[^*=]*[^\s*])?"  # has no assignment inside,
+    r"(?<! [A-Z])"  # does not end in a pointer type such as "T*",
+    r"(?P=stars)(?![^\s.,;:!?)])"  # and closes at the end of a word.
 )
-#: A line that only looks like a heading, or like a list because a formula goes on in it.
-_FALSE_BLOCK = re.compile(
-    rf"{_CODE}|^ {{0,3}}(?=#+ [a-z])"
-    r"|(?P<formula>^\w[^\n]*=[^\n]*[^:.\n](?:\n *[-+*] [^\n]*)+)",
+_DELIBERATE_MARKUP = (
+    r"`[^`]+`"  # A code span.
+    r"|\$\$.+?\$\$|\$[^\s$](?:[^$]*[^\s$])?\$"  # A formula.
+    r"|\\[*_`]"  # A character that the author has escaped.
+    r"|<\w+://[^>]*>"  # A URL in angle brackets.
+    r"|(?<![\w\])])\[[^\]]+\]\([^)\s]*[/.#][^)\s]*\)"  # A link, and not a call like table[i](x).
+    rf"|{_DELIBERATE_EMPHASIS}"
+)
+_MARKUP_OR_SPECIAL_CHARACTER = re.compile(
+    rf"(?P<deliberate>{_DELIBERATE_MARKUP})|[*_\\\[~]", re.DOTALL
+)
+#: Lines of casual text that Markdown would mistake for a heading or a list.
+_ACCIDENTAL_BLOCK = re.compile(
+    rf"{_CODE}"
+    # The place before a "#" that means "number", as in "# of rows".
+    r"|^ {0,3}(?=#+ [a-z])"
+    # An equation that goes on in lines that start with "+", "-" or "*".
+    r"|(?P<equation>^\w[^\n]*=[^\n]*[^:.\n](?:\n *[-+*] [^\n]*)+)",
     re.DOTALL | re.MULTILINE,
 )
+#: A line that starts with this character reference for a space cannot be a heading.
+_ENCODED_SPACE = "&#32;"
 
 
 def parse(text: str, *, is_casual: bool = False) -> SyntaxTreeNode:
-    """Casual text, such as a comment, was not written as Markdown, and must lose no sign to it."""
-    # Imported late: a rebuild with nothing changed has no Markdown to read.
+    """Return the syntax tree of a Markdown text. Common HTML tags count as their Markdown."""
+    # Imported late, because a rebuild in which nothing has changed reads no Markdown.
     from markdown_it.tree import SyntaxTreeNode
 
-    text = _CODE_OR_HTML.sub(_without_html, textwrap.dedent(text))
+    text = _CODE_OR_HTML.sub(_html_as_markdown, textwrap.dedent(text))
     if is_casual:
-        text = _FALSE_BLOCK.sub(_as_running_text, text)
+        text = _ACCIDENTAL_BLOCK.sub(_as_running_text, text)
     return SyntaxTreeNode(_parser(is_casual).parse(text))
 
 
@@ -65,7 +89,7 @@ def _parser(is_casual: bool) -> MarkdownIt:
     from mdit_py_plugins.myst_blocks import myst_block_plugin
     from mdit_py_plugins.myst_role import myst_role_plugin
 
-    # HTML is off: known tags become Markdown first, and `tensor<float>` stays text.
+    # HTML is off. The tags that we know are Markdown by now, and `tensor<float>` must stay text.
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     parser.use(myst_role_plugin)
     parser.use(
@@ -76,27 +100,43 @@ def _parser(is_casual: bool) -> MarkdownIt:
         double_inline=True,
     )
     if is_casual:
+        # "> 0 means forward" is not a quote, and "[1]: paper" does not define a link.
         parser.disable(["blockquote", "reference"])
-        parser.core.ruler.before("inline", "keep_signs", _keep_signs)
-        return parser
-    return parser.use(front_matter_plugin).use(colon_fence_plugin).use(myst_block_plugin)
+        parser.core.ruler.before("inline", "escape_accidental_markup", _escape_accidental_markup)
+    else:
+        parser.use(front_matter_plugin).use(colon_fence_plugin).use(myst_block_plugin)
+    return parser
 
 
-def _without_html(match: re.Match[str]) -> str:
+def _html_as_markdown(match: re.Match[str]) -> str:
+    if match["code"]:
+        return match["code"]
     if match["url"]:
         return f"[{match['title']}]({match['url']})"
-    if match["script"]:
-        return f"{{{match['script']}}}`{match['raised']}`"
-    return _TAGS.get(match["tag"], " ") if match["tag"] else match["code"] or ""
+    if match["sub_or_sup"]:
+        return f"{{{match['sub_or_sup']}}}`{match['small_text']}`"  # A MyST role.
+    if match["tag"]:
+        return _MARKDOWN_FOR_TAG.get(match["tag"], " ")
+    return ""  # A comment, or a link with no address.
 
 
 def _as_running_text(match: re.Match[str]) -> str:
-    if match["formula"]:
-        return match["formula"].replace("\n", " ")
-    return match["code"] or "&#32;"
+    if match["code"]:
+        return match["code"]
+    if match["equation"]:
+        return match["equation"].replace("\n", " ")
+    return _ENCODED_SPACE
 
 
-def _keep_signs(state: StateCore) -> None:
+def _escape_accidental_markup(state: StateCore) -> None:
+    """Escape each special character that is not part of deliberate markup.
+
+    markdown-it calls this after it has found the blocks, and before it parses their insides.
+    """
+
+    def escaped(match: re.Match[str]) -> str:
+        return match["deliberate"] or f"\\{match[0]}"
+
     for token in state.tokens:
         if token.type == "inline":
-            token.content = _MEANT_OR_SIGN.sub(lambda m: m["meant"] or f"\\{m[0]}", token.content)
+            token.content = _MARKUP_OR_SPECIAL_CHARACTER.sub(escaped, token.content)

@@ -1,47 +1,73 @@
-"""Pairing the names that prose or a wrapper uses with those that an overload declares."""
+"""Pairing the argument names that a text or a wrapper uses with those that a schema declares."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 from sphinxext_opdocs.model import Operator, Prose
 
 
 def by_position(used: Sequence[str], declared: Sequence[str]) -> dict[str, str]:
-    """Used name to declared name, for those that differ.
+    """Map each used name that the schema lacks to the declared name in the same position.
 
-    The names that both lists have cut them into runs. Two runs pair up when they are equally long.
+    Positions are counted from the names that both lists have. With ``boxes, scores`` used and
+    ``dets, scores`` declared, ``boxes`` is ``dets``. With ``boxes, size, scores`` used, there are
+    two candidates for ``dets``, so neither is paired.
     """
     shared = [name for name in used if name in declared]
     if shared != [name for name in declared if name in used]:
-        return {}  # in another order, positions mean nothing
+        return {}  # The shared names are in another order, so positions mean nothing.
+    used_runs = _runs_between(used, shared)
+    declared_runs = _runs_between(declared, shared)
     pairs: dict[str, str] = {}
-    for left, right in zip(_runs(used, shared), _runs(declared, shared), strict=True):
-        if len(left) == len(right):
-            pairs.update(zip(left, right, strict=True))
+    for used_run, declared_run in zip(used_runs, declared_runs, strict=True):
+        if len(used_run) == len(declared_run):
+            pairs.update(zip(used_run, declared_run, strict=True))
     return pairs
 
 
+def _runs_between(names: Sequence[str], separators: Sequence[str]) -> list[list[str]]:
+    """Split *names* at each of the *separators*, as ``str.split`` does. A run may be empty."""
+    runs: list[list[str]] = [[]]
+    for name in names:
+        if name in separators:
+            runs.append([])
+        else:
+            runs[-1].append(name)
+    return runs
+
+
 def receiver_names(prose: Prose, operator: Operator) -> set[str]:
-    """What *prose* calls the argument that the schemas call ``self``."""
-    conventions = operator.conventions
-    declared = {a.name for overload in operator.overloads for a in overload.arguments}
+    """Return the other name that *prose* has for the receiver, as a set of one name or none.
+
+    The receiver is the argument that a method is called on. torch's schemas call it ``self``, and
+    its docstrings mostly call it ``input``.
+    """
+    receiver = operator.conventions.receiver
+    declared: set[str] = set()
+    for overload in operator.overloads:
+        declared.update(argument.name for argument in overload.arguments)
     documented = list(dict.fromkeys(argument.name for argument in prose.arguments))
-    if conventions.receiver not in declared or conventions.receiver in documented:
+    if receiver not in declared or receiver in documented:
         return set()
-    unknown = [argument for argument in prose.arguments if argument.name not in declared]
-    for alias in conventions.receiver_aliases:
-        if any(argument.name == alias for argument in unknown):
+
+    for alias in operator.conventions.receiver_aliases:
+        if alias in documented and alias not in declared:
             return {alias}
-    if not unknown or unknown[0].name != documented[0]:
+
+    # An unusual name has to come first, and needs its type or its position to confirm it.
+    if not documented or documented[0] in declared:
         return set()
-    first = unknown[0]
-    positional = ([a.name for a in o.arguments if not a.keyword_only] for o in operator.overloads)
-    stands_in = (by_position(documented, names).get(first.name) for names in positional)
-    return {first.name} if "Tensor" in first.type or conventions.receiver in stands_in else set()
+    first = prose.arguments[0]
+    if "Tensor" in first.type or _first_lines_up_with_receiver(documented, operator):
+        return {first.name}
+    return set()
 
 
-def _runs(names: Sequence[str], shared: Sequence[str]) -> list[Sequence[str]]:
-    cuts = [-1, *(position for position, name in enumerate(names) if name in shared), len(names)]
-    return [names[start + 1 : end] for start, end in pairwise(cuts)]
+def _first_lines_up_with_receiver(documented: Sequence[str], operator: Operator) -> bool:
+    """Whether, in some overload, the first documented name has the receiver's position."""
+    for overload in operator.overloads:
+        positional = [argument.name for argument in overload.arguments if not argument.keyword_only]
+        if by_position(documented, positional).get(documented[0]) == operator.conventions.receiver:
+            return True
+    return False

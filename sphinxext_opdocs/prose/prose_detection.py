@@ -1,4 +1,10 @@
-"""Deciding whether a reader sees a person's prose about an operator. Every origin ends here."""
+"""Deciding whether a text counts as a person's description of an operator.
+
+Every text is judged here, after it has been converted to rst, so the rules are the same for
+docstrings, comments and files. There are two steps. ``_ParagraphFinder`` finds the paragraphs that
+a reader will see as running text. ``_says_something`` then rejects those that are only a
+placeholder, a label or code. One paragraph that passes is enough.
+"""
 
 from __future__ import annotations
 
@@ -6,38 +12,184 @@ import os
 import re
 import textwrap
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from sphinxext_opdocs.model import Prose
 from sphinxext_opdocs.support.files import read_text
 
-#: The word that opens a note to oneself. The rest of its paragraph belongs to it.
+#: The word that opens an author's reminder, such as TODO, after any punctuation or markup.
+#: The rest of its paragraph belongs to the reminder. A longer word, such as "Todos", is not one.
 NOTE = re.compile(r"[\W_]*(?:(?i:to-?do|fix-?me|tbd)|XXX|HACK|WIP|TO DO)(?![^\W_])")
-#: A short title between rules, such as ``---- Filters ----``.
-BANNER = re.compile(r"\s*([-=*#~/+_─])\1+ .* \1{2,}\s*|\s*[-=#~─]{3,}\s*[\w ]*")
+#: A line that divides a file into parts.
+BANNER = re.compile(
+    r"\s*([-=*#~/+_─])\1+ .* \1{2,}\s*"  # "---- Filters ----"
+    r"|\s*[-=#~─]{3,}\s*[\w ]*"  # "---- Filters", or just "----"
+)
 
-_BLOCK = re.compile(r"\n\s*\n(?=\S)|\n(?=\.\.(?: |$))")
+
+class Condition(NamedTuple):
+    """An ``only`` or ``ifconfig`` directive, with the expression that it tests."""
+
+    directive: str
+    expression: str
+
+
+@dataclass(frozen=True)
+class Site:
+    """What we need to know about a Sphinx project to tell which text reaches its pages."""
+
+    #: Says whether the content of an ``only`` or ``ifconfig`` is shown.
+    holds: Callable[[Condition], bool] = lambda _: True
+    #: The source folder, where the path of ``.. include:: /part.txt`` starts.
+    root: str = ""
+
+
+#: For use outside a project. It takes every condition to be true.
+ANY_SITE = Site()
+
+
+def is_prose(prose: Prose | None, name: str, site: Site = ANY_SITE) -> bool:
+    """Whether *prose* has a paragraph that really describes the operator *name*.
+
+    The paragraph may be in the description, in an argument's text or in the text about the result.
+    """
+    if prose is None:
+        return False
+    folder = os.path.dirname(prose.location.file) if prose.location else ""
+    finder = _ParagraphFinder(site, folder)
+    argument_texts = [argument.text for argument in prose.arguments]
+    for text in [prose.text, *argument_texts, prose.returns]:
+        if any(_says_something(paragraph, name) for paragraph in finder.paragraphs(text)):
+            return True
+    return False
+
+
+# Step 1: finding the paragraphs.
+
+#: A block is an unindented piece of rst, with all that is indented under it. The next one starts
+#: after an empty line, or with the ".." of a directive or comment.
+_BETWEEN_BLOCKS = re.compile(r"\n\s*\n(?=\S)|\n(?=\.\.(?: |$))")
+_EMPTY_LINE = re.compile(r"\n\s*\n")
+#: The first line of a directive, and its options.
 _DIRECTIVE = re.compile(r"\.\. +(?P<name>[\w:.+-]+?) ?::(?P<argument>.*)(?:\n +:[\w-]+:.*)*")
-_FIELD = re.compile(r":(?P<name>[^:`]+):(?=\s|$)")
-_LIST_ITEM = re.compile(r"^(?:[*+-]|#\.|\d+[.)]) +", re.MULTILINE)
-_RULE = re.compile(r"([^\w\s])\1{2,}\s*")
+_FIELD_MARKER = re.compile(r":(?P<name>[^:`]+):(?=\s|$)")
+_BETWEEN_FIELDS = re.compile(r"\n(?=:[^:`]+:(?:\s|$))")
+_COMMENT_OR_DOCTEST = re.compile(r"\.\.( |$)|>>>")
+_LIST_MARKER = re.compile(r"^(?:[*+-]|#\.|\d+[.)]) +", re.MULTILINE)
+_UNDERLINE = re.compile(r"([^\w\s])\1{2,}\s*")
 
 _CONDITIONS = ("only", "ifconfig")
-#: Their first line is already text. In other directives it is a title or a setting.
+#: In these directives, text may start on the first line. In others that has a title or a setting.
 _ADMONITIONS = (
-    *("attention", "caution", "danger", "error", "hint", "important", "note", "tip", "warning"),
+    "attention",
+    "caution",
+    "danger",
+    "error",
+    "hint",
+    "important",
+    "note",
+    "tip",
+    "warning",
 )
+#: In these, the first line has a version, and text may follow it.
 _VERSION_NOTES = ("deprecated", "versionadded", "versionchanged", "versionremoved")
-_WITHOUT_PROSE = re.compile(
+_DIRECTIVES_WITHOUT_PROSE = re.compile(
     r"code|code-block|sourcecode|parsed-literal|literalinclude|math|doctest|test\w+|plot|ipython"
     r"|todo\w*|index|meta|raw|toctree|auto\w+|(di)?graph(viz)?|mermaid|uml|image|rubric|role"
 )
+#: Fields that hold a type or a page's metadata, such as ``:vartype x:`` or ``:meta private:``.
 _FIELDS_WITHOUT_PROSE = re.compile(r"meta |\w*type\b|(orphan|no-?search|authors?|date|version)$")
-_MAX_INCLUDES = 5
+#: This also stops a file that includes itself.
+_MAX_INCLUDE_DEPTH = 5
+#: It stands for an included file that we cannot find, and passes as prose.
+_TEXT_OF_UNSEEN_FILE = "It is written elsewhere."
 
-_STOCK_PHRASE = re.compile(
+
+@dataclass(frozen=True)
+class _ParagraphFinder:
+    """Finds the running text in rst. It uses patterns, and does not run docutils."""
+
+    site: Site
+    #: The folder that relative includes start from.
+    folder: str
+    include_depth: int = 0
+
+    def paragraphs(self, text: str) -> Iterator[str]:
+        """Yield the paragraphs and list items of *text* that reach the page as running text."""
+        in_reminder = False
+        for block in _BETWEEN_BLOCKS.split(textwrap.dedent(text).strip("\n")):
+            if in_reminder and _LIST_MARKER.match(block):
+                continue  # A list under a TODO is a part of it.
+            # A directive or a comment that starts with "todo" does not claim the list after it.
+            in_reminder = bool(NOTE.match(block)) and not block.startswith("..")
+            if not in_reminder:
+                yield from self._in_block(block)
+
+    def _in_block(self, block: str) -> Iterator[str]:
+        if directive := _DIRECTIVE.match(block):
+            body = textwrap.dedent(block[directive.end() :])
+            yield from self._in_directive(directive["name"], directive["argument"].strip(), body)
+        elif _FIELD_MARKER.match(block):
+            for field in _BETWEEN_FIELDS.split(block):
+                yield from self._in_field(field)
+        elif not _COMMENT_OR_DOCTEST.match(block):
+            yield from self._in_text_block(block)
+
+    def _in_text_block(self, block: str) -> Iterator[str]:
+        """Look into a paragraph or a list, and into what is indented under it."""
+        opening, *indented = _EMPTY_LINE.split(block, maxsplit=1)
+        if not _is_title(opening):
+            yield from _LIST_MARKER.split(opening)
+        introduces_code = opening.endswith("::")
+        if indented and not introduces_code:
+            yield from self.paragraphs(indented[0])
+
+    def _in_field(self, field: str) -> Iterator[str]:
+        marker = _FIELD_MARKER.match(field)
+        if marker and not _FIELDS_WITHOUT_PROSE.match(marker["name"].lower()):
+            first_line, _, more_lines = field[marker.end() :].partition("\n")
+            yield from self.paragraphs(f"{first_line.strip()}\n{textwrap.dedent(more_lines)}")
+
+    def _in_directive(self, name: str, argument: str, body: str) -> Iterator[str]:
+        if name == "include":
+            yield from self._in_included_file(argument)
+        elif name in _ADMONITIONS:
+            yield from self.paragraphs(argument + body)
+        elif name in _VERSION_NOTES:
+            _version, _, first_line = argument.partition(" ")
+            yield from self.paragraphs(first_line + body)
+        elif name in _CONDITIONS:
+            if self.site.holds(Condition(name, argument)):
+                yield from self.paragraphs(body)
+        elif not _DIRECTIVES_WITHOUT_PROSE.fullmatch(name):
+            yield from self.paragraphs(body)
+
+    def _in_included_file(self, name: str) -> Iterator[str]:
+        folder = self.site.root if name.startswith("/") else self.folder
+        path = Path(folder, name.lstrip("/"))
+        if not path.is_file():
+            # The path may be relative to the page, which we do not know here. If the file is really
+            # missing, the build reports that.
+            yield _TEXT_OF_UNSEEN_FILE
+        elif self.include_depth < _MAX_INCLUDE_DEPTH:
+            inner = replace(self, include_depth=self.include_depth + 1)
+            yield from inner.paragraphs(read_text(path, errors="replace"))
+
+
+def _is_title(text: str) -> bool:
+    """Whether the second line is an underline, or the third, as it is after an overline."""
+    second_and_third_line = text.split("\n")[1:3]
+    return any(_UNDERLINE.fullmatch(line) for line in second_and_third_line)
+
+
+# Step 2: judging a paragraph.
+
+#: A role's name, an escaped space, a backslash or a backtick.
+_INLINE_MARKUP = re.compile(r":[\w:.-]+:(?=`)|\\ |[\\`]")
+_LETTER = re.compile(r"[^\W\d_]")
+_PLACEHOLDER = re.compile(
     r"(?i)n/?a|none|pass|stub|placeholder|undocumented|missing|coming soon|lorem ipsum.*"
     r"|((insert|add|write) )?(an? )?(docstring|description|documentation|summary)( goes)?( here)?"
     r"|no (docstring|description|documentation|docs)( yet| available| provided)?"
@@ -47,120 +199,51 @@ _STOCK_PHRASE = re.compile(
     r"|overloaded function|c\+\+ signature.*|an enumeration|.*see help\(type\(self\)\).*"
 )
 _CALL = r"[\w.:<>]+ ?\(.*\)"
-_CODE = re.compile(rf"(.* = )?{_CALL};|{_CALL} ?-+> .*|\w+\(.*\)")
+_LINE_OF_CODE = re.compile(
+    rf"(.* = )?{_CALL};"  # "y = other(x);"
+    rf"|{_CALL} ?-+> .*"  # "blur(x) -> Tensor"
+    r"|\w+\(.*\)"  # "blur(x)"
+)
 _LABEL = re.compile(
-    r"[A-Za-z_]\w*|(\S+ ){0,2}\S+ ?:|(\S+ ){1,3}(?i:ops|operators|kernels|functions|utils)",
-    re.ASCII,
+    r"[A-Za-z_]\w*"  # One word with no full stop.
+    r"|(\S+ ){0,2}\S+ ?:"  # Up to three words and a colon: "Example:"
+    r"|(\S+ ){1,3}(?i:ops|operators|kernels|functions|utils)",  # "Quantization ops"
+    re.ASCII,  # In a script without spaces, such as Chinese, one "word" may be a sentence.
 )
 
 
-class Condition(NamedTuple):
-    """An ``only`` or an ``ifconfig``."""
-
-    directive: str
-    expression: str
-
-
-@dataclass(frozen=True)
-class Site:
-    """What a project adds to the question."""
-
-    holds: Callable[[Condition], bool] = lambda _: True
-    #: The folder that an include's absolute path starts from.
-    root: str = ""
-
-
-ANY_SITE = Site()
-
-
-def is_prose(prose: Prose | None, name: str, site: Site = ANY_SITE) -> bool:
-    """*name* is the operator's."""
-    if prose is None:
-        return False
-    reader = _Reader(site, os.path.dirname(prose.location.file) if prose.location else "")
-    texts = (prose.text, *(argument.text for argument in prose.arguments), prose.returns)
-    paragraphs = (paragraph for text in texts for paragraph in reader.paragraphs(text))
-    return any(_says_something(paragraph, name) for paragraph in paragraphs)
-
-
-@dataclass(frozen=True)
-class _Reader:
-    site: Site
-    folder: str
-    includes: int = 0
-
-    def paragraphs(self, text: str) -> Iterator[str]:
-        """The running text of *text* that reaches the page."""
-        follows_note = False
-        for block in _BLOCK.split(textwrap.dedent(text).strip("\n")):
-            continues_note = follows_note and bool(_LIST_ITEM.match(block))
-            follows_note = continues_note or bool(NOTE.match(block) and block[:2] != "..")
-            if not follows_note:
-                yield from self._in_block(block)
-
-    def _in_block(self, block: str) -> Iterator[str]:
-        if directive := _DIRECTIVE.match(block):
-            argument, body = directive["argument"].strip(), block[directive.end() :]
-            yield from self._in_directive(directive["name"], argument, textwrap.dedent(body))
-        elif _FIELD.match(block):
-            for field in re.split(r"\n(?=:[^:`]+:(?:\s|$))", block):
-                yield from self._in_field(field)
-        elif not re.match(r"\.\.( |$)|>>>", block):
-            first, *rest = re.split(r"\n\s*\n", block, maxsplit=1)
-            if not any(map(_RULE.fullmatch, first.split("\n")[1:3])):  # no title
-                yield from _LIST_ITEM.split(first)
-            if rest and not first.endswith("::"):
-                yield from self.paragraphs(rest[0])
-
-    def _in_field(self, field: str) -> Iterator[str]:
-        marker = _FIELD.match(field)
-        if marker and not _FIELDS_WITHOUT_PROSE.match(marker["name"].lower()):
-            first, _, rest = field[marker.end() :].partition("\n")
-            yield from self.paragraphs(f"{first.strip()}\n{textwrap.dedent(rest)}")
-
-    def _in_directive(self, name: str, argument: str, body: str) -> Iterator[str]:
-        if name == "include":
-            yield from self._in_file(argument)
-        elif name in _ADMONITIONS:
-            yield from self.paragraphs(argument + body)
-        elif name in _VERSION_NOTES:
-            yield from self.paragraphs(argument.partition(" ")[2] + body)
-        elif name in _CONDITIONS and not self.site.holds(Condition(name, argument)):
-            return
-        elif not _WITHOUT_PROSE.fullmatch(name):
-            yield from self.paragraphs(body)
-
-    def _in_file(self, name: str) -> Iterator[str]:
-        folder = self.site.root if name.startswith("/") else self.folder
-        path = Path(folder, name.lstrip("/"))
-        if not path.is_file():
-            # It may be relative to the page. If not, the build says that it is missing.
-            yield "It is written elsewhere."
-        elif self.includes < _MAX_INCLUDES:
-            inner = _Reader(self.site, self.folder, self.includes + 1)
-            yield from inner.paragraphs(read_text(path, errors="replace"))
-
-
 def _says_something(paragraph: str, name: str) -> bool:
-    unmarked = re.sub(r":[\w:.-]+:(?=`)|\\ |[\\`]", "", " ".join(paragraph.split()))
-    if NOTE.match(unmarked) or BANNER.fullmatch(unmarked) or _CODE.fullmatch(unmarked):
+    """Whether *paragraph* tells a reader anything about the operator *name*."""
+    plain = _INLINE_MARKUP.sub("", " ".join(paragraph.split()))
+    if NOTE.match(plain) or BANNER.fullmatch(plain) or _LINE_OF_CODE.fullmatch(plain):
         return False
-    line = unmarked.strip("*_~[]<>\"' ")
+    line = plain.strip("*_~[]<>\"' ")
     words = line.rstrip(".!…")
-    # A name that starts with a verb makes a sentence: "Adjust hue."
-    is_sentence = line == f"{name.replace('_', ' ').capitalize()}." != f"{name}."
-    return not (
-        not re.search(r"[^\W\d_]", words)
-        or _STOCK_PHRASE.fullmatch(words)
-        or _LABEL.fullmatch(line)
-        or (_is_own_name(words, name) and not is_sentence)
+    if not _LETTER.search(words) or _PLACEHOLDER.fullmatch(words) or _LABEL.fullmatch(line):
+        return False
+    return _is_name_as_sentence(line, name) or not _is_only_the_name(words, name)
+
+
+def _is_name_as_sentence(line: str, name: str) -> bool:
+    """Whether someone has made a sentence of the name, such as "Adjust hue." of ``adjust_hue``."""
+    spelled_out = name.replace("_", " ").capitalize()
+    return spelled_out != name and line == f"{spelled_out}."
+
+
+def _is_only_the_name(words: str, name: str) -> bool:
+    """Whether *words* only repeat the name, like "mylib::box_area" or "The box area operator"."""
+    name_parts = name.strip("_").split("_")
+    # Most paragraphs are too long to be the name. That saves compiling a pattern for each operator.
+    before_arguments, _, _ = words.partition("(")
+    if len(before_arguments.split()) > len(["the", *name_parts, "operator"]):
+        return False
+    any_spelling = "[_ ]?".join(re.escape(part) for part in name_parts)
+    pattern = (
+        r"(the )?"
+        r"(\w+(\.|::))*"  # A module or a namespace.
+        rf"_*{any_spelling}_*"
+        r"(\.\w+)?"  # An overload.
+        r"(\(.*\))?"  # Arguments.
+        r"( (op|operator|function))?"
     )
-
-
-def _is_own_name(words: str, name: str) -> bool:
-    parts = name.strip("_").split("_")
-    if len(words.partition("(")[0].split()) > len(["the", *parts, "operator"]):
-        return False  # without compiling a pattern for each operator
-    spelled = "[_ ]?".join(map(re.escape, parts))
-    pattern = rf"(the )?(\w+(\.|::))*_*{spelled}_*(\.\w+)?(\(.*\))?( (op|operator|function))?"
     return bool(re.fullmatch(pattern, words, re.IGNORECASE))
