@@ -159,6 +159,12 @@ def test_the_generated_tables_are_up_to_date():
     assert all(f"\n| `{name}` |" in settings for name in (*SOURCE_KEYS, *PROBE_KEYS))
 
 
+def test_each_source_key_has_one_row():
+    script = runpy.run_path(ROOT / "scripts/manual_tables.py")
+    names = [row[0].strip("`") for row in script["source_key_rows"]()]
+    assert sorted(names) == sorted(SOURCE_KEYS)
+
+
 def test_links_between_pages_lead_somewhere():
     links = [
         (page, target)
