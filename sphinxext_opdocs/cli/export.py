@@ -9,7 +9,7 @@ from pathlib import Path
 from sphinxext_opdocs.cli import one_source
 from sphinxext_opdocs.cli.options import add_output_arguments
 from sphinxext_opdocs.cli.projects import known_gaps
-from sphinxext_opdocs.render.site_pages import pages_of
+from sphinxext_opdocs.render.markdown.site_pages import pages_of
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text, write_atomically

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from sphinxext_opdocs.render.markdown import Markdown
+from sphinxext_opdocs.render.markdown.markdown_style import Markdown
 from sphinxext_opdocs.render.plain.style import Style
-from sphinxext_opdocs.render.text import PlainText
+from sphinxext_opdocs.render.text.text_style import PlainText
 
 STYLES: dict[str, Style] = {"text": PlainText(), "markdown": Markdown()}
 

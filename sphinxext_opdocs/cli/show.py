@@ -11,7 +11,7 @@ from sphinxext_opdocs.model import snapshot_format
 from sphinxext_opdocs.render.plain.entries import entry_text
 from sphinxext_opdocs.render.rst.environment import Templates
 from sphinxext_opdocs.render.rst.helpers import Helpers
-from sphinxext_opdocs.render.rst.pieces import titled_entry
+from sphinxext_opdocs.render.rst.rendered import titled_entry
 from sphinxext_opdocs.render.views.entry import EntryView
 
 HELP = "print entries"

@@ -22,7 +22,7 @@ from sphinx.util.typing import OptionSpec
 from sphinxext_opdocs.extension import only_directives
 from sphinxext_opdocs.extension.config import napoleon_of
 from sphinxext_opdocs.extension.domain import domain_of
-from sphinxext_opdocs.extension.handover import PIECES
+from sphinxext_opdocs.extension.handover import RENDERED_RST
 from sphinxext_opdocs.extension.internals import rst_parser, tocs
 from sphinxext_opdocs.extension.nodes import parsing
 from sphinxext_opdocs.extension.nodes.helper_directives import body_placeholder
@@ -42,13 +42,13 @@ from sphinxext_opdocs.prose.docstrings import from_rst
 from sphinxext_opdocs.prose.fields import without_fields
 from sphinxext_opdocs.prose.markdown_to_rst import from_markdown
 from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE
-from sphinxext_opdocs.render.rst.pieces import Piece
+from sphinxext_opdocs.render.rst.rendered import RenderedRst
 
 
-def ask(env: BuildEnvironment, request: Request) -> Sequence[Piece]:
+def ask(env: BuildEnvironment, request: Request) -> Sequence[RenderedRst]:
     """Record a request of the current page, and return its pieces once they exist."""
     slot = domain_of(env).note(request)
-    return (PIECES.take(env) or {}).get(slot, ())
+    return (RENDERED_RST.take(env) or {}).get(slot, ())
 
 
 def _variant(value: str) -> str:
@@ -92,7 +92,7 @@ class RequestingDirective(SphinxDirective):
             found += parsing.project_definitions(document, self.location())
         return found + [node for piece in pieces for node in self.nodes_of(piece)]
 
-    def nodes_of(self, piece: Piece) -> list[nodes.Node]:
+    def nodes_of(self, piece: RenderedRst) -> list[nodes.Node]:
         return parsing.nodes_of(piece, self.state.document, self.location())
 
     def location(self) -> Location:
@@ -138,7 +138,7 @@ class OpSummary(RequestingDirective):
         summary_only = "summary-only" in self.options
         return SummaryRequest(self.location(), self.query(), self._folder(), template, summary_only)
 
-    def nodes_of(self, piece: Piece) -> list[nodes.Node]:
+    def nodes_of(self, piece: RenderedRst) -> list[nodes.Node]:
         found = super().nodes_of(piece)
         return [*found, self._toctree(piece.pages)] if piece.pages else found
 
@@ -188,7 +188,7 @@ class AutoOp(RequestingDirective):
         body = from_markdown(text, location)
         return body and replace(body, written_for_docs=True, markdown=text)
 
-    def nodes_of(self, piece: Piece) -> list[nodes.Node]:
+    def nodes_of(self, piece: RenderedRst) -> list[nodes.Node]:
         found = super().nodes_of(piece)
         for placeholder in list(found[-1].findall(body_placeholder)):
             text = without_fields("\n".join(self.content))

@@ -16,7 +16,7 @@ from sphinx.environment import BuildEnvironment
 from sphinxext_opdocs.plan.link_targets import Links
 from sphinxext_opdocs.plan.placement import Placement
 from sphinxext_opdocs.plan.requests import Slot
-from sphinxext_opdocs.render.rst.pieces import Piece
+from sphinxext_opdocs.render.rst.rendered import RenderedRst
 
 T = TypeVar("T")
 
@@ -45,6 +45,6 @@ class Handover(Generic[T]):
 
 
 #: Offered during the second reading.
-PIECES: Handover[Mapping[Slot, Sequence[Piece]]] = Handover("opdocs-private-pieces")
+RENDERED_RST: Handover[Mapping[Slot, Sequence[RenderedRst]]] = Handover("opdocs-private-pieces")
 #: Offered from the end of the first reading until the next build.
 PLAN: Handover[Plan] = Handover("opdocs-private-plan")

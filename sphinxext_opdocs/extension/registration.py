@@ -42,7 +42,7 @@ def register(app: Sphinx) -> None:
     app.add_config_value("opdocs_sources", None, "")
     app.add_config_value("opdocs_baseline", None, "")
     app.add_config_value("opdocs_autodoc_tables", False, "env", types=[bool])
-    for event in config.PROCESS_EVENT, handover.PIECES.event, handover.PLAN.event:
+    for event in config.PROCESS_EVENT, handover.RENDERED_RST.event, handover.PLAN.event:
         app.add_event(event)
 
     app.add_domain(OpDomain)

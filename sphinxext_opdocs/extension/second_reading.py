@@ -9,7 +9,7 @@ from sphinx.application import Sphinx
 
 from sphinxext_opdocs.catalog.cache import Digester, code_version
 from sphinxext_opdocs.extension.generated_pages import GeneratedPages
-from sphinxext_opdocs.extension.handover import PIECES
+from sphinxext_opdocs.extension.handover import RENDERED_RST
 from sphinxext_opdocs.extension.internals import myst
 from sphinxext_opdocs.extension.last_build import last_build
 from sphinxext_opdocs.extension.nodes.compact_helpers import CompactHelpers
@@ -18,7 +18,7 @@ from sphinxext_opdocs.plan.directive_contents import Content
 from sphinxext_opdocs.plan.placement import Placement, Rendering
 from sphinxext_opdocs.plan.requests import Slot
 from sphinxext_opdocs.render.rst.environment import Templates
-from sphinxext_opdocs.render.rst.pieces import pieces_of
+from sphinxext_opdocs.render.rst.rendered import render_content
 
 
 class Filler:
@@ -46,10 +46,10 @@ class Filler:
             return []
 
         slots = sorted(slot for slot in contents if slot.docname in outdated)
-        pieces = {slot: pieces_of(contents[slot], templates) for slot in slots}
+        pieces = {slot: render_content(contents[slot], templates) for slot in slots}
         self._unfinished.parent.mkdir(parents=True, exist_ok=True)
         self._unfinished.touch()
-        with PIECES.offering(app, pieces):
+        with RENDERED_RST.offering(app, pieces):
             self._pages.read(outdated)
         last_build(app.env).fingerprints = fingerprints
         return sorted(outdated)

@@ -12,7 +12,7 @@ from records import operator
 
 from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose.docstrings import from_rst
-from sphinxext_opdocs.render.site_pages import pages_of
+from sphinxext_opdocs.render.markdown.site_pages import pages_of
 from sphinxext_opdocs.render.views.entry import EntryView
 
 MKDOCS_DEFAULTS = ["toc", "tables", "fenced_code"]

@@ -18,7 +18,7 @@ from render.parsers import (
 
 from sphinxext_opdocs.model import ArgumentText, Prose
 from sphinxext_opdocs.prose import rst
-from sphinxext_opdocs.render.tex import respelled
+from sphinxext_opdocs.render.markdown.tex import respelled
 
 FRAGMENTS = [
     *"ab1é .:*_`|\\<>[]{}#-+=()$~&!%\"'",

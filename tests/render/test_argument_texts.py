@@ -6,7 +6,7 @@ from sphinxext_opdocs.model import Wrapper
 from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose.docstrings import from_rst
 from sphinxext_opdocs.prose.fields import joined
-from sphinxext_opdocs.render.rst.context import phrase
+from sphinxext_opdocs.render.rst.inline import phrase
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.sources.common.callables import parse_parameters
 

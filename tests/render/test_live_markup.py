@@ -5,10 +5,10 @@ from render.parsers import PARSERS, cell, description, exported
 
 from sphinxext_opdocs.checks.comparing import Change, Changes
 from sphinxext_opdocs.model import Link
-from sphinxext_opdocs.render.markdown import Markdown
+from sphinxext_opdocs.render.markdown.markdown_style import Markdown
 from sphinxext_opdocs.render.plain.change_lists import changes_text
 from sphinxext_opdocs.render.plain.passages import restyled
-from sphinxext_opdocs.render.text import PlainText
+from sphinxext_opdocs.render.text.text_style import PlainText
 
 TAG = "<img src=x onerror=f()>"
 UNSAFE = [

@@ -12,10 +12,10 @@ from sphinxext_opdocs.model import Link
 from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.prose.docstrings import from_rst
-from sphinxext_opdocs.render.markdown import Markdown
+from sphinxext_opdocs.render.markdown.markdown_style import Markdown
 from sphinxext_opdocs.render.plain.entries import entry_text
 from sphinxext_opdocs.render.plain.passages import restyled
-from sphinxext_opdocs.render.text import PlainText
+from sphinxext_opdocs.render.text.text_style import PlainText
 from sphinxext_opdocs.render.views.entry import EntryView
 
 DOCSTRING = """

@@ -3,9 +3,9 @@
 import pytest
 from render.parsers import PARSERS, cell, description, formulas, github, mkdocs, words
 
-from sphinxext_opdocs.render.markdown import Markdown
+from sphinxext_opdocs.render.markdown.markdown_style import Markdown
 from sphinxext_opdocs.render.plain.passages import restyled
-from sphinxext_opdocs.render.text import PlainText
+from sphinxext_opdocs.render.text.text_style import PlainText
 
 every_parser = pytest.mark.parametrize("parse", PARSERS)
 

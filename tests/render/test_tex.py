@@ -3,7 +3,7 @@
 import pytest
 from render.parsers import WITH_FORMULAS, description, formulas
 
-from sphinxext_opdocs.render.tex import respelled
+from sphinxext_opdocs.render.markdown.tex import respelled
 
 
 @pytest.mark.parametrize(

@@ -1,53 +1,48 @@
-"""Nodes that hold as data what would otherwise be many nodes.
+"""Compact nodes, which hold as data what would otherwise be many nodes.
 
-Every transform walks every node, so their number decides the time that a page takes. HTML writes
-these directly; for other formats they are expanded into standard nodes first.
+Every transform walks every node, so the number of nodes decides how long a page takes. The HTML
+builders write these nodes directly. For other builders they are first expanded into standard ones.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypedDict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from docutils import nodes
 
 
-class GridRow(TypedDict):
-    """A row of a dtype table, as the plain data that a directive and a node can hold."""
-
-    device: str
-    overloads: Sequence[str]
-    #: What stands in place of the answers, if anything.
-    words: str
-    status: str
-    remark: str
-    rare: str
-    #: Also the dtypes that have no column.
-    by_answer: dict[str, Sequence[str]]
-    #: The entry that a matrix links to. The page is empty when there is none.
-    page: str
-    anchor: str
-
-
 class ShortCell(NamedTuple):
-    """A cell with nothing to resolve, translate or search for."""
+    """A cell that needs no node, because it has nothing to resolve, translate or search for."""
 
+    #: The title of a column.
     text: str = ""
     code: str = ""
     #: Emphasised words after the code.
     mark: str = ""
 
 
+TableCell = ShortCell | nodes.entry
+
+
 class dtype_table(nodes.General, nodes.Element):
-    """``rows`` has ``GridRow`` items, ``columns`` the dtypes, and ``lists`` the table as text."""
+    """The dtype table of an entry, or of an ``opmatrix`` if the attribute ``is_matrix`` is true.
+
+    HTML shows ``grid``, a ``views.dtype_grid.Grid``, and links each row to its item of ``targets``.
+    Other formats show ``lists``, which is a header and rows of text.
+    """
 
 
 class support_table(nodes.General, nodes.Element):
-    """``cells`` and ``targets`` have an item for each operator, and ``lists`` the table as text."""
+    """The table of an ``opsupport``.
+
+    HTML shows ``cells``, and links each row to its item of ``targets``. Other formats show
+    ``lists``, which is a header and rows of text.
+    """
 
 
 class reasons(nodes.General, nodes.Element):
-    """``lines`` has each error behind a no, an unknown or a suspect."""
+    """The errors behind the answers of a dtype table. The attribute ``lines`` has them as text."""
 
 
 class folded(nodes.General, nodes.Element):
@@ -55,21 +50,27 @@ class folded(nodes.General, nodes.Element):
 
 
 class cell_table(nodes.General, nodes.Element):
-    """``rows`` starts with the header. A cell that is no ``ShortCell`` is None, and a child."""
+    """A table that has nodes only for the cells that need them.
 
-    def rows(self) -> Iterator[list[ShortCell | nodes.entry]]:
+    The attribute ``rows`` starts with the header. Each cell in it is a ``ShortCell``, or else None,
+    which stands for the next child of this node.
+    """
+
+    def rows(self) -> Iterator[list[TableCell]]:
+        """Yield the header and the rows, with the children in their places."""
         children: Iterator[Any] = iter(self.children)
         for row in self["rows"]:
-            yield [cell or next(children) for cell in row]
+            yield [next(children) if cell is None else cell for cell in row]
 
 
 class signature(nodes.General, nodes.FixedTextElement):
-    """Its text stays a child, so that the search finds it."""
+    """One overload's schema. Its text is a child, so that the search finds it."""
 
 
 class formula(nodes.Inline, nodes.FixedTextElement):
-    """Borrowed mathematics, which should not make a page load a script from another host."""
+    """A formula in an excerpt. HTML writes it as MathML, so that no script has to be loaded."""
 
 
 def text_cell(text: str) -> nodes.entry:
+    """Return a standard table cell that shows plain *text*."""
     return nodes.entry("", nodes.paragraph("", text))

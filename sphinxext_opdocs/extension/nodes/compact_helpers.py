@@ -1,49 +1,49 @@
-"""The template helpers, as the light directives of the ``op`` domain."""
+"""The template helpers of a Sphinx build, which write our own directives in place of standard rst.
+
+Standard rst, such as a ``list-table``, is slow to parse and makes many nodes. These helpers write
+directives of the ``op`` domain instead, most of which carry their data as JSON.
+``helper_directives.py`` and ``table_directives.py`` turn them into compact nodes.
+"""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
-from sphinxext_opdocs.extension.nodes.compact import GridRow
+from sphinxext_opdocs.extension.nodes.cell_data import CellData, cell_data
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.prose.fields import without_fields
 from sphinxext_opdocs.render.rst.helpers import Helpers, Targets
 from sphinxext_opdocs.render.views.device_support import SupportCells, support_lists
-from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, by_answer, dtype_lists, known_columns
+from sphinxext_opdocs.render.views.dtype_grid import dtype_grid
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
 from sphinxext_opdocs.render.views.forms import Signature
-from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
+from sphinxext_opdocs.render.views.tables import Cells, Table, without_empty_columns
 
 EXCERPT = ".. op:excerpt:: "
-_DEFINES = re.compile(r"\.\. ([\[_|]|include::|op:markdown::)|>`_(?!_)")
+#: Finds rst that may define a name which the rest of the page could see.
+_DEFINES_A_NAME = re.compile(
+    r"""
+      \.\.\ [\[_|]                      # a footnote, a citation, a target or a substitution
+    | \.\.\ (include|op:markdown)::     # other text, which may have any of those
+    | >`_(?!_)                          # the end of a named link, `title <url>`_
+    """,
+    re.VERBOSE,
+)
 
 
 def _with_data(directive: str, data: object) -> str:
+    """Write a directive of the ``op`` domain that has *data* as one line of JSON."""
     return f".. op:{directive}:: {json.dumps(data)}"
 
 
-def _grid_row(row: DtypeRow, target: tuple[str, str] | None) -> GridRow:
-    page, anchor = target or ("", "")
-    return GridRow(
-        device=row.device,
-        overloads=row.overloads,
-        words=row.words,
-        status=row.status,
-        remark=row.remark,
-        rare=row.rare,
-        by_answer=by_answer(row.availability),
-        page=page,
-        anchor=anchor,
-    )
-
-
 def _dtypes(rows: Sequence[DtypeRow], targets: Targets, *, is_matrix: bool) -> str:
-    columns = known_columns(rows)
+    """Write the directive of a ``dtype_table`` node. The keys become the node's attributes."""
     data = {
-        "rows": list(map(_grid_row, rows, targets)),
-        "columns": columns,
-        "lacks_columns": any(row.columns != columns for row in rows),
+        "grid": dtype_grid(rows, is_matrix=is_matrix),
+        "targets": list(targets),
         "lists": dtype_lists(rows, with_remarks=is_matrix),
         "is_matrix": is_matrix,
     }
@@ -51,6 +51,11 @@ def _dtypes(rows: Sequence[DtypeRow], targets: Targets, *, is_matrix: bool) -> s
 
 
 class CompactHelpers(Helpers):
+    """The helpers of a Sphinx build. ``Helpers`` says what each of them is for.
+
+    *graphviz* and *myst* say whether the project has those extensions.
+    """
+
     def __init__(self, *, graphviz: bool, myst: bool) -> None:
         self._graphviz = graphviz
         self._myst = myst
@@ -58,12 +63,27 @@ class CompactHelpers(Helpers):
     def table(self, header: Cells, rows: Sequence[Cells], kind: str = "") -> str:
         if not rows:
             return ""
-        lines = (
-            rst.hang("   - " if column else "   * ", cell)
-            for row in without_empty_columns(header, rows)
-            for column, cell in enumerate(row)
-        )
+        lines = []
+        for row in without_empty_columns(header, rows):
+            for column, cell in enumerate(row):
+                marker = "   * " if column == 0 else "   - "
+                lines.append(rst.hang(marker, cell))
         return f".. op:table:: {kind}\n\n" + "\n".join(lines)
+
+    def typed_table(self, table: Table) -> str:
+        if not table.rows:
+            return ""
+        header = [CellData(kind="short", text=title) for title in table.header]
+        body = []
+        for row in table.rows:
+            body.append([cell_data(cell, self) for cell in row])
+        rows = without_empty_columns(header, body)
+        authored = []
+        for data in chain.from_iterable(rows):
+            if data.get("kind") == "authored":
+                authored.append(rst.hang("   - ", data.pop("text")))
+        directive = _with_data("typed-table", {"kind": table.kind, "rows": rows})
+        return "\n".join([directive, "", *authored])
 
     def dtype_table(self, rows: Sequence[DtypeRow]) -> str:
         return _dtypes(rows, [None] * len(rows), is_matrix=False)
@@ -104,21 +124,23 @@ class CompactHelpers(Helpers):
         return EXCERPT + rst.one_line(text) if text else ""
 
     def apart(self, text: str) -> str:
-        return ".. op:apart::\n\n" + rst.hang("   ", text) if _DEFINES.search(text) else text
+        if not _DEFINES_A_NAME.search(text):
+            return text
+        return ".. op:apart::\n\n" + rst.hang("   ", text)
 
     def markdown(self, text: str, file: str, as_rst: str) -> str:
-        if not file:
+        if not file:  # it is the body of an `autoop`, which the page's own parser reads
             return ".. op:body::"
         data = {"text": without_fields(text), "file": file}
         return _with_data("markdown", data) if self._myst else as_rst
 
     def reference(self, address: str, title: str) -> str:
-        title, address = (re.sub(r"[\\`<]", r"\\\g<0>", text) for text in (title, address))
-        return f":op:`{title} <{address}>`"
+        return f":op:`{_escaped_in_role(title)} <{_escaped_in_role(address)}>`"
 
     def python(self, name: str) -> str:
-        # The entry itself is all that there is on a name in torch.ops.
-        return rst.literal(name) if name.startswith("torch.ops.") else rst.role("py:obj", name)
+        if name.startswith("torch.ops."):  # a link could only lead back to this entry
+            return rst.literal(name)
+        return rst.role("py:obj", name)
 
     def link(self, title: str, target: str) -> str:
         if "/" in target:
@@ -130,3 +152,8 @@ class CompactHelpers(Helpers):
             return ""
         options = "   :alt: The operator's body, as a graph of other operators\n"
         return f".. graphviz::\n{options}\n" + rst.hang("   ", source)
+
+
+def _escaped_in_role(text: str) -> str:
+    """Put a backslash before each sign that would end a role's title or its target."""
+    return re.sub(r"[\\`<]", r"\\\g<0>", text)

@@ -1,4 +1,9 @@
-"""Text that was cut from its context. What the page cannot resolve stays text, quietly."""
+"""Keeping excerpts from giving warnings.
+
+An excerpt is a paragraph that was cut from a longer text, such as the first sentence of a
+docstring. It may refer to things that this project does not have, through no fault of its author.
+Whatever cannot be resolved is shown as plain text.
+"""
 
 from __future__ import annotations
 
@@ -13,26 +18,35 @@ from sphinxext_opdocs.extension.internals.side_documents import page_state
 from sphinxext_opdocs.extension.nodes.compact import formula
 
 _UNRESOLVED = "opdocs_unresolved"
+#: The name and the backticks of a role, which leave its text when they are removed.
+_ROLE_MARKUP = re.compile(r"^:[\w:.-]+:|`")
 
 
-def soften(paragraph: nodes.paragraph, document: nodes.document) -> None:
+def prevent_warnings(paragraph: nodes.paragraph, document: nodes.document) -> None:
+    """Remove the errors from a parsed excerpt, and mark its references as optional."""
     for node in list(paragraph.children):
         if isinstance(node, nodes.system_message):
             paragraph.remove(node)
         elif isinstance(node, nodes.problematic):
-            paragraph.replace(node, nodes.Text(re.sub(r"^:[\w:.-]+:|`", "", node.astext())))
+            paragraph.replace(node, nodes.Text(_ROLE_MARKUP.sub("", node.astext())))
         elif isinstance(node, nodes.math):
             paragraph.replace(node, formula("", node.astext()))
         elif isinstance(node, addnodes.pending_xref):
             node["opdocs_quiet"] = True
-        elif (
-            isinstance(node, (nodes.reference, nodes.substitution_reference)) and "refname" in node
-        ):
+        elif _refers_to_a_name(node):
             page_state(document).setdefault(_UNRESOLVED, []).append(node)
 
 
+def _refers_to_a_name(node: nodes.Node) -> bool:
+    """Whether *node* is a link such as ``name_``, or a substitution such as ``|name|``."""
+    return isinstance(node, (nodes.reference, nodes.substitution_reference)) and "refname" in node
+
+
 class UnresolvedAsText(SphinxTransform):
-    """``rst_epilog`` defines its names only after the excerpts of a page were parsed."""
+    """Turns an excerpt's links and substitutions into text if the page does not define them.
+
+    This has to wait until the whole page is parsed, because ``rst_epilog`` may still define them.
+    """
 
     default_priority = 215  # between Sphinx's own substitutions and docutils' resolving them
 

@@ -1,84 +1,55 @@
-"""The directives that the template helpers write. Pages do not use them."""
+"""The directives of the ``op`` domain, which the template helpers write. Pages do not use them.
+
+Each is the other half of a method of ``CompactHelpers``: it reads what that method wrote, and makes
+the nodes.
+"""
 
 from __future__ import annotations
 
-import json
-import re
-from typing import Any
-
 from docutils import nodes
 from docutils.parsers.rst import Directive
-from sphinx.util.docutils import SphinxDirective
 
-from sphinxext_opdocs.extension.internals import local_names, myst, warnings
-from sphinxext_opdocs.extension.nodes import excerpts
+from sphinxext_opdocs.extension.internals import local_names, myst
 from sphinxext_opdocs.extension.nodes.compact import (
-    ShortCell,
-    cell_table,
     dtype_table,
     folded,
     reasons,
     signature,
     support_table,
-    text_cell,
 )
-from sphinxext_opdocs.extension.nodes.compact_helpers import EXCERPT
-
-_SHORT_CELL = re.compile(r"(?:``(?P<code>[^`\\]+)``)? ?(?:\*(?P<mark>\w(?:[^*\\`]|\\[_|])*)\*)?")
-_PLAIN_CELL = re.compile(r"[A-Za-z][A-Za-z0-9 ,;]*")
-_PARAGRAPH = re.compile(r"[A-Za-z`\\]\S*[^.)\s](\s|$)|:[\w:]+:`")
+from sphinxext_opdocs.extension.nodes.directive_base import HelperDirective
+from sphinxext_opdocs.extension.nodes.table_directives import RstTableDirective, TypedTableDirective
 
 
-class _LineDirective(SphinxDirective):
-    has_content = True
+class NoteDirective(HelperDirective):
+    """A paragraph of small print."""
 
-    def data(self) -> Any:
-        try:
-            return json.loads(" ".join(self.content))
-        except ValueError:
-            raise self.error(f"{self.name!r} is written by a template helper. Use that.") from None
-
-    def parsed_content(self) -> list[nodes.Node]:
-        holder = nodes.Element()
-        holder.document = self.state.document
-        self.state.nested_parse(self.content, self.content_offset, holder)
-        return holder.children
-
-    def paragraph(self, text: str, line: int, *classes: str) -> nodes.paragraph:
-        children, messages = self.state.inline_text(text, line)
-        paragraph = nodes.paragraph("", "", *children, *messages, classes=list(classes))
-        source, paragraph.line = self.state.reporter.get_source_and_line(line)
-        paragraph.source = str(source)
-        return paragraph
-
-    def excerpt(self, text: str, line: int) -> nodes.paragraph:
-        with warnings.silenced(self.state.document.reporter):
-            paragraph = self.paragraph(re.sub(r":attr:`(\w+)`", r"``\1``", text), line)
-        excerpts.soften(paragraph, self.state.document)
-        return paragraph
-
-
-class Note(_LineDirective):
     def run(self) -> list[nodes.Node]:
         return [self.paragraph("\n".join(self.content), self.lineno, "op-note")]
 
 
-class Excerpt(_LineDirective):
+class ExcerptDirective(HelperDirective):
+    """A paragraph that never gives a warning."""
+
     def run(self) -> list[nodes.Node]:
         return [self.excerpt(" ".join(self.content), self.lineno)]
 
 
-class Badges(_LineDirective):
+class BadgesDirective(HelperDirective):
+    """A line of badges, each with a CSS class of its own."""
+
     def run(self) -> list[nodes.Node]:
         paragraph = nodes.paragraph(classes=["op-badges"])
         for number, badge in enumerate(self.data()):
-            if number:
+            if number > 0:
                 paragraph += nodes.Text(" · ")
             paragraph += nodes.inline("", badge, classes=[f"op-badge-{nodes.make_id(badge)}"])
         return [paragraph]
 
 
-class Signatures(_LineDirective):
+class SignaturesDirective(HelperDirective):
+    """A node for each signature. ``entry_frame.py`` gives them their anchors."""
+
     def run(self) -> list[nodes.Node]:
         return [
             signature("", item["text"], operator=item["operator"], overload=item["overload"])
@@ -86,8 +57,8 @@ class Signatures(_LineDirective):
         ]
 
 
-class Bar(_LineDirective):
-    """Decoration only: the counts stand beside it as text."""
+class BarDirective(HelperDirective):
+    """A bar with a segment for each count. Only HTML has it, so the counts also stand as text."""
 
     def run(self) -> list[nodes.Node]:
         parts = "".join(
@@ -98,29 +69,45 @@ class Bar(_LineDirective):
         return [nodes.raw("", html, format="html")]
 
 
-def _searchable(table: nodes.Element, column: int) -> nodes.Element:
-    """The search finds a child's text, which no writer shows."""
-    table += nodes.Text(" ".join(dict.fromkeys(row[column] for row in table["lists"][1:])))
-    return table
+def _make_searchable(table: nodes.Element, column: int) -> None:
+    """Let the search find the operators' names, which are in this *column* of the table's text.
+
+    The search indexes only text nodes. So the names become a child, which no writer shows.
+    """
+    _header, *rows = table["lists"]
+    names = dict.fromkeys(row[column] for row in rows)
+    table += nodes.Text(" ".join(names))
 
 
-class Dtypes(_LineDirective):
+class DtypesDirective(HelperDirective):
+    """The dtype table of an entry, or the table of an ``opmatrix``."""
+
     def run(self) -> list[nodes.Node]:
         table = dtype_table(**self.data())
-        return [_searchable(table, column=1) if table["is_matrix"] else table]
+        if table["is_matrix"]:
+            _make_searchable(table, column=1)  # the device comes first
+        return [table]
 
 
-class Support(_LineDirective):
+class SupportDirective(HelperDirective):
+    """The table of an ``opsupport``."""
+
     def run(self) -> list[nodes.Node]:
-        return [_searchable(support_table(**self.data()), column=0)]
+        table = support_table(**self.data())
+        _make_searchable(table, column=0)
+        return [table]
 
 
-class Reasons(_LineDirective):
+class ReasonsDirective(HelperDirective):
+    """The errors behind the answers of a dtype table."""
+
     def run(self) -> list[nodes.Node]:
         return [reasons(lines=self.data())]
 
 
-class Folded(_LineDirective):
+class FoldedDirective(HelperDirective):
+    """rst that HTML shows on request. The argument is its title."""
+
     required_arguments = 1
     final_argument_whitespace = True
 
@@ -128,80 +115,45 @@ class Folded(_LineDirective):
         return [folded("", *self.parsed_content(), title=self.arguments[0])]
 
 
-class Table(_LineDirective):
-    """``* `` starts a row and ``- `` another cell."""
-
-    optional_arguments = 1
-
-    def run(self) -> list[nodes.Node]:
-        starts = [n for n, line in enumerate(self.content.data) if line[:1] in ("*", "-")]
-        rows: list[list[ShortCell | nodes.entry]] = []
-        for start, end in zip(starts, [*starts[1:], len(self.content)], strict=False):
-            if self.content.data[start][0] == "*" or not rows:
-                rows.append([])
-            rows[-1].append(self._cell(start, end, is_header=len(rows) == 1))
-        if not rows:
-            return []
-        children = (cell for row in rows for cell in row if isinstance(cell, nodes.entry))
-        data = [[cell if isinstance(cell, ShortCell) else None for cell in row] for row in rows]
-        classes = ["op-table", f"op-{''.join(self.arguments) or 'plain'}"]
-        return [cell_table("", *children, rows=data, classes=classes)]
-
-    def _cell(self, start: int, end: int, *, is_header: bool) -> ShortCell | nodes.entry:
-        text = self.content.data[start][2:]
-        line = self.content_offset + start + 1
-        if end - start == 1:
-            if short := _SHORT_CELL.fullmatch(text):
-                mark = (short["mark"] or "").replace("\\", "")
-                return ShortCell(code=short["code"] or "", mark=mark)
-            if _PLAIN_CELL.fullmatch(text):
-                return ShortCell(text) if is_header else text_cell(text)
-            if text.startswith(EXCERPT):
-                return nodes.entry("", self.excerpt(text.removeprefix(EXCERPT), line))
-            if _PARAGRAPH.match(text) and not text.endswith("::"):
-                return nodes.entry("", self.paragraph(text, line))
-        block = self.content[start:end]
-        block.disconnect()
-        block.trim_left(2)
-        entry = nodes.entry()
-        self.state.nested_parse(block, line - 1, entry)
-        return entry
-
-
 class body_placeholder(nodes.General, nodes.Element):
-    """Stands for the body of an ``autoop`` that the page's own parser has to read."""
+    """Marks where the Markdown body of an ``autoop`` goes, once the page's parser has read it."""
 
 
-class PageBody(_LineDirective):
+class BodyDirective(HelperDirective):
+    """Leaves a ``body_placeholder``, which ``AutoOp`` replaces."""
+
     def run(self) -> list[nodes.Node]:
         return [body_placeholder()]
 
 
-class MystText(_LineDirective):
+class MarkdownDirective(HelperDirective):
+    """The text of a Markdown description file, which MyST parses."""
+
     def run(self) -> list[nodes.Node]:
         data = self.data()
         return myst.parse(data["text"], data["file"], self.state.document)
 
 
-class Apart(_LineDirective):
-    """Another author's text, whose footnotes and link names are its own."""
+class ApartDirective(HelperDirective):
+    """rst whose footnotes and link names must not clash with those of the entry around it."""
 
     def run(self) -> list[nodes.Node]:
         return local_names.parsed_apart(self.state.document, self.parsed_content)
 
 
 DIRECTIVES: dict[str, type[Directive]] = {
-    "apart": Apart,
-    "badges": Badges,
-    "bar": Bar,
-    "body": PageBody,
-    "dtypes": Dtypes,
-    "excerpt": Excerpt,
-    "folded": Folded,
-    "markdown": MystText,
-    "note": Note,
-    "reasons": Reasons,
-    "signatures": Signatures,
-    "support": Support,
-    "table": Table,
+    "apart": ApartDirective,
+    "badges": BadgesDirective,
+    "bar": BarDirective,
+    "body": BodyDirective,
+    "dtypes": DtypesDirective,
+    "excerpt": ExcerptDirective,
+    "folded": FoldedDirective,
+    "markdown": MarkdownDirective,
+    "note": NoteDirective,
+    "reasons": ReasonsDirective,
+    "signatures": SignaturesDirective,
+    "support": SupportDirective,
+    "table": RstTableDirective,
+    "typed-table": TypedTableDirective,
 }

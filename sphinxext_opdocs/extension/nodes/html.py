@@ -1,17 +1,23 @@
-"""Writing the compact nodes as HTML."""
+"""Writing the compact nodes as HTML.
+
+Each visitor writes its node whole, and then raises ``SkipNode`` so that docutils does not go on to
+the children.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
 
 from docutils import nodes
 from docutils.utils.math.latex2mathml import tex2mathml
+from sphinx.writers.html5 import HTML5Translator
 
 from sphinxext_opdocs.extension.nodes.compact import (
     ShortCell,
+    TableCell,
     cell_table,
     dtype_table,
     folded,
@@ -21,11 +27,16 @@ from sphinxext_opdocs.extension.nodes.compact import (
     support_table,
 )
 from sphinxext_opdocs.extension.nodes.html_tables import visit_dtype_table, visit_support_table
+from sphinxext_opdocs.render.views.evidence import REASONS_TITLE
 
+#: Sphinx puts each word of a literal in such a span.
 _WORD_OF_CODE = re.compile(r'(?<=<span class="pre">)[^<]+')
+#: A blank where a signature may break: after a comma, or before the arrow of the results. The
+#: arrow in an alias annotation, as in ``Tensor(a -> *)``, is no such place.
+_SIGNATURE_BREAK = re.compile(r"(?<=,) | (?=-> [^*])")
 
 
-def visit_cell_table(translator: Any, node: cell_table) -> None:
+def visit_cell_table(translator: HTML5Translator, node: cell_table) -> None:
     head, *body = node.rows()
     translator.body.append('<div class="op-scroll">')
     translator.visit_table(node)  # a theme has its own classes for a table
@@ -44,7 +55,7 @@ def visit_cell_table(translator: Any, node: cell_table) -> None:
 
 
 def _write_row(
-    translator: Any, cells: Iterable[ShortCell | nodes.entry], tag: str, attributes: str = ""
+    translator: HTML5Translator, cells: Iterable[TableCell], tag: str, attributes: str = ""
 ) -> None:
     translator.body.append("<tr>")
     for cell in cells:
@@ -60,28 +71,27 @@ def _write_row(
 
 
 def _with_breaks_in_code(html: str) -> str:
-    """A name that is too long for its column breaks after an underscore, not inside a word."""
+    """Let a name that is too long for its column break after an underscore."""
     return _WORD_OF_CODE.sub(lambda word: word[0].replace("_", "_<wbr>"), html)
 
 
-def _write_children(translator: Any, node: nodes.Element) -> None:
+def _write_children(translator: HTML5Translator, node: nodes.Element) -> None:
     for child in node.children:
         child.walkabout(translator)
 
 
-def visit_signature(translator: Any, node: signature) -> None:
-    """A span for each argument lets a long line break between arguments."""
+def visit_signature(translator: HTML5Translator, node: signature) -> None:
+    """Write each argument in a span of its own, so that a long line breaks only between them."""
     name = node.astext().partition("(")[0]
     rest = node.astext().removeprefix(name)
-    parts = " ".join(
-        f"<span>{escape(part)}</span>" for part in re.split(r"(?<=,) | (?=-> [^*])", rest)
-    )
+    spans = " ".join(f"<span>{escape(part)}</span>" for part in _SIGNATURE_BREAK.split(rest))
     opening = translator.starttag(node, "p", "", CLASS="op-signature")
-    translator.body.append(f"{opening}<code><b>{escape(name)}</b>{parts}</code></p>\n")
+    translator.body.append(f"{opening}<code><b>{escape(name)}</b>{spans}</code></p>\n")
     raise nodes.SkipNode
 
 
-def visit_formula(translator: Any, node: formula) -> None:
+def visit_formula(translator: HTML5Translator, node: formula) -> None:
+    """Write the formula as MathML, or as code if docutils cannot convert it."""
     try:
         translator.body.append(tex2mathml(node.astext()).replace("\\_", "_"))
     except Exception:  # the converter knows only part of LaTeX, and fails in several ways
@@ -89,23 +99,23 @@ def visit_formula(translator: Any, node: formula) -> None:
     raise nodes.SkipNode
 
 
-def visit_reasons(translator: Any, node: reasons) -> None:
+def visit_reasons(translator: HTML5Translator, node: reasons) -> None:
     items = "".join(f"<li>{escape(line)}</li>" for line in node["lines"])
-    summary = "<summary>Reasons</summary>"
+    summary = f"<summary>{REASONS_TITLE}</summary>"
     translator.body.append(
         f'<details class="op-folded op-reasons">{summary}<ul>{items}</ul></details>\n'
     )
     raise nodes.SkipNode
 
 
-def visit_folded(translator: Any, node: folded) -> None:
+def visit_folded(translator: HTML5Translator, node: folded) -> None:
     translator.body.append(f'<details class="op-folded"><summary>{escape(node["title"])}</summary>')
     _write_children(translator, node)
     translator.body.append("</details>\n")
     raise nodes.SkipNode
 
 
-VISITORS: dict[type[nodes.Element], Any] = {
+VISITORS: dict[type[nodes.Element], Callable[[HTML5Translator, Any], None]] = {
     dtype_table: visit_dtype_table,
     folded: visit_folded,
     reasons: visit_reasons,

@@ -1,140 +1,142 @@
-"""The tables of dtypes and of support, as HTML."""
+"""Writing the dtype tables and the support table as HTML.
+
+The views have chosen the columns and the words. ``static/opdocs.js`` adds filters to each table
+inside an ``op-matrix``, and reads the ``data-`` attributes that are written here.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any
 
 from docutils import nodes
+from sphinx.builders.html import StandaloneHTMLBuilder
+from sphinx.writers.html5 import HTML5Translator
 
-from sphinxext_opdocs.extension.nodes.compact import GridRow, dtype_table, support_table
-from sphinxext_opdocs.render.views.device_support import Part
+from sphinxext_opdocs.extension.nodes.compact import dtype_table, support_table
+from sphinxext_opdocs.render.views.device_support import SUPPORT_TITLE, SupportCell, SupportLine
+from sphinxext_opdocs.render.views.dtype_grid import Grid, GridRow
+from sphinxext_opdocs.render.views.dtype_rows import DTYPES_TITLE, DtypesByAnswer
 
 _MARKS = {"yes": "✓", "no": "✕", "unknown": "?", "suspect": "!"}
-_MEANINGS = {
-    "yes": "supported",
-    "no": "not supported",
-    "suspect": "runs, with wrong numbers",
-    "unknown": "unknown",
-}
+
+#: The page and the anchor of an entry, or None if the operator has no entry.
+_Target = Sequence[str] | None
 
 
-def visit_dtype_table(translator: Any, node: dtype_table) -> None:
-    html = _matrix(node, translator.builder) if node["is_matrix"] else _entry(node)
-    translator.body.append(html)
+def visit_dtype_table(translator: HTML5Translator, node: dtype_table) -> None:
+    grid: Grid = node["grid"]
+    if node["is_matrix"]:
+        rows = [
+            _matrix_row(row, target, translator.builder)
+            for row, target in zip(grid["rows"], node["targets"], strict=False)
+        ]
+        translator.body.append(_with_filters(_grid(grid, rows)))
+    else:
+        translator.body.append(_grid(grid, map(_entry_row, grid["rows"])))
     raise nodes.SkipNode
 
 
-def visit_support_table(translator: Any, node: support_table) -> None:
-    titles, *texts = node["lists"]
-    starts = (
-        _row_header(t[0], link, translator.builder)
-        for t, link in zip(texts, node["targets"], strict=True)
+def visit_support_table(translator: HTML5Translator, node: support_table) -> None:
+    titles, *text_rows = node["lists"]
+    names = [row[0] for row in text_rows]
+    rows = []
+    for name, target, cells in zip(names, node["targets"], node["cells"], strict=True):
+        header = _operator_header(name, target, translator.builder)
+        rows.append(f"<tr>{header}{''.join(map(_support_cell, cells))}</tr>\n")
+    table = _scrolling_table("op-support", SUPPORT_TITLE, map(_column_header, titles), rows)
+    translator.body.append(_with_filters(table))
+    raise nodes.SkipNode
+
+
+def _support_cell(cell: SupportCell) -> str:
+    return f"<td>{''.join(map(_support_line, cell))}</td>"
+
+
+def _support_line(line: SupportLine) -> str:
+    overloads = f"<code>{escape(line['overloads'])}</code> " if line["overloads"] else ""
+    remarks = "".join(f" <small>{escape(remark)}</small>" for remark in line["remarks"])
+    return (
+        f'<div data-status="{line["status"]}"{_data_attributes(line["by_answer"])}>'
+        f"{overloads}<b>{escape(line['label'])}</b> {escape(line['dtypes'])}{remarks}</div>"
     )
-    cells = ("".join(map(_support_cell, row)) for row in node["cells"])
-    body = (f"<tr>{start}{rest}</tr>\n" for start, rest in zip(starts, cells, strict=True))
-    table = _scrolling("op-support", "Support by device", map(_column_header, titles), body)
-    translator.body.append(f'<div class="op-matrix">{table}</div>\n')
-    raise nodes.SkipNode
 
 
-def _support_cell(parts: Sequence[Part]) -> str:
-    def of_part(part: Part) -> str:
-        overloads = f"<code>{escape(part['overloads'])}</code> " if part["overloads"] else ""
-        remarks = "".join(f" <small>{escape(remark)}</small>" for remark in part["remarks"])
-        return (
-            f'<div data-status="{part["status"]}"{_answers_as_data(part["by_answer"])}>'
-            f"{overloads}<b>{escape(part['label'])}</b> {escape(part['dtypes'])}{remarks}</div>"
-        )
+def _grid(grid: Grid, rows: Iterable[str]) -> str:
+    """Return the table with its legend. *rows* are already HTML."""
+    head = [_column_header(title) for title in grid["name_titles"]]
+    for dtype in grid["dtypes"]:
+        head.append(f'<th scope="col" class="op-dtype"><span>{dtype}</span></th>')
+    if grid["others_title"]:
+        head.append(f'<th scope="col" class="op-others">{grid["others_title"]}</th>')
+    head += map(_column_header, grid["remark_titles"])
 
-    return f"<td>{''.join(map(of_part, parts))}</td>"
-
-
-def _answers_as_data(by_answer: Mapping[str, Sequence[str]]) -> str:
-    """For the filters."""
-    return "".join(f' data-{key}="{escape(" ".join(names))}"' for key, names in by_answer.items())
-
-
-def _entry(node: dtype_table) -> str:
-    rows: Sequence[GridRow] = node["rows"]
-    starts = [f'<tr><th scope="row">{escape(row["device"])}</th>' for row in rows]
-    if not any(row["overloads"] for row in rows):
-        return _dtypes(["Device"], starts, node)
-    names = (escape(", ".join(row["overloads"]) or "all") for row in rows)
-    starts = [f'{s}<td class="op-names">{n}</td>' for s, n in zip(starts, names, strict=True)]
-    return _dtypes(["Device", "Overloads"], starts, node)
-
-
-def _matrix(node: dtype_table, builder: Any) -> str:
-    starts = [
-        f"<tr{_answers_as_data(row['by_answer'])}>"
-        f"{_row_header(', '.join(row['overloads']), (row['page'], row['anchor']), builder)}"
-        f"<td>{escape(row['device'])}</td>"
-        for row in node["rows"]
-    ]
-    return f'<div class="op-matrix">{_dtypes(["Operator", "Device"], starts, node)}</div>\n'
-
-
-def _dtypes(titles: list[str], starts: list[str], node: dtype_table) -> str:
-    """*starts* has each row up to its first answer."""
-    rows: Sequence[GridRow] = node["rows"]
-    columns = node["columns"]
-    has_rare = any(row["rare"] != "unknown" for row in rows if not row["words"])
-    texts = {
-        "Status": [row["status"] for row in rows],
-        "Notes": [row["remark"] * node["is_matrix"] for row in rows],
-    }
-    texts = {title: column for title, column in texts.items() if any(column)}
-    others = ["Others" if columns else "Dtypes"] * (has_rare or not columns)
-    head = [
-        *map(_column_header, titles),
-        *(f'<th scope="col" class="op-dtype"><span>{name}</span></th>' for name in columns),
-        *(f'<th scope="col" class="op-others">{title}</th>' for title in others),
-        *map(_column_header, texts),
-    ]
-    body = []
-    used: set[str] = set()
-    for number, (start, row) in enumerate(zip(starts, rows, strict=True)):
-        marks = {name: mark for mark, names in row["by_answer"].items() for name in names}
-        answers = [*(marks.get(name, "unknown") for name in columns), *[row["rare"]] * len(others)]
-        if words := row["words"] or ("" if columns or marks else "Unknown"):
-            cells = f'<td class="op-words" colspan="{len(answers)}">{escape(words)}</td>'
-        else:
-            cells = "".join(map(_answer, answers))
-            used.update(answers)
-        cells += "".join(f'<td class="op-rare">{escape(c[number])}</td>' for c in texts.values())
-        body.append(f"{start}{cells}</tr>\n")
-    legend = [f"{_MARKS[answer]} {words}" for answer, words in _MEANINGS.items() if answer in used]
-    if used and node["lacks_columns"]:
-        legend.append("common dtypes without a column are unknown")
-    table = _scrolling("op-dtypes", "Dtype availability", head, body)
+    legend = [f"{_MARKS[answer]} {meaning}" for answer, meaning in grid["legend"].items()]
+    if grid["legend_note"]:
+        legend.append(grid["legend_note"])
+    table = _scrolling_table("op-dtypes", DTYPES_TITLE, head, rows)
     return f'{table}<div class="op-legend">{" · ".join(legend)}</div>\n'
 
 
-def _answer(answer: str) -> str:
-    if answer not in _MARKS:
+def _entry_row(row: GridRow) -> str:
+    device, *overloads = row["names"]
+    names = "".join(f'<td class="op-names">{escape(name)}</td>' for name in overloads)
+    return f'<tr><th scope="row">{escape(device)}</th>{names}{_answers_and_remarks(row)}</tr>\n'
+
+
+def _matrix_row(row: GridRow, target: _Target, builder: StandaloneHTMLBuilder) -> str:
+    operator, device = row["names"]
+    return (
+        f"<tr{_data_attributes(row['by_answer'])}>{_operator_header(operator, target, builder)}"
+        f"<td>{escape(device)}</td>{_answers_and_remarks(row)}</tr>\n"
+    )
+
+
+def _answers_and_remarks(row: GridRow) -> str:
+    if row["words"]:
+        width = len(row["answers"])
+        answers = f'<td class="op-words" colspan="{width}">{escape(row["words"])}</td>'
+    else:
+        answers = "".join(map(_answer_cell, row["answers"]))
+    remarks = "".join(f'<td class="op-rare">{escape(remark)}</td>' for remark in row["remarks"])
+    return answers + remarks
+
+
+def _answer_cell(answer: str) -> str:
+    if answer not in _MARKS:  # the cell of the rare dtypes may list them
         return f'<td class="op-rare op-others">{escape(answer)}</td>'
     mark = f'<span role="img" aria-label="{answer}">{_MARKS[answer]}</span>'
     return f'<td class="op-{answer}">{mark}</td>'
+
+
+def _data_attributes(by_answer: DtypesByAnswer) -> str:
+    """Return attributes such as ``data-yes="int8 float32"``, which the filters read."""
+    return "".join(f' data-{key}="{escape(" ".join(names))}"' for key, names in by_answer.items())
 
 
 def _column_header(title: str) -> str:
     return f'<th scope="col">{escape(title)}</th>'
 
 
-def _row_header(name: str, target: Sequence[str] | None, builder: Any) -> str:
+def _operator_header(name: str, target: _Target, builder: StandaloneHTMLBuilder) -> str:
+    """Return the first cell of an operator's row. A long name may break after an underscore."""
     label = escape(name).replace("_", "_<wbr>")
     if target and target[0]:
-        # A single-page build answers with an anchor of its own.
-        page = builder.get_relative_uri(builder.current_docname, target[0]).partition("#")[0]
-        label = f'<a href="{escape(page)}#{escape(target[1])}">{label}</a>'
+        docname, anchor = target
+        # A single-page build answers with an anchor of its own, which ours has to replace.
+        page = builder.get_relative_uri(builder.current_docname, docname).partition("#")[0]
+        label = f'<a href="{escape(page)}#{escape(anchor)}">{label}</a>'
     return f'<th scope="row">{label}</th>'
 
 
-def _scrolling(kind: str, label: str, head: Iterable[str], body: Iterable[str]) -> str:
+def _scrolling_table(css_class: str, label: str, head: Iterable[str], rows: Iterable[str]) -> str:
+    """Return a table in a box that scrolls sideways, also from the keyboard."""
     return (
         f'<div class="op-scroll" tabindex="0" role="group" aria-label="{label}">'
-        f'<table class="{kind}">\n<thead><tr>{"".join(head)}</tr></thead>\n'
-        f"<tbody>\n{''.join(body)}</tbody></table></div>\n"
+        f'<table class="{css_class}">\n<thead><tr>{"".join(head)}</tr></thead>\n'
+        f"<tbody>\n{''.join(rows)}</tbody></table></div>\n"
     )
+
+
+def _with_filters(table: str) -> str:
+    return f'<div class="op-matrix">{table}</div>\n'

@@ -19,7 +19,7 @@ from sphinxext_opdocs.extension.internals.side_documents import page_state
 from sphinxext_opdocs.extension.nodes.entry_frame import framed
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.prose.safe_links import runs_a_script
-from sphinxext_opdocs.render.rst.pieces import Piece
+from sphinxext_opdocs.render.rst.rendered import RenderedRst
 
 _IN_ENTRY = "op:in-entry"
 _HAS_DEFINITIONS = "opdocs_definitions"
@@ -28,7 +28,7 @@ _SLACK = 80
 _ENDING_LENGTH = 24
 
 
-def nodes_of(piece: Piece, document: nodes.document, directive: Location) -> list[nodes.Node]:
+def nodes_of(piece: RenderedRst, document: nodes.document, directive: Location) -> list[nodes.Node]:
     subject = piece.subject
     # Abridged prose never warns, so it needs no line numbers.
     proses = [p for p in subject.proses() if not subject.is_abridged(p)] if subject else []

@@ -1,22 +1,31 @@
-"""What changed between two sources, as lists."""
+"""Writing the differences between two sources as Markdown or text, for ``opdocs diff``."""
 
 from __future__ import annotations
 
 from sphinxext_opdocs.checks.comparing import Change, Changes
 from sphinxext_opdocs.render.plain.style import Style, stacked
+from sphinxext_opdocs.render.views.report_wording import CHANGE_TITLES, no_changes
 
 
 def changes_text(changes: Changes, style: Style) -> str:
-    def item(change: Change) -> str:
-        names = dict.fromkeys([change.old_name, change.name])
-        details = style.items(style.paragraph(style.text(line)) for line in change.details)
-        return f"{' → '.join(map(style.code, names))}\n{details}".strip()
-
-    sections = {
-        "Added": style.items(map(style.code, changes.added)),
-        "Removed": style.items(map(style.code, changes.removed)),
-        "Renamed": style.items(map(item, changes.renamed)),
-        "Changed": style.items(map(item, changes.changed)),
+    """Return a heading and a list for each kind of change that occurred."""
+    items_by_kind = {
+        "added": [style.code(name) for name in changes.added],
+        "removed": [style.code(name) for name in changes.removed],
+        "renamed": [_item(change, style) for change in changes.renamed],
+        "changed": [_item(change, style) for change in changes.changed],
     }
-    written = (f"{style.heading(title)}\n\n{items}" for title, items in sections.items() if items)
-    return stacked(written) or "No operator changed."
+    blocks = []
+    for kind, title in CHANGE_TITLES.items():
+        if items := items_by_kind[kind]:
+            blocks += [style.heading(title), style.items(items)]
+    return stacked(blocks) or style.phrase(no_changes())
+
+
+def _item(change: Change, style: Style) -> str:
+    """Return the operator's name, or its old and its new name, above a list of the details."""
+    names = style.code(change.name)
+    if change.old_name != change.name:
+        names = f"{style.code(change.old_name)} → {names}"
+    details = style.items(style.paragraph(style.text(line)) for line in change.details)
+    return f"{names}\n{details}".strip()

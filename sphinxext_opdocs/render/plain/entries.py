@@ -1,111 +1,141 @@
-"""An entry, part by part."""
+"""Writing an entry as Markdown or text. ``views/entry_layout.py`` says which parts it has."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 
 from sphinxext_opdocs.model import Link
 from sphinxext_opdocs.prose.rst import standalone
 from sphinxext_opdocs.render.plain.passages import restyled
 from sphinxext_opdocs.render.plain.style import Style
+from sphinxext_opdocs.render.views import parts
 from sphinxext_opdocs.render.views.entry import EntryView
-from sphinxext_opdocs.render.views.evidence import refusals
-from sphinxext_opdocs.render.views.forms import (
-    ARGUMENT_TITLES,
-    CONSTRAINT_TITLES,
-    RESULT_TITLES,
-    FormView,
-    RowView,
-)
+from sphinxext_opdocs.render.views.entry_layout import parts_of
 from sphinxext_opdocs.render.views.phrases import Passage, Phrase, code_list, joined
-from sphinxext_opdocs.render.views.tables import Cells, without_empty_columns
+from sphinxext_opdocs.render.views.tables import (
+    Cell,
+    CodeCell,
+    OperatorsCell,
+    RemarkCell,
+    Table,
+    TextCell,
+    without_empty_columns,
+)
 
 
 def entry_text(view: EntryView, style: Style, *, for_author: bool = False) -> str:
-    advice = dict.fromkeys(row.availability.advice for row in view.dtypes if for_author)
-    parts = _Layout(style, view.prose.text if view.prose else "").entry(view)
-    return style.blocks([*parts, *(style.paragraph(style.text(line)) for line in advice)]) + "\n"
+    """Return a whole entry, with its title.
+
+    With *for_author*, it ends with advice on filling the unknown dtypes, which readers never see.
+    """
+    writer = PartWriter(style, view.prose.text if view.prose else "")
+    blocks = [style.heading(view.address), *writer.blocks_of_all(parts_of(view))]
+    if for_author:
+        for advice in dict.fromkeys(row.availability.advice for row in view.dtypes):
+            blocks.append(style.paragraph(style.text(advice)))
+    return style.blocks(blocks) + "\n"
 
 
-class _Layout:
-    def __init__(self, style: Style, description: str) -> None:
+class PartWriter:
+    """Writes parts in one style.
+
+    *description* is the rst of the operator's description. It may define links and substitutions
+    that other passages use, such as the text of an argument.
+    """
+
+    def __init__(self, style: Style, description: str = "") -> None:
         self._style = style
-        #: It may define the links and substitutions that the arguments' texts use.
         self._description = description
 
-    def entry(self, view: EntryView) -> Iterator[str]:
+    def blocks_of_all(self, section: Iterable[parts.Part]) -> list[str]:
+        return [block for part in section for block in self.blocks_of(part)]
+
+    def blocks_of(self, part: parts.Part) -> list[str]:
+        """Return the paragraphs, tables and other blocks that show *part*. Some may be empty."""
         style = self._style
-        yield style.heading(view.address)
-        yield style.blocks(map(self._passage, view.descriptions)) or "No description yet."
-        yield self._paragraph(view.attribution)
-        yield self._paragraph((", ".join(view.badges),))
-        if view.calls:
-            yield self._paragraph(("Python: ", *code_list(view.calls)))
-        yield style.paragraph(" · ".join(map(self._link, view.links)))
-        for form in view.forms:
-            if not form.overload.superseded:
-                yield from self._form(form)
-        yield self._paragraph(view.notation)
-        if view.returns:
-            yield style.stress(style.phrase((*view.returns_title, ":")), strong=True)
-            yield self._passage(view.returns)
-        rows = [[style.code(name), self._cell(text)] for name, text in view.other_arguments]
-        yield self._table(["Also described", "Description"], rows)
-        yield style.dtypes(view.dtypes) if view.dtypes else "Dtypes: unknown."
-        yield from map(self._paragraph, view.evidence)
-        yield style.items(map(self._paragraph, refusals(view.dtypes)))
-        if view.example:
-            yield style.stress("A call that runs:", strong=True)
-            yield style.code_block(view.example, "python")
-        for example in view.operator.examples:
-            yield style.stress(style.text(f"Example: {example.title}"), strong=True)
-            yield style.code_block(example.code, "python")
+        match part:
+            case parts.Note():
+                return [self._paragraph(joined(part.sentences, " "))]
+            case Table():
+                return [self.table(part)]
+            case parts.Signatures():
+                return [style.code(signature.text) for signature in part.signatures]
+            case parts.Heading():
+                return [self._bold((*part.title, ":"))]
+            case parts.LabelledLine():
+                return [self._paragraph((f"{part.label}: ", *part.text))]
+            case Passage():
+                return [self._passage(part, style)]
+            case parts.Description():
+                written = style.blocks(self.blocks_of_all(part.passages))
+                return [written] if written else self.blocks_of(part.placeholder)
+            case parts.SeparateProse():
+                return PartWriter(style).blocks_of(part.labelled)
+            case parts.Badges():
+                return [self._paragraph((", ".join(part.words),))]
+            case parts.PythonNames():
+                return self.blocks_of(parts.LabelledLine(part.label, code_list(part.names)))
+            case parts.Links():
+                return [style.paragraph(" · ".join(map(self._link, part.links)))]
+            case parts.Graph():
+                return []  # as on a site without Graphviz
+            case parts.DtypeTable():
+                return [style.dtypes(part.rows)]
+            case parts.DtypeAvailability():
+                # The reasons cannot be folded away here, so the long list comes last.
+                reasons = style.items(map(self._paragraph, part.reasons))
+                return [*self.blocks_of_all([part.heading, part.table, *part.evidence]), reasons]
+            case parts.UnknownDtypes():
+                return [self._paragraph((part.in_brief,))]
+            case parts.PythonCode():
+                return [style.code_block(part.code, "python")]
+            case parts.Examples():
+                return self._examples(part)
+            case parts.Folded():
+                return self.blocks_of_all([parts.Heading((part.title,)), *part.parts])
 
-    def _form(self, form: FormView) -> Iterator[str]:
+    def table(self, table: Table) -> str:
+        """Write *table* without its empty columns."""
+        rows = [list(map(self._cell, row)) for row in table.rows]
+        return self._style.table(without_empty_columns(table.header, rows))
+
+    def _cell(self, cell: Cell) -> str:
         style = self._style
-        yield from (style.code(signature.text) for signature in form.signatures)
-        arguments = [self._cells(row, style.phrase((row.default,))) for row in form.rows]
-        yield self._table(ARGUMENT_TITLES, arguments)
-        if results := [self._cells(row) for row in form.result_rows]:
-            yield self._table(RESULT_TITLES, results)
-        elif form.overload.returns:
-            yield self._paragraph(("Returns: ", *form.results_in_words))
-        constraints = [
-            [style.code(c.name), style.text(", ".join(c.types)), self._cell(Passage(c.description))]
-            for c in form.overload.constraints
-        ]
-        yield self._table(CONSTRAINT_TITLES, constraints)
-        yield self._paragraph(joined(form.facts, " "))
+        match cell:
+            case CodeCell():
+                if cell.is_explanation and cell.remark:
+                    return style.code(cell.code) + style.text(f" ({cell.remark})")
+                return f"{style.code(cell.code)} {style.text(cell.remark)}".strip()
+            case RemarkCell():
+                return style.text(cell.remark)
+            case TextCell():
+                return style.text(cell.text)
+            case OperatorsCell():
+                links = [style.reference(each.name, each.address) for each in cell.operators]
+                return " / ".join(links)
+            case Passage():
+                return self._passage(cell, style.in_cell)
 
-    def _cells(self, row: RowView, *middle: str) -> list[str]:
-        style = self._style
-        name = f"{style.code(row.argument.name)} {style.text(', '.join(row.marks))}".strip()
-        words = row.type_in_words and style.text(f" ({row.type_in_words})")
-        return [
-            name,
-            style.code(row.argument.type) + words,
-            *middle,
-            self._cell(row.description),
-        ]
+    def _examples(self, part: parts.Examples) -> list[str]:
+        blocks = []
+        for example in part.examples:
+            blocks.append(self._bold((f"{part.label}: {example.title}",)))
+            blocks += self.blocks_of(parts.PythonCode(example.code))
+        return blocks
 
-    def _passage(self, text: Passage) -> str:
-        return restyled(_rst_of(text), self._style, self._description)
-
-    def _cell(self, text: Passage) -> str:
-        return restyled(_rst_of(text), self._style.in_cell, self._description)
+    def _passage(self, text: Passage, style: Style) -> str:
+        source = standalone(text.rst) if text.is_excerpt else text.rst
+        return restyled(source, style, self._description)
 
     def _link(self, link: Link) -> str:
         title = self._style.text(link.title)
-        if "/" in link.target:
+        is_url = "/" in link.target  # otherwise it is a dotted Python name
+        if is_url:
             return self._style.link(title, link.target)
         return f"{title}: {self._style.code(link.target)}"
 
     def _paragraph(self, phrase: Phrase) -> str:
         return self._style.paragraph(self._style.phrase(phrase))
 
-    def _table(self, header: Cells, rows: Sequence[Cells]) -> str:
-        return self._style.table(without_empty_columns(header, rows)) if rows else ""
-
-
-def _rst_of(text: Passage) -> str:
-    return standalone(text.rst) if text.is_excerpt else text.rst
+    def _bold(self, phrase: Phrase) -> str:
+        return self._style.stress(self._style.phrase(phrase), strong=True)

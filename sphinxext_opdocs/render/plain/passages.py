@@ -19,9 +19,9 @@ from docutils.parsers.rst import Parser
 from docutils.transforms import references
 
 from sphinxext_opdocs.prose.rst import with_definitions
-from sphinxext_opdocs.render.plain.directives import Formula, Listing, Titled, meaning_of
 from sphinxext_opdocs.render.plain.structures import formulas_of, markers_of, rows_of
 from sphinxext_opdocs.render.plain.style import Style
+from sphinxext_opdocs.render.plain.unknown_directives import Formula, Listing, Titled, meaning_of
 
 _ROLE = re.compile(r":(?P<name>[\w:.+-]+):`(?P<content>.+)`", re.DOTALL)
 _REFERENCE = re.compile(r"(?P<sign>[~!]?)(?P<title>.+?)(?:\s*<(?P<target>[^<>]+)>)?", re.DOTALL)

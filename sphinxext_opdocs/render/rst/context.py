@@ -1,4 +1,7 @@
-"""Views as the values that templates get. Their attributes are public."""
+"""The values that templates get: each wraps a view, and gives its texts as rst.
+
+Users' templates depend on these attributes. ``docs/templates.md`` describes them.
+"""
 
 from __future__ import annotations
 
@@ -7,90 +10,83 @@ from functools import cached_property
 
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.rst.helpers import Helpers
+from sphinxext_opdocs.render.rst.inline import phrase
+from sphinxext_opdocs.render.rst.part_writer import write_part, write_parts
+from sphinxext_opdocs.render.views import entry_layout
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.entry import EntryView
-from sphinxext_opdocs.render.views.evidence import refusals
-from sphinxext_opdocs.render.views.forms import (
-    ARGUMENT_TITLES,
-    CONSTRAINT_TITLES,
-    RESULT_TITLES,
-    FormView,
-    RowView,
-)
-from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase
-
-
-def phrase(spans: Phrase) -> str:
-    line = "".join(
-        rst.literal(span.text) if isinstance(span, Code) else rst.escape_inline(rst.printable(span))
-        for span in spans
-    )
-    return rst.as_paragraph(line.strip()) if spans and isinstance(spans[0], str) else line
-
-
-def _passage(text: Passage, helpers: Helpers) -> str:
-    if text.markdown:
-        return helpers.markdown(text.markdown, text.file, text.rst)
-    return helpers.excerpt(text.rst) if text.is_excerpt else text.rst
+from sphinxext_opdocs.render.views.evidence import reasons_of
+from sphinxext_opdocs.render.views.forms import FormView, RowView
+from sphinxext_opdocs.render.views.phrases import as_text
+from sphinxext_opdocs.render.views.summary_table import SummaryRowView
 
 
 class Row:
+    """An argument or a result, with its cells as rst."""
+
     def __init__(self, view: RowView, helpers: Helpers) -> None:
         self.argument = view.argument
         self.marks = list(view.marks)
         self.required = view.required
-        self.description = _passage(view.description, helpers)
+        self.description = helpers.passage(view.description)
+        self.name_cell = helpers.cell(view.name_cell)
         self.type_cell = rst.literal(view.argument.type)
-        self.explained_type_cell = self.type_cell
-        if words := view.type_in_words:
-            self.explained_type_cell += f" {rst.emphasis(words)}"
-        self.name_cell = rst.literal(view.argument.name)
-        if view.marks:
-            self.name_cell += f" {rst.emphasis(', '.join(view.marks))}"
-        default = view.default
-        self.default_cell = (
-            rst.literal(default.text) if isinstance(default, Code) else f"*{default}*"
-        )
+        self.explained_type_cell = helpers.cell(view.type_cell)
+        self.default_cell = helpers.cell(view.default_cell)
 
 
 class Form:
+    """The ``form`` of ``operator.rst``: overloads that share a table of arguments."""
+
+    #: The names of its sections, in their order.
+    sections = tuple(entry_layout.FORM_SECTIONS)
+
     def __init__(self, view: FormView, helpers: Helpers) -> None:
         self._view = view
         self._helpers = helpers
         self.overload = view.overload
         self.signatures = list(view.signatures)
-        self.rows = [Row(row, helpers) for row in view.rows]
-        self._result_rows = [Row(row, helpers) for row in view.result_rows]
-        self.constraint_cells = [
-            [rst.literal(c.name), rst.escape(", ".join(c.types)), c.description]
-            for c in view.overload.constraints
-        ]
-        self.facts = list(map(phrase, view.facts))
+
+    def section(self, name: str) -> str:
+        """Return the rst of one of ``sections``."""
+        return write_parts(entry_layout.FORM_SECTIONS[name](self._view), self._helpers)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [Row(row, self._helpers) for row in self._view.rows]
+
+    @cached_property
+    def facts(self) -> list[str]:
+        return [phrase(fact) for fact in self._view.facts]
 
     @property
     def argument_table(self) -> str:
-        cells = [
-            [row.name_cell, row.explained_type_cell, row.default_cell, row.description]
-            for row in self.rows
-        ]
-        return self._helpers.table(ARGUMENT_TITLES, cells, "arguments")
+        return self._helpers.typed_table(self._view.argument_table)
 
     @property
     def result_table(self) -> str:
-        cells = [[r.name_cell, r.explained_type_cell, r.description] for r in self._result_rows]
-        return self._helpers.table(RESULT_TITLES, cells, "results")
+        return self._helpers.typed_table(self._view.result_table)
 
     @property
     def constraint_table(self) -> str:
-        return self._helpers.table(CONSTRAINT_TITLES, self.constraint_cells, "constraints")
+        return self._helpers.typed_table(self._view.constraint_table)
 
     @property
     def argument_cells(self) -> list[list[str]]:
-        return [[r.name_cell, r.type_cell, r.default_cell, r.description] for r in self.rows]
+        """The rows of ``argument_table``, with the types as declared and without dtypes."""
+        return [
+            [row.name_cell, row.type_cell, row.default_cell, row.description] for row in self.rows
+        ]
 
     @property
     def result_cells(self) -> list[list[str]]:
-        return [[row.name_cell, row.type_cell, row.description] for row in self._result_rows]
+        """The rows of ``result_table``, with the types as declared and without dtypes."""
+        rows = [Row(row, self._helpers) for row in self._view.result_rows]
+        return [[row.name_cell, row.type_cell, row.description] for row in rows]
+
+    @cached_property
+    def constraint_cells(self) -> list[list[str]]:
+        return [list(map(self._helpers.cell, row)) for row in self._view.constraint_table.rows]
 
     @property
     def results_in_brief(self) -> str:
@@ -102,15 +98,21 @@ class Form:
 
     @property
     def description(self) -> str:
-        """That of a version which is not the current one."""
-        return self._helpers.apart(self.overload.prose.text) if self.overload.prose else ""
+        """The description of an earlier version of the operator. Empty for the current one."""
+        prose = entry_layout.earlier_prose(self._view)
+        return write_part(prose, self._helpers) if prose else ""
 
     @property
     def dtypes(self) -> list[DtypeRow]:
-        return [DtypeRow(row.device, (), row) for row in self.overload.availability]
+        return self._view.dtypes
 
 
 class Entry:
+    """The ``entry`` of ``operator.rst``. ``EntryView`` explains the attributes of the same name."""
+
+    #: The names of its sections, in their order.
+    sections = tuple(entry_layout.ENTRY_SECTIONS)
+
     def __init__(self, view: EntryView, helpers: Helpers) -> None:
         self._view = view
         self._helpers = helpers
@@ -126,13 +128,22 @@ class Entry:
         self.links = view.links
         self.examples = view.operator.examples
 
+    def section(self, name: str) -> str:
+        """Return the rst of one of ``sections``."""
+        return write_parts(entry_layout.ENTRY_SECTIONS[name](self._view), self._helpers)
+
+    @property
+    def after_forms(self) -> str:
+        """The rst that ends the section ``overloads``, below the last form."""
+        return write_parts(entry_layout.after_forms(self._view), self._helpers)
+
     @property
     def summary(self) -> str:
-        return _passage(self._view.summary, self._helpers)
+        return self._helpers.passage(self._view.summary)
 
     @cached_property
     def description(self) -> str:
-        return "\n\n".join(_passage(text, self._helpers) for text in self._view.descriptions)
+        return "\n\n".join(map(self._helpers.passage, self._view.descriptions))
 
     @property
     def attribution(self) -> str:
@@ -144,21 +155,20 @@ class Entry:
 
     @cached_property
     def twin_description(self) -> str:
-        text = self._view.twin_description
-        if text is None:
-            return ""
-        label = f"{rst.literal(self.names[-1])}:"
-        if text.markdown:
-            return self._helpers.apart(f"{label}\n\n{_passage(text, self._helpers)}")
-        return self._helpers.apart(_passage(text.led_by(label), self._helpers))
+        prose = entry_layout.twin_prose(self._view)
+        return write_part(prose, self._helpers) if prose else ""
 
     @cached_property
     def returns(self) -> str:
-        return _passage(self._view.returns, self._helpers)
+        return self._helpers.passage(self._view.returns)
 
     @cached_property
     def forms(self) -> list[Form]:
         return [Form(form, self._helpers) for form in self._view.forms]
+
+    @cached_property
+    def current_forms(self) -> list[Form]:
+        return [Form(form, self._helpers) for form in self._view.current_forms]
 
     @property
     def notation(self) -> str:
@@ -186,12 +196,12 @@ class Entry:
 
     @property
     def evidence(self) -> list[str]:
-        return list(map(phrase, self._view.evidence))
+        return [phrase(sentence) for sentence in self._view.evidence]
 
     @property
     def reasons(self) -> list[str]:
-        """Plain text: each error, after the dtypes that met it."""
-        return ["".join(getattr(s, "text", s) for s in line) for line in refusals(self.dtypes)]
+        """A line of plain text for each error, which starts with the dtypes that raised it."""
+        return [as_text(line) for line in reasons_of(self.dtypes)]
 
     @property
     def dtypes_in_brief(self) -> str:
@@ -200,6 +210,17 @@ class Entry:
 
 @dataclass(frozen=True)
 class SummaryRow:
-    entry: Entry
-    #: rst for each name: a link, where the operator has an entry.
-    references: list[str]
+    """One of the ``rows`` of ``summary.rst``."""
+
+    #: What the built-in template makes its table from.
+    view: SummaryRowView
+    helpers: Helpers
+
+    @cached_property
+    def entry(self) -> Entry:
+        return Entry(self.view.entry, self.helpers)
+
+    @cached_property
+    def references(self) -> list[str]:
+        """The rst of each name: a link if the operator has an entry, and else a literal."""
+        return [self.helpers.operator_name(name) for name in self.view.names]

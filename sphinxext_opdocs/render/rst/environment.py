@@ -1,4 +1,4 @@
-"""Loading and running the Jinja templates, with faults reported at their own line."""
+"""Loading and running the Jinja templates. An error is reported at the template's own line."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ import jinja2
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.rst.helpers import Helpers
+from sphinxext_opdocs.render.rst.inline import phrase
+from sphinxext_opdocs.render.views import report_wording
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.importing import describe
@@ -20,8 +22,11 @@ ENTRY_TEMPLATE = "opdocs/operator.rst"
 
 
 class Templates:
+    """The built-in templates, and those of the user in *folders*, which take precedence."""
+
     def __init__(self, helpers: Helpers, folders: Sequence[Path] = ()) -> None:
         self.helpers = helpers
+        self._user_folders = folders
         self._folders = [*folders, BUILT_IN]
         self._jinja = jinja2.Environment(
             loader=jinja2.FunctionLoader(self._find),
@@ -32,18 +37,30 @@ class Templates:
         )
         self._jinja.filters.update(
             literal=rst.literal,
+            phrase=phrase,
             text=rst.escape,
             underline=rst.underlined,
         )
-        public = (name for name in dir(helpers) if not name.startswith("_"))
-        self._jinja.globals.update({name: getattr(helpers, name) for name in public})
+        self._jinja.globals["wording"] = report_wording
+        for name in dir(helpers):
+            if not name.startswith("_"):
+                self._jinja.globals[name] = getattr(helpers, name)
 
     def overrides(self) -> list[tuple[str, bytes]]:
-        """The name and content of each file of the user's that a template could use."""
-        paths = sorted(path for folder in self._folders[:-1] for path in folder.rglob("*"))
-        return [(str(p), p.read_bytes()) for p in paths if p.is_file() and p.suffix != ".html"]
+        """Return the path and content of each of the user's files that a template could use.
+
+        A build reads its pages again when these change. HTML files belong to the theme.
+        """
+        paths = sorted(path for folder in self._user_folders for path in folder.rglob("*"))
+        files = [path for path in paths if path.is_file() and path.suffix != ".html"]
+        return [(str(file), file.read_bytes()) for file in files]
 
     def render(self, name: str, asked_at: Location | None = None, **context: object) -> str:
+        """Run the template *name*, which may leave out ``opdocs/``, and return its rst.
+
+        *asked_at* is the directive that named the template. An error is reported there if it has no
+        line in a template.
+        """
         try:
             return self._jinja.select_template([name, f"opdocs/{name}"]).render(context)
         except jinja2.TemplateNotFound as error:
@@ -69,7 +86,7 @@ class Templates:
             ) from None
 
     def _find(self, name: str) -> tuple[str, str, None] | None:
-        """As elsewhere in Sphinx, ``!`` before a name asks for the built-in template."""
+        """Load a template for Jinja. As elsewhere in Sphinx, ``!name`` means the built-in one."""
         for folder in [BUILT_IN] if name.startswith("!") else self._folders:
             path = folder / name.removeprefix("!")
             if path.is_file():
@@ -77,7 +94,7 @@ class Templates:
         return None
 
     def _line_of(self, error: Exception) -> Location | None:
-        """The innermost line of a template, preferring the user's own."""
+        """Return the innermost template line of the traceback, preferring the user's templates."""
         lines = [
             Location(frame.f_code.co_filename, line)
             for frame, line in traceback.walk_tb(error.__traceback__)

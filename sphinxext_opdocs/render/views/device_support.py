@@ -1,4 +1,4 @@
-"""Whether, and how, each device supports each operator."""
+"""The contents of ``opsupport``: whether, and how, each device supports each operator."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from typing import TypedDict
 
 from sphinxext_opdocs.model import STATUSES, Availability, Operator, Overload, dtypes
 from sphinxext_opdocs.render.views.dtype_rows import (
+    OPERATOR_TITLE,
+    DtypesByAnswer,
     by_answer,
     stated_note,
     status_in_words,
@@ -16,31 +18,38 @@ from sphinxext_opdocs.render.views.dtype_rows import (
 )
 
 UNKNOWN = "unknown"
+SUPPORT_TITLE = "Support by device"
 
 
-class Part(TypedDict):
-    """What a cell says of the overloads that agree. Plain data, so that a node can hold it."""
+class SupportLine(TypedDict):
+    """One line of a cell: how a device supports those overloads of an operator that agree.
 
-    #: Empty when it holds for all.
+    It is plain data, so that it can pass through a directive as JSON and be kept in a node.
+    """
+
+    #: The overloads that it holds for. Empty when it holds for all.
     overloads: str
     status: str
-    #: The status with what it lacks, unless the page leaves it out.
+    #: The status in words, with the kernels that are missing. Empty if the page leaves it out.
     label: str
     dtypes: str
     remarks: list[str]
-    by_answer: dict[str, Sequence[str]]
+    by_answer: DtypesByAnswer
 
 
-#: By operator, then by device.
-SupportCells = Sequence[Sequence[Sequence[Part]]]
+SupportCell = Sequence[SupportLine]
+#: A row for each operator, with a cell for each device.
+SupportCells = Sequence[Sequence[SupportCell]]
 
 
 @dataclass(frozen=True)
 class Share:
+    """How many overloads one device runs natively, and how many in each other way."""
+
     device: str
     #: The number of overloads with each status, and of those with none.
     counts: dict[str, int]
-    #: Such as ``core overloads``.
+    #: What was counted, such as "core overloads".
     things: str
 
     @property
@@ -53,18 +62,31 @@ class Share:
 
     @property
     def text(self) -> str:
-        others = (f"{n} {status}" for status, n in self.counts.items() if n and status != "native")
-        return ", ".join([f"{self.counts['native']} of {self.total} {self.things} native", *others])
+        """The counts in words, such as "3 of 5 overloads native, 2 fallback"."""
+        words = [f"{self.counts['native']} of {self.total} {self.things} native"]
+        for status, count in self.counts.items():
+            if count and status != "native":
+                words.append(f"{count} {status}")
+        return ", ".join(words)
 
 
 def devices_of(operators: Sequence[Operator]) -> list[str]:
-    """Those with a status, if any has one: a standard's row is no device."""
-    rows = [row for op in operators for o in op.current_overloads for row in o.availability]
-    is_device = {row.device for row in rows if row.status or row.evidence == "stated"}
-    return list(dict.fromkeys(r.device for r in rows if r.device in is_device or not is_device))
+    """Return the devices to show when a page names none.
+
+    A row may be about a standard, such as ONNX, and not about a device. Such a row has no status
+    and is not stated. It is left out, unless there are no other rows.
+    """
+    rows: list[Availability] = []
+    for operator in operators:
+        for overload in operator.current_overloads:
+            rows += overload.availability
+    names = list(dict.fromkeys(row.device for row in rows))
+    real_devices = {row.device for row in rows if row.status or row.evidence == "stated"}
+    return [name for name in names if name in real_devices] or names
 
 
 def share_of(operators: Sequence[Operator], device: str, tags: Sequence[str]) -> Share:
+    """Count the overloads by their status on *device*. *tags* only name what is counted."""
     overloads = (overload for operator in operators for overload in operator.current_overloads)
     found = Counter(row_on(overload, device).status or UNKNOWN for overload in overloads)
     counts = {status: found[status] for status in (*STATUSES, UNKNOWN)}
@@ -72,43 +94,66 @@ def share_of(operators: Sequence[Operator], device: str, tags: Sequence[str]) ->
 
 
 def row_on(overload: Overload, device: str) -> Availability:
-    return next((row for row in overload.availability if row.device == device), unknown_on(device))
+    """Return the row of *overload* on *device*, which is all unknown if it has none."""
+    for row in overload.availability:
+        if row.device == device:
+            return row
+    return unknown_on(device)
 
 
-def cell_of(operator: Operator, device: str, columns: Sequence[str]) -> list[Part]:
-    groups: dict[str, tuple[Part, list[str]]] = {}
+def cell_of(operator: Operator, device: str, columns: Sequence[str]) -> list[SupportLine]:
+    """Return one line for each group of overloads that read the same on *device*.
+
+    *columns* is the directive's option of that name: the facts that a cell shows.
+    """
+    groups: dict[object, tuple[SupportLine, list[str]]] = {}
     for overload in operator.current_overloads:
-        part = _part(row_on(overload, device), columns)
-        shown = repr({**part, "by_answer": part["by_answer"]["yes"]})
-        _, labels = groups.setdefault(shown, (part, []))
+        row = row_on(overload, device)
+        line = _line_of(row, columns)
+        key = (line["status"], line["label"], line["dtypes"], tuple(line["remarks"]), row.supported)
+        _, labels = groups.setdefault(key, (line, []))
         labels.append(overload.label)
-    for part, labels in groups.values() if len(groups) > 1 else ():
-        part["overloads"] = ", ".join(labels)
-    return [part for part, _ in groups.values()]
+    if len(groups) > 1:
+        for line, labels in groups.values():
+            line["overloads"] = ", ".join(labels)
+    return [line for line, _ in groups.values()]
 
 
 def support_lists(
     devices: Sequence[str], names: Sequence[str], cells: SupportCells
 ) -> list[list[str]]:
-    """A header and rows of plain text."""
-
-    def of_part(part: Part) -> str:
-        text = " · ".join(filter(None, [part["label"], part["dtypes"], *part["remarks"]]))
-        return f"{part['overloads']}: {text}" if part["overloads"] else text
-
-    texts = (["; ".join(map(of_part, cell)) for cell in row] for row in cells)
-    return [["Operator", *devices], *([name, *row] for name, row in zip(names, texts, strict=True))]
+    """Return the table as a header and rows of plain text. *names* are those of the operators."""
+    table = [[OPERATOR_TITLE, *devices]]
+    for name, row in zip(names, cells, strict=True):
+        table.append([name, *map(_cell_as_text, row)])
+    return table
 
 
-def _part(row: Availability, columns: Sequence[str]) -> Part:
-    brief = [dtypes.common_in_brief(row.supported)]
-    brief += [f"wrong numbers in {dtypes.in_brief(row.suspect)}"] * bool(row.suspect)
+def _cell_as_text(cell: SupportCell) -> str:
+    texts = []
+    for line in cell:
+        text = " · ".join(filter(None, [line["label"], line["dtypes"], *line["remarks"]]))
+        texts.append(f"{line['overloads']}: {text}" if line["overloads"] else text)
+    return "; ".join(texts)
+
+
+def _line_of(row: Availability, columns: Sequence[str]) -> SupportLine:
+    label = status_in_words(row) or UNKNOWN
     remarks = {"constraints": row.constraints, "notes": stated_note(row)}
-    return Part(
+    return SupportLine(
         overloads="",
         status=row.status or UNKNOWN,
-        label=(status_in_words(row) or UNKNOWN) * ("status" in columns),
-        dtypes="; ".join(filter(None, brief)) * ("dtypes" in columns),
+        label=label if "status" in columns else "",
+        dtypes=_dtypes_in_brief(row) if "dtypes" in columns else "",
         remarks=[text for column, text in remarks.items() if text and column in columns],
         by_answer=by_answer(row),
     )
+
+
+def _dtypes_in_brief(row: Availability) -> str:
+    words = []
+    if row.supported:
+        words.append(dtypes.common_in_brief(row.supported))
+    if row.suspect:
+        words.append(f"wrong numbers in {dtypes.in_brief(row.suspect)}")
+    return "; ".join(words)

@@ -1,19 +1,35 @@
-"""Availability arranged for reading: a row for each device, shared by overloads that agree."""
+"""The rows of a dtype table: one for each device, shared by the overloads that agree on it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import get_args
 
 from sphinxext_opdocs.model import Availability, Mark, Operator, Overload, dotted, dtypes
 from sphinxext_opdocs.render.views.tables import without_empty_columns
 
+DTYPES_TITLE = "Dtype availability"
+DEVICE_TITLE = "Device"
+OPERATOR_TITLE = "Operator"
+STATUS_TITLE = "Status"
+NOTES_TITLE = "Notes"
+_ANSWER_TITLES: dict[Mark, str] = {
+    "yes": "Supported",
+    "no": "Not supported",
+    "unknown": "Unknown",
+    "suspect": "Suspect",
+}
+#: The device that a matrix names for an operator that has no row at all.
 _NO_DEVICE = "any"
+
+#: The dtypes that have the answer yes, no or suspect. Any other dtype is unknown.
+DtypesByAnswer = dict[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
 class DtypeRow:
+    """The dtypes of one or more overloads on one device. Users' templates get these rows."""
+
     device: str
     #: The overloads that the row holds for; empty when it holds for all.
     overloads: tuple[str, ...]
@@ -23,51 +39,67 @@ class DtypeRow:
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The dtypes that may have a column of their own."""
         return self.only or dtypes.COMMON
 
     @property
     def status(self) -> str:
-        """On the CPU it goes without saying, and a reader has no use for it."""
-        row = self.availability
-        return "" if self.device == "cpu" and not row.needs else status_in_words(row)
+        """How the overloads run on the device, such as "decomposed".
+
+        It is left out for the CPU, where a reader has no use for it, unless a kernel is missing.
+        """
+        if self.device == "cpu" and not self.availability.needs:
+            return ""
+        return status_in_words(self.availability)
 
     @property
     def remark(self) -> str:
-        """What a person has stated beside the dtypes."""
+        """The constraints and the note that a person has stated beside the dtypes."""
         row = self.availability
         return " · ".join(filter(None, [row.constraints, stated_note(row)]))
 
     @property
     def subject(self) -> str:
+        """What the row is about, such as "cpu" or "cpu, add.Scalar"."""
         return ", ".join((self.device, *self.overloads))
 
     @property
     def cells(self) -> tuple[Mark, ...]:
+        """The answer for each of ``columns``."""
         return tuple(self.availability.answer(dtype) for dtype in self.columns)
 
     @property
     def words(self) -> str:
-        """What stands in place of the cells, if anything."""
+        """The sentence that stands in place of the answers. Empty if the row shows answers."""
         row = self.availability
         if row.no_kernel:
             return f"No dense kernel for {self.device}"
-        is_stated = row.status and row.evidence == "stated"
-        return "Dtypes are not stated" if is_stated and not row.answered else ""
+        if row.status and row.evidence == "stated" and not row.answered:
+            return "Dtypes are not stated"
+        return ""
 
     @property
     def rare(self) -> str:
-        """The dtypes without a column: an answer for all of them, or those that are supported."""
-        supported = [name for name in self.availability.supported if name not in dtypes.COMMON]
-        unknown = [name for name in dtypes.RARE if self.availability.answer(name) == "unknown"]
-        if self.only or (len(unknown) == len(dtypes.RARE) and not supported):
+        """The one cell that all dtypes without a column share.
+
+        It is "unknown", "no", or a list such as "uint16/32/64; unknown: float8".
+        """
+        row = self.availability
+        supported = [name for name in row.supported if name not in dtypes.COMMON]
+        unknown = [name for name in dtypes.RARE if row.answer(name) == "unknown"]
+        nothing_is_known = len(unknown) == len(dtypes.RARE) and not supported
+        if self.only or nothing_is_known:
             return "unknown"
-        known = dtypes.in_brief(supported) or "no"
-        suspect = [name for name in self.availability.suspect if name not in dtypes.COMMON]
-        doubts = {"suspect": suspect, "unknown": unknown}.items()
-        return "; ".join([known, *(f"{mark}: {dtypes.in_brief(n)}" for mark, n in doubts if n)])
+        lists = [dtypes.in_brief(supported) or "no"]
+        suspect = [name for name in row.suspect if name not in dtypes.COMMON]
+        if suspect:
+            lists.append(f"suspect: {dtypes.in_brief(suspect)}")
+        if unknown:
+            lists.append(f"unknown: {dtypes.in_brief(unknown)}")
+        return "; ".join(lists)
 
     def listed(self, answer: Mark) -> str:
-        """The dtypes with this answer, for formats that are too narrow for a column each."""
+        """List the dtypes that have *answer*, for formats that are too narrow for a column each."""
         row = self.availability
         names = list(self.only) or [*dtypes.COMMON, *row.answered]
         if self.rare != "unknown":
@@ -76,76 +108,114 @@ class DtypeRow:
 
 
 def dtype_rows(operators: Sequence[Operator]) -> list[DtypeRow]:
-    overloads = {dotted(op.name, o.name): o for op in operators for o in op.current_overloads}
-    layouts = {row.device: row.layout for o in overloads.values() for row in o.availability}
+    """Return the rows of one entry. *operators* are an operator and perhaps its in-place twin."""
+    overloads: dict[str, Overload] = {}
+    for operator in operators:
+        for overload in operator.current_overloads:
+            overloads[dotted(operator.name, overload.name)] = overload
+    layouts: dict[str, str] = {}
+    for overload in overloads.values():
+        layouts.update((row.device, row.layout) for row in overload.availability)
+
     rows = []
     for device, layout in layouts.items():
-        groups: dict[object, dict[str, Availability]] = {}
-        for name, overload in overloads.items():
-            if row := _row_of(overload, device, layout):
-                groups.setdefault(_what_it_shows(row), {})[name] = row
-        for group in groups.values():
-            names = _shortened(list(group), operators) if len(group) < len(overloads) else ()
-            rows.append(DtypeRow(device, names, next(iter(group.values()))))
+        for availability, names in _agreeing_overloads(overloads, device, layout):
+            holds_for_all = len(names) == len(overloads)
+            shown_names = () if holds_for_all else _shortened(names, operators)
+            rows.append(DtypeRow(device, shown_names, availability))
     return rows
+
+
+def _agreeing_overloads(
+    overloads: dict[str, Overload], device: str, layout: str
+) -> list[tuple[Availability, list[str]]]:
+    """Return each distinct row on *device*, with the names of the overloads that have it."""
+    groups: dict[object, tuple[Availability, list[str]]] = {}
+    for name, overload in overloads.items():
+        if row := _row_of(overload, device, layout):
+            _, names = groups.setdefault(_what_it_shows(row), (row, []))
+            names.append(name)
+    return list(groups.values())
 
 
 def matrix_rows(
     operator: Operator, devices: Sequence[str] = (), only: tuple[str, ...] = ()
 ) -> list[DtypeRow]:
-    """Never empty, and each row names the operator or its overloads."""
-    found = dtype_rows([operator])
-    rows = [] if devices else found
-    for device in devices or [_NO_DEVICE] * (not found):
-        rows += [row for row in found if row.device == device] or [
-            DtypeRow(device, (), unknown_on(device))
-        ]
+    """Return the rows of *operator* in a table of many operators.
+
+    There is always at least one, and each names the operator or its overloads. *devices* and *only*
+    are the devices and the dtypes to show, if the page has chosen some.
+    """
+    all_rows = dtype_rows([operator])
+    if devices:
+        rows = []
+        for device in devices:
+            on_device = [row for row in all_rows if row.device == device]
+            rows += on_device or [_unknown_row(device)]
+    else:
+        rows = all_rows or [_unknown_row(_NO_DEVICE)]
     return [replace(row, overloads=row.overloads or (operator.name,), only=only) for row in rows]
 
 
+def _unknown_row(device: str) -> DtypeRow:
+    return DtypeRow(device, (), unknown_on(device))
+
+
 def status_in_words(row: Availability) -> str:
+    """Return the status with the kernels that are missing, as in "decomposed, lacking mul"."""
     return f"{row.status}, lacking {', '.join(row.needs)}" if row.needs else row.status
 
 
 def stated_note(row: Availability) -> str:
-    """Other notes are about the measuring."""
+    """Return the row's note if a person stated it. Other notes are about the measuring."""
     return row.note if row.evidence == "stated" else ""
 
 
-def by_answer(row: Availability) -> dict[str, Sequence[str]]:
+def by_answer(row: Availability) -> DtypesByAnswer:
     return {"yes": row.supported, "no": row.unsupported, "suspect": row.suspect}
 
 
-def known_columns(rows: Sequence[DtypeRow]) -> tuple[str, ...]:
-    """Those that a page has chosen, or else the ones that some row has an answer for."""
-    if rows and rows[0].only:
-        return rows[0].only
-    answered = {name for row in rows if not row.words for name in row.availability.answered}
-    return tuple(name for name in dtypes.COMMON if name in answered)
-
-
 def unknown_on(device: str) -> Availability:
+    """Return a row for *device* in which every dtype is unknown."""
     return Availability(device, "stated")
 
 
 def dtype_lists(rows: Sequence[DtypeRow], *, with_remarks: bool = False) -> list[list[str]]:
-    """A header and rows of plain text, with lists where HTML has a column for each dtype."""
+    """Return a header and rows of plain text, with a list of dtypes for each answer.
 
-    def lists(row: DtypeRow) -> list[str]:
-        if row.availability.no_kernel:
-            return ["", row.words, "", ""]
-        return ["" if row.words else row.listed(answer) for answer in get_args(Mark)]
+    This is the dtype table of every format that is too narrow for a column for each dtype.
+    """
+    header = [DEVICE_TITLE, OPERATOR_TITLE, *_ANSWER_TITLES.values(), STATUS_TITLE, NOTES_TITLE]
+    body = []
+    for row in rows:
+        lists = [_list_cell(row, answer) for answer in _ANSWER_TITLES]
+        remark = row.remark if with_remarks else ""
+        body.append([row.device, ", ".join(row.overloads), *lists, row.status, remark])
+    return without_empty_columns(header, body)
 
-    header = ["Device", "Operator", "Supported", "Not supported", "Unknown", "Suspect"]
-    body = [[row.device, ", ".join(row.overloads), *lists(row), row.status] for row in rows]
-    if not with_remarks:
-        return without_empty_columns([*header, "Status"], body)
-    body = [[*cells, row.remark] for cells, row in zip(body, rows, strict=True)]
-    return without_empty_columns([*header, "Status", "Notes"], body)
+
+def _list_cell(row: DtypeRow, answer: Mark) -> str:
+    if row.availability.no_kernel and answer == "no":
+        return row.words
+    return "" if row.words else row.listed(answer)
+
+
+def dtype_lines(row: DtypeRow) -> list[str]:
+    """Return the cells of *row* as lines such as "yes: float32", for a terminal."""
+    lines = []
+    if row.words:
+        lines.append(row.words)
+    else:
+        for answer in _ANSWER_TITLES:
+            if names := row.listed(answer):
+                lines.append(f"{answer}: {names}")
+    if row.status:
+        lines.append(f"{STATUS_TITLE.lower()}: {row.status}")
+    return lines
 
 
 def dtypes_by_device(operator: Operator) -> dict[str, str]:
-    """In a few words, the dtypes that some overload supports."""
+    """Return for each device, in a few words, the dtypes that some overload supports."""
     by_device: dict[str, list[Availability]] = {}
     for overload in operator.current_overloads:
         for row in overload.availability:
@@ -154,7 +224,11 @@ def dtypes_by_device(operator: Operator) -> dict[str, str]:
 
 
 def _row_of(overload: Overload, device: str, layout: str) -> Availability | None:
-    """None where the question does not arise, as for a dense overload and sparse tensors."""
+    """Return the row of *overload* on *device*, which is all unknown if it has none.
+
+    The result is None if the device's row is for a layout that the overload does not take. A dense
+    overload is not "unknown" for sparse tensors: the question does not arise.
+    """
     for row in overload.availability:
         if row.device == device:
             return row
@@ -163,6 +237,7 @@ def _row_of(overload: Overload, device: str, layout: str) -> Availability | None
 
 
 def _what_it_shows(row: Availability) -> object:
+    """Return a key that is equal for two rows if a reader could not tell them apart."""
     cells = (row.supported, row.unsupported, row.suspect, row.no_kernel)
     return (
         cells,
@@ -176,7 +251,7 @@ def _what_it_shows(row: Availability) -> object:
 
 
 def _shortened(names: list[str], operators: Sequence[Operator]) -> tuple[str, ...]:
-    """``add.*`` for all the overloads of ``add``."""
+    """Return *names*, with ``add.*`` in place of the overloads of ``add`` if all are among them."""
     for operator in operators:
         own = {dotted(operator.name, overload.name) for overload in operator.current_overloads}
         if len(own) > 1 and own.issubset(names):
@@ -185,12 +260,13 @@ def _shortened(names: list[str], operators: Sequence[Operator]) -> tuple[str, ..
 
 
 def _brief(rows: list[Availability]) -> str:
+    """Sum up the rows that an operator's overloads have on one device."""
     supported = {name for row in rows for name in row.supported}
-    statuses = {row.status for row in rows}
-    if statuses == {"fallback"} or (
-        not supported and len(statuses) == 1 and rows[0].status and rows[0].evidence == "stated"
-    ):
-        return rows[0].status
+    first = rows[0]
+    all_have_one_status = bool(first.status) and all(row.status == first.status for row in rows)
+    only_status_is_stated = first.evidence == "stated" and not supported
+    if all_have_one_status and (first.status == "fallback" or only_status_is_stated):
+        return first.status
     if supported:
         return dtypes.common_in_brief(supported)
     if all(row.no_kernel for row in rows):

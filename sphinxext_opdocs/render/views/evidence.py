@@ -1,14 +1,15 @@
-"""Where the answers in a dtype table came from."""
+"""The sentences below a dtype table: where its answers came from, and the errors behind them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sphinxext_opdocs.model import Amendment, Availability, Evidence, dtypes
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.phrases import Code, Phrase, code_list, joined
 
+REASONS_TITLE = "Reasons"
 _VERBS: dict[Evidence, str] = {
     "declared": "Declared by",
     "registered": "Registered in",
@@ -18,40 +19,61 @@ _VERBS: dict[Evidence, str] = {
 
 
 def evidence_in_full(rows: Sequence[DtypeRow]) -> list[Phrase]:
-    """For one entry: each origin with the calls that were made, and the notes."""
-    calls: dict[str, list[Phrase]] = {}
+    """Return the sentences for one entry: each origin with the calls that were made, and notes.
+
+    An example is "cpu: Measured with torch 2.13, varying ``x`` in ``f(x=T[4])``." Rows that make
+    the same claim share a sentence.
+    """
+    calls_by_claim: dict[str, list[Phrase]] = {}
     for row in rows:
         found = row.availability
         if _has_origin(found):
-            is_switch = found.varied and not found.call
-            tested = f", for {', '.join(found.varied)}" if is_switch and found.answered else ""
-            made = calls.setdefault(_claim(row.device, found) + tested, [])
+            calls = calls_by_claim.setdefault(_origin_claim(row), [])
             if found.call and found.varied:
-                made.append((*code_list(found.varied), " in ", Code(found.call)))
-        for amendment in found.amendments:
-            cells = f"{row.device} ({dtypes.in_brief(amendment.dtypes)})"
-            calls.setdefault(_claim(cells, amendment), [])
-        if found.suspect:
-            names = dtypes.in_brief(found.suspect)
-            calls.setdefault(
-                f"{row.subject}: Runs, but gives other numbers than the reference, in {names}", []
-            )
-        if found.constraints:
-            calls.setdefault(f"{row.subject}: Constraints: {found.constraints.rstrip('.')}", [])
-        if found.note:
-            calls.setdefault(f"{row.subject}: {found.note.rstrip('.')}", [])
-    return [
-        (f"{claim}, varying ", *joined(dict.fromkeys(made), "; "), ".") if made else (f"{claim}.",)
-        for claim, made in calls.items()
-    ]
+                calls.append((*code_list(found.varied), " in ", Code(found.call)))
+        for claim in _further_claims(row):
+            calls_by_claim.setdefault(claim, [])
+
+    sentences: list[Phrase] = []
+    for claim, calls in calls_by_claim.items():
+        if calls:
+            sentences.append((f"{claim}, varying ", *joined(dict.fromkeys(calls), "; "), "."))
+        else:
+            sentences.append((f"{claim}.",))
+    return sentences
+
+
+def _origin_claim(row: DtypeRow) -> str:
+    found = row.availability
+    claim = _claim(row.device, found)
+    # A row that was read from a kernel's source has no call. It names the arguments that the
+    # kernel dispatches on.
+    if found.varied and found.answered and not found.call:
+        claim += f", for {', '.join(found.varied)}"
+    return claim
+
+
+def _further_claims(row: DtypeRow) -> Iterator[str]:
+    """Yield what there is to say about a row besides its origin, without full stops."""
+    found = row.availability
+    for amendment in found.amendments:
+        yield _claim(f"{row.device} ({dtypes.in_brief(amendment.dtypes)})", amendment)
+    if found.suspect:
+        names = dtypes.in_brief(found.suspect)
+        yield f"{row.subject}: Runs, but gives other numbers than the reference, in {names}"
+    if found.constraints:
+        yield f"{row.subject}: Constraints: {found.constraints.rstrip('.')}"
+    if found.note:
+        yield f"{row.subject}: {found.note.rstrip('.')}"
 
 
 def evidence_in_brief(rows: Sequence[DtypeRow]) -> list[Phrase]:
-    """For many operators: each origin once."""
+    """Return the sentences for a table of many operators: each origin once."""
     claims = []
     for row in rows:
         found = row.availability
-        if found.evidence == "declared" and found.varied:  # each has a line of its own
+        if found.evidence == "declared" and found.varied:
+            # Each row that was read from a kernel has its own file and line, too many to list.
             claims.append(_claim(row.device, replace(found, origin="the kernels' source")))
         elif _has_origin(found):
             claims.append(_claim(row.device, found))
@@ -59,8 +81,8 @@ def evidence_in_brief(rows: Sequence[DtypeRow]) -> list[Phrase]:
     return [(f"{claim}.",) for claim in dict.fromkeys(claims)]
 
 
-def refusals(rows: Sequence[DtypeRow]) -> list[Phrase]:
-    """Each error, with the dtypes that met it."""
+def reasons_of(rows: Sequence[DtypeRow]) -> list[Phrase]:
+    """Return a line for each distinct error, which starts with the dtypes that raised it."""
     by_error: dict[tuple[str, str], list[str]] = {}
     for row in rows:
         for dtype, error in row.availability.errors:
@@ -72,6 +94,7 @@ def refusals(rows: Sequence[DtypeRow]) -> list[Phrase]:
 
 
 def _has_origin(row: Availability) -> bool:
+    """Whether the row names an origin, and has any answer that the origin could stand for."""
     return bool(row.origin and (row.answered or row.arguments or row.status))
 
 

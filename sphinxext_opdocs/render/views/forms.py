@@ -1,26 +1,32 @@
-"""Overloads arranged for reading: those that take the same arguments share one table."""
+"""An operator's overloads, grouped into forms.
+
+A *form* is an overload together with its ``out=`` and in-place variants. They take the same inputs,
+so an entry shows their signatures above one table of arguments. For example, ``add.Tensor``,
+``add.out`` and ``add_.Tensor`` are one form.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sphinxext_opdocs.model import Argument, Conventions, Operator, Overload, dotted
 from sphinxext_opdocs.render.views import tensor_dtypes
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.kernels import kernels_in_words
 from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase, code_list, joined
 from sphinxext_opdocs.render.views.python_types import in_python
+from sphinxext_opdocs.render.views.tables import CodeCell, RemarkCell, Table, TextCell
 
-#: What prose says of each argument, by name.
+#: What the prose says about each argument, by the argument's name.
 Texts = Mapping[str, Passage]
-
-ARGUMENT_TITLES = ("Argument", "Type", "Default", "Description")
-RESULT_TITLES = ("Result", "Type", "Description")
-CONSTRAINT_TITLES = ("Type", "Allows", "Description")
 
 
 @dataclass(frozen=True)
 class Signature:
+    """An overload's schema as it was declared, with the names that its anchor is made from."""
+
     operator: str
     overload: str
     text: str
@@ -28,29 +34,49 @@ class Signature:
 
 @dataclass(frozen=True)
 class RowView:
-    """An argument or a result."""
+    """The row of an argument or a result."""
 
     argument: Argument
-    #: Keyword-only, mutated and the like.
+    #: The words after its name, such as "keyword-only" and "mutated".
     marks: tuple[str, ...]
     description: Passage
     required: bool
+    #: The dtypes of a tensor, in words. Empty if they are unknown.
     dtypes: str
 
     @property
     def type_in_words(self) -> str:
-        """What the declared type does not tell a Python programmer."""
-        python = in_python(self.argument.type)
-        parts = [python * (python != self.argument.type), self.dtypes and f"dtype {self.dtypes}"]
-        return "; ".join(filter(None, parts))
+        """What the declared type does not tell a Python programmer: "Tensor | None; dtype T"."""
+        words = []
+        python_type = in_python(self.argument.type)
+        if python_type and python_type != self.argument.type:
+            words.append(python_type)
+        if self.dtypes:
+            words.append(f"dtype {self.dtypes}")
+        return "; ".join(words)
 
     @property
     def default(self) -> Code | str:
+        """The default value, or else the word "required" or "optional"."""
         if self.argument.default is not None:
             return Code(self.argument.default or '""')
         return "required" if self.required else "optional"
 
+    @property
+    def name_cell(self) -> CodeCell:
+        return CodeCell(self.argument.name, ", ".join(self.marks))
+
+    @property
+    def type_cell(self) -> CodeCell:
+        return CodeCell(self.argument.type, self.type_in_words, is_explanation=True)
+
+    @property
+    def default_cell(self) -> CodeCell | RemarkCell:
+        default = self.default
+        return CodeCell(default.text) if isinstance(default, Code) else RemarkCell(default)
+
     def marked(self, mark: str) -> RowView:
+        """Return the row with one more mark."""
         return replace(self, marks=(*self.marks, mark))
 
 
@@ -59,45 +85,85 @@ class FormView:
     """An overload, with its ``out=`` and in-place variants."""
 
     overload: Overload
+    #: The overload's own signature, then those of its variants.
     signatures: tuple[Signature, ...]
+    #: The arguments, including the outputs of the ``out=`` variants.
     rows: tuple[RowView, ...]
-    #: Sentences about this overload alone.
+    #: Sentences about this overload alone, such as the devices that have a kernel for it.
     facts: tuple[Phrase, ...]
 
-    @property
+    @cached_property
     def results(self) -> list[RowView]:
-        returns = enumerate(self.overload.returns)
-        return [_row(r, {}, tensor_dtypes.of_result(self.overload, n)) for n, r in returns]
+        return [
+            _row(result, {}, tensor_dtypes.of_result(self.overload, position))
+            for position, result in enumerate(self.overload.returns)
+        ]
 
     @property
     def result_rows(self) -> list[RowView]:
-        """Empty unless the results have more to them than fits on a line."""
-        rows = self.results
-        return rows if any(row.description or row.argument.notes for row in rows) else []
+        """The results, if they need a table. Without descriptions or notes, a line is enough."""
+        needs_table = any(row.description or row.argument.notes for row in self.results)
+        return self.results if needs_table else []
 
     @property
     def results_in_brief(self) -> Phrase:
-        return code_list(f"{r.type} {r.name}".strip() for r in self.overload.returns)
+        """The results on one line, as they are declared."""
+        return code_list(_declaration(result) for result in self.overload.returns)
 
     @property
     def results_in_words(self) -> Phrase:
-        """On a line, each with what its type does not tell."""
+        """The results on one line, each with its Python type and its dtypes in brackets."""
+        phrases: list[Phrase] = []
+        for row in self.results:
+            declared = Code(_declaration(row.argument))
+            words = row.type_in_words
+            phrases.append((declared, f" ({words})") if words else (declared,))
+        return joined(phrases, ", ")
 
-        def phrase(row: RowView) -> Phrase:
-            declared = Code(f"{row.argument.type} {row.argument.name}".strip())
-            return (declared, f" ({row.type_in_words})") if row.type_in_words else (declared,)
+    @property
+    def argument_table(self) -> Table:
+        rows = [
+            (row.name_cell, row.type_cell, row.default_cell, row.description) for row in self.rows
+        ]
+        return Table("arguments", ("Argument", "Type", "Default", "Description"), rows)
 
-        return joined(map(phrase, self.results), ", ")
+    @property
+    def result_table(self) -> Table:
+        rows = [(row.name_cell, row.type_cell, row.description) for row in self.result_rows]
+        return Table("results", ("Result", "Type", "Description"), rows)
+
+    @property
+    def constraint_table(self) -> Table:
+        """The type variables of the overload, such as ONNX's ``T``, and what each allows."""
+        rows = [
+            (CodeCell(each.name), TextCell(", ".join(each.types)), Passage(each.description))
+            for each in self.overload.constraints
+        ]
+        return Table("constraints", ("Type", "Allows", "Description"), rows)
+
+    @property
+    def dtypes(self) -> list[DtypeRow]:
+        """The dtypes of this overload alone. An entry shows them for an earlier version."""
+        return [DtypeRow(row.device, (), row) for row in self.overload.availability]
+
+
+def _declaration(result: Argument) -> str:
+    return f"{result.type} {result.name}".strip()
 
 
 def forms_of(
     operators: Sequence[Operator], texts_of: Callable[[Overload], Texts]
 ) -> list[FormView]:
-    """*operators* are an operator and perhaps its in-place twin."""
+    """Group the overloads of an operator, and of its in-place twin if that follows, into forms.
+
+    *texts_of* gives the descriptions of an overload's arguments.
+    """
     forms: list[FormView] = []
-    #: The forms of the first operator that no overload of its twin has joined, by their inputs.
+    # The positions of the forms that have no in-place variant yet, by their inputs.
     without_twin: dict[object, int] = {}
     for operator in operators:
+        is_twin = operator is not operators[0]
+        # The position of the form that each overload went into, by the overload's name.
         positions: dict[str, int] = {}
         for overload, sibling in _functional_first(operator):
             texts = texts_of(overload)
@@ -106,7 +172,7 @@ def forms_of(
             if sibling and sibling.name in positions:
                 position = positions[sibling.name]
                 forms[position] = _with_out_form(forms[position], signature, overload, texts)
-            elif operator is not operators[0] and inputs in without_twin:
+            elif is_twin and inputs in without_twin:
                 position = without_twin.pop(inputs)
                 forms[position] = _with_in_place_form(forms[position], signature, overload)
             else:
@@ -114,33 +180,40 @@ def forms_of(
                 rows = tuple(_argument_rows(overload, texts))
                 facts = tuple(_facts(overload, operator.conventions))
                 forms.append(FormView(overload, (signature,), rows, facts))
-                if operator is operators[0]:
+                if not is_twin:
                     without_twin.setdefault(inputs, position)
             positions[overload.name] = position
     return forms
 
 
 def _functional_first(operator: Operator) -> list[tuple[Overload, Overload | None]]:
-    """Each overload, with the one that it is the ``out=`` form of."""
+    """Pair each overload with the one that it is the ``out=`` variant of, or else with None.
+
+    The ``out=`` variants come last, so that the forms which they join exist by then.
+    """
     pairs = [(overload, operator.functional_sibling(overload)) for overload in operator.overloads]
     return sorted(pairs, key=lambda pair: pair[1] is not None)
 
 
 def _with_out_form(form: FormView, signature: Signature, out: Overload, texts: Texts) -> FormView:
+    """Add an ``out=`` variant to *form*. Its outputs become optional arguments of the form."""
     mark = f"selects {dotted(signature.operator, signature.overload)}"
-    outputs = (row for row in _argument_rows(out, texts) if row.argument.is_out)
-    rows = (*form.rows, *(replace(row.marked(mark), required=False) for row in outputs))
-    return replace(form, signatures=(*form.signatures, signature), rows=rows)
+    rows = list(form.rows)
+    for row in _argument_rows(out, texts):
+        if row.argument.is_out:
+            rows.append(replace(row.marked(mark), required=False))
+    return replace(form, signatures=(*form.signatures, signature), rows=tuple(rows))
 
 
 def _with_in_place_form(form: FormView, signature: Signature, in_place: Overload) -> FormView:
+    """Add an in-place variant to *form*, and mark the arguments that only it mutates."""
     mutated = {argument.name for argument in in_place.arguments if argument.mutated}
-    rows = (
-        row.marked(f"mutated by {signature.operator}")
-        if row.argument.name in mutated and not row.argument.mutated
-        else row
-        for row in form.rows
-    )
+    rows = []
+    for row in form.rows:
+        if row.argument.name in mutated and not row.argument.mutated:
+            rows.append(row.marked(f"mutated by {signature.operator}"))
+        else:
+            rows.append(row)
     return replace(form, signatures=(*form.signatures, signature), rows=tuple(rows))
 
 
@@ -162,6 +235,7 @@ def _row(argument: Argument, texts: Texts, dtypes: str) -> RowView:
 
 
 def _facts(overload: Overload, conventions: Conventions) -> Iterator[Phrase]:
+    """Yield the sentences that stand below the overload's tables."""
     if overload.condition:
         yield "Only in builds with ", Code(overload.condition), "."
     if overload.deprecated:

@@ -1,4 +1,4 @@
-"""The two kinds of running text: our own sentences, and an author's words."""
+"""The two kinds of running text: a ``Phrase`` is our own words, a ``Passage`` an author's."""
 
 from __future__ import annotations
 
@@ -8,37 +8,57 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Code:
+    """Text inside a phrase that is shown as code."""
+
     text: str
 
 
 Span = str | Code
+#: Text without markup, such as ``("Python module: ", Code("nn"), ".")``.
 Phrase = tuple[Span, ...]
 
 
 @dataclass(frozen=True)
 class Passage:
+    """Text that an author wrote, as rst. It is false when it is empty."""
+
     rst: str = ""
-    #: It was cut from its context, so what it refers to may be missing.
+    #: Whether it is one paragraph cut from a longer text. What it refers to may then be missing.
     is_excerpt: bool = False
-    #: The Markdown that ``rst`` was converted from, which MyST shows better.
+    #: The Markdown that ``rst`` was converted from, if any. MyST shows the original better.
     markdown: str = ""
-    #: The file that has it. Empty for a directive's body.
+    #: The file that has the Markdown. Empty for the body of a directive.
     file: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.rst)
 
     def led_by(self, label: str) -> Passage:
-        runs_on = self.is_excerpt or self.rst[:1].isalpha()
-        return Passage(label + (" " if runs_on else "\n\n") + self.rst, self.is_excerpt)
+        """Return the passage with the rst *label* before it.
+
+        The label joins the first paragraph. If the passage may start with a list or a directive,
+        the label is a paragraph of its own.
+        """
+        starts_with_paragraph = self.is_excerpt or self.rst[:1].isalpha()
+        separator = " " if starts_with_paragraph else "\n\n"
+        return Passage(label + separator + self.rst, self.is_excerpt)
 
 
 def joined(phrases: Iterable[Phrase], separator: str) -> Phrase:
+    """Join *phrases* into one, as ``str.join`` does with strings."""
     spans: list[Span] = []
     for phrase in phrases:
-        spans += (separator, *phrase) if spans else phrase
+        if spans:
+            spans.append(separator)
+        spans.extend(phrase)
     return tuple(spans)
 
 
 def code_list(texts: Iterable[str]) -> Phrase:
+    """Return *texts* as code, with commas between them."""
     return joined(((Code(text),) for text in texts), ", ")
+
+
+def as_text(phrase: Phrase) -> str:
+    """Return the words of *phrase*, with nothing to mark its code."""
+    return "".join(span.text if isinstance(span, Code) else span for span in phrase)

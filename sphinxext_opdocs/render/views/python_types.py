@@ -1,4 +1,4 @@
-"""A schema's types as what a Python caller passes."""
+"""Explaining a schema's types to someone who calls the operator from Python."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from sphinxext_opdocs.model.argument_types import ArgumentType, parse_type
 from sphinxext_opdocs.render.views.phrases import Code, Phrase
 
 _NAMES = {
@@ -25,31 +26,49 @@ _NAMES = {
     "Storage": "torch.Storage",
     "Stream": "torch.Stream",
 }
-_LIST = re.compile(r"(?P<item>.+)\[(?P<length>\d*)\]")
-#: ``torch.ops`` repeats one of these to fill a list of fixed length. It does not for a SymInt.
-_REPEATED = ("int", "float")
+#: ``torch.ops`` repeats a single int or float to fill a list of fixed length, but not a SymInt.
+_REPEATED = (ArgumentType("int"), ArgumentType("float"))
+#: A list of fixed length is written as a tuple up to this length.
 _LONGEST_SPELLED_OUT = 4
+#: ``Tensor(a!)`` or ``Tensor!``.
 _WRITTEN = re.compile(r"Tensor(\(\w+!\)|!)")
+#: ``Tensor(a)``.
 _VIEWED = re.compile(r"Tensor\(\w+\)")
 
 
 @cache
 def in_python(schema_type: str) -> str:
-    """Empty when it is no type that we know."""
-    if schema_type.endswith("?"):
-        inner = in_python(schema_type[:-1])
-        return inner and f"{inner} | None"
-    listed = _LIST.fullmatch(schema_type)
-    if not listed:
-        return _NAMES.get(schema_type, "")
-    item, length = in_python(listed["item"]), int(listed["length"] or 0)
-    is_short = 1 < length <= _LONGEST_SPELLED_OUT
-    several = f"tuple[{', '.join([item] * length)}]" if is_short else f"list[{item}]"
-    return item and (f"{item} | {several}" if length and listed["item"] in _REPEATED else several)
+    """Return what a caller passes, such as ``Tensor | None`` for ``Tensor?``.
+
+    The result is empty for a type that we do not know.
+    """
+    return _annotation(parse_type(schema_type))
+
+
+def _annotation(declared: ArgumentType) -> str:
+    if declared.base not in _NAMES:
+        return ""
+    if declared.item is None:
+        annotation = _NAMES[declared.base]
+    else:
+        annotation = _list_annotation(declared.item, declared.length or 0)
+    return f"{annotation} | None" if declared.is_optional else annotation
+
+
+def _list_annotation(item_type: ArgumentType, length: int) -> str:
+    """Return the annotation of a list. *length* is 0 for a list of any length."""
+    item = _annotation(item_type)
+    if 1 < length <= _LONGEST_SPELLED_OUT:
+        several = f"tuple[{', '.join([item] * length)}]"
+    else:
+        several = f"list[{item}]"
+    if length and item_type in _REPEATED:
+        return f"{item} | {several}"
+    return several
 
 
 def notation(signatures: Sequence[str]) -> Iterator[Phrase]:
-    """What the marks in *signatures* mean that no table spells out."""
+    """Yield a sentence for each kind of alias annotation in *signatures*, such as ``(a!)``."""
     text = " ".join(signatures)
     if written := _WRITTEN.search(text):
         yield Code(written[0]), " is changed in place."

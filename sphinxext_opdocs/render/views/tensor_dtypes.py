@@ -1,4 +1,7 @@
-"""The dtypes of each tensor of an overload. T is the one that the table of dtypes is about."""
+"""The dtypes of each tensor that an overload takes or returns, in words.
+
+``T`` stands for the dtype of the main data, which the entry's dtype table is about.
+"""
 
 from __future__ import annotations
 
@@ -8,35 +11,37 @@ from sphinxext_opdocs.model import Argument, Availability, Overload, ResultDtype
 
 
 def of_argument(overload: Overload, argument: Argument) -> str:
-    """Empty where that is unknown."""
-    name = argument.name
-
-    def on_device(row: Availability) -> str:
-        if own := dict(row.arguments).get(name):
-            return dtypes.in_brief(own)
-        if argument.is_out:
-            outs = [other.name for other in overload.arguments if other.is_out]
-            return _result(row, outs.index(name))
-        if not row.supported or name not in (*row.varied, *row.followers):
-            return ""
-        return f"T ({dtypes.common_in_brief(row.supported)})" if name == row.varied[0] else "T"
-
-    return _on_all_devices(overload, on_device) if _is_tensor(argument) else ""
+    """Return words such as "T (floats)", "T" or "int64". They are empty if nothing is known."""
+    if not argument.parsed_type.holds_tensors:
+        return ""
+    return _on_all_devices(overload, lambda row: _argument(row, overload, argument))
 
 
 def of_result(overload: Overload, position: int) -> str:
-    if not _is_tensor(overload.returns[position]):
+    """Return the dtypes of the result at *position*. They are empty if nothing is known."""
+    if not overload.returns[position].parsed_type.holds_tensors:
         return ""
-    tensors_before = sum(map(_is_tensor, overload.returns[:position]))
-    return _on_all_devices(overload, lambda row: _result(row, tensors_before))
+    # A row's results count only the tensors.
+    tensors_before = [r for r in overload.returns[:position] if r.parsed_type.holds_tensors]
+    return _on_all_devices(overload, lambda row: _result(row, len(tensors_before)))
 
 
-def _is_tensor(argument: Argument) -> bool:
-    return "Tensor" in argument.type
+def _argument(row: Availability, overload: Overload, argument: Argument) -> str:
+    name = argument.name
+    if own_dtypes := dict(row.arguments).get(name):
+        return dtypes.in_brief(own_dtypes)
+    if argument.is_out:
+        outputs = [other.name for other in overload.arguments if other.is_out]
+        return _result(row, outputs.index(name))
+    if not row.supported or name not in (*row.varied, *row.followers):
+        return ""
+    if name == row.varied[0]:  # only the first tensor of dtype T says what T may be
+        return f"T ({dtypes.common_in_brief(row.supported)})"
+    return "T"
 
 
 def _on_all_devices(overload: Overload, on_device: Callable[[Availability], str]) -> str:
-    """Devices are named where they differ."""
+    """Join what *on_device* says of each row, naming the devices only if they differ."""
     devices: dict[str, list[str]] = {}
     for row in overload.availability:
         if text := on_device(row):
@@ -47,12 +52,18 @@ def _on_all_devices(overload: Overload, on_device: Callable[[Availability], str]
 
 
 def _result(row: Availability, position: int) -> str:
+    """Return words such as "T", "int64" or "T, but float32 for integers"."""
     result: ResultDtype = row.results[position] if position < len(row.results) else "unknown"
     if isinstance(result, str):
         return "" if result == "unknown" else result
-    causes: dict[str, list[str]] = {}
-    for dtype, made in result:
-        if made != dtype:
-            causes.setdefault(made, []).append(dtype)
-    cases = "; ".join(f"{made} for {dtypes.in_brief(names)}" for made, names in causes.items())
-    return f"T, but {cases}" if any(made == dtype for dtype, made in result) else cases
+    inputs_by_output: dict[str, list[str]] = {}
+    is_sometimes_t = False
+    for input_dtype, output_dtype in result:
+        if output_dtype == input_dtype:
+            is_sometimes_t = True
+        else:
+            inputs_by_output.setdefault(output_dtype, []).append(input_dtype)
+    cases = "; ".join(
+        f"{output} for {dtypes.in_brief(inputs)}" for output, inputs in inputs_by_output.items()
+    )
+    return f"T, but {cases}" if is_sometimes_t else cases

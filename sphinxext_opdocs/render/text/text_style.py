@@ -5,16 +5,16 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import get_args
 
-from sphinxext_opdocs.model import Mark
 from sphinxext_opdocs.prose.rst import one_line, printable, printable_lines
 from sphinxext_opdocs.render.plain.style import Style, stacked
-from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lines
 from sphinxext_opdocs.render.views.tables import Cells
 
 
 class PlainText(Style):
+    """The style without markup. Tables are aligned with blanks, and code is indented."""
+
     @property
     def in_cell(self) -> Style:
         return _InCell()
@@ -58,23 +58,24 @@ class PlainText(Style):
         header = _lines_of(inner[0])
         body = [line for row in inner[1:] for line in _lines_of(row)]
         widths = [max(map(len, column)) for column in zip(*header, *body, strict=True)]
-        # The last column may be very wide, so its rule is only as long as its title.
-        rule = [["-" * width for width in (*widths[:-1], len(last[-1]))] for last in header[-1:]]
-        lines = ("  ".join(map(str.ljust, row, widths)) for row in (*header, *rule, *body))
-        return "\n".join(line.rstrip() for line in lines)
+        lines = list(header)
+        if header:
+            # The last column may be very wide, so its rule is only as long as its title.
+            last_title = header[-1][-1]
+            lines.append(["-" * width for width in (*widths[:-1], len(last_title))])
+        lines += body
+        return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
     def dtypes(self, rows: Sequence[DtypeRow]) -> str:
         return stacked(map(self._dtype_row, rows))
 
     def _dtype_row(self, row: DtypeRow) -> str:
-        lists = {answer: row.listed(answer) for answer in get_args(Mark)}
-        answers = [f"{answer}: {names}" for answer, names in lists.items() if names]
-        lines = [row.words] if row.words else answers
-        return "\n  ".join(map(self.text, [f"{row.subject}:", *lines]))
+        """Write the row's subject with its cells below, since a table would be too wide."""
+        return "\n  ".join(map(self.text, [f"{row.subject}:", *dtype_lines(row)]))
 
 
 class _InCell(PlainText):
-    """Each paragraph takes one line, and no blank lines stretch the row."""
+    """The style inside a cell: each paragraph takes one line, and there are no blank lines."""
 
     def paragraph(self, inner: str) -> str:
         return one_line(inner)
@@ -84,5 +85,5 @@ class _InCell(PlainText):
 
 
 def _lines_of(row: Cells) -> list[Cells]:
-    """A row takes as many lines as its tallest cell."""
+    """Split a row into as many one-line rows as its tallest cell has lines."""
     return list(zip_longest(*(cell.splitlines() for cell in row), fillvalue=""))

@@ -15,8 +15,8 @@ from urllib.parse import quote
 
 from sphinxext_opdocs.prose.rst import hang, one_line, printable, printable_lines
 from sphinxext_opdocs.prose.safe_links import is_safe
+from sphinxext_opdocs.render.markdown.tex import respelled
 from sphinxext_opdocs.render.plain.style import BULLET, Item, Style, stacked
-from sphinxext_opdocs.render.tex import respelled
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
 from sphinxext_opdocs.render.views.tables import Cells
 

@@ -1,11 +1,10 @@
-"""Running the template that each kind of content has."""
+"""From the contents of a directive to rst: each kind of content has its own template."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sphinxext_opdocs.catalog.lookup import Address
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.plan.directive_contents import (
     ChangesContent,
@@ -19,36 +18,41 @@ from sphinxext_opdocs.plan.directive_contents import (
 )
 from sphinxext_opdocs.plan.requests import SupportRequest
 from sphinxext_opdocs.prose import rst
-from sphinxext_opdocs.render.rst.context import Entry, SummaryRow, phrase
+from sphinxext_opdocs.render.rst.context import Entry, SummaryRow
 from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE, Templates
+from sphinxext_opdocs.render.rst.inline import phrase
 from sphinxext_opdocs.render.views import device_support
 from sphinxext_opdocs.render.views.dtype_rows import matrix_rows
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.evidence import evidence_in_brief
+from sphinxext_opdocs.render.views.summary_table import summary_row
 
 
 @dataclass(frozen=True)
-class Piece:
-    """Rendered rst. With a subject, it is the inside of that subject's entry."""
+class RenderedRst:
+    """The output of one template, with what the extension has to know to make nodes of it."""
 
     text: str
+    #: If the text is the inside of an entry, what that entry is about.
     subject: Subject | None = None
+    #: Whether this entry is the one that links to the operator lead to.
     has_anchor: bool = False
-    #: Pages to put in a toctree.
+    #: The generated pages that a summary puts in a toctree.
     pages: tuple[str, ...] = ()
-    #: The directive that asked for it, when that is on another page.
+    #: The directive that asked for an entry. For a generated page, it is on another page.
     asked_at: Location | None = None
-    #: Where the description files are whose text it shows.
+    #: The folders of the description files that it shows. Their relative paths start there.
     folders: tuple[str, ...] = ()
 
 
-def pieces_of(content: Content, templates: Templates) -> list[Piece]:
+def render_content(content: Content, templates: Templates) -> list[RenderedRst]:
+    """Render what one directive shows. A summary may be followed by its operators' entries."""
     match content:
         case EntryContent():
             return [_entry(content, templates)]
         case TableContent():
             entry = Entry(EntryView(content.subject), templates.helpers)
-            return [Piece(templates.render("opdocs/availability.rst", entry=entry))]
+            return [RenderedRst(templates.render("opdocs/availability.rst", entry=entry))]
         case SummaryContent():
             inline = (_entry(entry, templates) for entry in content.inline)
             return [_summary(content, templates), *inline]
@@ -57,21 +61,23 @@ def pieces_of(content: Content, templates: Templates) -> list[Piece]:
         case MatrixContent():
             return [_matrix(content, templates)]
         case CoverageContent():
-            return [Piece(templates.render("opdocs/coverage.rst", sources=list(content.sources)))]
+            return [
+                RenderedRst(templates.render("opdocs/coverage.rst", sources=list(content.sources)))
+            ]
         case ChangesContent():
             return [_changes(content, templates)]
 
 
 def titled_entry(view: EntryView, templates: Templates) -> str:
-    """An entry that stands outside any Sphinx project."""
+    """Render an entry with a title of its own, for use outside any Sphinx project."""
     body = templates.render(ENTRY_TEMPLATE, entry=Entry(view, templates.helpers))
     return f"{rst.underlined(rst.escape(view.address))}\n\n{body}"
 
 
-def _entry(content: EntryContent, templates: Templates) -> Piece:
+def _entry(content: EntryContent, templates: Templates) -> RenderedRst:
     entry = Entry(EntryView(content.subject), templates.helpers)
     text = templates.render(content.template, content.asked_at, entry=entry)
-    return Piece(
+    return RenderedRst(
         text,
         content.subject,
         content.has_anchor,
@@ -80,63 +86,54 @@ def _entry(content: EntryContent, templates: Templates) -> Piece:
     )
 
 
-def _summary(content: SummaryContent, templates: Templates) -> Piece:
-    helpers, unlinked = templates.helpers, set(content.unlinked)
-
-    def reference(address: Address) -> str:
-        if address in unlinked:
-            return rst.literal(address.name)
-        return helpers.reference(str(address), address.name)
-
-    rows = [
-        SummaryRow(
-            Entry(EntryView(subject), helpers),
-            [reference(Address(subject.source, op.name)) for op in subject.operators],
-        )
-        for subject in content.rows
-    ]
+def _summary(content: SummaryContent, templates: Templates) -> RenderedRst:
+    unlinked = set(content.unlinked)
+    views = [summary_row(EntryView(subject), unlinked) for subject in content.rows]
+    rows = [SummaryRow(view, templates.helpers) for view in views]
     text = templates.render("opdocs/summary.rst", rows=rows)
-    return Piece(text, pages=content.pages, folders=_folders(content.rows))
+    return RenderedRst(text, pages=content.pages, folders=_folders(content.rows))
 
 
 def _folders(subjects: Iterable[Subject]) -> tuple[str, ...]:
+    """Return the distinct folders that have the description files of *subjects*."""
     return tuple(dict.fromkeys(subject.folder for subject in subjects if subject.folder))
 
 
-def _matrix(content: MatrixContent, templates: Templates) -> Piece:
+def _matrix(content: MatrixContent, templates: Templates) -> RenderedRst:
     rows, targets = [], []
     for item in content.items:
         for row in matrix_rows(item.operator, content.request.devices, content.request.dtypes):
             rows.append(row)
             targets.append(item.target)
     evidence = list(map(phrase, evidence_in_brief(rows)))
-    return Piece(
+    return RenderedRst(
         templates.render("opdocs/matrix.rst", rows=rows, targets=targets, evidence=evidence)
     )
 
 
-def _support(content: MatrixContent, request: SupportRequest, templates: Templates) -> Piece:
+def _support(content: MatrixContent, request: SupportRequest, templates: Templates) -> RenderedRst:
     operators = [item.operator for item in content.items]
     devices = list(request.devices) or device_support.devices_of(operators)
-    rows = (row for operator in operators for row in matrix_rows(operator, devices))
+    shares = [device_support.share_of(operators, device, request.query.tags) for device in devices]
+    cells = []
+    dtype_rows = []
+    for operator in operators:
+        cells.append([device_support.cell_of(operator, name, request.columns) for name in devices])
+        dtype_rows += matrix_rows(operator, devices)
     text = templates.render(
         "opdocs/support.rst",
-        shares=[
-            device_support.share_of(operators, device, request.query.tags) for device in devices
-        ],
+        shares=shares,
         devices=devices,
         names=[operator.name for operator in operators],
-        cells=[
-            [device_support.cell_of(op, d, request.columns) for d in devices] for op in operators
-        ],
+        cells=cells,
         targets=[item.target for item in content.items],
-        evidence=list(map(phrase, evidence_in_brief(list(rows)))),
+        evidence=list(map(phrase, evidence_in_brief(dtype_rows))),
     )
-    return Piece(text)
+    return RenderedRst(text)
 
 
-def _changes(content: ChangesContent, templates: Templates) -> Piece:
-    linked = dict.fromkeys(content.linked)
+def _changes(content: ChangesContent, templates: Templates) -> RenderedRst:
+    linked = dict.fromkeys(content.linked)  # it keeps the order, and is fast to search
     text = templates.render(
         "opdocs/changes.rst",
         changes=content.changes,
@@ -144,4 +141,4 @@ def _changes(content: ChangesContent, templates: Templates) -> Piece:
         new=content.new,
         linked=linked,
     )
-    return Piece(text)
+    return RenderedRst(text)
