@@ -1,4 +1,4 @@
-"""What ``conf.py`` says: the settings, and the handlers of our event."""
+"""Reading ``conf.py``: our settings, and the handlers that it connects to our event."""
 
 from __future__ import annotations
 
@@ -23,9 +23,11 @@ PROCESS_EVENT = "opdocs-process-operator"
 
 
 def source_specs(app: Sphinx) -> dict[str, SourceSpec]:
+    """Check ``opdocs_sources``, and return the settings of each source by its name."""
     raw = app.config.opdocs_sources
     base = Path(app.confdir)
-    raw = DEFAULT_SOURCES if raw in (None, {}) else raw
+    if raw in (None, {}):
+        raw = DEFAULT_SOURCES
     specs = parse_sources(raw, base, base / "conf.py", napoleon_of(app.config))
     for spec in specs.values():
         if spec.descriptions == Path(app.srcdir):
@@ -38,11 +40,12 @@ def source_specs(app: Sphinx) -> dict[str, SourceSpec]:
 
 
 def napoleon_of(config: Config) -> Napoleon:
+    """Return the project's napoleon settings, or their defaults if it does not use napoleon."""
     return napoleon_settings(lambda name, default: getattr(config, name, default))
 
 
 def settings_in(conf: Path) -> tuple[Any, Napoleon]:
-    """``opdocs_sources`` and napoleon's settings, without starting Sphinx."""
+    """Run *conf* without Sphinx, and return its ``opdocs_sources`` and its napoleon settings."""
     try:
         names = application.run_conf(conf)
     except ConfigError as error:
@@ -51,17 +54,22 @@ def settings_in(conf: Path) -> tuple[Any, Napoleon]:
 
 
 def has_markdown_descriptions(app: Sphinx) -> bool:
-    folders = (spec.descriptions for spec in source_specs(app).values() if spec.descriptions)
-    return any(any(folder.glob("*.md")) for folder in folders)
+    """Whether any source has a description file in Markdown."""
+    for spec in source_specs(app).values():
+        if spec.descriptions and any(spec.descriptions.glob("*.md")):
+            return True
+    return False
 
 
 def conf_error(error: Exception, conf: Path) -> OpdocsError:
+    """Turn Sphinx's *error* about *conf* into ours, at the line that caused it if that is known."""
     cause = error.__cause__ or error.__context__ or error
     location = raised_at(cause) if cause is not error else None
     return OpdocsError(f"{describe(cause)}. Correct conf.py.", location or Location(str(conf)))
 
 
 def baseline_path(app: Sphinx) -> Path | None:
+    """Return the file that ``opdocs_baseline`` names, if it is set. It may not exist yet."""
     name = app.config.opdocs_baseline
     if name and not isinstance(name, (str, Path)):
         location = line_of(Path(app.confdir, "conf.py"), "opdocs_baseline")
@@ -70,17 +78,24 @@ def baseline_path(app: Sphinx) -> Path | None:
 
 
 def known_gaps(app: Sphinx) -> list[baseline.Line]:
+    """Return the lines of the baseline, which are the findings that the project has accepted."""
     path = baseline_path(app)
-    if path and not path.exists():
+    if path is None:
+        return []
+    if not path.exists():
         location = line_of(Path(app.confdir, "conf.py"), "opdocs_baseline")
         raise OpdocsError(
             f"there is no {path}. Create it with 'opdocs baseline {app.confdir}'.", location
         )
-    return baseline.parse(read_text(path), str(path)) if path else []
+    return baseline.parse(read_text(path), str(path))
 
 
 def process_operator(app: Sphinx, source: str, operator: Operator) -> Operator | None:
-    """Each handler sees what the one before it returned, which ``app.emit`` cannot do."""
+    """Pass *operator* through the user's handlers. Return the result, or None if one drops it.
+
+    Each handler gets what the one before it returned. ``app.emit`` cannot do that, so they are
+    called directly.
+    """
     for handler in events.handlers(app, PROCESS_EVENT):
         try:
             result = handler(app, source, operator)

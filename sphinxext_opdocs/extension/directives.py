@@ -1,7 +1,7 @@
 """The directives that pages use.
 
-A page is read twice. The first time, a directive only records what it asks for. Once all pages
-have been heard, the second reading finds its rendered pieces waiting.
+A page is read twice. The first time, a directive only records its request, because what it shows
+depends on all the other pages. The second time, its rst has been rendered, and it parses that.
 """
 
 from __future__ import annotations
@@ -46,31 +46,42 @@ from sphinxext_opdocs.render.rst.rendered import RenderedRst
 
 
 def ask(env: BuildEnvironment, request: Request) -> Sequence[RenderedRst]:
-    """Record a request of the current page, and return its pieces once they exist."""
+    """Record a request of the current page, and return its rst. The first reading gets none."""
     slot = domain_of(env).note(request)
-    return (RENDERED_RST.take(env) or {}).get(slot, ())
+    rendered = RENDERED_RST.take(env)
+    return rendered.get(slot, ()) if rendered else ()
 
 
 def _variant(value: str) -> str:
     return directives.choice(value, ("function", "method"))
 
 
-def _devices(value: str) -> tuple[str, ...]:
-    """Only with commas may a name have blanks."""
+def _names(value: str) -> tuple[str, ...]:
+    """Split an option into distinct names in lower case.
+
+    Commas separate the names, which may then have blanks in them. Without commas, blanks do.
+    """
     text = directives.unchanged_required(value).lower()
-    names = (name.strip() for name in text.split("," if "," in text else None))
-    return tuple(dict.fromkeys(filter(None, names)))
+    parts = text.split(",") if "," in text else text.split()
+    names = [part.strip() for part in parts if part.strip()]
+    return tuple(dict.fromkeys(names))
+
+
+def _words(value: str) -> list[str]:
+    """Split an option into words in lower case, at both commas and blanks."""
+    return " ".join(_names(value)).split()
 
 
 def _dtypes(value: str) -> tuple[str, ...]:
-    words = " ".join(_devices(value)).split()
+    """Read dtypes in any spelling. For an unknown one, ``choice`` raises an error with a list."""
     return tuple(
-        dtypes.from_spelling(word) or directives.choice(word, dtypes.MEASURED) for word in words
+        dtypes.from_spelling(word) or directives.choice(word, dtypes.MEASURED)
+        for word in _words(value)
     )
 
 
 def _columns(value: str) -> tuple[str, ...]:
-    return tuple(directives.choice(word, _COLUMNS) for word in " ".join(_devices(value)).split())
+    return tuple(directives.choice(word, _COLUMNS) for word in _words(value))
 
 
 _COLUMNS = ("status", "dtypes", "constraints", "notes")
@@ -78,22 +89,34 @@ FILTER_OPTIONS: OptionSpec = {"variant": _variant, "tag": directives.unchanged_r
 
 
 class RequestingDirective(SphinxDirective):
+    """The base of our directives. A subclass only has to say what it asks for."""
+
+    #: Whether it is an error if the content names no operator.
     needs_names = True
 
     def request(self) -> Request:
+        """Return what this directive asks for, from its arguments, options and content."""
         raise NotImplementedError
 
     def run(self) -> list[nodes.Node]:
         if parsing.is_inside_entry(self.env):
             raise self.error(f"{self.name!r} cannot be used inside an entry. Move it to a page.")
-        document, pieces = self.state.document, ask(self.env, self.request())
-        found = [only_directives.marker(document, domain_of(self.env).current_page.requests)]
-        if pieces and not (self.is_rst and rst_parser.is_page_rst(self.env)):
-            found += parsing.project_definitions(document, self.location())
-        return found + [node for piece in pieces for node in self.nodes_of(piece)]
+        document = self.state.document
+        all_rendered = ask(self.env, self.request())
+        requests = domain_of(self.env).current_page.requests
+        result = [only_directives.marker(document, requests)]
+        if all_rendered and not self._is_on_rst_page():
+            result += parsing.project_definitions(document, self.location())
+        for rendered in all_rendered:
+            result += self.nodes_of(rendered)
+        return result
 
-    def nodes_of(self, piece: RenderedRst) -> list[nodes.Node]:
-        return parsing.nodes_of(piece, self.state.document, self.location())
+    def _is_on_rst_page(self) -> bool:
+        return self.is_rst and rst_parser.is_page_rst(self.env)
+
+    def nodes_of(self, rendered: RenderedRst) -> list[nodes.Node]:
+        """Parse one template's output. A subclass may add to the nodes."""
+        return parsing.nodes_of(rendered, self.state.document, self.location())
 
     def location(self) -> Location:
         source, line = self.get_source_info()
@@ -101,9 +124,11 @@ class RequestingDirective(SphinxDirective):
 
     @property
     def is_rst(self) -> bool:
+        """Whether the directive is written in rst, which may be a block inside a Markdown page."""
         return rst_parser.is_rst(self.state)
 
     def content_location(self, number: int) -> Location:
+        """Return where a line of the content stands. *number* counts from 0."""
         if self.is_rst:
             source, offset = self.content.info(number)
             return Location(str(source), (offset or 0) + 1)
@@ -112,6 +137,7 @@ class RequestingDirective(SphinxDirective):
         return Location(fence.file, fence.line + self.content_offset + number + 1)
 
     def query(self) -> Query:
+        """Return the operators that the content's lines and the filter options choose."""
         mentions = tuple(
             Mention(line.strip(), self.content_location(number))
             for number, line in enumerate(self.content)
@@ -124,6 +150,8 @@ class RequestingDirective(SphinxDirective):
 
 
 class OpSummary(RequestingDirective):
+    """``opsummary``: a table of operators, with their entries below it or on generated pages."""
+
     has_content = True
     option_spec: ClassVar[OptionSpec] = {
         "toctree": directives.unchanged,
@@ -138,11 +166,16 @@ class OpSummary(RequestingDirective):
         summary_only = "summary-only" in self.options
         return SummaryRequest(self.location(), self.query(), self._folder(), template, summary_only)
 
-    def nodes_of(self, piece: RenderedRst) -> list[nodes.Node]:
-        found = super().nodes_of(piece)
-        return [*found, self._toctree(piece.pages)] if piece.pages else found
+    def nodes_of(self, rendered: RenderedRst) -> list[nodes.Node]:
+        found = super().nodes_of(rendered)
+        return [*found, self._toctree(rendered.pages)] if rendered.pages else found
 
     def _folder(self) -> str | None:
+        """Return the folder of the generated pages, or None if the entries stay on this page.
+
+        The result starts from the project's root. As in a toctree, the option itself is relative to
+        the page unless it starts with a slash.
+        """
         if "toctree" not in self.options:
             return None
         given = self.options["toctree"].strip().replace("\\", "/")
@@ -153,6 +186,7 @@ class OpSummary(RequestingDirective):
         return "" if folder == "." else folder
 
     def _toctree(self, pages: tuple[str, ...]) -> nodes.Node:
+        """Return a node that becomes the hidden toctree of the generated *pages*."""
         toctree = tocs.hidden_toctree(self.env.docname, pages, in_sidebar="sidebar" in self.options)
         self.set_source_info(toctree)
         pending = nodes.pending(_InsertToctree, {"toctree": toctree})
@@ -161,7 +195,11 @@ class OpSummary(RequestingDirective):
 
 
 class _InsertToctree(Transform):
-    """Late, because extensions that write all toctrees themselves complain of any other."""
+    """Puts our toctree in place once the page is parsed.
+
+    Extensions such as sphinx-external-toc write all toctrees themselves, and warn of any other that
+    they find. This runs after they have looked.
+    """
 
     default_priority = 800
 
@@ -171,6 +209,8 @@ class _InsertToctree(Transform):
 
 
 class AutoOp(RequestingDirective):
+    """``autoop``: the entry of one operator. The content, if any, is its description."""
+
     required_arguments = 1
     has_content = True
     option_spec: ClassVar[OptionSpec] = {"template": directives.unchanged_required}
@@ -181,18 +221,21 @@ class AutoOp(RequestingDirective):
         return AutoopRequest(self.location(), self.arguments[0], body, template)
 
     def _body(self) -> Prose | None:
-        text, location = "\n".join(self.content), self.content_location(0)
+        text = "\n".join(self.content)
+        location = self.content_location(0)
         if self.is_rst:
             body = from_rst(text, location, napoleon_of(self.config))
-            return body and replace(body, written_for_docs=True)
+            return replace(body, written_for_docs=True) if body else None
         body = from_markdown(text, location)
-        return body and replace(body, written_for_docs=True, markdown=text)
+        return replace(body, written_for_docs=True, markdown=text) if body else None
 
-    def nodes_of(self, piece: RenderedRst) -> list[nodes.Node]:
-        found = super().nodes_of(piece)
-        for placeholder in list(found[-1].findall(body_placeholder)):
+    def nodes_of(self, rendered: RenderedRst) -> list[nodes.Node]:
+        """Parse the entry. A Markdown body is read by the page's own parser, and put into it."""
+        found = super().nodes_of(rendered)
+        entry = found[-1]
+        for placeholder in list(entry.findall(body_placeholder)):
             text = without_fields("\n".join(self.content))
-            holder: Any = nodes.Element()
+            holder = nodes.Element()
             with parsing.inside_entry(self.env):
                 self.state.nested_parse(StringList(text.split("\n")), self.content_offset, holder)
             placeholder.replace_self(holder.children)
@@ -200,25 +243,33 @@ class AutoOp(RequestingDirective):
 
 
 class OpMatrix(RequestingDirective):
+    """``opmatrix``: one table with the dtypes of many operators."""
+
     has_content = True
-    option_spec: ClassVar[OptionSpec] = {**FILTER_OPTIONS, "devices": _devices, "dtypes": _dtypes}
+    option_spec: ClassVar[OptionSpec] = {**FILTER_OPTIONS, "devices": _names, "dtypes": _dtypes}
 
     def request(self) -> Request:
-        devices, names = (self.options.get(option, ()) for option in ("devices", "dtypes"))
-        return MatrixRequest(self.location(), self.query(), devices, names)
+        devices = self.options.get("devices", ())
+        dtype_names = self.options.get("dtypes", ())
+        return MatrixRequest(self.location(), self.query(), devices, dtype_names)
 
 
 class OpSupport(RequestingDirective):
+    """``opsupport``: how each device supports each operator."""
+
     has_content = True
-    option_spec: ClassVar[OptionSpec] = {**FILTER_OPTIONS, "devices": _devices, "columns": _columns}
+    option_spec: ClassVar[OptionSpec] = {**FILTER_OPTIONS, "devices": _names, "columns": _columns}
 
     def request(self) -> Request:
-        query, devices = replace(self.query(), is_exact=True), self.options.get("devices", ())
+        query = replace(self.query(), is_exact=True)
+        devices = self.options.get("devices", ())
         columns = self.options.get("columns", _COLUMNS)
         return SupportRequest(self.location(), query, devices, columns=columns)
 
 
 class OpCoverage(RequestingDirective):
+    """``opcoverage``: which operators are documented, and which are not."""
+
     has_content = True
     needs_names = False
     option_spec: ClassVar[OptionSpec] = FILTER_OPTIONS
@@ -228,6 +279,8 @@ class OpCoverage(RequestingDirective):
 
 
 class OpChanges(RequestingDirective):
+    """``opchanges``: the differences between an old and a new source."""
+
     required_arguments = 2
 
     def request(self) -> Request:
@@ -235,7 +288,7 @@ class OpChanges(RequestingDirective):
 
 
 class GeneratedEntry(RequestingDirective):
-    """The one directive of a generated page."""
+    """The one directive of a generated page. The plan knows from the page's name what it shows."""
 
     def request(self) -> Request:
         return Request(self.location())

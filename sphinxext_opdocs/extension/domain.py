@@ -1,4 +1,4 @@
-"""The ``op`` domain: keeps what pages said, and resolves references to operators."""
+"""The ``op`` domain, which keeps the requests of each page and resolves links to operators."""
 
 from __future__ import annotations
 
@@ -19,10 +19,25 @@ from sphinxext_opdocs.extension.nodes.helper_directives import DIRECTIVES
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.plan.requests import Mention, PageRecord, Request, Slot
 
+#: What ``~`` removes from the start of a title. In the last case, ``add.Tensor`` stays whole,
+#: because a capital letter after the dot starts the name of an overload.
+_QUALIFIER = re.compile(
+    r"""
+      ^.*::                 # aten::add
+    | ^torch\.ops\.\w+\.    # torch.ops.aten.add
+    | ^\w+\.(?=[a-z_])      # aten.add
+    """,
+    re.VERBOSE,
+)
+#: Sphinx's priorities for the search.
+_SEARCHED, _NOT_SEARCHED = 1, -1
+
 
 class OpRole(XRefRole):
+    """The ``:op:`` role. It also records the reference, so that the gate can report a stale one."""
+
     def run(self) -> tuple[list[nodes.Node], list[nodes.system_message]]:
-        self.name = "op:op"  # whichever way it was spelled
+        self.name = "op:op"  # a page may write :op: or :op:op:
         return super().run()
 
     def process_link(
@@ -34,9 +49,9 @@ class OpRole(XRefRole):
         target: str,
     ) -> tuple[str, str]:
         if target.startswith("~"):
-            target = target[1:]
+            target = target.removeprefix("~")
             if not has_explicit_title:
-                title = re.sub(r"^.*::|^torch\.ops\.\w+\.|^\w+\.(?=[a-z_])", "", target)
+                title = _QUALIFIER.sub("", target)
         refnode["refexplicit"] = True  # intersphinx would replace the title
         source, line = self.get_source_info()
         location = Location(str(source or env.doc2path(env.docname)), line or 1)
@@ -45,6 +60,8 @@ class OpRole(XRefRole):
 
 
 class OpDomain(Domain):
+    """Stores only what the pages say. Where each link leads is in the build's ``Plan``."""
+
     name = "op"
     label = "Operators"
     object_types: ClassVar[dict[str, ObjType]] = {"operator": ObjType("operator", "op")}
@@ -54,6 +71,7 @@ class OpDomain(Domain):
 
     @property
     def records(self) -> dict[str, PageRecord]:
+        """The requests, references and Python entries of each page, by the page's name."""
         return cast("dict[str, PageRecord]", self.data["records"])
 
     @property
@@ -61,7 +79,7 @@ class OpDomain(Domain):
         return self.records.setdefault(self.env.docname, PageRecord())
 
     def note(self, request: Request) -> Slot:
-        """Record a directive of the current page."""
+        """Record a directive of the current page, and return the key that its rst will have."""
         requests = self.current_page.requests
         requests.append(request)
         return Slot(self.env.docname, len(requests) - 1)
@@ -74,10 +92,14 @@ class OpDomain(Domain):
         self.records.update({name: others[name] for name in docnames if name in others})
 
     def get_objects(self) -> Iterator[tuple[str, str, str, str, str, int]]:
+        """Yield each operator and overload that has an anchor, for the inventory and the search."""
         plan = PLAN.take(self.env)
-        for name, target in plan.links.targets.items() if plan else ():
-            # The search ranks by what follows the last dot. Overloads would only crowd it.
-            shown, priority = name.replace("::", "."), -1 if target.is_overload else 1
+        if plan is None:
+            return
+        for name, target in plan.links.targets.items():
+            shown = name.replace("::", ".")  # the search ranks by what follows the last dot
+            # Overloads would only crowd the results.
+            priority = _NOT_SEARCHED if target.is_overload else _SEARCHED
             yield name, shown, "operator", target.docname, target.anchor, priority
 
     def resolve_xref(
@@ -96,9 +118,9 @@ class OpDomain(Domain):
         if found := plan.links.resolve(target):
             return make_refnode(builder, fromdocname, found.docname, found.anchor, contnode)
         if external := plan.links.external(target):
-            node["reftarget"] = external
+            node["reftarget"] = external  # intersphinx resolves it next, by this name
         elif not plan.links.exists(target):
-            node["opdocs_quiet"] = True  # it is reported as stale
+            node["opdocs_quiet"] = True  # the gate reports it, so Sphinx need not
         return None
 
     def resolve_any_xref(

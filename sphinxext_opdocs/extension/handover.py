@@ -1,6 +1,7 @@
 """How a phase's result reaches the directives and the domain, which Sphinx creates and calls.
 
-They ask through an event. So they hold no state of a build, and no operator is pickled with them.
+They ask for it through a private Sphinx event. If the result were stored on the domain or the
+environment, every operator would be pickled with them.
 """
 
 from __future__ import annotations
@@ -23,16 +24,21 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Plan:
+    """Where each entry goes, and where each link to an operator leads."""
+
     placement: Placement
     links: Links
 
 
 @dataclass(frozen=True)
 class Handover(Generic[T]):
+    """One kind of result, and the event through which it is handed over."""
+
     event: str
 
     @contextlib.contextmanager
     def offering(self, app: Sphinx, result: T) -> Iterator[None]:
+        """Let ``take`` return *result* for as long as this context lasts."""
         listener = app.connect(self.event, lambda _: result)
         try:
             yield
@@ -40,11 +46,14 @@ class Handover(Generic[T]):
             app.disconnect(listener)
 
     def take(self, env: BuildEnvironment) -> T | None:
+        """Return the result that is on offer, or None if there is none now."""
         result: T | None = env.events.emit_firstresult(self.event)
         return result
 
 
-#: Offered during the second reading.
-RENDERED_RST: Handover[Mapping[Slot, Sequence[RenderedRst]]] = Handover("opdocs-private-pieces")
+#: The rst of each directive. It is offered during the second reading.
+RENDERED_RST: Handover[Mapping[Slot, Sequence[RenderedRst]]] = Handover(
+    "opdocs-private-rendered-rst"
+)
 #: Offered from the end of the first reading until the next build.
 PLAN: Handover[Plan] = Handover("opdocs-private-plan")

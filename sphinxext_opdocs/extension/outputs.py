@@ -1,4 +1,4 @@
-"""What was written to an output folder, so that it can be refreshed or taken away again."""
+"""Keeping an output folder up to date, where Sphinx would leave old files in it."""
 
 from __future__ import annotations
 
@@ -12,12 +12,18 @@ from sphinx.builders import Builder
 from sphinxext_opdocs.catalog.cache import CacheFile, digest
 from sphinxext_opdocs.extension.internals import writers
 
+#: A file's modification time in nanoseconds, and its size.
 _Stamp = tuple[int, int]
+#: A file system's clock is coarse, so a new file may look this much older than it is.
 _CLOCK_SLACK_NS = 50_000_000
 
 
 class Outputs:
-    """Sphinx rewrites a page only when its source is newer, and never removes one."""
+    """A record of what one builder has written to one output folder. It is kept in *folder*.
+
+    Sphinx writes a page again only when its source is newer, and never removes one. But our pages
+    also change when an operator does, and a generated page goes when its operator does.
+    """
 
     def __init__(self, builder: Builder, folder: Path) -> None:
         self._builder = builder
@@ -25,35 +31,49 @@ class Outputs:
         name = digest(str(builder.outdir), builder.name)
         self._file = CacheFile(folder / f"{name}.outputs", versioned=False)
         self._fingerprints: Mapping[str, str] = {}
+        #: The files of each generated page, as they were when they had been written.
         self._files: dict[str, dict[str, _Stamp]] = {}
         for record in self._file.read():
             self._fingerprints, self._files = record
 
     def outdated(self, fingerprints: Mapping[str, str]) -> list[str]:
-        """The pages that this folder holds in another state."""
-        before, self._fingerprints = self._fingerprints, fingerprints
+        """Return the pages that were last written with other *fingerprints* than these."""
+        before = self._fingerprints
+        self._fingerprints = fingerprints
         outdated = [name for name, value in fingerprints.items() if before.get(name) != value]
-        if outdated:  # should the build die now, these are in neither state
-            current = {
+        if outdated:
+            # If the build dies now, the outdated pages may be old or new. So forget them at once.
+            unchanged = {
                 name: value for name, value in before.items() if fingerprints.get(name) == value
             }
-            self._file.replace((current, self._files))
+            self._file.replace((unchanged, self._files))
         return outdated
 
-    def settle(self, generated: Collection[str]) -> None:
-        """Delete the files of pages that are gone, where they are still as we wrote them."""
+    def finish(self, generated: Collection[str]) -> None:
+        """Delete the files of the pages that are no longer *generated*, and save the record."""
         for docname in self._files.keys() - set(generated):
-            for file, as_written in self._files.pop(docname).items():
-                if _stamp(file) == as_written:
-                    Path(file).unlink()
-                    with contextlib.suppress(OSError):
-                        Path(file).parent.rmdir()  # only when it is empty
+            self._delete_files_of(docname)
         for docname in generated:
-            for file in writers.files_of(self._builder, docname):
-                stamp = _stamp(file)
-                if stamp and stamp[0] >= self._started:
-                    self._files.setdefault(docname, {})[file] = stamp
+            self._note_files_of(docname)
         self._file.replace((dict(self._fingerprints), self._files))
+
+    def _delete_files_of(self, docname: str) -> None:
+        """Delete a page's files, except those that someone else has changed since."""
+        for file, as_written in self._files.pop(docname).items():
+            if _stamp(file) == as_written:
+                Path(file).unlink()
+                with contextlib.suppress(OSError):
+                    Path(file).parent.rmdir()  # only when it is empty
+
+    def _note_files_of(self, docname: str) -> None:
+        """Record the files that this build has written for a page."""
+        for file in writers.files_of(self._builder, docname):
+            stamp = _stamp(file)
+            if stamp is None:
+                continue
+            modified, _size = stamp
+            if modified >= self._started:
+                self._files.setdefault(docname, {})[file] = stamp
 
 
 def _stamp(file: str) -> _Stamp | None:

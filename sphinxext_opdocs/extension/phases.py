@@ -28,8 +28,12 @@ Loaded = Mapping[str, LoadedSource]
 
 
 def written_pages(app: Sphinx, generated: Set[str]) -> Records:
-    """What people's pages ask for. An included file comes after the pages that show it."""
-    records, fragments = domain_of(app.env).records, tocs.fragments(app.env)
+    """Return the records of the pages that people wrote, in the order of their claim to an entry.
+
+    A file that is only there to be included comes after the pages that show it.
+    """
+    records = domain_of(app.env).records
+    fragments = tocs.fragments(app.env)
     docnames = (records.keys() & app.env.found_docs) - generated
     in_order = sorted(docnames, key=lambda docname: (docname in fragments, docname))
     return {docname: records[docname] for docname in in_order}
@@ -42,6 +46,10 @@ def load_sources(
     cache: Path,
     progress: Progress | None,
 ) -> Loaded:
+    """Load each source, from the cache or in a child process.
+
+    A project that sets no sources gets the default one, but only if a page uses it.
+    """
     if not app.config.opdocs_sources and not _use_default_source(pages):
         return {}
     hook = partial(config.process_operator, app)
@@ -55,6 +63,7 @@ def make_plan(
     loaded: Loaded,
     generated: Set[str],
 ) -> Plan:
+    """Decide where each entry goes, and where each link leads."""
     sources = {name: found.source for name, found in loaded.items()}
     catalog = Catalog(sources, unused=tuple(name for name in specs if name not in loaded))
     placement = place(catalog, pages, app.env.found_docs - generated, only_directives.site_of(app))
@@ -62,7 +71,11 @@ def make_plan(
 
 
 def measure(plan: Plan, loaded: Loaded, progress: Progress | None) -> Mapping[Slot, Content]:
-    """All that is shown of one source is measured in one go, to keep the workers busy."""
+    """Measure the operators that some page shows, and return the contents of each directive.
+
+    All operators of one source are measured together, so that the workers can run side by side. If
+    *progress* is None, nothing is measured.
+    """
     operators: dict[Address, Operator] = {}
     for source, addresses in by_source(shown_operators(plan.placement)).items():
         completed = loaded[source].completed((address.name for address in addresses), progress)
@@ -72,15 +85,19 @@ def measure(plan: Plan, loaded: Loaded, progress: Progress | None) -> Mapping[Sl
 
 
 def judge(app: Sphinx, plan: Plan, known_gaps: Sequence[baseline.Line]) -> baseline.Verdict:
-    """This comes after the second reading, which finds the references inside entries."""
+    """Run the gate. This has to follow the second reading, which finds the links inside entries."""
     records = domain_of(app.env).records.values()
     references = [mention for record in records for mention in record.references]
     return gate.verdict(plan.placement, plan.links, references, known_gaps)
 
 
 def _use_default_source(pages: Records) -> bool:
-    """A reference alone does not: it may well be meant for another project."""
-    return any(
-        not isinstance(request, TablesRequest) or request.name.startswith("torch.")
-        for _, request in requests_of(pages, Request)
-    )
+    """Whether some page asks for an operator of the default source.
+
+    A link alone does not count, since it may be meant for another project. Neither does the dtype
+    table that every Python entry asks for, unless that entry is one of torch's.
+    """
+    for _, request in requests_of(pages, Request):
+        if not isinstance(request, TablesRequest) or request.name.startswith("torch."):
+            return True
+    return False

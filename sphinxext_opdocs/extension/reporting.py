@@ -21,11 +21,13 @@ _NAMES_IN_ADVICE = 10
 
 
 def warn(app: Sphinx, finding: Finding) -> None:
+    """Log a finding of the gate as a Sphinx warning."""
     location = str(finding.location) if finding.location else None
     messages.warn(app, finding.message, finding.subtype, location)
 
 
 def closing_line(coverage: Sequence[Coverage], known_gaps: int) -> None:
+    """Log the counts that end every build."""
     logger.info(
         "opdocs: %d documented, %d generated only, %d absent, %d in the baseline",
         sum(len(source.documented) for source in coverage),
@@ -36,25 +38,34 @@ def closing_line(coverage: Sequence[Coverage], known_gaps: int) -> None:
 
 
 def advise(operators: Mapping[Address, Operator]) -> None:
-    """One line for each thing that the author could do about unknown dtypes."""
-    names: dict[str, list[str]] = {}
+    """Log one line for each thing that the author could do about unknown dtypes."""
+    names_by_advice: dict[str, list[str]] = {}
     for address, operator in operators.items():
-        for advice in {row.advice for o in operator.overloads for row in o.availability} - {""}:
-            names.setdefault(advice, []).append(str(address))
-    for advice, found in names.items():
-        more = f" and {len(found) - _NAMES_IN_ADVICE} more" * (len(found) > _NAMES_IN_ADVICE)
-        logger.info(
-            "opdocs: no dtypes for %s%s. %s", ", ".join(found[:_NAMES_IN_ADVICE]), more, advice
-        )
+        for advice in _advice_on(operator):
+            names_by_advice.setdefault(advice, []).append(str(address))
+    for advice, names in names_by_advice.items():
+        listed = ", ".join(names[:_NAMES_IN_ADVICE])
+        if len(names) > _NAMES_IN_ADVICE:
+            listed += f" and {len(names) - _NAMES_IN_ADVICE} more"
+        logger.info("opdocs: no dtypes for %s. %s", listed, advice)
+
+
+def _advice_on(operator: Operator) -> set[str]:
+    rows = (row for overload in operator.overloads for row in overload.availability)
+    return {row.advice for row in rows if row.advice}
 
 
 def progress(label: str, names: Iterable[str], count: int) -> Iterable[str]:
+    """Yield *names*, and show Sphinx's progress line while they are worked through."""
     return status_iterator(names, f"{label}... ", "darkgreen", count)
 
 
 @contextlib.contextmanager
 def stopping_on_error() -> Iterator[None]:
-    """Sphinx answers any exception with a traceback and a request to report a bug."""
+    """Stop the build with a plain message, and exit status 2, on an error that the user can mend.
+
+    If the exception reached Sphinx, it would print a traceback and ask for a bug report.
+    """
     try:
         yield
     except OpdocsError as error:

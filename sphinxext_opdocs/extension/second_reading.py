@@ -1,4 +1,4 @@
-"""The second reading, in which directives find their pieces waiting."""
+"""The second reading: rendering what each directive shows, and reading its page again."""
 
 from __future__ import annotations
 
@@ -21,20 +21,20 @@ from sphinxext_opdocs.render.rst.environment import Templates
 from sphinxext_opdocs.render.rst.rendered import render_content
 
 
-class Filler:
+class SecondReading:
+    """Reads those pages again whose contents have changed since the last build."""
+
     def __init__(self, app: Sphinx, folder: Path, pages: GeneratedPages) -> None:
         self._app = app
         self._pages = pages
-        # Present from the second reading until the environment that describes it is saved.
+        # This file exists from the second reading until the build ends. If a build finds it, the
+        # last one died in between, and the saved fingerprints may not match the doctrees.
         self._unfinished = folder / "unfinished"
 
-    def fill(self, placement: Placement, contents: Mapping[Slot, Content]) -> list[str]:
+    def run(self, placement: Placement, contents: Mapping[Slot, Content]) -> list[str]:
         """Read the pages whose contents have changed, and return their names."""
         app = self._app
-        helpers = CompactHelpers(
-            graphviz="sphinx.ext.graphviz" in app.extensions, myst=myst.is_enabled(app)
-        )
-        templates = Templates(helpers, [Path(app.confdir, p) for p in app.config.templates_path])
+        templates = _templates_of(app)
         stubs = {name: _stub(rendering, templates) for name, rendering in placement.pages.items()}
         outdated = self._pages.replace(stubs)
 
@@ -46,19 +46,27 @@ class Filler:
             return []
 
         slots = sorted(slot for slot in contents if slot.docname in outdated)
-        pieces = {slot: render_content(contents[slot], templates) for slot in slots}
+        rendered = {slot: render_content(contents[slot], templates) for slot in slots}
         self._unfinished.parent.mkdir(parents=True, exist_ok=True)
         self._unfinished.touch()
-        with RENDERED_RST.offering(app, pieces):
+        with RENDERED_RST.offering(app, rendered):
             self._pages.read(outdated)
         last_build(app.env).fingerprints = fingerprints
         return sorted(outdated)
 
     def finish(self) -> None:
+        """Note that the build has ended, and so has saved the new fingerprints."""
         self._unfinished.unlink(missing_ok=True)
 
 
+def _templates_of(app: Sphinx) -> Templates:
+    has_graphviz = "sphinx.ext.graphviz" in app.extensions
+    helpers = CompactHelpers(graphviz=has_graphviz, myst=myst.is_enabled(app))
+    return Templates(helpers, [Path(app.confdir, folder) for folder in app.config.templates_path])
+
+
 def _stub(rendering: Rendering, templates: Templates) -> str:
+    """Return the source of a generated page: its title, and the directive that shows its entry."""
     source = next(iter(rendering.chosen)).source
     names = [address.name for address in rendering.chosen]
     title = templates.render("opdocs/page.rst", source=source, names=names)
@@ -68,10 +76,16 @@ def _stub(rendering: Rendering, templates: Templates) -> str:
 def _fingerprints(
     contents: Mapping[Slot, Content], before: Mapping[str, str], templates: Templates
 ) -> dict[str, str]:
+    """Return for each page a digest of all that its directives' rst depends on.
+
+    That is their contents, our own code, the user's templates and the helpers' settings. *before*
+    has the fingerprints of the last build.
+    """
     # A page that was filled before has to be read again even if it now has nothing.
     by_page: dict[str, dict[int, Content]] = {docname: {} for docname in before}
     for slot in sorted(contents):
         by_page.setdefault(slot.docname, {})[slot.number] = contents[slot]
-    digest = Digester(Operator)  # a summary holds every operator a second time
+    # An operator is in both its entry and a summary. This digests each of them only once.
+    digest = Digester(Operator)
     common = digest(code_version(), templates.overrides(), vars(templates.helpers))
     return {docname: digest(common, shown) for docname, shown in by_page.items()}

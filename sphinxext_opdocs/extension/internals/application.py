@@ -15,13 +15,13 @@ from sphinx.util.tags import Tags
 
 
 def run_conf(conf: Path) -> dict[str, Any]:
-    """The names that *conf* sets."""
+    """Run the ``conf.py`` at *conf*, and return the names that it sets."""
     return Config.read(conf.parent, overrides={}, tags=Tags())._raw_config
 
 
 @contextlib.contextmanager
 def docutils_prepared(conf_folder: Path) -> Iterator[None]:
-    """An application has to be made and used inside this."""
+    """Patch docutils as ``sphinx-build`` does. Make and use an application only inside this."""
     with patch_docutils(conf_folder), docutils_namespace():
         yield
 
@@ -29,7 +29,11 @@ def docutils_prepared(conf_folder: Path) -> Iterator[None]:
 def around_each_build(
     app: Sphinx, context: Callable[[], contextlib.AbstractContextManager[None]]
 ) -> None:
-    """No event can do this: ``build-finished`` is skipped on ``SystemExit`` and on Ctrl-C."""
+    """Run every build of *app* inside a new *context*.
+
+    No pair of events can do this, because ``build-finished`` is skipped on ``SystemExit`` and on
+    Ctrl-C.
+    """
     build = app.build
 
     def build_in_context(*args: Any, **kwargs: Any) -> None:
@@ -40,7 +44,7 @@ def around_each_build(
 
 
 def html_tags(builder: Builder) -> Tags:
-    """The user's tags, with those that an HTML build would have in place of this builder's."""
+    """Return the tags of an HTML build: the user's, with HTML's in place of this builder's own."""
     own = (builder.name, builder.format, f"builder_{builder.name}", f"format_{builder.format}")
-    users = (tag for tag in builder.tags if tag not in own)
-    return Tags([*users, "html", "builder_html", "format_html"])
+    user_tags = [tag for tag in builder.tags if tag not in own]
+    return Tags([*user_tags, "html", "builder_html", "format_html"])

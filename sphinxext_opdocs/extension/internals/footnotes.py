@@ -19,6 +19,7 @@ _HIDDEN = "opdocs_hidden_footnote_references"
 
 
 def hide_references(parsed: Iterable[nodes.Node], document: nodes.document) -> None:
+    """Put an empty node in place of each footnote reference in *parsed*."""
     hidden = page_state(document).setdefault(_HIDDEN, [])
     for node in parsed:
         for reference in list(node.findall(nodes.footnote_reference)):
@@ -28,6 +29,8 @@ def hide_references(parsed: Iterable[nodes.Node], document: nodes.document) -> N
 
 
 class RestoreReferences(SphinxTransform):
+    """Puts back the references that ``hide_references`` took out, once the page is parsed."""
+
     default_priority = 2  # before any transform that looks at footnotes
 
     def apply(self, **kwargs: Any) -> None:

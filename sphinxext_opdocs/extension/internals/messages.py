@@ -22,6 +22,7 @@ _EXEMPT = "skip_warningsiserror"
 
 
 def warn(app: Sphinx, message: str, subtype: str, location: str | None) -> None:
+    """Log a warning of the type ``opdocs.<subtype>``, unless the project suppresses that."""
     if is_suppressed(subtype, app.config.suppress_warnings):
         return
     if _hides_types(app):
@@ -34,7 +35,7 @@ def warn(app: Sphinx, message: str, subtype: str, location: str | None) -> None:
 
 
 def fatal(message: str, location: str | None) -> None:
-    """Say why the build is about to stop."""
+    """Log the error that is about to stop the build."""
     # The warnings that Sphinx holds back come out first, and one that raised would hide this error.
     for handler in logging.getLogger("sphinx").handlers:
         if isinstance(handler, MemoryHandler):
@@ -44,5 +45,5 @@ def fatal(message: str, location: str | None) -> None:
 
 
 def _hides_types(app: Sphinx) -> bool:
-    """Sphinx 7.2 cannot show a warning's type, and 7.3 and 7.4 do so only on request."""
+    """Whether Sphinx leaves out a warning's type. 7.2 always does, and 7.3 and 7.4 by default."""
     return sphinx.version_info < (8,) and not getattr(app.config, "show_warning_types", False)

@@ -1,4 +1,4 @@
-"""myst-parser's renderer, for Markdown inside a page of any format."""
+"""Parsing Markdown with myst-parser's renderer, inside a page of any format."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from typing import Any
 from docutils import nodes
 from sphinx.application import Sphinx
 
-#: Without pages of its own, a project has no MyST settings. These match our own converter.
-_STAND_IN_SETTINGS = {
+#: For a project that does not enable MyST itself. They match our own Markdown converter.
+_DEFAULT_SETTINGS = {
     "enable_extensions": {"colon_fence", "dollarmath"},
     "dmath_allow_space": False,
     "dmath_allow_digits": False,
@@ -20,12 +20,12 @@ _STAND_IN_SETTINGS = {
 
 
 def enable(app: Sphinx) -> None:
-    """Its settings and its resolver of links, without making ``.md`` files pages."""
+    """Set up MyST's settings and its link resolver, without making pages of ``.md`` files."""
     from myst_parser.sphinx_ext.main import setup_sphinx
 
     if not is_enabled(app):
         setup_sphinx(app, load_parser=False)
-        for name, value in _STAND_IN_SETTINGS.items():
+        for name, value in _DEFAULT_SETTINGS.items():
             app.config[f"myst_{name}"] = value
         app.config["myst_update_mathjax"] = False
 
@@ -35,6 +35,7 @@ def is_enabled(app: Sphinx) -> bool:
 
 
 def parse(text: str, file: str, document: nodes.document) -> list[nodes.Node]:
+    """Parse the Markdown *text* into nodes of *document*. Warnings name *file* as their source."""
     from myst_parser.mdit_to_docutils.sphinx_ import SphinxRenderer
     from myst_parser.parsers.mdit import create_md_parser
 
@@ -53,13 +54,14 @@ def parse(text: str, file: str, document: nodes.document) -> list[nodes.Node]:
 
 
 def _render_footnotes_set_aside(renderer: Any) -> None:
-    """Before version 4, myst-parser keeps the text of footnotes for the end of a whole render."""
+    """Render the footnotes, which myst-parser before version 4 keeps for the end of a page."""
     for definitions in list(renderer.md_env.get("foot_refs", {}).values()):
         for definition in definitions:
             renderer.render_footnote_reference(definition)
 
 
 def _settings(text: str, document: nodes.document) -> Any:
+    """Return the project's MyST settings, with those that the front matter of *text* changes."""
     from myst_parser.config.main import TopmatterReadError, merge_file_level, read_topmatter
 
     settings = document.settings.env.myst_config
@@ -77,33 +79,40 @@ def _settings(text: str, document: nodes.document) -> Any:
 
 @contextlib.contextmanager
 def _reported_in(file: str, document: nodes.document) -> Iterator[None]:
+    """Make the warnings of MyST and of docutils name *file*, and not the page being read."""
+
     def relocate(record: Any) -> bool:
-        if isinstance(record.location, tuple):  # the page's name, and a line of the text
-            record.location = f"{file}:{record.location[1] or 1}"
+        if isinstance(record.location, tuple):
+            _docname, line = record.location
+            record.location = f"{file}:{line or 1}"
         return True
 
     logger = logging.getLogger("sphinx.myst_parser.warnings_")
     logger.addFilter(relocate)
     reporter = vars(document.reporter)
-    outer = document["source"], reporter["source"], reporter["get_source_and_line"]
+    before = document["source"], reporter["source"], reporter["get_source_and_line"]
     document["source"] = reporter["source"] = file
     reporter["get_source_and_line"] = lambda line=None: (file, line)
     try:
         yield
     finally:
         logger.removeFilter(relocate)
-        document["source"], reporter["source"], reporter["get_source_and_line"] = outer
+        document["source"], reporter["source"], reporter["get_source_and_line"] = before
 
 
 def _resolve_anchors(holder: nodes.Element, slugs: Any, document: nodes.document) -> None:
-    """MyST resolves ``[text](#anchor)`` in a transform, which only its own pages have."""
+    """Resolve the links of the form ``[text](#anchor)`` among the children of *holder*.
+
+    MyST does that in a transform, which only its own pages run. So the transform is run here, on a
+    temporary document that has these nodes and the page's names.
+    """
     from myst_parser.mdit_to_docutils.transforms import ResolveAnchorIds
 
-    view: Any = nodes.document(document.settings, document.reporter)
-    view.children = holder.children
-    view.myst_slugs = slugs
+    temporary: Any = nodes.document(document.settings, document.reporter)
+    temporary.children = holder.children
+    temporary.myst_slugs = slugs
     for table in "ids", "nameids", "nametypes":
-        setattr(view, table, getattr(document, table))
-    ResolveAnchorIds(view).apply()
+        setattr(temporary, table, getattr(document, table))
+    ResolveAnchorIds(temporary).apply()
     for reference in holder.findall(nodes.reference):
         reference.attributes.pop("id_link", None)

@@ -1,4 +1,8 @@
-"""Relative paths in a text that is shown on another page than the one beside it."""
+"""Resolving the relative paths in a text that is shown on a page in another folder.
+
+A description file may show ``picture.png`` from its own folder, but Sphinx would look for it beside
+the page. So such a path is rewritten to start from the project's root, as ``/about/picture.png``.
+"""
 
 from __future__ import annotations
 
@@ -16,15 +20,15 @@ from sphinx.environment import BuildEnvironment
 
 
 @dataclass(frozen=True)
-class Base:
-    """A path starts from the first of *folders* that has its file, else from the page."""
+class RelativePaths:
+    """Starts each path from the first of *folders* that has its file, or else from the page."""
 
     env: BuildEnvironment
     folders: Sequence[Path]
 
     @contextlib.contextmanager
     def for_directives(self) -> Iterator[None]:
-        """Includes and their like ask the environment while they are parsed."""
+        """Rewrite the paths of directives such as ``include``, which open a file while parsing."""
         from_page = self.env.relfn2path
 
         def relfn2path(name: Any, docname: str | None = None) -> Any:
@@ -37,8 +41,9 @@ class Base:
             del vars(self.env)["relfn2path"]
 
     def rebase(self, parsed: Sequence[nodes.Node]) -> None:
-        """Sphinx looks at these paths later, from the page."""
-        for node in [found for top in parsed for found in top.findall(nodes.Element)]:
+        """Rewrite the paths in images, downloads and links, which Sphinx resolves later."""
+        elements = [node for top in parsed for node in top.findall(nodes.Element)]
+        for node in elements:
             if isinstance(node, nodes.image):
                 node["uri"] = self._from_root(node["uri"]) or node["uri"]
             elif isinstance(node, addnodes.download_reference):
@@ -48,33 +53,48 @@ class Base:
             elif isinstance(node, nodes.reference) and "refuri" in node:
                 self._link_to_file(node)
             elif node.tagname == "graphviz":
-                # dot runs in that page's folder, which has to exist.
+                # dot runs in the folder of the page that this option names. A generated page's
+                # folder does not exist, so name an imaginary page in one that does.
                 node["options"]["docname"] = self._rooted(self.folders[0] / "page").lstrip("/")
 
     def _link_to_file(self, link: nodes.reference) -> None:
-        """A link to a page's source leads to the page, as in MyST."""
+        """Turn a link to the source file of a page into a link to that page, as MyST does."""
         url = urlsplit(link["refuri"])
-        file = "" if url.scheme or not url.path else self._from_root(unquote(url.path))
-        docname = file and self.env.path2doc(file.lstrip("/"))
+        if url.scheme or not url.path:
+            return
+        file = self._from_root(unquote(url.path))
+        if not file:
+            return
+        docname = self.env.path2doc(file.lstrip("/"))
         if docname in self.env.found_docs:
             options = {"refdomain": "std", "reftype": "doc", "refexplicit": True}
             text = nodes.inline("", "", *link.children)
             link.replace_self(addnodes.pending_xref("", text, reftarget=f"/{docname}", **options))
 
     def _from_root(self, name: str) -> str:
-        """Empty unless *name* is a relative path that one of the folders has."""
-        if not os.path.isabs(name):
-            for folder in self.folders:
-                # An image's name may end in `.*`.
-                if os.path.isfile(folder / name) or (
-                    name.endswith(".*") and any((folder / name).parent.glob(Path(name).name))
-                ):
-                    return self._rooted(folder / name)
+        """Return the relative path *name* from the root. It is empty if no folder has the file."""
+        if os.path.isabs(name):
+            return ""
+        for folder in self.folders:
+            if _exists(folder / name):
+                return self._rooted(folder / name)
         return ""
 
     def _page(self, name: str) -> str:
-        candidates = (self._rooted(folder / name) for folder in self.folders)
-        return next((page for page in candidates if page[1:] in self.env.found_docs), "")
+        """Return the page *name* from the root. It is empty if no folder has such a page."""
+        for folder in self.folders:
+            page = self._rooted(folder / name)
+            if page.removeprefix("/") in self.env.found_docs:
+                return page
+        return ""
 
     def _rooted(self, path: Path) -> str:
+        """Spell *path* with a leading slash, which to Sphinx means the folder of the pages."""
         return "/" + Path(os.path.relpath(path, self.env.srcdir)).as_posix()
+
+
+def _exists(path: Path) -> bool:
+    """Whether there is such a file. An image's name may end in ``.*``, for any of its formats."""
+    if os.path.isfile(path):
+        return True
+    return path.name.endswith(".*") and any(path.parent.glob(path.name))

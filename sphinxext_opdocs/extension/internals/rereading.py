@@ -8,27 +8,35 @@ from sphinx.application import Sphinx
 from sphinx.util.display import status_iterator
 from sphinx.util.parallel import parallel_available
 
+#: Fewer pages than this are not worth starting processes for.
 _PARALLEL_FROM = 20
 
 
 def was_read(app: Sphinx, docname: str) -> bool:
+    """Whether the environment has a doctree of this page, from this build or an earlier one."""
     return docname in app.env.all_docs
 
 
 def remove(app: Sphinx, docname: str) -> None:
+    """Take a page out of the project."""
     forget(app, docname)
     app.env.project.docnames.discard(docname)
 
 
 def pages_that_list(app: Sphinx, docnames: Collection[str]) -> set[str]:
-    """Those whose toctrees may have changed now that *docnames* have come or gone."""
+    """Return the pages whose toctrees may change now that *docnames* have come or gone."""
+    if not docnames:
+        return set()
     env = app.env
-    by_name = (page for docname in docnames for page in env.files_to_rebuild.get(docname, ()))
-    # A page whose toctree names a missing page asks to be read always.
-    return {*by_name, *env.glob_toctrees, *env.reread_always} if docnames else set()
+    # A page whose toctree names a missing page is among those that are always read again.
+    pages = {*env.glob_toctrees, *env.reread_always}
+    for docname in docnames:
+        pages.update(env.files_to_rebuild.get(docname, ()))
+    return pages
 
 
 def read_again(app: Sphinx, docnames: Collection[str]) -> None:
+    """Read these pages as Sphinx would, in parallel if the build allows that."""
     # Forgetting a page is slow in a large project, so forget first, and only what is known.
     for docname in docnames:
         if was_read(app, docname):
@@ -44,6 +52,7 @@ def read_again(app: Sphinx, docnames: Collection[str]) -> None:
 
 
 def forget(app: Sphinx, docname: str) -> None:
+    """Discard all that Sphinx and its extensions know about a page, with its cached doctree."""
     env = app.env
     app.events.emit("env-purge-doc", env, docname)
     env.clear_doc(docname)

@@ -17,7 +17,10 @@ from sphinx.util import get_filetype
 
 
 class Body(states.Body):
-    """docutils finds a state by the name of its class."""
+    """docutils' state for the body of a document, made faster for a run of directives.
+
+    It has to be called ``Body``, because docutils finds a state by the name of its class.
+    """
 
     def explicit_list(self, blank_finish: bool) -> None:
         # docutils builds a whole state machine for each run of directives, only to group them.
@@ -26,7 +29,10 @@ class Body(states.Body):
 
 
 def parse(lines: StringList, document: nodes.document) -> list[nodes.Node]:
-    """A fault is reported at the source and offset that *lines* has for its line."""
+    """Parse *lines* as rst into nodes of *document*. They cannot have section titles.
+
+    An error is reported at the source and offset that *lines* has for its line.
+    """
     machine = _state_machine()
     holder = nodes.Element()
     holder.document = document
@@ -50,13 +56,13 @@ def is_page_rst(env: BuildEnvironment) -> bool:
 
 @cache
 def _state_machine() -> Any:
-    """One serves all entries, which never nest."""
+    """Return the parser's state machine. One serves all entries, because they never nest."""
     classes = [Body if state is states.Body else state for state in states.state_classes]
     return states.NestedStateMachine(classes, "Body")
 
 
 def _shared_by_states(document: nodes.document) -> SimpleNamespace:
-    """What docutils calls the memo, and makes only when it parses a whole document."""
+    """Return what docutils calls the memo, which it makes only when it parses a whole document."""
     inliner = states.Inliner()
     inliner.init_customizations(document.settings)
     return SimpleNamespace(
@@ -72,6 +78,7 @@ def _shared_by_states(document: nodes.document) -> SimpleNamespace:
 
 @contextlib.contextmanager
 def _lines_found_by(finder: Callable[..., object], reporter: object) -> Iterator[None]:
+    """Make *reporter* ask *finder*, not the page's parser, for each message's file and line."""
     attributes = vars(reporter)
     outer = attributes.get("get_source_and_line")
     attributes["get_source_and_line"] = finder

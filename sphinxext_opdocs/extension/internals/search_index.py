@@ -1,4 +1,4 @@
-"""The search index."""
+"""Making the HTML search index faster to build."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from sphinx.application import Sphinx
 
 
 def remember_stems(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    """The index stems each page's words afresh, and our pages share most of theirs."""
+    """Cache the stemmer's results. Sphinx stems each page anew, and ours share most words."""
     language = getattr(getattr(app.builder, "indexer", None), "lang", None)
     if language and "stem" not in vars(language):
         language.stem = cache(language.stem)

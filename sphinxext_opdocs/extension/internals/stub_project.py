@@ -15,9 +15,10 @@ STUB_SUFFIX = ".opdocs"
 
 
 class ProjectWithStubs(Project):
-    """Has the generated pages, and lacks the description files.
+    """Sphinx's list of pages, with the generated pages added and the description files left out.
 
-    A generated page is read from its stub. Whoever asks for its file afterwards gets its origin.
+    A generated page is read from its stub in the folder *stubs*. Once ``origins`` has a file for
+    the page, that file is given as its path instead.
     """
 
     def __init__(self, project: Project, stubs: Path, descriptions: Collection[Path]) -> None:
@@ -29,21 +30,26 @@ class ProjectWithStubs(Project):
         self._descriptions = descriptions
 
     def install(self, app: Sphinx) -> None:
+        """Take the place of the application's own project."""
         app.project = app.env.project = self
 
     def stub(self, docname: str) -> Path:
+        """Return the file that a generated page is read from."""
         return self._stubs / f"{docname}{STUB_SUFFIX}"
 
     def show_generated(self, docnames: Iterable[str]) -> None:
+        """Make *docnames* the generated pages, and add them to the project's pages."""
         self.generated = set(docnames)
         self.docnames |= self.generated
 
     def discover(
         self, exclude_paths: Iterable[str] = (), include_paths: Iterable[str] = ("**",)
     ) -> set[str]:
+        """Find the pages. A generated one stays if it has a stub and no real page has its name."""
         found = super().discover(exclude_paths, include_paths)
         if self._descriptions:
             found -= {name for name in found if self._is_description(name)}
+        # `found` is the project's own set of pages, so this adds to it.
         self.show_generated(name for name in self.generated - found if self.stub(name).is_file())
         return found
 

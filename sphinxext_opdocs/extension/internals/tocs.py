@@ -1,4 +1,4 @@
-"""Tables of contents: ours, and the sidebar's."""
+"""Tables of contents: the toctree of the generated pages, and keeping the sidebar cheap."""
 
 from __future__ import annotations
 
@@ -13,7 +13,11 @@ from sphinx.util.docutils import new_document
 
 
 def hidden_toctree(parent: str, pages: Sequence[str], *, in_sidebar: bool) -> addnodes.toctree:
-    """The directive would refuse pages that were not there when reading began."""
+    """Return a hidden toctree node that lists *pages*.
+
+    The ``toctree`` directive cannot make it, because it refuses pages that were not there when
+    reading began.
+    """
     return addnodes.toctree(
         parent=parent,
         entries=[(None, page) for page in pages],
@@ -30,12 +34,17 @@ def hidden_toctree(parent: str, pages: Sequence[str], *, in_sidebar: bool) -> ad
 
 
 def name_in_toc(heading: addnodes.desc_signature, title: str, parts: tuple[str, ...]) -> None:
+    """Make Sphinx list an entry under *title* in its page's table of contents."""
     heading["_toc_name"] = title
     heading["_toc_parts"] = parts
 
 
 def keep_out_of_sidebar(app: Sphinx, doctree: nodes.document) -> None:
-    """A sidebar that lists every page makes the build quadratic, even when it hides them."""
+    """Remove our toctrees from the page's table of contents, unless they have ``:sidebar:``.
+
+    If every page's sidebar lists every page, the build takes quadratic time, even when the list is
+    hidden. The links to the previous and the next page do not depend on this table.
+    """
     toc = app.env.tocs[app.env.docname]
     for toctree in list(toc.findall(addnodes.toctree)):
         if toctree.get("opdocs_sidebar") is False:
@@ -46,7 +55,11 @@ def keep_out_of_sidebar(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def slim_root_doctree(env: BuildEnvironment) -> None:
-    """Every page's sidebar searches the root document for toctrees. Give it just those it shows."""
+    """Give the sidebar a root document that has only the toctrees.
+
+    For each page, Sphinx searches the whole root document for toctrees. That is slow if it has a
+    large table of operators.
+    """
     root = env.config.root_doc
     slim = new_document(str(env.doc2path(root)))
     slim.extend(node.deepcopy() for node in env.tocs[root].findall(addnodes.toctree))
@@ -54,20 +67,27 @@ def slim_root_doctree(env: BuildEnvironment) -> None:
 
 
 def restore_root_doctree(env: BuildEnvironment) -> None:
+    """Undo ``slim_root_doctree``."""
     vars(env).pop("master_doctree", None)
 
 
 def navigation(env: BuildEnvironment, generated: Set[str]) -> dict[str, object]:
-    """For each page, the pages that its navigation links to, so far as we add and remove them."""
-    toctrees = (node for toc in env.tocs.values() for node in toc.findall(addnodes.toctree))
-    in_sidebar = sorted({page for node in toctrees for page in node["includefiles"]} & generated)
+    """Return for each page a value that changes when we change what its navigation links to.
+
+    It has the page's parent and neighbours, and a digest of the *generated* pages in the sidebar.
+    """
+    listed: set[str] = set()
+    for toc in env.tocs.values():
+        for toctree in toc.findall(addnodes.toctree):
+            listed.update(toctree["includefiles"])
+    in_sidebar = sorted(listed & generated)
     sidebar = hashlib.sha256(repr(in_sidebar).encode()).hexdigest()
-    return {docname: (around, sidebar) for docname, around in env.collect_relations().items()}
+    return {docname: (related, sidebar) for docname, related in env.collect_relations().items()}
 
 
 def fragments(env: BuildEnvironment) -> set[str]:
-    """Files that count as pages, but that are there only to be included in others."""
+    """Return the files that count as pages, but that are there only to be included in others."""
     included = {docname for docnames in env.included.values() for docname in docnames}
-    return {docname for docname in included if not env.files_to_rebuild.get(docname)} - {
-        env.config.root_doc
-    }
+    included.discard(env.config.root_doc)
+    # `files_to_rebuild` has the pages whose toctrees list a page.
+    return {docname for docname in included if not env.files_to_rebuild.get(docname)}

@@ -18,10 +18,16 @@ from sphinx.util.logging import (
 )
 
 _SILENT = 5  # above every level of docutils message
+#: A name in single quotes, without a leading ``./``, ``../`` or ``/``. An apostrophe is no quote.
+_QUOTED_PAGE = re.compile(r"(?<!\w)'[./]*([^']+)'(?!\w)")
 
 
 class RepeatFilter(logging.Filter):
-    """A page that is read twice warns once. Sphinx holds warnings back until reading ends."""
+    """Drops repeated warnings from ``start`` to ``stop``, so that a page read twice warns once.
+
+    Sphinx holds warnings back until reading ends. So those of both readings pass through this
+    filter, even though it is started only after the second.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,10 +54,13 @@ class RepeatFilter(logging.Filter):
 
 
 def withdraw_about(docnames: Collection[str]) -> None:
-    """Take back the held warnings that quote one of these pages, or a glob that matches one."""
+    """Take back the toctree warnings that name one of these pages, or a glob that matches one.
+
+    This is possible because Sphinx holds warnings back until reading ends.
+    """
 
     def is_about_one(record: logging.LogRecord) -> bool:
-        quoted = re.findall(r"(?<!\w)'[./]*([^']+)'(?!\w)", logging.LogRecord.getMessage(record))
+        quoted = _QUOTED_PAGE.findall(logging.LogRecord.getMessage(record))
         return any(fnmatch.filter(docnames, f"*{pattern}") for pattern in quoted)
 
     for handler in logging.getLogger("sphinx").handlers:
@@ -69,7 +78,7 @@ def _is_of_a_toctree(record: logging.LogRecord) -> bool:
 
 @contextlib.contextmanager
 def silenced(reporter: Any) -> Iterator[None]:
-    """The docutils *reporter* still returns its messages as nodes."""
+    """Keep a docutils *reporter* from printing or raising. It still returns messages as nodes."""
     levels = reporter.report_level, reporter.halt_level
     reporter.report_level = reporter.halt_level = _SILENT
     try:
@@ -79,4 +88,5 @@ def silenced(reporter: Any) -> Iterator[None]:
 
 
 def is_suppressed(subtype: str, suppress_warnings: list[str]) -> bool:
+    """Whether the setting *suppress_warnings* turns off our warnings of this *subtype*."""
     return is_suppressed_warning("opdocs", subtype, suppress_warnings)

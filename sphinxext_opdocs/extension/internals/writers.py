@@ -1,4 +1,4 @@
-"""What builders keep to themselves."""
+"""The names of a builder's output files, which builders have no common way to tell."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ from sphinx.builders import Builder
 
 
 def files_of(builder: Builder, docname: str) -> list[str]:
-    """The files that *builder* may have written for a generated page."""
+    """Return the files that *builder* may have written for a generated page.
+
+    There are none for a builder such as LaTeX, which does not write a file for each page.
+    """
     suffix = getattr(builder, "out_suffix", "")
     if not suffix:
         return []

@@ -10,6 +10,7 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 
 from sphinxext_opdocs.extension.nodes.compact import (
     ShortCell,
+    TableCell,
     cell_table,
     dtype_table,
     folded,
@@ -20,8 +21,14 @@ from sphinxext_opdocs.extension.nodes.compact import (
     text_cell,
 )
 
+#: A column is as wide as its longest cell up to this many characters. Longer cells wrap.
+_WRAP_AT = 36
+_CELL_PADDING = 4
+
 
 class ExpandCompactNodes(SphinxPostTransform):
+    """Replaces the compact nodes of a page, just before a builder other than HTML writes it."""
+
     default_priority = 400
 
     def run(self, **kwargs: Any) -> None:
@@ -32,6 +39,7 @@ class ExpandCompactNodes(SphinxPostTransform):
 
 
 def _expanded(node: nodes.Element) -> nodes.Element | None:
+    """Return the standard node that shows the same as *node*, or None if it is no compact one."""
     if isinstance(node, reasons):
         items = (nodes.list_item("", nodes.paragraph(text=line)) for line in node["lines"])
         return nodes.bullet_list("", *items, bullet="-")
@@ -48,18 +56,24 @@ def _expanded(node: nodes.Element) -> nodes.Element | None:
     return None
 
 
-def _entry(cell: ShortCell | nodes.entry) -> nodes.entry:
+def _entry(cell: TableCell) -> nodes.entry:
     if not isinstance(cell, ShortCell):
         return cell
     paragraph = nodes.paragraph(text=cell.text)
-    paragraph += [nodes.literal("", cell.code)] if cell.code else []
-    paragraph += [nodes.Text(" ")] if cell.code and cell.mark else []
-    paragraph += [nodes.emphasis("", cell.mark)] if cell.mark else []
+    if cell.code:
+        paragraph += nodes.literal("", cell.code)
+    if cell.code and cell.mark:
+        paragraph += nodes.Text(" ")
+    if cell.mark:
+        paragraph += nodes.emphasis("", cell.mark)
     return nodes.entry("", paragraph)
 
 
 def _table(rows: Sequence[Sequence[nodes.entry]], *classes: str) -> nodes.table:
-    """The first row is the header. Without given widths, a long LaTeX table does not wrap."""
+    """Return a standard table, whose first row is the header.
+
+    Each column is given a width, because the cells of a long LaTeX table do not wrap without one.
+    """
     group = nodes.tgroup(cols=len(rows[0]))
     group.extend(nodes.colspec(colwidth=_width(column)) for column in zip(*rows, strict=False))
     head, *body = (nodes.row("", *row) for row in rows)
@@ -68,6 +82,8 @@ def _table(rows: Sequence[Sequence[nodes.entry]], *classes: str) -> nodes.table:
 
 
 def _width(column: Sequence[nodes.entry]) -> int:
+    """Return the column's width in characters. Its longest word always fits."""
     texts = [cell.astext() for cell in column]
-    longest_word = max(len(word) for text in texts for word in [*text.split(), ""])
-    return max(longest_word, min(max(map(len, texts)), 36)) + 4
+    longest_cell = max(map(len, texts))
+    longest_word = max((len(word) for text in texts for word in text.split()), default=0)
+    return max(longest_word, min(longest_cell, _WRAP_AT)) + _CELL_PADDING

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from html import escape
-from typing import Any
+from typing import Any, cast
 
 from docutils import nodes
 from docutils.utils.math.latex2mathml import tex2mathml
@@ -37,19 +37,22 @@ _SIGNATURE_BREAK = re.compile(r"(?<=,) | (?=-> [^*])")
 
 
 def visit_cell_table(translator: HTML5Translator, node: cell_table) -> None:
-    head, *body = node.rows()
+    header, *rows = node.rows()
+    # The translator writes the table's own tags, because a theme adds its classes there.
+    as_table = cast("nodes.table", node)
     translator.body.append('<div class="op-scroll">')
-    translator.visit_table(node)  # a theme has its own classes for a table
+    translator.visit_table(as_table)
     translator.body.append("<thead>")
-    _write_row(translator, head, "th", ' scope="col"')
+    _write_row(translator, header, "th", ' scope="col"')
     translator.body.append("</thead>\n<tbody>")
-    start = len(translator.body)
-    for row in body:
+    start_of_rows = len(translator.body)
+    for row in rows:
         _write_row(translator, row, "td")
     if "op-summary" in node["classes"]:
-        translator.body[start:] = map(_with_breaks_in_code, translator.body[start:])
+        written = translator.body[start_of_rows:]
+        translator.body[start_of_rows:] = map(_with_breaks_in_code, written)
     translator.body.append("</tbody>")
-    translator.depart_table(node)
+    translator.depart_table(as_table)
     translator.body.append("</div>\n")
     raise nodes.SkipNode
 

@@ -22,8 +22,11 @@ from sphinxext_opdocs.render.views.tables import Cells
 
 #: It shows nothing, and keeps apart two things that a parser would otherwise read as one.
 _DIVIDER = "<!-- -->"
+#: A sign that has to be escaped in text.
 _MARKUP = re.compile(
-    r"[\\`*\[\]{<>|#&~$]|(?<!\w)_|_(?![^\W_])"
+    r"[\\`*\[\]{<>|#&~$]"
+    # An underscore at the start or the end of a word. Inside a word it is no emphasis.
+    r"|(?<!\w)_|_(?![^\W_])"
     # GitHub would make a link of a bare address, and show the escapes in it.
     r"|:(?=//)|(?<=www)\."
     # Python-Markdown takes "[a]:" for a link's definition, even when the bracket is escaped.
@@ -33,17 +36,28 @@ _MARKUP = re.compile(
 _TAKES_A_BACKSLASH = "\\`*_[]{>|#+-.!)"
 #: A sign that would make a paragraph a list item, a rule, a display formula or a MyST block.
 _BLOCK_SIGN = re.compile(r"^[-+=%:]|^!(?=!)|^\\\[")
+#: A number at the start of a paragraph that would make it a list item, such as "1." or "2)".
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+#: The markers that Markdown's own lists can have.
 _LIST_MARKER = re.compile(r"-|\d{1,9}\.")
+#: The start of a line that belongs to a list or to indented code: a marker, or a blank.
 _IN_A_LIST = re.compile(r"- |\d+\. | ")
+#: The start of a list, indented code, a quote, a table, a formula, a code block, or of nothing.
 _OTHER_THAN_A_PARAGRAPH = re.compile(r"- |\d+\. |[ >|]|\$\$|```|<pre>|$")
 #: Python-Markdown looks for HTML before it looks for code, and rewrites these even in code.
 _ALTERED_IN_CODE = re.compile(r"&#|</|<[!?]")
+#: What may follow a code fence, such as ``c++``.
 _LANGUAGE = re.compile(r"[\w#.+-]+", re.ASCII)
+#: Everything from the first to the last character that is no blank.
+_WITHOUT_OUTER_BLANKS = re.compile(r"\S(.*\S)?", re.DOTALL)
+_STARTS_WITH_A_LETTER_OR_COMMAND = re.compile(r"[A-Za-z\\]")
 
 
 @dataclass(frozen=True)
 class Markdown(Style):
+    """The Markdown style. ``Style`` says what each method is for."""
+
+    #: Whether this is the content of a list item or a quote, where code cannot be fenced.
     is_nested: bool = field(default=False, kw_only=True)
 
     @property
@@ -63,7 +77,8 @@ class Markdown(Style):
         if "|" in text or _ALTERED_IN_CODE.search(text):
             return _as_html("code", text)
         if "`" in text:
-            return f"{_fence(text, 1)} {text} {_fence(text, 1)}"
+            fence = _fence(text, shortest=1)
+            return f"{fence} {text} {fence}"
         return f"`{text}`" if text else ""
 
     def math(self, latex: str) -> str:
@@ -72,7 +87,8 @@ class Markdown(Style):
 
     def stress(self, inner: str, *, strong: bool = False) -> str:
         stars = "**" if strong else "*"
-        return re.sub(r"\S(.*\S)?", rf"{stars}\g<0>{stars}", inner, flags=re.DOTALL)
+        # Stars next to a blank make no emphasis, so blanks at either end stay outside them.
+        return _WITHOUT_OUTER_BLANKS.sub(rf"{stars}\g<0>{stars}", inner)
 
     def script(self, inner: str, *, is_raised: bool) -> str:
         return f"<sup>{inner}</sup>" if is_raised else f"<sub>{inner}</sub>"
@@ -85,6 +101,7 @@ class Markdown(Style):
         return f"![{inner}](<{address}>)" if is_image else f"[{inner}](<{address}>)"
 
     def may_link(self, url: str, *, is_image: bool) -> bool:
+        """Whether *url* may become a link. Any other address is shown as code."""
         return is_safe(url, is_image=is_image)
 
     def spans(self, inner: Iterable[str]) -> str:
@@ -96,8 +113,8 @@ class Markdown(Style):
         return written
 
     def paragraph(self, inner: str) -> str:
-        line = _BLOCK_SIGN.sub(lambda sign: f"&#{ord(sign[0][-1])};", one_line(inner))
-        return _LIST_NUMBER.sub(r"\1\\\2", line)
+        line = _BLOCK_SIGN.sub(lambda match: _entity(match[0][-1]), one_line(inner))
+        return _LIST_NUMBER.sub(r"\1\\\2", line)  # "1." becomes "1\."
 
     def heading(self, text: str) -> str:
         return f"## {self.text(text)}"
@@ -108,13 +125,15 @@ class Markdown(Style):
             return _as_html("pre", code)
         if self.is_nested:
             return textwrap.indent(code.strip("\n").rstrip(), "    ")
-        fence = _fence(code, 3)
-        return f"{fence}{language if _LANGUAGE.fullmatch(language) else ''}\n{code}\n{fence}"
+        if not _LANGUAGE.fullmatch(language):
+            language = ""
+        fence = _fence(code, shortest=3)
+        return f"{fence}{language}\n{code}\n{fence}"
 
     def math_block(self, latex: str) -> str:
         formula = respelled(latex)
         # On a line of its own, a formula that starts with a sign or a number could open a list.
-        if re.match(r"[A-Za-z\\]", formula) and not self.is_nested:
+        if _STARTS_WITH_A_LETTER_OR_COMMAND.match(formula) and not self.is_nested:
             return f"$$\n{formula}\n$$"
         return f"$${formula}$$" if formula else ""
 
@@ -134,29 +153,36 @@ class Markdown(Style):
         return stacked(written) if is_loose else "\n".join(written)
 
     def labelled_paragraphs(self, items: Sequence[Item]) -> str:
-        """For a list whose markers Markdown would not show, such as ``(a)``."""
+        """Write a list whose markers Markdown would not show, such as ``(a)``, as paragraphs."""
         written = []
         for marker, inner in items:
             label = self.paragraph(self.text(marker))
-            runs_on = not _OTHER_THAN_A_PARAGRAPH.match(inner)
-            written.append(f"{label} {inner}" if runs_on else stacked([label, inner]))
+            if _OTHER_THAN_A_PARAGRAPH.match(inner):
+                written += [label, inner]
+            else:
+                written.append(f"{label} {inner}")
         return stacked(written)
 
     def quote(self, inner: str) -> str:
         return "\n".join(f"> {line}".rstrip() for line in inner.splitlines())
 
     def table(self, inner: Sequence[Cells]) -> str:
-        header, *body = ([cell.replace("\n", " <br> ") for cell in row] for row in inner)
-        return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
+        header, *body = inner
+        rule = ["---"] * len(header)
+        return "\n".join(map(_table_line, [header, rule, *body]))
 
     def dtypes(self, rows: Sequence[DtypeRow]) -> str:
-        return self.table([[self.text(cell) for cell in row] for row in dtype_lists(rows)])
+        return self.table([list(map(self.text, row)) for row in dtype_lists(rows)])
 
 
 @dataclass(frozen=True)
 class _InCell(Markdown):
-    """A cell can hold no blocks. They are written as lines, which the table joins with ``<br>``."""
+    """The style inside a table's cell, which can hold no blocks.
 
+    Blocks are written as lines, and the table joins those with ``<br>``.
+    """
+
+    #: The style around the table, which decides about links.
     page: Markdown
 
     def may_link(self, url: str, *, is_image: bool) -> bool:
@@ -201,22 +227,34 @@ class _InCell(Markdown):
         return self.blocks(r" \| ".join(row) for row in inner if any(row))
 
 
+def _table_line(row: Cells) -> str:
+    cells = [cell.replace("\n", " <br> ") for cell in row]
+    return f"| {' | '.join(cells)} |"
+
+
+def _entity(sign: str) -> str:
+    return f"&#{ord(sign)};"
+
+
 def _escaped(text: str) -> str:
     def escape(match: re.Match[str]) -> str:
         sign = match[0]
-        return f"\\{sign}" if sign in _TAKES_A_BACKSLASH else f"&#{ord(sign)};"
+        return f"\\{sign}" if sign in _TAKES_A_BACKSLASH else _entity(sign)
 
     return _MARKUP.sub(escape, text)
 
 
 def _as_html(tag: str, code: str) -> str:
-    """On one line, and with entities, which mean the same inside and outside Markdown."""
-    escaped = re.sub(rf"{_MARKUP.pattern}|\n", lambda sign: f"&#{ord(sign[0])};", code)
+    """Write *code* as an HTML element on one line.
+
+    Its signs become entities, which mean the same whether or not a parser reads them as Markdown.
+    """
+    escaped = re.sub(rf"{_MARKUP.pattern}|\n", lambda match: _entity(match[0]), code)
     return f"<{tag}>{escaped}</{tag}>"
 
 
 def _would_interfere(left: str, right: str) -> bool:
-    """Whether the last character of one span and the first of the next spoil each other."""
+    """Whether the last character of one span and the first of the next would change the markup."""
     if left + right in ("``", "$$", "**", "!["):
         return True
     for sign, neighbour in (left, right), (right, left):
@@ -239,12 +277,15 @@ def _would_continue(above: str, below: str) -> bool:
 
 def _list_item(marker: str, inner: str) -> str:
     if _OTHER_THAN_A_PARAGRAPH.match(inner):
-        # The dialects disagree about any other block on the marker's own line.
+        # The dialects disagree about any block but a paragraph on the marker's own line.
         inner = stacked([_DIVIDER, inner])
     has_several_blocks = "\n\n" in inner
-    return hang(f"{marker:3} " if has_several_blocks else f"{marker} ", inner)
+    if has_several_blocks:  # Python-Markdown needs the later ones indented by four blanks
+        return hang(f"{marker} ".ljust(4), inner)
+    return hang(f"{marker} ", inner)
 
 
 def _fence(text: str, shortest: int) -> str:
+    """Return a run of backticks that is longer than any in *text*, and at least *shortest* long."""
     longest_inside = max(map(len, re.findall("`+", text)), default=0)
     return "`" * max(shortest, longest_inside + 1)

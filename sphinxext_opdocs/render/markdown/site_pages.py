@@ -45,7 +45,7 @@ class _OnSite(Markdown):
         return f"# {self.text(text)}"
 
     def may_link(self, url: str, *, is_image: bool) -> bool:
-        """Allow only absolute addresses. A relative path starts from a file that is not exported."""
+        """Allow only absolute addresses. A relative one starts from a file that is not exported."""
         scheme = scheme_of(url)
         is_absolute = bool(scheme) and url.lower().startswith(f"{scheme}:")
         return is_absolute and is_safe(url, is_image=is_image)

@@ -1,7 +1,7 @@
 from docutils import nodes
 from sphinx.util.docutils import SphinxDirective
 
-from sphinxext_opdocs.extension.internals.relative_paths import Base
+from sphinxext_opdocs.extension.internals.relative_paths import RelativePaths
 
 
 def test_directives_and_nodes_take_their_paths_from_the_base(make_app, tmp_path):
@@ -9,7 +9,7 @@ def test_directives_and_nodes_take_their_paths_from_the_base(make_app, tmp_path)
         has_content = True
 
         def run(self):
-            base = Base(self.env, [tmp_path / "docs/about"])
+            base = RelativePaths(self.env, [tmp_path / "docs/about"])
             holder = nodes.Element()
             with base.for_directives():
                 self.state.nested_parse(self.content, self.content_offset, holder)
