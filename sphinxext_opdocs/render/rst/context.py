@@ -166,9 +166,10 @@ class Entry:
     def forms(self) -> list[Form]:
         return [Form(form, self._helpers) for form in self._view.forms]
 
-    @cached_property
+    @property
     def current_forms(self) -> list[Form]:
-        return [Form(form, self._helpers) for form in self._view.current_forms]
+        """Those of ``forms`` that are not earlier versions."""
+        return [form for form in self.forms if not form.overload.superseded]
 
     @property
     def notation(self) -> str:
