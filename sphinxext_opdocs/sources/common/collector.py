@@ -4,26 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Problem, Prose
+from sphinxext_opdocs.model.fault_reporting import reporting_faults
 from sphinxext_opdocs.prose.fields import joined
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.limits import LimitError, check_count
-
-
-@contextmanager
-def reporting_faults(location: Location, report: Callable[[Problem], None]) -> Iterator[None]:
-    """A fault inside costs the declaration at *location*, and the rest still loads."""
-    try:
-        yield
-    except LimitError as error:
-        raise LimitError(error.message, error.location or location) from None
-    except OpdocsError as error:
-        report(Problem.of_error(error, location))
+from sphinxext_opdocs.support.limits import check_count
 
 
 class Collector:
