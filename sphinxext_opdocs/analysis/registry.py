@@ -1,30 +1,30 @@
-"""The definitions and kernels that source files register, put together."""
+"""The operator definitions and kernels that source files register, in any language."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from sphinxext_opdocs.analysis.cpp.guards import either
-from sphinxext_opdocs.model import Library, Location, Overload, Problem, Prose, dotted
+from sphinxext_opdocs.model import Location, Overload, Problem, Prose, dotted
+from sphinxext_opdocs.model.fault_reporting import reporting_faults
 from sphinxext_opdocs.model.schema import parse_schema
-from sphinxext_opdocs.sources.common.collector import Collector, reporting_faults
-from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import check_count
 
+#: ``namespace::name.overload``, of which only the name is required.
 _NAME = re.compile(r"\s*(?:(?P<namespace>\w+)::)?(?P<name>\w+)(?:\.(?P<overload>\w+))?\s*")
-_BACKEND = re.compile(r"(?!Auto)\w*(CPU|CUDA|XPU|MPS|MTIA|HPU|XLA|PrivateUse1)|Composite\w+")
-#: The key of a kernel that is registered without one.
+#: The dispatch key of a kernel that is registered without one.
 CATCH_ALL = "CompositeImplicitAutograd"
 
 
 @dataclass(frozen=True)
 class OperatorDefinition:
+    """One overload, as a call such as ``m.def("blur(Tensor x) -> Tensor")`` defines it."""
+
     namespace: str
     name: str
     overload: Overload
@@ -32,11 +32,11 @@ class OperatorDefinition:
 
     @classmethod
     def parse(cls, text: str, namespace: str, location: Location) -> OperatorDefinition:
-        """*text* is a schema or only a name, and may have a namespace of its own."""
+        """Parse a schema or a bare name. A namespace in *text* wins over *namespace*."""
         if name_only := _NAME.fullmatch(text):
-            own_namespace, name, label = name_only.groups("")
-            signature = f"{dotted(name, label)}(...)"
-            overload = Overload(label, signature, signature_unknown=True, location=location)
+            own_namespace, name, overload_name = name_only.groups("")
+            signature = f"{dotted(name, overload_name)}(...)"
+            overload = Overload(overload_name, signature, signature_unknown=True, location=location)
         else:
             schema = parse_schema(text)
             own_namespace, name = schema.namespace, schema.name
@@ -51,36 +51,42 @@ class OperatorDefinition:
 
     @property
     def full_name(self) -> str:
+        """``name.overload``, or only the name for the default overload."""
         return dotted(self.name, self.overload.name)
 
 
 @dataclass(frozen=True)
 class Kernel:
+    """A function that is registered for one overload and one dispatch key."""
+
     namespace: str
-    #: ``name.overload``
+    #: The same as ``OperatorDefinition.full_name``.
     full_name: str
+    #: The dispatch key, such as ``CUDA``.
     key: str
-    #: How the reader of its language finds the function.
+    #: What the reader of its language knows of the function. For C++ it is a list of tokens,
+    #: which spell a name or a lambda. For Python it is the docstring, if there is one.
     function: Any = None
 
     @classmethod
     def parse(cls, text: str, namespace: str, key: str, function: Any) -> Kernel:
+        """Make the kernel of the overload that *text* gives, as a name or as a whole schema."""
         named = _NAME.fullmatch(text.partition("(")[0])
         if not named:
             raise OpdocsError(f"{text!r} is no operator's name", code="bad-kernel", subject=text)
-        name = dotted(named["name"], named["overload"]).removesuffix(".default")
-        key = CATCH_ALL if key in ("", "CatchAll") else key
-        return cls(named["namespace"] or namespace, name, key, function)
-
-
-Completion = Callable[[list[OperatorDefinition]], Iterable[OperatorDefinition]]
+        full_name = dotted(named["name"], named["overload"]).removesuffix(".default")
+        if key in ("", "CatchAll"):
+            key = CATCH_ALL
+        return cls(named["namespace"] or namespace, full_name, key, function)
 
 
 @dataclass
 class Registry:
+    """All that some files register, in the order of reading, with repeats and every namespace."""
+
     definitions: list[OperatorDefinition] = field(default_factory=list)
     kernels: list[Kernel] = field(default_factory=list)
-    #: Each with the namespace that it is about, if that is known.
+    #: Each problem comes after the namespace that it is about, which is empty if unknown.
     problems: list[tuple[str, Problem]] = field(default_factory=list)
 
     def define(self, definition: OperatorDefinition) -> None:
@@ -91,57 +97,33 @@ class Registry:
         self.problems.append((namespace, problem))
 
     def declaration(self, location: Location, namespace: str = "") -> AbstractContextManager[None]:
+        """A block for reading one declaration. An error in it becomes one of ``problems``."""
         return reporting_faults(location, partial(self.report, namespace=namespace))
 
     @property
     def namespaces(self) -> set[str]:
+        """The namespaces that have a definition."""
         return {definition.namespace for definition in self.definitions}
 
     def __add__(self, other: Registry) -> Registry:
-        return Registry(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+        return Registry(
+            self.definitions + other.definitions,
+            self.kernels + other.kernels,
+            self.problems + other.problems,
+        )
 
     def renamed(self, rename: Callable[[str], str]) -> Registry:
+        """A copy in which each namespace is replaced by ``rename(namespace)``."""
         return Registry(
             [replace(found, namespace=rename(found.namespace)) for found in self.definitions],
-            [replace(found, namespace=rename(found.namespace)) for found in self.kernels],
+            [replace(kernel, namespace=rename(kernel.namespace)) for kernel in self.kernels],
             [(rename(namespace), problem) for namespace, problem in self.problems],
         )
 
     def kernels_by_name(self, namespace: str) -> dict[str, list[Kernel]]:
-        found: dict[str, list[Kernel]] = {}
+        """The kernels of one namespace, by the full name of their overload."""
+        by_name: dict[str, list[Kernel]] = {}
         for kernel in self.kernels:
             if kernel.namespace == namespace:
-                found.setdefault(kernel.full_name, []).append(kernel)
-        return found
-
-    def library(self, spec: ReaderSpec, complete: Completion = iter) -> Library:
-        collector = Collector()
-        collector.problems += (problem for _, problem in self.problems)
-        namespace = collector.choose_namespace(self.namespaces, spec)
-        kernels = self.kernels_by_name(namespace)
-        for found in complete(_merged(d for d in self.definitions if d.namespace == namespace)):
-            keys = {kernel.key for kernel in kernels.get(found.full_name, ())}
-            backends = tuple(sorted(filter(_BACKEND.fullmatch, keys)))
-            overload = replace(found.overload, backends=backends)
-            collector.add(namespace, found.name, overload, found.prose)
-        own = (problem for about, problem in self.problems if about in ("", namespace))
-        return replace(collector.library(spec, namespace), problems=tuple(dict.fromkeys(own)))
-
-
-def _merged(definitions: Iterable[OperatorDefinition]) -> list[OperatorDefinition]:
-    """An overload may be defined again in another file or another branch."""
-    merged: dict[str, OperatorDefinition] = {}
-    unconditional: dict[object, str] = {}
-    for found in definitions:
-        overload, key = found.overload, found.overload.signature
-        if not overload.condition:  # a fallback in Python may spell the types otherwise
-            names = (found.full_name, *(argument.name for argument in overload.arguments))
-            key = unconditional.setdefault(names, key)
-        first = merged.setdefault(key, found)
-        both = replace(
-            first.overload,
-            condition=either(first.overload.condition, overload.condition),
-            tags=tuple(sorted({*first.overload.tags, *overload.tags})),
-        )
-        merged[key] = replace(first, overload=both, prose=first.prose or found.prose)
-    return list(merged.values())
+                by_name.setdefault(kernel.full_name, []).append(kernel)
+        return by_name

@@ -1,60 +1,177 @@
-"""A reader's partial results from its last run, so that an edit redoes only what it affects."""
+"""A reader's partial results from its last run, so that an edit redoes only what it affects.
+
+A result depends on whatever was read through the memo while it was being made. Nobody lists
+dependencies by hand. There are three ways to read:
+
+- ``text`` reads a file.
+- ``is_file`` looks for a file. A file that is absent is a dependency too.
+- A function from ``lookup`` asks a table that every run builds anew, such as an index of names.
+
+There are two ways to cache: ``get`` keeps a result for the next run, and ``cached`` only for this
+one. Using a cached result counts as reading all that it was made from. Never put
+``functools.cache`` around code that reads, because its second caller would miss the dependencies.
+"""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Hashable
+import os
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sphinxext_opdocs.support.files import read_text
 
 R = TypeVar("R")
-#: For each key: the result, and the fingerprint of each file that it was made from.
-Results = dict[Hashable, tuple[Any, dict[str, bytes]]]
+#: One thing that was read: how, and then with which arguments. An example is ``("text", "a.cu")``.
+Read = tuple[str, ...]
+#: Changes whenever a read would give another answer.
+Fingerprint = bytes | bool | None
+
+_TEXT = "text"
+_IS_FILE = "is file"
+
+
+class StoredResult(NamedTuple):
+    value: Any
+    made_from: dict[Read, Fingerprint]
+
+
+Results = dict[Hashable, StoredResult]
 
 
 class Memo:
+    """The cache of one run. Files are taken not to change while the run lasts."""
+
     def __init__(self, earlier: Results | None = None) -> None:
+        """*earlier* is the ``results`` of the last run."""
         self._earlier = earlier or {}
-        self._texts: dict[str, tuple[str, bytes]] = {}
-        #: The files that each unfinished result has asked for.
-        self._asking: list[set[str]] = []
         self.results: Results = {}
+        self._texts: dict[str, str] = {}
+        self._existence: dict[str, bool] = {}
+        self._fingerprints: dict[Read, Fingerprint] = {}
+        #: For each lookup, by its name, the function that gives an answer as text.
+        self._lookups: dict[str, Callable[..., str]] = {}
+        #: The reads so far of each result that is being made. The innermost result is last.
+        self._unfinished: list[set[Read]] = []
 
     def text(self, file: str) -> str:
-        """Whatever result is being made now depends on *file*."""
-        for files in self._asking:
-            files.add(file)
-        return self._read(file)[0]
+        self._depend_on([(_TEXT, file)])
+        return self._text(file)
+
+    def is_file(self, path: str) -> bool:
+        self._depend_on([(_IS_FILE, path)])
+        return self._is_file(path)
+
+    def lookup(
+        self, name: str, find: Callable[..., R], describe: Callable[[R], str] = repr
+    ) -> Callable[..., R]:
+        """Wrap *find*, which takes strings, so that a result depends on the answers that it got.
+
+        The next run asks its own lookup of this *name* the same questions, and keeps the result
+        if *describe* gives the same text for each answer. So a kernel that called ``helper`` is
+        read again when a second ``helper`` appears, but not when another function does.
+        """
+        find_once = cache(find)
+        self._lookups[name] = lambda *arguments: describe(find_once(*arguments))
+
+        def find_and_depend(*arguments: str) -> R:
+            self._depend_on([(name, *arguments)])
+            return find_once(*arguments)
+
+        return find_and_depend
 
     def get(self, key: Hashable, make: Callable[[], R]) -> R:
-        """*key* must hold all that *make* depends on, besides what it reads through ``text``."""
+        """What *make* returns. The last run's result is used if all that it read is unchanged.
+
+        *key* must hold everything that *make* uses without reading it through this memo.
+        """
         if key not in self.results:
-            self.results[key] = self._still_valid(key) or self._made(make)
-        result: R = self.results[key][0]
-        return result
+            earlier = self._earlier.get(key)
+            if earlier is not None and self._is_up_to_date(earlier):
+                self.results[key] = earlier
+            else:
+                made, reads = self._watch(make)
+                made_from = {read: self._fingerprint(read) for read in reads}
+                self.results[key] = StoredResult(made, made_from)
+        result = self.results[key]
+        self._depend_on(result.made_from)
+        value: R = result.value
+        return value
 
-    def _still_valid(self, key: Hashable) -> tuple[Any, dict[str, bytes]] | None:
-        entry = self._earlier.get(key)
-        is_valid = entry and all(
-            Path(file).is_file() and self._read(file)[1] == old for file, old in entry[1].items()
-        )
-        return entry if is_valid else None
+    def cached(self, function: Callable[..., R]) -> Callable[..., R]:
+        """Like ``functools.cache``, but every caller depends on what the first call read."""
+        known: dict[tuple[Hashable, ...], tuple[R, set[Read]]] = {}
 
-    def _made(self, make: Callable[[], Any]) -> tuple[Any, dict[str, bytes]]:
-        self._asking.append(set())
+        def call(*arguments: Hashable) -> R:
+            if arguments not in known:
+                known[arguments] = self._watch(function, *arguments)
+            value, reads = known[arguments]
+            self._depend_on(reads)
+            return value
+
+        return call
+
+    def _depend_on(self, reads: Iterable[Read]) -> None:
+        if self._unfinished:
+            self._unfinished[-1].update(reads)
+
+    def _watch(self, function: Callable[..., R], *arguments: Hashable) -> tuple[R, set[Read]]:
+        """Call *function*, and return its result with what it read."""
+        reads: set[Read] = set()
+        self._unfinished.append(reads)
         try:
-            return make(), {file: self._read(file)[1] for file in self._asking[-1]}
+            return function(*arguments), reads
         finally:
-            self._asking.pop()
+            self._unfinished.pop()
+            # A caller that catches an error depends on what led to the error.
+            self._depend_on(reads)
 
-    def _read(self, file: str) -> tuple[str, bytes]:
+    def _is_up_to_date(self, result: StoredResult) -> bool:
+        return all(self._fingerprint(read) == old for read, old in result.made_from.items())
+
+    def _fingerprint(self, read: Read) -> Fingerprint:
+        kind, *arguments = read
+        if kind == _IS_FILE:
+            return self._is_file(*arguments)
+        if kind != _TEXT and kind not in self._lookups:
+            return None  # this run has no such lookup, so no stored fingerprint is equal
+        if read not in self._fingerprints:
+            if kind != _TEXT:
+                self._fingerprints[read] = _digest(self._lookups[kind](*arguments))
+            elif self._is_file(*arguments):
+                self._fingerprints[read] = _digest(self._text(*arguments))
+            else:
+                self._fingerprints[read] = None
+        return self._fingerprints[read]
+
+    def _text(self, file: str) -> str:
         if file not in self._texts:
-            text = read_text(Path(file), errors="replace")
-            self._texts[file] = text, fingerprint(text)
+            self._texts[file] = read_text(Path(file), errors="replace")
+            self._existence[file] = True
         return self._texts[file]
 
+    def _is_file(self, path: str) -> bool:
+        if path not in self._existence:
+            self._existence[path] = _look_for_file(path)
+        return self._existence[path]
 
-def fingerprint(text: str) -> bytes:
+
+def _look_for_file(path: str) -> bool:
+    """Whether *path* is a file. It is also opened, even if absent, for the outer cache to see.
+
+    The cache of whole libraries learns its dependencies from ``dependencies.Recorder``, which
+    sees every attempt to open a file, but no ``stat``.
+    """
+    is_file = os.path.isfile(path)
+    is_special = not is_file and os.path.exists(path)  # opening a pipe would block
+    if not is_special:
+        with suppress(OSError, ValueError), open(path, "rb"):
+            pass
+    return is_file
+
+
+def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode()).digest()

@@ -5,47 +5,56 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
-from sphinxext_opdocs.analysis.cpp.tokens import Token
+from sphinxext_opdocs.analysis.cpp.tokens import ANGLE_BRACKETS, BRACKETS, Token
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import check_depth
 
+#: The tokens of each argument of a call.
 Arguments = list[list[Token]]
 
-#: What may stand around a schema without changing its text.
-_TRANSPARENT = {"torch", "c10", "std", "::", "schema", "string", "(", ")", "+", ".", "c_str"}
-NESTING = {"(": 1, "{": 1, "[": 1, ")": -1, "}": -1, "]": -1}
+#: What may stand around a schema without changing its text, as in ``torch::schema("...")``.
+_AROUND_SCHEMA = {"torch", "c10", "std", "::", "schema", "string", "(", ")", "+", ".", "c_str"}
 _MAX_TEMPLATE_TOKENS = 200
+#: An argument that holds tags has the word ``tag`` or ``tags`` in this many first tokens.
+_TOKENS_THAT_SHOW_TAGS = 8
+# These patterns search tokens that are joined by spaces.
 _DISPATCH_KEY = re.compile(r"(?:DispatchKey|DeviceType) :: (\w+)|:: k([A-Z]\w+)")
+_TAG = re.compile(r"\bTag :: (\w+)")
+_WORD_FOR_TAGS = re.compile(r"(?i)tags?\b")
 
 
 def closing_of(tokens: Sequence[Token], opening: int) -> int:
+    """The index of the bracket that closes the one at *opening*."""
     depth = 0
     for index in range(opening, len(tokens)):
-        depth += NESTING.get(tokens[index].text, 0)
+        depth += BRACKETS.get(tokens[index].text, 0)
         check_depth(depth, None)
-        if not depth:
+        if depth == 0:
             return index
         if depth == 1 and tokens[index].text == ";" and tokens[opening].text == "(":
-            break
+            break  # the statement ends inside the call
     raise OpdocsError("the call has no closing parenthesis", code="unclosed-call")
 
 
 def arguments_of(tokens: Sequence[Token], opening: int) -> Arguments:
-    """The arguments of the call whose parenthesis is at *opening*."""
-    return split(tokens[opening + 1 : closing_of(tokens, opening)])
+    """The arguments of the call whose parenthesis is at *opening*. ``f()`` has one empty one."""
+    return split_at_commas(tokens[opening + 1 : closing_of(tokens, opening)])
 
 
-def split(tokens: Sequence[Token]) -> Arguments:
-    """At each comma outside brackets. A ``<`` counts as one only if a ``>`` follows."""
+def split_at_commas(tokens: Sequence[Token]) -> Arguments:
+    """Split at each comma outside brackets. A ``<`` is a bracket only if a ``>`` can close it."""
     parts: Arguments = [[]]
-    depth = angles = 0
-    closers = sum(token.text == ">" for token in tokens)
+    depth = open_angles = 0
+    closing_angles_left = sum(token.text == ">" for token in tokens)
     for token in tokens:
-        depth += NESTING.get(token.text, 0)
-        closers -= token.text == ">"
-        if not depth and token.text in ("<", ">"):
-            angles = max(0, angles + (-1 if token.text == ">" else closers > angles))
-        if token.text == "," and not depth and not angles:
+        depth += BRACKETS.get(token.text, 0)
+        if token.text == ">":
+            closing_angles_left -= 1
+            if depth == 0 and open_angles > 0:
+                open_angles -= 1
+        elif token.text == "<" and depth == 0 and closing_angles_left > open_angles:
+            open_angles += 1
+        if token.text == "," and depth == 0 and open_angles == 0:
             parts.append([])
         else:
             parts[-1].append(token)
@@ -53,14 +62,16 @@ def split(tokens: Sequence[Token]) -> Arguments:
 
 
 def string_of(tokens: Sequence[Token], constants: Mapping[str, str]) -> str:
-    """The string that adjacent literals, and constants that stand for literals, make."""
+    """The string that adjacent literals and the names in *constants* make together."""
     parts = []
     for token in tokens:
-        if token.is_string or token.text in constants:
-            parts.append(token.value if token.is_string else constants[token.text])
+        if token.is_string:
+            parts.append(token.value)
+        elif token.text in constants:
+            parts.append(constants[token.text])
         elif token.text == "," and parts:
-            break  # the options of torch::schema
-        elif token.text not in _TRANSPARENT:
+            break  # the options of torch::schema follow
+        elif token.text not in _AROUND_SCHEMA:
             raise OpdocsError(
                 f"the schema is built from {token.text}, not from string literals",
                 code="computed-schema",
@@ -69,55 +80,77 @@ def string_of(tokens: Sequence[Token], constants: Mapping[str, str]) -> str:
     return "".join(parts)
 
 
+def literals_in(tokens: Sequence[Token]) -> str:
+    """The string literals among *tokens*, joined. Any other token is ignored."""
+    return "".join(token.value for token in tokens if token.is_string)
+
+
+def is_literal_string(tokens: Sequence[Token]) -> bool:
+    return bool(tokens) and all(token.is_string for token in tokens)
+
+
 def dispatch_key_in(tokens: Sequence[Token]) -> str:
-    """``CUDA`` from ``torch::kCUDA`` or ``DispatchKey::CUDA``, before any lambda."""
-    found = _DISPATCH_KEY.search(_words(tokens).partition("[")[0])
-    return (found[1] or found[2]) if found else ""
+    """``CUDA`` from ``torch::kCUDA`` or ``DispatchKey::CUDA``. A lambda is not searched."""
+    before_lambda = _code_of(tokens).partition("[")[0]
+    found = _DISPATCH_KEY.search(before_lambda)
+    if not found:
+        return ""
+    return found[1] or found[2]
 
 
 def tags_in(tokens: Sequence[Token]) -> tuple[str, ...]:
-    return tuple(re.findall(r"\bTag :: (\w+)", _words(tokens)))
+    """``("pointwise",)`` from ``{at::Tag::pointwise}``."""
+    return tuple(_TAG.findall(_code_of(tokens)))
 
 
 def may_be_function(tokens: Sequence[Token]) -> bool:
-    """Not a list of tags."""
-    return (
-        bool(tokens) and tokens[0].text != "{" and not re.search(r"(?i)tags?\b", _words(tokens[:8]))
-    )
+    """Whether a later argument of ``m.def`` may be the kernel, rather than a list of tags."""
+    if not tokens or tokens[0].text == "{":
+        return False
+    return not _WORD_FOR_TAGS.search(_code_of(tokens[:_TOKENS_THAT_SHOW_TAGS]))
 
 
 def after_template_arguments(tokens: Sequence[Token], index: int) -> int:
-    """*index* itself, unless template arguments start there."""
+    """The index behind the ``<...>`` that starts at *index*, or *index* if none starts there."""
     depth = 0
     for position in range(index, min(index + _MAX_TEMPLATE_TOKENS, len(tokens))):
         text = tokens[position].text
-        depth += (text == "<") - (text == ">")
-        if text in (";", "{") or not depth:
-            return position + 1 if text == ">" and position > index else index
+        depth += ANGLE_BRACKETS.get(text, 0)
+        if depth == 0 and text == ">":
+            return position + 1
+        if depth == 0 or text in (";", "{"):
+            break
     return index
 
 
 def function_in(tokens: Sequence[Token]) -> list[Token]:
-    """A function's name with its template arguments, or a lambda, without what wraps it."""
+    """The lambda or the function's name in an argument, without the calls that wrap it.
+
+    ``torch::dispatch(kCPU, &blur<float>)`` gives ``blur<float>``.
+    """
     texts = [token.text for token in tokens]
     if "[" in texts and "{" in texts:
-        start = texts.index("[")
-        return list(tokens[start : closing_of(tokens, texts.index("{", start)) + 1])
+        lambda_start = texts.index("[")
+        lambda_end = closing_of(tokens, texts.index("{", lambda_start))
+        return list(tokens[lambda_start : lambda_end + 1])
     while "(" in texts:
-        if texts[-2:] == ["(", ")"]:  # makeFromBoxedFunction<&f>()
-            inner = tokens[texts.index("<") + 1 : -3] if "<" in texts else tokens[:-2]
-            return [token for token in inner if token.text != "&"]
-        opening = next(n for n in range(len(texts)) if _is_last_call(tokens, n))
+        if texts[-2:] == ["(", ")"]:
+            tokens = tokens[:-2]
+            if "<" in texts:  # makeFromBoxedFunction<&f>()
+                tokens = tokens[texts.index("<") + 1 : -1]
+            break
+        opening = next(index for index in range(len(tokens)) if _opens_last_call(tokens, index))
         tokens = arguments_of(tokens, opening)[-1]
         texts = [token.text for token in tokens]
     return [token for token in tokens if token.text != "&"]
 
 
-def _is_last_call(tokens: Sequence[Token], index: int) -> bool:
+def _opens_last_call(tokens: Sequence[Token], index: int) -> bool:
     if tokens[index].text != "(":
         return False
     return all(token.text != "(" for token in tokens[closing_of(tokens, index) :])
 
 
-def _words(tokens: Sequence[Token]) -> str:
+def _code_of(tokens: Sequence[Token]) -> str:
+    """The tokens joined by spaces, without the strings."""
     return " ".join(token.text for token in tokens if not token.is_string)

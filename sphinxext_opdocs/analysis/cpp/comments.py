@@ -1,4 +1,4 @@
-"""The comment above a definition, as its description."""
+"""Turning the comment above a C++ definition into its description."""
 
 from __future__ import annotations
 
@@ -11,40 +11,62 @@ from sphinxext_opdocs.prose.markdown_to_rst import from_markdown
 from sphinxext_opdocs.prose.prose_detection import BANNER, NOTE, is_prose
 
 _FOR_TOOLS = re.compile(r"(?i)\s*(NOLINT|clang-format|@lint)")
+#: A line such as ``-----``.
 _RULE = r"[ \t]*[-=/*#~_]{3,}[ \t]*"
+#: One rule, or two with a short title between them.
 _RULE_OR_BOXED_TITLE = re.compile(rf"^{_RULE}(\n[^\n.]{{1,50}}\n{_RULE})?$", re.MULTILINE)
 _DISABLED_CALL = re.compile(
-    r"^[ \t]*\w+\.(?P<method>def|impl)\(\s*(?:[\w:]+\(\s*)?\"?(?:\w+::)?(?P<name>\w*).*?(\);|\Z)",
+    r"^[ \t]*\w+\.(?P<method>def|impl)\("  # m.def(
+    r"\s*(?:[\w:]+\(\s*)?"  # perhaps a wrapper, such as torch::schema(
+    r"\"?(?:\w+::)?(?P<name>\w*)"  # "namespace::name
+    r".*?(\);|\Z)",  # the rest of the call
     re.DOTALL | re.MULTILINE,
 )
+#: In rst, a blank line and then an indented one.
+_INDENTED_BLOCK = "\n\n   "
 
 
 def prose_of(comment: str, name: str, definition: Location) -> Prose | None:
-    """None for a heading or disabled code: many comments are not written for readers."""
+    """The description that *comment* gives of the operator *name*, which is defined below it.
+
+    Many comments are not written for readers. A heading, a to-do note or disabled code gives None.
+    """
     if not comment.strip():
         return None
-    start = Location(definition.file, max(definition.line - comment.count("\n") - 1, 1))
+    line_count = comment.count("\n") + 1
+    start = Location(definition.file, max(definition.line - line_count, 1))
     text = _RULE_OR_BOXED_TITLE.sub("", _without_disabled_calls(comment, name))
-    markdown = "\n".join(_for_readers(doxygen.to_markdown(text)))
+    markdown = "\n".join(_lines_for_readers(doxygen.to_markdown(text)))
     prose = from_markdown(markdown, start, is_casual=True)
-    has_example = prose is not None and "\n\n   " in prose.text
+    has_example = prose is not None and _INDENTED_BLOCK in prose.text
     return prose if has_example or is_prose(prose, name) else None
 
 
 def _without_disabled_calls(comment: str, name: str) -> str:
-    """What stands above another operator's definition is about that one."""
-    calls = _DISABLED_CALL.finditer(comment)
-    ends = [call.end() for call in calls if call["method"] == "def" and call["name"] != name]
-    return _DISABLED_CALL.sub("", comment[max(ends, default=0) :])
+    """Remove the ``m.def`` and ``m.impl`` calls that are commented out.
+
+    The text above another operator's disabled definition is about that operator, so it goes too.
+    """
+    start = 0
+    for call in _DISABLED_CALL.finditer(comment):
+        if call["method"] == "def" and call["name"] != name:
+            start = call.end()
+    return _DISABLED_CALL.sub("", comment[start:])
 
 
-def _for_readers(text: str) -> Iterator[str]:
-    in_note = follows_note = False
+def _lines_for_readers(text: str) -> Iterator[str]:
+    """The lines without banners, instructions for linters and to-do notes.
+
+    A note lasts to the end of its paragraph, and includes a list that comes next.
+    """
+    is_in_note = last_text_was_note = False
     for line in text.split("\n"):
-        if line.strip():
-            is_its_list = follows_note and line.lstrip().startswith(("- ", "* "))
-            follows_note = in_note = in_note or is_its_list or bool(NOTE.match(line))
+        if not line.strip():
+            is_in_note = False
         else:
-            in_note = False
-        if not (in_note or _FOR_TOOLS.match(line) or BANNER.fullmatch(line)):
+            is_list_of_note = last_text_was_note and line.lstrip().startswith(("- ", "* "))
+            if is_list_of_note or NOTE.match(line):
+                is_in_note = True
+            last_text_was_note = is_in_note
+        if not (is_in_note or _FOR_TOOLS.match(line) or BANNER.fullmatch(line)):
             yield line

@@ -1,8 +1,10 @@
-"""The different texts that open ``#if`` branches make of one piece of code."""
+"""The different texts that open ``#if`` branches make of one stretch of code."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import product
+from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.guards import negated
 from sphinxext_opdocs.analysis.cpp.tokens import Token
@@ -10,22 +12,48 @@ from sphinxext_opdocs.support.errors import OpdocsError
 
 _MAX_CONDITIONS = 4
 
+_Guards = tuple[str, ...]
 
-def builds_of(tokens: list[Token]) -> list[tuple[tuple[str, ...], list[Token]]]:
-    """Each text, with the conditions for it. Those around the first token are taken to hold."""
-    around = set(tokens[0].guards) if tokens else set()
+
+class Build(NamedTuple):
+    """The tokens that the compiler sees when the conditions hold."""
+
+    conditions: tuple[str, ...]
+    tokens: list[Token]
+
+
+def builds_of(tokens: list[Token]) -> list[Build]:
+    """Each different text that *tokens* can be. The first token's guards are taken to hold.
+
+    Code with one ``#ifdef A`` inside has two builds, for ``defined(A)`` and ``!defined(A)``.
+    """
+    assumed = set(tokens[0].guards) if tokens else set()
     regions = dict.fromkeys(token.guards for token in tokens)
-    inner = (guard for guards in regions for guard in guards)
-    choices = {frozenset((g, negated(g))): (g, negated(g)) for g in inner if g not in around}
-    choices = {pair: both for pair, both in choices.items() if not pair & around}
+    choices = _open_choices(regions, assumed)
     if len(choices) > _MAX_CONDITIONS:
         raise OpdocsError(
             f"more than {_MAX_CONDITIONS} conditions split it. Set some in 'defines'",
             code="too-many-conditions",
         )
-    builds: dict[frozenset[tuple[str, ...]], tuple[str, ...]] = {}
-    for chosen in product(*choices.values()):
-        kept = frozenset(filter(around.union(chosen).issuperset, regions))
-        # A condition that makes no difference to the text is not named.
-        builds[kept] = tuple(c for c in chosen if c in builds.get(kept, chosen))
-    return [(found, [t for t in tokens if t.guards in kept]) for kept, found in builds.items()]
+    conditions_by_text: dict[frozenset[_Guards], tuple[str, ...]] = {}
+    for chosen in product(*choices):
+        holding = assumed.union(chosen)
+        compiled = frozenset(guards for guards in regions if holding.issuperset(guards))
+        # If other choices gave the same text, only the conditions that they share matter.
+        earlier = conditions_by_text.get(compiled, chosen)
+        conditions_by_text[compiled] = tuple(guard for guard in chosen if guard in earlier)
+    return [
+        Build(conditions, [token for token in tokens if token.guards in compiled])
+        for compiled, conditions in conditions_by_text.items()
+    ]
+
+
+def _open_choices(regions: Iterable[_Guards], assumed: set[str]) -> list[tuple[str, str]]:
+    """Each condition that *assumed* does not decide, together with its negation."""
+    choices: dict[frozenset[str], tuple[str, str]] = {}
+    for guards in regions:
+        for guard in guards:
+            choice = (guard, negated(guard))
+            if assumed.isdisjoint(choice):
+                choices[frozenset(choice)] = choice
+    return list(choices.values())

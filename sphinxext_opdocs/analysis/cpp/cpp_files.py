@@ -1,4 +1,4 @@
-"""A library's C++ files, and the headers that they include, ready to be read piece by piece."""
+"""A library's C++ files and the headers that they include, to be read one statement at a time."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, partial
 from pathlib import Path
 
 from sphinxext_opdocs.analysis.cpp.macro_expansion import Expander
@@ -15,114 +14,144 @@ from sphinxext_opdocs.analysis.cpp.outline import INCLUDE, CppFunction, Outline,
 from sphinxext_opdocs.analysis.cpp.tokens import Token, tokenize
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.limits import check_count
-from sphinxext_opdocs.support.memo import Memo, fingerprint
+from sphinxext_opdocs.support.memo import Memo
 from sphinxext_opdocs.support.progress import announced
 
 #: How many folders above a file may be the one that its ``#include`` starts from.
 _INCLUDE_ROOTS = 4
-_NOT_THE_PROJECTS = ("torch/", "ATen/", "c10/", "pybind11/", "cutlass/", "cute/")
+#: A folder with fewer parts, such as ``/`` or ``/usr``, is the system's and is not searched.
+_MIN_ROOT_PARTS = 3
+_THIRD_PARTY_HEADERS = ("torch/", "ATen/", "c10/", "pybind11/", "cutlass/", "cute/")
 
 
 class CppFiles:
+    """The files of one project.
+
+    All that it offers is read through the memo. So a result that is made from it depends on just
+    the files, macros and function names that were used.
+    """
+
     def __init__(
         self, files: Iterable[Path], defines: Mapping[str, str | None], memo: Memo
     ) -> None:
-        self.files = list(map(str, files))
+        #: The files that the user listed, without the headers that were found from them.
+        self.files = [str(file) for file in files]
         self.memo = memo
-        self._defines = defines
-        self._by_name: dict[str, list[str]] = {}
+        self._files_by_basename: dict[str, list[str]] = {}
         for file in self.files:
-            self._by_name.setdefault(os.path.basename(file), []).append(file)
-        self._find = cache(self._find_include)
-        self._open_conditions = cache(self._conditions_of_region)
-        self.outlines: dict[str, Outline] = {}
-        self._includes: dict[str, list[str]] = {}
-        self._read_outlines()
-        self.macros = Macros(self.outlines, cache(self._included_by), defines)
-        self.functions: dict[str, list[CppFunction]] = {}
-        for outline in self.outlines.values():
-            for function in () if outline.is_template else outline.functions:
-                self.functions.setdefault(function.name, []).append(function)
+            self._files_by_basename.setdefault(os.path.basename(file), []).append(file)
+        self._find_include = memo.lookup("include", self._search_for_include)
+        self._open_guards = memo.cached(self._open_guards_of_region)
 
-    def names_and_macros(self, *more: object) -> bytes:
-        """Changes with all that a function's meaning depends on, besides the files it reads."""
-        macros = [[d._replace(line=0) for d in o.macros] for o in self.outlines.values()]
-        places = [[f.span.file for f in found] for found in self.functions.values()]
-        return fingerprint(
-            repr((self._defines, macros, self._includes, [*self.functions], places, more))
-        )
+        includes = self._follow_includes()
+        outlines = {file: self.outline(file) for file in includes}
+        macros = Macros(outlines, includes, defines)
+        functions = _functions_by_name(outlines.values())
+        #: ``macros()`` gives the macros of all files.
+        self.macros = memo.lookup("macros", lambda: macros, Macros.description)
+        #: ``functions_named("f")`` gives each definition and declaration of an ``f``.
+        self.functions_named = memo.lookup("functions", lambda name: functions.get(name, []))
+
+    def outline(self, file: str) -> Outline:
+        return self.memo.get(("outline", file), lambda: outline_of(self.memo.text(file), file))
 
     def statements_with(self, pattern: re.Pattern[str], file: str) -> Iterator[Span]:
-        text, ends = self.memo.text(file), self.outlines[file].ends
+        """The top-level statements of *file* whose text has a match."""
+        text, ends = self.memo.text(file), self.outline(file).ends
         position = 0
         while match := pattern.search(text, position):
-            index = bisect_right(ends, match.start(), key=lambda end: end[0])
-            (start, line), (position, _) = ends[index - 1], ends[index]
-            yield Span(file, start, position, line)
+            index = bisect_right(ends, match.start(), key=lambda end: end.position)
+            previous_end, own_end = ends[index - 1], ends[index]
+            yield Span(file, previous_end.position, own_end.position, previous_end.line)
+            position = own_end.position
 
     def tokens(self, span: Span) -> list[Token]:
-        """What the compiler may see of *span*."""
-        return Expander(self.macros, span.file).expanded(list(self.written(span)))
+        """The tokens of *span*, with its macros expanded."""
+        return Expander(self.macros(), span.file).expanded(list(self.unexpanded_tokens(span)))
 
-    def written(self, span: Span, including: tuple[str, ...] = ()) -> Iterator[Token]:
-        """With the files that are included in mid-statement. One that is not found stays."""
-        regions = self.outlines[span.file].regions
+    def unexpanded_tokens(self, span: Span, including: tuple[str, ...] = ()) -> Iterator[Token]:
+        """The tokens of *span* with their guards, without directives and code that is never built.
+
+        An ``#include`` in mid-statement is replaced by that file's tokens, or stays if the file
+        is not found. *including* are the files that are being included already.
+        """
+        regions = self.outline(span.file).regions
+        text = self.memo.text(span.file)
         has_begun = bool(including)
-        for token in tokenize(self.memo.text(span.file), span.file, span.line, *span[1:3]):
-            region = bisect_right(regions, token.line, key=lambda region: region[0]) - 1
-            guards = self._open_conditions(span.file, region)
+        line: int | None = None
+        guards: tuple[str, ...] | None = None
+        for token in tokenize(text, span.file, span.line, span.start, span.end):
+            if token.line != line:
+                line = token.line
+                region = bisect_right(regions, line, key=lambda region: region.first_line) - 1
+                guards = self._open_guards(span.file, region)
             if guards is None:
                 continue
-            if token.text.lstrip()[0] != "#":
+            if not token.text.lstrip().startswith("#"):
                 has_begun = True
                 yield token._replace(guards=guards) if guards else token
             elif has_begun and (include := INCLUDE.match(token.text)):
-                file = self._find(os.path.dirname(span.file), include[1])
+                file = self._find_include(os.path.dirname(span.file), include[1])
                 if file is None or file in including:
                     yield token
                     continue
-                whole = Span(file, 0, len(self.memo.text(file)), 1)
-                for inner in self.written(whole, (*including, file)):
+                whole_file = Span(file, 0, len(self.memo.text(file)), 1)
+                for inner in self.unexpanded_tokens(whole_file, (*including, file)):
                     yield inner._replace(guards=guards + inner.guards)
 
-    def _conditions_of_region(self, file: str, region: int) -> tuple[str, ...] | None:
-        line, guards = self.outlines[file].regions[region]
-        return self.macros.open_conditions(guards, file, line)
+    def _open_guards_of_region(self, file: str, index: int) -> tuple[str, ...] | None:
+        region = self.outline(file).regions[index]
+        return self.macros().open_guards(region.guards, file, region.first_line)
 
-    def _read_outlines(self) -> None:
-        count = 0
+    def _follow_includes(self) -> dict[str, list[str]]:
+        """For each listed file and each header that they lead to, the files that it includes."""
+        includes: dict[str, list[str]] = {}
+        definition_count = 0
         for listed in announced("reading C++ files", self.files):
-            count += self.memo.text(listed).count(".def(")
-            check_count(count, Location(listed))
+            definition_count += self.memo.text(listed).count(".def(")
+            check_count(definition_count, Location(listed))
             waiting = [listed]
             while waiting:
-                if (file := waiting.pop()) not in self.outlines:
-                    outline = self.memo.get(("outline", file), partial(self._outline, file))
-                    found = (self._find(os.path.dirname(file), name) for name in outline.includes)
-                    self.outlines[file], self._includes[file] = outline, list(filter(None, found))
-                    waiting += self._includes[file]
+                file = waiting.pop()
+                if file not in includes:
+                    folder, names = os.path.dirname(file), self.outline(file).includes
+                    headers = [self._find_include(folder, name) for name in names]
+                    includes[file] = [header for header in headers if header]
+                    waiting += includes[file]
+        return includes
 
-    def _outline(self, file: str) -> Outline:
-        return outline_of(self.memo.text(file), file)
+    def _search_for_include(self, folder: str, name: str) -> str | None:
+        """The file that ``#include "name"`` means in *folder*, if one is found.
 
-    def _find_include(self, folder: str, name: str) -> str | None:
-        if os.path.isfile(beside := os.path.normpath(os.path.join(folder, name))):
+        The build's include path is unknown. So this tries *folder*, then the listed files, and
+        then the folders above with their ``include`` folders.
+        """
+        beside = os.path.normpath(os.path.join(folder, name))
+        if self.memo.is_file(beside):
             return beside
-        tail = os.sep + os.path.normpath(name)
-        listed = (f for f in self._by_name.get(os.path.basename(name), ()) if f.endswith(tail))
-        nearest = max(
-            listed, key=lambda file: len(os.path.commonpath([file, folder])), default=None
-        )
-        if nearest or name.startswith(_NOT_THE_PROJECTS) or "." not in name:
-            return nearest
-        roots = [root for root in Path(folder).parents[:_INCLUDE_ROOTS] if len(root.parts) > 2]
-        places = (str(root / inner / name) for root in roots for inner in ("", "include"))
-        return next((os.path.normpath(place) for place in places if os.path.isfile(place)), None)
 
-    def _included_by(self, file: str) -> frozenset[str]:
-        found, waiting = {file}, [file]
-        while waiting:
-            new = set(self._includes[waiting.pop()]) - found
-            found |= new
-            waiting += new
-        return frozenset(found - {file})
+        ending = os.sep + os.path.normpath(name)
+        namesakes = self._files_by_basename.get(os.path.basename(name), [])
+        listed = [file for file in namesakes if file.endswith(ending)]
+        if listed:
+            return max(listed, key=lambda file: len(os.path.commonpath([file, folder])))
+
+        is_standard_header = "." not in name
+        if is_standard_header or name.startswith(_THIRD_PARTY_HEADERS):
+            return None
+        for root in Path(folder).parents[:_INCLUDE_ROOTS]:
+            if len(root.parts) < _MIN_ROOT_PARTS:
+                break
+            for candidate in (root / name, root / "include" / name):
+                if self.memo.is_file(str(candidate)):
+                    return os.path.normpath(candidate)
+        return None
+
+
+def _functions_by_name(outlines: Iterable[Outline]) -> dict[str, list[CppFunction]]:
+    by_name: dict[str, list[CppFunction]] = {}
+    for outline in outlines:
+        if not outline.is_template:
+            for function in outline.functions:
+                by_name.setdefault(function.name, []).append(function)
+    return by_name

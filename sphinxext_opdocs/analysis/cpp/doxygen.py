@@ -6,19 +6,26 @@ import re
 
 from sphinxext_opdocs.prose import rst
 
+# Each command may start with a backslash in place of the at sign.
+#: ``@name`` or ``@name[in]`` at the start of a line.
 _COMMAND = re.compile(r"^[ \t]*[@\\](?P<name>[a-z]+)(?:\[[\w, ]*\])?(?=\s|$)", re.MULTILINE)
+#: ``@code{.py} ... @endcode``. The groups are the language and the code.
 _CODE = re.compile(
     r"[@\\](?:code|verbatim)(?:\{\.?(\w+)\})?(.*?)[@\\]end(?:code|verbatim)", re.DOTALL
 )
+#: ``@f$ inline @f$`` or ``@f[ displayed @f]``.
 _FORMULA = re.compile(r"[@\\]f\$\s*(.+?)\s*[@\\]f\$|[@\\]f\[(.+?)[@\\]f\]", re.DOTALL)
+#: ``@p word``, which is set as code, and likewise ``@c``, ``@a`` and ``@ref``.
 _MARKED_WORD = re.compile(r"(?<!\S)[@\\](?:[pca]|ref) +([\w:.]*\w(?:\(\))?)")
 
+#: The text of these commands is an ordinary paragraph.
 _PLAIN = ("brief", "short", "details", "par")
 #: These file a declaration in Doxygen's own pages, or are a note to oneself.
-_UNSEEN = (
+_HIDDEN = (
     *("ingroup", "defgroup", "addtogroup", "file", "fn", "name", "internal"),
     *("cond", "endcond", "todo"),
 )
+#: The text of these gets a bold title.
 _TITLES = {
     **{name: name.capitalize() for name in ("note", "warning", "attention", "deprecated", "since")},
     **dict.fromkeys(["see", "sa"], "See also"),
@@ -29,31 +36,47 @@ _TITLES = {
     "tparam": "Template parameter",
 }
 _RESULTS = ("return", "returns", "result", "retval")
+_KNOWN = (*_PLAIN, *_HIDDEN, *_TITLES, *_RESULTS, "param")
 
 
 def to_markdown(comment: str) -> str:
-    """A command that is not known here stays as it is."""
-    text = _CODE.sub(lambda code: f"```{code[1] or ''}{code[2]}```", comment)
-    text = _FORMULA.sub(lambda math: f"${math[1]}$" if math[1] else f"$${math[2]}$$", text)
+    """Convert the commands in *comment*. One that is not known here stays as it is."""
+    text = _CODE.sub(_fenced_code, comment)
+    text = _FORMULA.sub(_dollar_math, text)
     text = _MARKED_WORD.sub(r"`\1`", text)
-    known = (*_PLAIN, *_UNSEEN, *_TITLES, *_RESULTS, "param")
-    commands = [match for match in _COMMAND.finditer(text) if match["name"] in known]
+    commands = [match for match in _COMMAND.finditer(text) if match["name"] in _KNOWN]
     starts = [*(command.start() for command in commands), len(text)]
     parts = [text[: starts[0]]]
-    for command, end in zip(commands, starts[1:], strict=True):
-        paragraph, _, after = text[command.end() : end].partition("\n\n")
-        parts += [_written(command["name"], re.sub(r"\n +", "\n", paragraph.strip())), after]
+    for command, next_start in zip(commands, starts[1:], strict=True):
+        # A command's own text ends at a blank line, or at the next command.
+        paragraph, _, rest = text[command.end() : next_start].partition("\n\n")
+        unindented = re.sub(r"\n +", "\n", paragraph.strip())
+        parts += [_converted(command["name"], unindented), rest]
     return "\n\n".join(part.strip("\n") for part in parts if part.strip())
 
 
-def _written(command: str, text: str) -> str:
+def _fenced_code(match: re.Match[str]) -> str:
+    language, code = match.groups("")
+    return f"```{language}{code}```"
+
+
+def _dollar_math(match: re.Match[str]) -> str:
+    inline, displayed = match.groups()
+    return f"${inline}$" if inline else f"$${displayed}$$"
+
+
+def _converted(command: str, text: str) -> str:
+    """The Markdown for one command and the paragraph that belongs to it."""
     if command == "param":
-        name, _, text = re.sub(r"\s", " ", text, count=1).partition(" ")
-        return rst.hang(f":param {name.rstrip(':')}: ", text.strip().removeprefix("- "))
+        name, _, description = re.sub(r"\s", " ", text, count=1).partition(" ")
+        return rst.hang(f":param {name.rstrip(':')}: ", description.strip().removeprefix("- "))
     if command in _RESULTS:
         return rst.hang(":returns: ", text)
     if command in _TITLES:
         return f"**{_TITLES[command]}:** {text}"
-    if command in _UNSEEN:
-        return "" if command == "todo" else text.partition("\n")[2]
+    if command == "todo":
+        return ""
+    if command in _HIDDEN:
+        _, _, later_lines = text.partition("\n")  # only the first line belongs to the command
+        return later_lines
     return text

@@ -1,20 +1,20 @@
-"""Finding the function that a name stands for, and taking its head apart."""
+"""Finding the function that a name stands for, and taking its signature apart."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise, takewhile
 
-from sphinxext_opdocs.analysis.cpp.call_arguments import arguments_of, closing_of, split
+from sphinxext_opdocs.analysis.cpp.call_arguments import arguments_of, closing_of, split_at_commas
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.outline import CppFunction
-from sphinxext_opdocs.analysis.cpp.tokens import Token
+from sphinxext_opdocs.analysis.cpp.tokens import ANGLE_BRACKETS, PARENTHESES, Token
 from sphinxext_opdocs.support.errors import OpdocsError
 
-_QUALIFIERS = ("const", "unsigned", "::")
+#: The word after one of these is still part of the type, and not a parameter's name.
+_TYPE_PREFIXES = ("const", "unsigned", "::")
 
 
 @dataclass(frozen=True)
@@ -25,131 +25,169 @@ class CppParameter:
 
     @classmethod
     def parse(cls, tokens: Sequence[Token]) -> CppParameter:
+        """Parse one parameter, such as ``const Tensor& x = {}``. Its default is dropped."""
         declared = list(takewhile(lambda token: token.text != "=", tokens))
         texts = [token.text for token in declared]
         while "[" in texts:  # an attribute, or an array's size
             start = texts.index("[")
             end = closing_of(declared, start) + 1
             del declared[start:end], texts[start:end]
-        if len(texts) > 1 and texts[-1].isidentifier() and texts[-2] not in _QUALIFIERS:
+        has_name = len(texts) > 1 and texts[-1].isidentifier() and texts[-2] not in _TYPE_PREFIXES
+        if has_name:
             return cls(declared[:-1], texts[-1])
         return cls(declared, "")
 
 
 @dataclass(frozen=True)
-class Head:
-    """A function or lambda, in one build."""
+class ParsedFunction:
+    """The parts of a function or a lambda, in one build."""
 
     template_parameters: list[str]
+    #: The return type, with any specifiers before it.
     result: list[Token]
     parameters: list[CppParameter]
     #: With its braces. Empty for a declaration.
     body: list[Token]
 
     @classmethod
-    def parse(cls, tokens: list[Token], name: str = "") -> Head:
-        """A lambda has no *name*."""
+    def parse(cls, tokens: list[Token], name: str = "") -> ParsedFunction:
+        """Parse the function called *name*, or a lambda if there is no name."""
         texts = [token.text for token in tokens]
-        calls = (n for n, pair in enumerate(pairwise(texts)) if pair == (name, "("))
-        opening = next(calls, -1) + 1 if name else closing_of(tokens, 0) + 1
-        if not opening or opening == len(texts):
-            raise OpdocsError(
-                f"the function {name} cannot be read", code="unreadable-function", subject=name
-            )
-        given = arguments_of(tokens, opening) if texts[opening] == "(" else []
-        after = closing_of(tokens, opening) + 1 if given else opening
-        brace = next((n for n in range(after, len(texts)) if texts[n] == "{"), len(texts))
-        templated, result = _template_and_rest(tokens[: opening - 1] if name else [])
-        if "->" in texts[after:brace]:
-            result = tokens[texts.index("->", after) + 1 : brace]
-        parameters = [CppParameter.parse(t) for t in given if t and t[-1].text != "void"]
-        return cls(templated, result, parameters, tokens[brace:])
+        opening = _start_of_parameters(tokens, name)
+        if texts[opening] == "(":
+            declared = arguments_of(tokens, opening)
+            after_parameters = closing_of(tokens, opening) + 1
+        else:  # a lambda may leave out its parentheses
+            declared, after_parameters = [], opening
+        has_body = "{" in texts[after_parameters:]
+        body_start = texts.index("{", after_parameters) if has_body else len(texts)
+
+        before_name = tokens[: opening - 1] if name else []
+        template_parameters, result = _split_off_template(before_name)
+        if "->" in texts[after_parameters:body_start]:
+            result = tokens[texts.index("->", after_parameters) + 1 : body_start]
+        parameters = [
+            CppParameter.parse(part) for part in declared if part and part[-1].text != "void"
+        ]
+        return cls(template_parameters, result, parameters, tokens[body_start:])
 
 
-def _template_and_rest(tokens: list[Token]) -> tuple[list[str], list[Token]]:
+def _start_of_parameters(tokens: list[Token], name: str) -> int:
+    """The index behind the function's name, or behind a lambda's captures."""
+    if name:
+        for index, (token, following) in enumerate(pairwise(tokens)):
+            if token.text == name and following.text == "(":
+                return index + 1
+    else:
+        after_captures = closing_of(tokens, 0) + 1
+        if after_captures < len(tokens):
+            return after_captures
+    raise OpdocsError(
+        f"the function {name} cannot be read", code="unreadable-function", subject=name
+    )
+
+
+def _split_off_template(tokens: list[Token]) -> tuple[list[str], list[Token]]:
+    """For ``template <class T> void``, the names ``["T"]`` and the tokens of ``void``."""
     texts = [token.text for token in tokens]
     if "template" not in texts:
         return [], tokens
-    start, depth = texts.index("template") + 1, 0
+    start = texts.index("template") + 1
+    depth = 0
     for end in range(start, len(texts)):
-        depth += (texts[end] == "<") - (texts[end] == ">")
-        if not depth:
-            names = [CppParameter.parse(part).name for part in split(tokens[start + 1 : end])]
-            return names, tokens[end + 1 :]
+        depth += ANGLE_BRACKETS.get(texts[end], 0)
+        if depth == 0:
+            declared = split_at_commas(tokens[start + 1 : end])
+            return [CppParameter.parse(part).name for part in declared], tokens[end + 1 :]
     return [], tokens
 
 
 class Functions:
+    """Finds a project's functions by name and number of arguments. Types are not compared.
+
+    In each method, *names* is a qualified name such as ``["ops", "blur"]``, *file* is where it is
+    used, and *count* is the number of arguments in the call, if that is known.
+    """
+
     def __init__(self, project: CppFiles) -> None:
         self.project = project
-        self._written_head = cache(self._parse_written_head)
+        self._signatures = project.memo.cached(self._parse_signature)
 
-    def named(self, path: Sequence[str], file: str, count: int | None = None) -> list[CppFunction]:
-        """Those that ``a::b``, called in *file* with *count* arguments, may be. Nearest first."""
-        found = [
-            function
-            for function in self.project.functions.get(path[-1], ())
-            if _may_be_in(function, path[-2:-1]) and (count is None or self._takes(function, count))
-        ]
-        return sorted(found, key=lambda function: function.span.file != file)
+    def named(self, names: Sequence[str], file: str, count: int | None = None) -> list[CppFunction]:
+        """All definitions and declarations that may be meant. Those in *file* come first."""
+        candidates = self.project.functions_named(names[-1])
+        if len(names) > 1:
+            candidates = [function for function in candidates if _may_be_in(function, names[-2])]
+        if count is not None:
+            candidates = [function for function in candidates if self._may_take(function, count)]
+        return sorted(candidates, key=lambda function: function.span.file != file)
 
     def defined(
-        self, path: Sequence[str], file: str, count: int | None = None
+        self, names: Sequence[str], file: str, count: int | None = None
     ) -> CppFunction | None:
-        """None unless there is just one, or just one in *file*."""
-        found = [function for function in self.named(path, file, count) if function.has_body]
-        if len(found) > 1:
-            found = [function for function in found if function.span.file == file] or found
+        """The one definition that is meant, or None if there is none or it is ambiguous.
+
+        Of several, those in *file* are preferred, and then one with exactly *count* parameters.
+        """
+        found = self.definitions(names, file, count)
         if len(found) > 1 and count is not None:
-            found = [f for f in found if len(self.parameters(f)) == count]
+            found = [function for function in found if len(self.parameters(function)) == count]
         return found[0] if len(found) == 1 else None
 
-    def declared(self, path: Sequence[str], file: str) -> CppFunction | None:
+    def definitions(self, names: Sequence[str], file: str, count: int | None) -> list[CppFunction]:
+        """The definitions in *file* that may be meant, or else those in other files."""
+        found = [function for function in self.named(names, file, count) if function.has_body]
+        in_same_file = [function for function in found if function.span.file == file]
+        return in_same_file or found
+
+    def declared(self, names: Sequence[str], file: str) -> CppFunction | None:
         """The one declaration of a function whose definition is not among the files."""
-        found = self.named(path, file)
+        found = self.named(names, file)
         return found[0] if len(found) == 1 else None
 
     def parameters(self, function: CppFunction) -> list[CppParameter]:
-        head = self.written_head(function)
-        return head.parameters if head else []
+        signature = self.signature(function)
+        return signature.parameters if signature else []
 
-    def written_head(self, function: CppFunction) -> Head | None:
-        """Without its body, and with no macro expanded."""
-        self.project.memo.text(function.span.file)
-        return self._written_head(function)
+    def signature(self, function: CppFunction) -> ParsedFunction | None:
+        """The function without its body and with no macro expanded, or None if unreadable."""
+        return self._signatures(function)
 
     def first_token(self, function: CppFunction) -> Token:
-        """It has the comment above *function*."""
-        return next(self.project.written(function.span), Token(""))
+        """The token that carries the comment above *function*."""
+        return next(self.project.unexpanded_tokens(function.span), Token(""))
 
-    def _parse_written_head(self, function: CppFunction) -> Head | None:
-        tokens, depth = [], 0
-        for token in self.project.written(function.span):
-            depth += (token.text == "(") - (token.text == ")")
-            if token.text in "{;" and not depth:
+    def _parse_signature(self, function: CppFunction) -> ParsedFunction | None:
+        tokens = []
+        depth = 0
+        for token in self.project.unexpanded_tokens(function.span):
+            depth += PARENTHESES.get(token.text, 0)
+            if depth == 0 and token.text in ("{", ";"):
                 break
             tokens.append(token)
         try:
-            return Head.parse(builds_of(tokens)[0][1], function.name)
+            first_build = builds_of(tokens)[0]
+            return ParsedFunction.parse(first_build.tokens, function.name)
         except OpdocsError:
             return None
 
-    def _takes(self, function: CppFunction, count: int) -> bool:
-        """Defaults may stand in a declaration elsewhere, so only too many arguments tell."""
-        head = self.written_head(function)
-        return head is not None and count <= len(head.parameters)
+    def _may_take(self, function: CppFunction, count: int) -> bool:
+        """Too few arguments rule nothing out, since a declaration elsewhere may have defaults."""
+        signature = self.signature(function)
+        return signature is not None and count <= len(signature.parameters)
 
 
-def _may_be_in(function: CppFunction, qualifier: Sequence[str]) -> bool:
-    """A namespace in capitals is a macro, which may stand for any."""
-    return set(qualifier) <= set(function.scopes) or any(s.isupper() for s in function.scopes)
+def _may_be_in(function: CppFunction, scope: str) -> bool:
+    """Whether *function* is in a namespace or class of this name. A macro may stand for any."""
+    return scope in function.scopes or any(own.isupper() for own in function.scopes)
 
 
-def path_of(tokens: Sequence[Token]) -> list[str]:
-    """``["a", "b"]`` for ``a<int>::b<float>``."""
-    path, depth = [], 0
+def qualified_name(tokens: Sequence[Token]) -> list[str]:
+    """``["a", "b"]`` for ``a<int>::b<float>``, and ``[""]`` if there is no name."""
+    names = []
+    depth = 0
     for token in tokens:
-        depth += (token.text == "<") - (token.text == ">")
-        if not depth and token.text.isidentifier():
-            path.append(token.text)
-    return path or [""]
+        depth += ANGLE_BRACKETS.get(token.text, 0)
+        if depth == 0 and token.text.isidentifier():
+            names.append(token.text)
+    return names or [""]

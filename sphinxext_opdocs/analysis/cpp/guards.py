@@ -1,11 +1,11 @@
-"""The ``#if`` blocks that enclose a line of C++."""
+"""The conditions of the ``#if`` blocks that enclose a line of C++, which are its guards."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from itertools import accumulate
 
+from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.limits import check_depth
 
@@ -14,11 +14,15 @@ _DIRECTIVE = re.compile(
     re.DOTALL,
 )
 _COMMENT = re.compile(r"/\*.*?(\*/|$)|//.*", re.DOTALL)
+#: ``NAME`` or ``defined(NAME)``, perhaps negated. It needs no parentheses behind a ``!``.
+_SIMPLE_CONDITION = re.compile(r"!?(\w+|defined\(\w+\))")
 _ALWAYS_TRUE = ("", "1", "!0")
 
 
 @dataclass
 class _Block:
+    """An ``#if`` whose ``#endif`` has not come yet."""
+
     #: The condition of the branch that is open; empty in an ``#else``.
     current: str
     #: Those of the branches before it, which were all false.
@@ -26,11 +30,13 @@ class _Block:
 
 
 class Guards:
+    """Follows the directives of a file from its top, and knows the conditions at each line."""
+
     def __init__(self) -> None:
         self._open: list[_Block] = []
 
     def follow(self, line: str, location: Location) -> str:
-        """Take in one logical line. Returns the directive's name, if it is one that matters."""
+        """Take in one logical line. Return the name of a conditional or ``define``, else ``""``."""
         directive = _DIRECTIVE.match(line)
         if not directive:
             return ""
@@ -44,7 +50,7 @@ class Guards:
         return name
 
     def conditions(self) -> tuple[str, ...]:
-        """All of these hold at the line that was followed last."""
+        """The conditions that must all hold for the line that was followed last to be compiled."""
         conditions: list[str] = []
         for block in self._open:
             conditions += [*map(negated, block.earlier), block.current]
@@ -63,35 +69,51 @@ class Guards:
 
 
 def _condition_of(name: str, rest: str) -> str:
+    """The text behind a directive, as an ``#if`` would have it: ``defined(A)`` for ``ifdef A``."""
     without_comments = _COMMENT.sub(" ", rest.replace("\\\n", " "))
     text = " ".join(without_comments.split())
     if name.endswith("ndef"):
         return f"!defined({text})"
-    return f"defined({text})" if name.endswith("def") else text
+    if name.endswith("def"):
+        return f"defined({text})"
+    return text
 
 
-def negated(text: str) -> str:
-    if not text:
+def negated(condition: str) -> str:
+    """The opposite condition, without a double negation. An empty condition always holds."""
+    if not condition:
         return "0"
-    if (inner := re.fullmatch(r"!\((.*)\)", text)) and _is_balanced(inner[1]):
-        return inner[1]
-    if not re.fullmatch(r"!?(\w+|defined\(\w+\))", text):
-        return f"!({text})"
-    return text[1:] if text.startswith("!") else f"!{text}"
+    negation = re.fullmatch(r"!\((.*)\)", condition)
+    if negation and not _closes_outer_parenthesis(negation[1]):
+        return negation[1]
+    if not _SIMPLE_CONDITION.fullmatch(condition):
+        return f"!({condition})"
+    if condition.startswith("!"):
+        return condition.removeprefix("!")
+    return f"!{condition}"
 
 
-def _is_balanced(text: str) -> bool:
-    return min(accumulate((mark == "(") - (mark == ")") for mark in text), default=0) >= 0
+def _closes_outer_parenthesis(text: str) -> bool:
+    """True of ``A) && (B``, which is what stands inside the outer ones of ``!(A) && (B)``."""
+    depth = 0
+    for character in text:
+        depth += PARENTHESES.get(character, 0)
+        if depth < 0:
+            return True
+    return False
 
 
 def conjunction(conditions: tuple[str, ...]) -> str:
+    """The condition that all of *conditions* hold."""
     if len(conditions) == 1:
         return conditions[0]
     return " && ".join(f"({part})" if "||" in part else part for part in conditions)
 
 
-def either(first: str, second: str) -> str:
-    """An empty condition always holds."""
+def disjunction(first: str, second: str) -> str:
+    """The condition that one of the two holds. An empty condition always holds."""
     if not first or not second or first == negated(second):
         return ""
-    return first if second in (first, *first.split(" || ")) else f"{first} || {second}"
+    if second == first or second in first.split(" || "):
+        return first
+    return f"{first} || {second}"

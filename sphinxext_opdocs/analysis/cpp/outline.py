@@ -10,26 +10,43 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.guards import Guards
-from sphinxext_opdocs.analysis.cpp.tokens import COMMENT, DIRECTIVE, LITERAL
+from sphinxext_opdocs.analysis.cpp.tokens import COMMENT, DIRECTIVE, LITERAL, PARENTHESES
 from sphinxext_opdocs.model import Location
 
+#: All that the pass stops at. The text between two of these is plain code.
 _LANDMARK = re.compile(rf"{DIRECTIVE}|{COMMENT}|{LITERAL}|[{{}};]", re.DOTALL | re.MULTILINE)
-_DEFINE = re.compile(r"\s*#\s*(define|undef)\s+(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
-INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
-_CONTAINER = re.compile(
-    r"\b(?:namespace\b([\w:\s]*)|extern\s*|(?:class|struct)\s+(?:[A-Z_0-9]+\s+)?(\w+)[^()=]*)$"
+_DEFINE = re.compile(
+    r"\s*#\s*(?P<directive>define|undef)\s+(?P<name>\w+)(?:\((?P<parameters>[^)]*)\))?(?P<body>.*)",
+    re.DOTALL,
 )
-_NAME_OR_PARENTHESIS = re.compile(r"\b(?:(\w+)\s*::\s*)?(\w+)\s*\(|[()=]")
+INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
+#: The code before a brace that holds further top-level statements.
+_CONTAINER = re.compile(
+    r"\b(?:namespace\b(?P<namespace>[\w:\s]*)"
+    r"|extern\s*"  # extern "C", whose literal is left out
+    r"|(?:class|struct)\s+(?:[A-Z_0-9]+\s+)?(?P<class>\w+)[^()=]*)$"  # perhaps with an export macro
+)
+#: ``name(`` or ``Owner::name(``, or else a lone parenthesis or equals sign.
+_NAME_OR_PARENTHESIS = re.compile(r"\b(?:(?P<owner>\w+)\s*::\s*)?(?P<name>\w+)\s*\(|[()=]")
+#: The equals sign in ``template <class T = int>``.
 _TEMPLATE_DEFAULT = re.compile(r"=(?=[^()=]*>)")
+#: Macros, attributes and keywords, which may have parentheses before a function's name.
 _NO_FUNCTION = re.compile(r"[A-Z_0-9]+|__\w+__|__declspec|decltype|requires|alignas|void|operator")
+#: A GPU kernel, or the explicit instantiation of a template.
 _NEVER_CALLED_BY_NAME = re.compile(r"__global__|\btemplate\s+\w")
+#: A Jinja statement such as ``{% if``, or an expression in mid-word such as ``{{ name }}_cuda``.
 _JINJA = re.compile(r"\{%-?\s*(if|for|set|macro|include|from|import)\b|\{\{-? \w[^{}\n]* -?\}\}\w")
+_BRACES = {"{": 1, "}": -1}
+#: Only this much of the code before a brace is searched, which keeps the time linear.
+_MAX_HEAD_PARTS = 200
+_MAX_HEAD_CHARACTERS = 4000
 
 
 class MacroDefinition(NamedTuple):
-    """A ``#define``, or an ``#undef`` when it has no body."""
+    """A ``#define``, or an ``#undef`` when its body is None."""
 
     name: str
+    #: The text between its parentheses, or None if it has none.
     parameters: str | None
     body: str | None
     line: int = 0
@@ -37,15 +54,18 @@ class MacroDefinition(NamedTuple):
 
 
 class Span(NamedTuple):
-    """A statement, from the end of the one before it."""
+    """The text of a statement. It starts where the one before it ends, so it has its comment."""
 
     file: str
     start: int
     end: int
+    #: The line of ``start``.
     line: int
 
 
 class CppFunction(NamedTuple):
+    """Where a function is defined or declared."""
+
     name: str
     #: The namespaces and classes that it is in.
     scopes: tuple[str, ...]
@@ -53,16 +73,29 @@ class CppFunction(NamedTuple):
     has_body: bool
 
 
+class Region(NamedTuple):
+    """Lines that have the same guards. It lasts until the next region."""
+
+    first_line: int
+    guards: tuple[str, ...]
+
+
+class StatementEnd(NamedTuple):
+    position: int
+    line: int
+
+
 @dataclass
 class Outline:
     macros: list[MacroDefinition] = field(default_factory=list)
+    #: The names in its ``#include`` directives, as written.
     includes: list[str] = field(default_factory=list)
-    #: From each of these lines on, these conditions hold.
-    regions: list[tuple[int, tuple[str, ...]]] = field(default_factory=lambda: [(0, ())])
-    #: The position and line at which each statement outside a function ends.
-    ends: list[tuple[int, int]] = field(default_factory=lambda: [(0, 1)])
+    regions: list[Region] = field(default_factory=lambda: [Region(0, ())])
+    #: The file's start, and then the end of each statement outside a function.
+    ends: list[StatementEnd] = field(default_factory=lambda: [StatementEnd(0, 1)])
     #: Definitions and declarations. Not GPU kernels, nor the instances of templates.
     functions: list[CppFunction] = field(default_factory=list)
+    #: Whether the file is a Jinja template from which the build generates C++.
     is_template: bool = False
 
 
@@ -72,106 +105,137 @@ def outline_of(text: str, file: str) -> Outline:
 
 @dataclass
 class _Statement:
-    #: Its code outside braces, without comments and literals.
+    """The top-level statement that is being read."""
+
+    #: The parts of its code outside braces, without comments and literals.
     head: list[str] = field(default_factory=list)
-    parentheses: int = 0
+    open_parentheses: int = 0
+    #: True of a function. A variable with a value in braces goes on to its semicolon.
     ends_with_brace: bool = False
+
+
+class _Declared(NamedTuple):
+    """What a statement declares. The name is empty unless it is a function."""
+
+    #: The qualifier before a function's name, as in ``Owner::name``.
+    owner: str = ""
+    name: str = ""
+    is_variable: bool = False
 
 
 class _Outliner:
     def __init__(self, text: str, file: str) -> None:
         self._text = text
         self._file = file
-        self._found = Outline()
+        self._outline = Outline()
         self._guards = Guards()
         self._line = 1
         #: The open namespaces and classes.
         self._containers: list[str] = []
         self._statement = _Statement()
         #: How many braces are open inside the statement.
-        self._depth = 0
-        self._states_at_if: list[tuple[int, int]] = []
+        self._open_braces = 0
+        #: For each ``#if`` around here, how many braces and parentheses were open at its start.
+        self._brackets_at_if: list[tuple[int, int]] = []
 
     def outline(self) -> Outline:
-        text, position, code_start = self._text, 0, 0
-        for match in _LANDMARK.finditer(text):
-            self._line += text.count("\n", position, match.start())
-            position = match.start()
-            if not self._depth:
+        text = self._text
+        position = code_start = 0
+        for landmark in _LANDMARK.finditer(text):
+            self._line += text.count("\n", position, landmark.start())
+            position = landmark.start()
+            if not self._open_braces:
                 code = text[code_start:position]
                 self._statement.head.append(code)
-                self._statement.parentheses += code.count("(") - code.count(")")
-            code_start = match.end()
-            if match["directive"]:
-                self._follow(match[0])
-            elif match[0] in "{};":
-                self._punctuate(match[0], code_start)
-        self._end(len(text))
-        self._found.is_template = "{" in text and bool(_JINJA.search(text))
-        return self._found
+                self._statement.open_parentheses += code.count("(") - code.count(")")
+            code_start = landmark.end()
+            if landmark["directive"]:
+                self._read_directive(landmark[0])
+            elif landmark[0] in ("{", "}", ";"):
+                self._read_punctuation(landmark[0], code_start)
+        self._end_statement(len(text))
+        self._outline.is_template = "{" in text and bool(_JINJA.search(text))
+        return self._outline
 
-    def _follow(self, directive: str) -> None:
+    def _read_directive(self, directive: str) -> None:
         name = self._guards.follow(directive, Location(self._file, self._line))
         guards = self._guards.conditions()
-        if guards != self._found.regions[-1][1]:
-            self._found.regions.append((self._line, guards))
-        # Each branch may open the same bracket, which then counts once.
+        if guards != self._outline.regions[-1].guards:
+            self._outline.regions.append(Region(self._line, guards))
         if name.startswith("if"):
-            self._states_at_if.append((self._depth, self._statement.parentheses))
-        elif name.startswith("el") and self._states_at_if:
-            self._depth, self._statement.parentheses = self._states_at_if[-1]
-        elif name == "endif" and self._states_at_if:
-            self._states_at_if.pop()
+            self._brackets_at_if.append((self._open_braces, self._statement.open_parentheses))
+        elif name.startswith("el") and self._brackets_at_if:
+            # Each branch may open the same bracket, which must count only once.
+            self._open_braces, self._statement.open_parentheses = self._brackets_at_if[-1]
+        elif name == "endif" and self._brackets_at_if:
+            self._brackets_at_if.pop()
         elif macro := _DEFINE.match(directive):
-            body = macro[4] if macro[1] == "define" else None
-            self._found.macros.append(MacroDefinition(macro[2], macro[3], body, self._line, guards))
+            body = macro["body"] if macro["directive"] == "define" else None
+            self._outline.macros.append(
+                MacroDefinition(macro["name"], macro["parameters"], body, self._line, guards)
+            )
         elif include := INCLUDE.match(directive):
-            self._found.includes.append(include[1])
+            self._outline.includes.append(include[1])
 
-    def _punctuate(self, mark: str, end: int) -> None:
-        statement = self._statement
-        if self._depth:
-            self._depth += {"{": 1, "}": -1, ";": 0}[mark]
-            if not self._depth and statement.ends_with_brace:
-                self._end(end, is_function=True)
+    def _read_punctuation(self, mark: str, end: int) -> None:
+        """Take in a brace or a semicolon. *end* is the position behind it."""
+        if self._open_braces:
+            self._open_braces += _BRACES.get(mark, 0)
+            if not self._open_braces and self._statement.ends_with_brace:
+                self._note_function(end)
+                self._end_statement(end)
         elif mark == "{":
-            self._open(end)
+            self._open_brace(end)
+        elif mark == ";":
+            self._note_function(end)
+            self._end_statement(end)
         else:
-            if mark == "}" and self._containers:
+            if self._containers:
                 self._containers.pop()
-            self._end(end, is_function=mark == ";")
+            self._end_statement(end)
 
-    def _open(self, end: int) -> None:
+    def _open_brace(self, end: int) -> None:
+        """A top-level brace opens a namespace or class, a function's body, or a value."""
         statement = self._statement
-        head = "" if statement.parentheses > 0 else " ".join(statement.head[-200:])[-4000:]
+        if statement.open_parentheses > 0:
+            self._open_braces = 1
+            statement.ends_with_brace = False  # it is inside an argument
+            return
+        head = " ".join(statement.head[-_MAX_HEAD_PARTS:])[-_MAX_HEAD_CHARACTERS:]
         if container := _CONTAINER.search(head):
-            self._containers.append(container[1] or container[2] or "")
-            self._end(end)
+            self._containers.append(container["namespace"] or container["class"] or "")
+            self._end_statement(end)
         else:
-            self._depth = 1
-            statement.ends_with_brace = ")" in head and _named_function(head) != ("", "=")
+            self._open_braces = 1
+            statement.ends_with_brace = ")" in head and not _declared_by(head).is_variable
 
-    def _end(self, end: int, *, is_function: bool = False) -> None:
-        start, line = self._found.ends[-1]
+    def _note_function(self, end: int) -> None:
+        """Add the statement to the outline's functions, if it is one."""
         head = " ".join(self._statement.head)
-        is_wanted = is_function and not _NEVER_CALLED_BY_NAME.search(head)
-        owner, name = _named_function(head) if is_wanted else ("", "")
-        if name.isidentifier():
-            scopes = tuple(re.findall(r"\w+", " ".join([*self._containers, owner])))
-            span = Span(self._file, start, end, line)
-            function = CppFunction(name, scopes, span, self._statement.ends_with_brace)
-            self._found.functions.append(function)
-        self._found.ends.append((end, self._line))
+        if _NEVER_CALLED_BY_NAME.search(head):
+            return
+        declared = _declared_by(head)
+        if declared.name.isidentifier():
+            scopes = tuple(re.findall(r"\w+", " ".join([*self._containers, declared.owner])))
+            start = self._outline.ends[-1]
+            span = Span(self._file, start.position, end, start.line)
+            has_body = self._statement.ends_with_brace
+            self._outline.functions.append(CppFunction(declared.name, scopes, span, has_body))
+
+    def _end_statement(self, end: int) -> None:
+        self._outline.ends.append(StatementEnd(end, self._line))
         self._statement = _Statement()
 
 
-def _named_function(head: str) -> tuple[str, str]:
-    """Its qualifier and name. The name is ``=`` for a variable with a value."""
+def _declared_by(head: str) -> _Declared:
+    """Whichever comes first outside parentheses decides: a ``name(``, or an equals sign."""
     depth = 0
     for match in _NAME_OR_PARENTHESIS.finditer(_TEMPLATE_DEFAULT.sub(" ", head)):
-        if not depth and match[2] and not _NO_FUNCTION.fullmatch(match[2]):
-            return match[1] or "", match[2]
-        if not depth and match[0] == "=" and "operator" not in head:
-            return "", "="
-        depth += {"(": 1, ")": -1, "=": 0}[match[0][-1]]
-    return "", ""
+        if depth == 0:
+            if match["name"] and not _NO_FUNCTION.fullmatch(match["name"]):
+                return _Declared(match["owner"] or "", match["name"])
+            if match[0] == "=" and "operator" not in head:
+                return _Declared(is_variable=True)
+        last_character = match[0][-1]
+        depth += PARENTHESES.get(last_character, 0)
+    return _Declared()

@@ -1,90 +1,57 @@
-"""What is known at one point of a kernel, of its arguments' dtypes and of its variables."""
+"""What is known at one point of a kernel, and how branches, checks and switches change it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from sphinxext_opdocs.analysis.cpp.kernel_walk.dtype_spellings import OTHER
-from sphinxext_opdocs.model import Location, dtypes
+from sphinxext_opdocs.analysis.kernels.dtype_facts import ABSENT, EVERY_DTYPE, Fact, SymbolicDtype
+from sphinxext_opdocs.model import Location
 
-#: What an optional tensor that is not given has in place of a dtype.
-ABSENT = "absent"
-EVERY_DTYPE = frozenset([*dtypes.MEASURED, "qint8", "quint8", "qint32", "float8_e8m0fnu", OTHER])
-
-
-class SymbolicDtype(NamedTuple):
-    """The dtype that a tensor has, or that a ``ScalarType``, options or a C++ type name.
-
-    It is that of the operator's *argument*, or else one of *among*.
-    """
-
-    argument: str = ""
-    among: frozenset[str] = frozenset()
-    is_tensor: bool = False
-    #: Where branches disagree: each argument whose dtype it is, while that is one of these.
-    follows: tuple[tuple[str, frozenset[str]], ...] = ()
-
-
-class Fact(NamedTuple):
-    """Of one argument. Each set lies within the one before it."""
-
-    #: Nothing so far has refused these.
-    possible: frozenset[str]
-    #: Nor has a test that cannot be understood.
-    undoubted: frozenset[str]
-    #: A case, a check or a typed access has named these.
-    named: frozenset[str] = frozenset()
-    #: The first switch that named any, else the first check or access.
-    place: Location | None = None
-    is_switched_on: bool = False
-
-    def within(self, allowed: frozenset[str]) -> Fact:
-        sets = (self.possible & allowed, self.undoubted & allowed, self.named & allowed)
-        return Fact(*sets, self.place, self.is_switched_on)
-
-    def __or__(self, other: Fact) -> Fact:
-        first = max(self, other, key=lambda fact: (fact.is_switched_on, bool(fact.place)))
-        return Fact(
-            self.possible | other.possible,
-            self.undoubted | other.undoubted,
-            self.named | other.named,
-            first.place,
-            first.is_switched_on,
-        )
+#: Two arguments that must have the same dtype.
+Link = frozenset[str]
 
 
 @dataclass
 class Flow:
-    """The runs of the kernel that get this far."""
+    """What holds for all the runs of a kernel that reach one point of its code.
 
+    A reader forks the flow at an ``if``, takes each copy through one branch, and joins them.
+    """
+
+    #: For each tensor argument of the operator, by its name.
     facts: dict[str, Fact]
+    #: The local variables. None is an unknown value, and a language may add its own kinds.
     variables: dict[str, Any] = field(default_factory=dict)
-    #: Pairs of arguments that have one dtype.
-    links: frozenset[frozenset[str]] = frozenset()
-    #: No run gets here.
+    links: frozenset[Link] = frozenset()
+    #: No run reaches this point, as after a ``return`` or a check that always fails.
     is_dead: bool = False
 
     def fork(self) -> Flow:
         return Flow(dict(self.facts), dict(self.variables), self.links, self.is_dead)
 
-    def become(self, paths: Iterable[Flow]) -> None:
-        """Where *paths* meet."""
-        living = [path for path in paths if not path.is_dead]
+    def join(self, flows: Iterable[Flow]) -> None:
+        """Replace this flow by what holds where *flows* meet. It may be one of them itself."""
+        living = [flow for flow in flows if not flow.is_dead]
         self.is_dead = not living
         if not living:
             return
-        facts, variables, links = dict(living[0].facts), dict(living[0].variables), living[0].links
-        for path in living[1:]:
-            for name, fact in path.facts.items():
-                facts[name] = fact if fact is facts[name] else facts[name] | fact
-            links &= path.links
-            for name in [n for n, v in variables.items() if path.variables.get(n) is not v]:
-                variables[name] = either([(own.variables.get(name), own) for own in living])
+        first, *others = living
+        facts, variables, links = dict(first.facts), dict(first.variables), first.links
+        for other in others:
+            for name, fact in other.facts.items():
+                if fact is not facts[name]:
+                    facts[name] |= fact
+            links &= other.links
+            for name, value in variables.items():
+                if other.variables.get(name) is not value:
+                    on_each = [(flow.variables.get(name), flow) for flow in living]
+                    variables[name] = joined_value(on_each)
         self.facts, self.variables, self.links = facts, variables, links
 
     def choices(self, dtype: SymbolicDtype) -> frozenset[str]:
+        """The dtypes that *dtype* can be at this point."""
         return self.facts[dtype.argument].possible if dtype.argument else dtype.among
 
     def narrow(
@@ -95,60 +62,84 @@ class Flow:
         *,
         is_switch: bool = False,
     ) -> None:
-        """With a *place*, the code there names the dtypes that it allows."""
-        self.is_dead |= not self.choices(dtype) & allowed
-        for name, when in dtype.follows:
-            fact, refused = self.facts[name], when - allowed
+        """Keep only the runs in which *dtype* is one of *allowed*.
+
+        Give a *place* if the code there names these dtypes, which is evidence that they work.
+        """
+        if not self.choices(dtype) & allowed:
+            self.is_dead = True
+        for name, in_its_branch in dtype.candidates:
+            # Another branch may get these dtypes through, so they become unknown, not refused.
+            fact, doubted = self.facts[name], in_its_branch - allowed
             self.facts[name] = fact._replace(
-                undoubted=fact.undoubted - refused, named=fact.named - refused
+                undoubted=fact.undoubted - doubted, named=fact.named - doubted
             )
-        for name in linked(dtype.argument, self.links) if dtype.argument else ():
-            fact = self.facts[name].within(allowed)
-            if place:
-                is_better = not fact.place or is_switch > fact.is_switched_on
-                is_switched_on = fact.is_switched_on or is_switch
-                where = place if is_better else fact.place
-                fact = Fact(fact.possible, fact.undoubted, fact.undoubted, where, is_switched_on)
-            self.facts[name] = fact
+        if dtype.argument:
+            for name in linked(dtype.argument, self.links):
+                fact = self.facts[name].within(allowed)
+                self.facts[name] = fact.named_at(place, is_switch=is_switch) if place else fact
 
     def equate(self, one: SymbolicDtype, other: SymbolicDtype, place: Location) -> None:
-        if not one.argument or not other.argument:
-            subject, given = (
-                (other, one)
-                if other.argument or not (one.argument or one.follows)
-                else (one, other)
-            )
-            self.narrow(subject, given.among, None if given.among == EVERY_DTYPE else place)
+        """Keep only the runs in which the two are the same dtype."""
+        if one.argument and other.argument:
+            self._link(one.argument, other.argument)
             return
-        self.links |= {frozenset([one.argument, other.argument])}
-        first, second = self.facts[one.argument], self.facts[other.argument]
-        undoubted = (first.undoubted & second.undoubted) - {ABSENT}
-        both = (first | second)._replace(undoubted=undoubted)
-        both = both._replace(named=both.named & undoubted)
-        both = both.within((first.possible & second.possible) - {ABSENT})
-        self.facts |= dict.fromkeys(linked(one.argument, self.links), both)
-        self.is_dead |= not both.possible
+        if one.argument or (one.candidates and not other.argument):
+            subject, allowed = one, other.among
+        else:
+            subject, allowed = other, one.among
+        names_dtypes = allowed != EVERY_DTYPE
+        self.narrow(subject, allowed, place if names_dtypes else None)
 
     def doubt(self, arguments: Iterable[str]) -> None:
-        for name in {other for argument in arguments for other in linked(argument, self.links)}:
-            self.facts[name] = self.facts[name]._replace(undoubted=frozenset(), named=frozenset())
+        """Code that we cannot understand may refuse any dtype of *arguments*, so none is a yes."""
+        for argument in arguments:
+            for name in linked(argument, self.links):
+                fact = self.facts[name]
+                self.facts[name] = fact._replace(undoubted=frozenset(), named=frozenset())
+
+    def _link(self, one: str, other: str) -> None:
+        """From here on, both arguments are given and have the same dtype."""
+        self.links |= {frozenset([one, other])}
+        first, second = self.facts[one], self.facts[other]
+        possible = (first.possible & second.possible) - {ABSENT}
+        undoubted = (first.undoubted & second.undoubted) - {ABSENT}
+        union = first | second
+        shared = union._replace(undoubted=undoubted, named=union.named & undoubted).within(possible)
+        for name in linked(one, self.links):
+            self.facts[name] = shared
+        if not shared.possible:
+            self.is_dead = True
 
 
-def either(values: list[tuple[Any, Flow]]) -> Any:
-    """What has each of these values on one of the paths."""
-    if all(value == values[0][0] for value, _ in values):
-        return values[0][0] if values else None
-    known = [(value, path) for value, path in values if isinstance(value, SymbolicDtype)]
-    follows = [pair for value, _ in known for pair in value.follows]
-    follows += [(value.argument, path.choices(value)) for value, path in known if value.argument]
-    if not follows:
+def joined_value(values: list[tuple[Any, Flow]]) -> Any:
+    """The value of a variable or a result where flows meet, given its value in each of them.
+
+    If they differ it is unknown (None), unless some have an argument's dtype. Then the result
+    remembers those arguments, so that a later check of it can cast doubt on them.
+    """
+    if not values:
         return None
-    return SymbolicDtype("", EVERY_DTYPE, known[0][0].is_tensor, tuple(dict.fromkeys(follows)))
+    first_value, _ = values[0]
+    if all(value == first_value for value, _ in values):
+        return first_value
+    known = [(value, flow) for value, flow in values if isinstance(value, SymbolicDtype)]
+    candidates: list[tuple[str, frozenset[str]]] = []
+    for value, _ in known:
+        candidates += value.candidates
+    for value, flow in known:
+        if value.argument:
+            candidates.append((value.argument, flow.choices(value)))
+    if not candidates:
+        return None
+    first_dtype, _ = known[0]
+    return SymbolicDtype("", EVERY_DTYPE, first_dtype.is_tensor, tuple(dict.fromkeys(candidates)))
 
 
-def linked(argument: str, links: Iterable[frozenset[str]]) -> set[str]:
-    found, waiting = {argument}, list(links)
-    while touching := [link for link in waiting if link & found]:
+def linked(argument: str, links: Iterable[Link]) -> set[str]:
+    """*argument*, and all that must have its dtype, directly or through other arguments."""
+    found, unused = {argument}, list(links)
+    while touching := [link for link in unused if link & found]:
         found = found.union(*touching)
-        waiting = [link for link in waiting if link not in touching]
+        unused = [link for link in unused if link not in touching]
     return found

@@ -1,4 +1,9 @@
-"""The kind ``cpp``."""
+"""The kind ``cpp``: the operators that C++ and CUDA files register, read without a compiler.
+
+A list of files and the build's macros go in. A library with schemas, dispatch keys and the
+comments above the definitions comes out. It has no dtypes: the kind ``source`` adds those.
+This module has the settings. Start with ``reader``; the C++ itself is read in ``analysis.cpp``.
+"""
 
 from __future__ import annotations
 
@@ -12,23 +17,36 @@ from sphinxext_opdocs.sources.common.kind import Kind
 from sphinxext_opdocs.sources.common.reader_spec import MANY_FILES, ReaderSpec
 from sphinxext_opdocs.support.keys import PAIRS, Given, Key, ValueType
 
+#: ``NAME``, or ``NAME(a, b)`` for a macro with parameters.
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?")
 
 
 def _macros(given: Given) -> dict[str, str | None]:
-    """As for a compiler, a name without a value is 1."""
+    """Each macro's body by its name, from a dict or from a list such as ``["A=2", "B"]``."""
     values = given.value
     if isinstance(values, (list, tuple)) and all(isinstance(item, str) for item in values):
-        values = dict(item.split("=", 1) if "=" in item else (item, True) for item in values)
-    if not isinstance(values, Mapping) or not all(_MACRO_NAME.fullmatch(str(n)) for n in values):
+        values = dict(_name_and_value(item) for item in values)
+    is_valid = isinstance(values, Mapping) and all(
+        _MACRO_NAME.fullmatch(str(name)) for name in values
+    )
+    if not is_valid:
         raise given.should_be("a dict of macros, such as {'TORCH_EXTENSION_NAME': '_C'}")
     return {name: _body(value) for name, value in values.items()}
 
 
+def _name_and_value(item: str) -> tuple[str, str]:
+    """Split ``NAME=VALUE``. As for a compiler, a name without a value is 1."""
+    name, equals_sign, value = item.partition("=")
+    return name, value if equals_sign else "1"
+
+
 def _body(value: object) -> str | None:
+    """The text that a macro with this setting expands to, or None if it is not defined."""
     if value is None or value is False:
         return None
-    return "1" if value is True else str(value).replace("\n", " ")
+    if value is True:
+        return "1"
+    return str(value).replace("\n", " ")
 
 
 DEFINES = Key(
@@ -42,6 +60,8 @@ DEFINES = Key(
 
 @dataclass(frozen=True, kw_only=True)
 class CppSpec(ReaderSpec):
+    """The settings of a source of this kind."""
+
     paths: tuple[Path, ...] = MANY_FILES.field()
     defines: Mapping[str, str | None] = DEFINES.field(factory=dict)
 

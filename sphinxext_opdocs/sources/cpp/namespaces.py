@@ -1,33 +1,61 @@
-"""Which of the namespaces in C++ files a source asks for, when the build sets some of them."""
+"""Matching the namespaces in C++ files with the one that a source asks for.
+
+A namespace is often a macro that only the build sets, as in
+``TORCH_LIBRARY(TORCH_EXTENSION_NAME, m)``. Its value is then inferred from the source's namespace.
+"""
 
 from __future__ import annotations
 
 import re
 
+from sphinxext_opdocs.analysis.cpp.registration_scanner import ScanResult
 from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 
-_SET_BY_THE_BUILD = re.compile(r"TORCH_EXTENSION_NAME|\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
+#: A macro that was left unexpanded: words in capitals, joined by underscores.
+_BUILD_MACRO = re.compile(r"TORCH_EXTENSION_NAME|\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
 
 
-def settled(registry: Registry, wanted: str) -> Registry:
-    """Of ``NAME`` and ``NAME_cache``, the source ``_C_cache`` means the second."""
-    found = registry.namespaces | {kernel.namespace for kernel in registry.kernels}
-    patterns = (_SET_BY_THE_BUILD.sub("(.+)", name, count=1) for name in found if name != wanted)
-    values = [match[1] for p in patterns if "(" in p and (match := re.fullmatch(p, wanted))]
+def registry_for(spec: ReaderSpec, in_cpp: ScanResult, in_python: Registry) -> Registry:
+    """The operators of both languages, and the pybind11 functions if *spec* may mean those."""
+    operators = with_build_name(in_cpp.operators, spec.wanted_namespace) + in_python
+    return operators + _wanted_bindings(in_cpp.bindings, spec, operators.namespaces)
+
+
+def with_build_name(registry: Registry, wanted: str) -> Registry:
+    """Replace the build's macro in each namespace by the value that makes one of them *wanted*.
+
+    The shortest such value wins. With the namespaces ``EXT_NAME`` and ``EXT_NAME_cache``, the
+    source ``_C_cache`` makes the macro ``_C``, and so means the second.
+    """
+    namespaces = registry.namespaces | {kernel.namespace for kernel in registry.kernels}
+    values = []
+    for namespace in namespaces - {wanted}:
+        pattern, has_macro = _BUILD_MACRO.subn("(.+)", namespace, count=1)
+        match = re.fullmatch(pattern, wanted) if has_macro else None
+        if match:
+            values.append(match[1])
     value = min(values, key=len, default=wanted)
-    return registry.renamed(
-        lambda name: name if name == wanted else _SET_BY_THE_BUILD.sub(value, name, count=1)
-    )
+
+    def expanded(namespace: str) -> str:
+        return namespace if namespace == wanted else _BUILD_MACRO.sub(value, namespace, count=1)
+
+    return registry.renamed(expanded)
 
 
-def asked_for(bindings: Registry, spec: ReaderSpec, operators: set[str]) -> Registry:
-    """The pybind11 module that *spec* names. *operators* are the namespaces that have some."""
+def _wanted_bindings(
+    bindings: Registry, spec: ReaderSpec, operator_namespaces: set[str]
+) -> Registry:
+    """The pybind11 functions, if *spec* names their module or the files have no operators."""
     wanted = spec.wanted_namespace
-    if wanted in operators:
+    if wanted in operator_namespaces:
         return Registry()
-    # A module that the build names could have any name, so it is not chosen over a library.
-    if not operators or spec.namespace is not None:
-        bindings = settled(bindings, wanted)
-    bindings = bindings.renamed(lambda name: wanted if wanted.endswith(f".{name}") else name)
-    return bindings if wanted in bindings.namespaces or not operators else Registry()
+    # A module that the build names could have any name. So it is only chosen over a library of
+    # operators when the user has set 'namespace'.
+    if not operator_namespaces or spec.namespace is not None:
+        bindings = with_build_name(bindings, wanted)
+    # The module that Python imports as ``mylib._C`` calls itself ``_C``.
+    bindings = bindings.renamed(lambda module: wanted if wanted.endswith(f".{module}") else module)
+    if wanted in bindings.namespaces or not operator_namespaces:
+        return bindings
+    return Registry()

@@ -1,4 +1,9 @@
-"""The kind ``source``."""
+"""The kind ``source``: a library's C++, CUDA and Python files, with no compiler and no import.
+
+Folders of source files go in. A library comes out that has all that the kind ``cpp`` finds, and
+also the operators defined in Python, the dtypes that C++ kernels declare, the prose above kernels
+and the Python wrappers. This module has the settings. Start with ``reader``.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +18,8 @@ from sphinxext_opdocs.sources.cpp import CppSpec
 
 @dataclass(frozen=True, kw_only=True)
 class SourceTreeSpec(CppSpec):
+    """The settings of a source of this kind."""
+
     paths: tuple[Path, ...] = SOURCE_TREE.field()
 
     def may_take_only_namespace(self) -> bool:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import gc
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.functions import Functions
-from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_rows import Rows
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_rows import CppRows
+from sphinxext_opdocs.analysis.cpp.project_scan import scan_project
+from sphinxext_opdocs.analysis.kernels.kernel_choice import is_for_autograd
 from sphinxext_opdocs.analysis.python import entry_points as python
 from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.registry import OperatorDefinition
 from sphinxext_opdocs.model import Library
-from sphinxext_opdocs.sources.cpp import reader as cpp
+from sphinxext_opdocs.sources.common.registered_operators import library_of
+from sphinxext_opdocs.sources.cpp import namespaces
 from sphinxext_opdocs.sources.source import SourceTreeSpec
-from sphinxext_opdocs.sources.source.kernel_prose import Texts
+from sphinxext_opdocs.sources.source.kernel_prose import ProseFinder
 from sphinxext_opdocs.sources.source.static_wrappers import with_wrappers
 from sphinxext_opdocs.support.progress import announced
 
@@ -24,31 +28,33 @@ _ALLOCATIONS_PER_COLLECTION = 100_000
 
 
 def read(spec: SourceTreeSpec) -> Library:
+    """Find the definitions in both languages, then add each one's dtypes, prose and wrappers."""
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    modules = Modules((path for path in spec.paths if path.suffix == ".py"), spec.memo)
+    python_files = [path for path in spec.paths if path.suffix == ".py"]
+    cpp_files = [path for path in spec.paths if path.suffix != ".py"]
+
+    modules = Modules(python_files, spec.memo)
     in_python, docstrings = spec.memo.get(("python", *modules.files), lambda: python.read(modules))
-    others = (path for path in spec.paths if path.suffix != ".py")
-    functions = Functions(CppFiles(others, spec.defines, spec.memo))
-    in_cpp = cpp.scan(functions, is_thorough=True)
-    registry = cpp.registered(in_cpp, in_python, spec)
+    functions = Functions(CppFiles(cpp_files, spec.defines, spec.memo))
+    in_cpp = scan_project(functions, is_thorough=True)
+    registry = namespaces.registry_for(spec, in_cpp, in_python)
 
     namespace = spec.wanted_namespace
-    kernels = registry.kernels_by_name(namespace)
-    texts = Texts(functions, docstrings, spec.napoleon)
+    kernels_by_name = registry.kernels_by_name(namespace)
+    prose_finder = ProseFinder(functions, docstrings, spec.napoleon)
     root = os.path.commonpath([path.parent for path in spec.paths])
-    rows = Rows(functions, namespace, kernels, root)
+    rows = CppRows(functions, namespace, kernels_by_name, root)
 
-    def completed(definition: OperatorDefinition) -> OperatorDefinition:
-        own = kernels.get(definition.full_name, [])
-        has_autograd = any(kernel.key.startswith("Autograd") for kernel in own)
-        overload = replace(
-            definition.overload,
-            autograd="yes" if has_autograd else "unknown",
-            availability=rows.of(definition.full_name, definition.overload),
-        )
-        return texts.described(replace(definition, overload=overload), own)
+    def completed(definitions: list[OperatorDefinition]) -> Iterator[OperatorDefinition]:
+        for definition in announced("following kernels", definitions):
+            kernels = kernels_by_name.get(definition.full_name, [])
+            has_autograd = any(is_for_autograd(kernel) for kernel in kernels)
+            overload = replace(
+                definition.overload,
+                autograd="yes" if has_autograd else "unknown",
+                availability=rows.of(definition.full_name, definition.overload),
+            )
+            prose = prose_finder.best_prose(definition, kernels)
+            yield replace(definition, overload=overload, prose=prose)
 
-    library = registry.library(
-        spec, lambda all_: map(completed, announced("following kernels", all_))
-    )
-    return with_wrappers(library, modules, spec)
+    return with_wrappers(library_of(registry, spec, completed), modules, spec)

@@ -1,4 +1,4 @@
-"""Which namespaces a repository defines operators in."""
+"""Which namespaces a repository defines operators in, for ``opdocs init`` to propose."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from pathlib import Path
 
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.functions import Functions
+from sphinxext_opdocs.analysis.cpp.project_scan import scan_project
 from sphinxext_opdocs.analysis.python import entry_points as python
 from sphinxext_opdocs.analysis.python.modules import Modules
+from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.sources.cpp import namespaces
-from sphinxext_opdocs.sources.cpp import reader as cpp
 from sphinxext_opdocs.sources.source.static_wrappers import files_with_wrappers
 from sphinxext_opdocs.support.memo import Memo
 
@@ -22,33 +23,39 @@ _USUAL_NAME = "_C"
 
 @dataclass(frozen=True)
 class SurveyedNamespace:
+    #: The names of its operators.
     operators: set[str]
     #: The files with its definitions, C++ kernels and wrappers.
     files: set[Path]
 
 
 def namespaces_in(paths: list[Path]) -> dict[str, SurveyedNamespace]:
-    """torch's own namespace is left out."""
+    """Each namespace that the files define an operator in, except torch's own."""
     memo = Memo()
     with contextlib.redirect_stdout(io.StringIO()):  # progress, which no parent process shows
         project = CppFiles((path for path in paths if path.suffix != ".py"), {}, memo)
-    in_cpp = cpp.scan(Functions(project), is_thorough=False).operators
+    in_cpp = scan_project(Functions(project), is_thorough=False).operators
     modules = Modules((path for path in paths if path.suffix == ".py"), memo)
-    in_python = python.read(modules)[0]
-    registry = namespaces.settled(in_cpp, _USUAL_NAME) + in_python
-    found: dict[str, set[Path]] = {name: set() for name in sorted(registry.namespaces - {"aten"})}
-    places = [(d.namespace, d.overload.location) for d in registry.definitions]
-    places += [
-        (k.namespace, k.function[0].location)
-        for k in registry.kernels
-        if isinstance(k.function, list) and k.function
-    ]
-    for namespace, place in places:
-        if place and namespace in found:
-            found[namespace].add(Path(place.file))
+    in_python, _ = python.read(modules)
+    registry = namespaces.with_build_name(in_cpp, _USUAL_NAME) + in_python
+
     surveyed = {}
-    for namespace, files in found.items():
-        names = {d.name for d in registry.definitions if d.namespace == namespace}
-        files.update(map(Path, files_with_wrappers(modules, namespace, names)))
-        surveyed[namespace] = SurveyedNamespace(names, files)
+    for namespace in sorted(registry.namespaces - {"aten"}):
+        names = {found.name for found in registry.definitions if found.namespace == namespace}
+        files = _registering_files(registry, namespace)
+        files.update(files_with_wrappers(modules, namespace, names))
+        surveyed[namespace] = SurveyedNamespace(names, {Path(file) for file in files})
     return surveyed
+
+
+def _registering_files(registry: Registry, namespace: str) -> set[str]:
+    """The files that define an operator of *namespace*, or register a C++ kernel for one."""
+    files = set()
+    for definition in registry.definitions:
+        if definition.namespace == namespace and definition.overload.location:
+            files.add(definition.overload.location.file)
+    for kernel in registry.kernels:
+        is_cpp = isinstance(kernel.function, list)
+        if kernel.namespace == namespace and is_cpp and kernel.function:
+            files.add(kernel.function[0].file)
+    return files

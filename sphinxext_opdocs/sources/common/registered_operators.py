@@ -1,0 +1,63 @@
+"""Turning what source files register into the library of one namespace."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from sphinxext_opdocs.analysis.cpp.guards import disjunction
+from sphinxext_opdocs.analysis.registry import OperatorDefinition, Registry
+from sphinxext_opdocs.model import Library
+from sphinxext_opdocs.sources.common.collector import Collector
+from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
+
+#: A dispatch key whose kernel computes the result, such as ``SparseCUDA``. Not ``AutogradCUDA``.
+_BACKEND_KEY = re.compile(r"(?!Auto)\w*(CPU|CUDA|XPU|MPS|MTIA|HPU|XLA|PrivateUse1)|Composite\w+")
+
+Completion = Callable[[list[OperatorDefinition]], Iterable[OperatorDefinition]]
+
+
+def library_of(registry: Registry, spec: ReaderSpec, complete: Completion = iter) -> Library:
+    """The library of the namespace that *spec* asks for, with that namespace's problems.
+
+    *complete* gets the definitions after repeats are merged, and may add facts to them.
+    """
+    collector = Collector()
+    for _, problem in registry.problems:
+        collector.report(problem)  # it quotes the first one if there is no operator at all
+    namespace = collector.choose_namespace(registry.namespaces, spec)
+    kernels = registry.kernels_by_name(namespace)
+    definitions = [found for found in registry.definitions if found.namespace == namespace]
+    for definition in complete(_without_repeats(definitions)):
+        keys = {kernel.key for kernel in kernels.get(definition.full_name, ())}
+        backends = tuple(sorted(key for key in keys if _BACKEND_KEY.fullmatch(key)))
+        overload = replace(definition.overload, backends=backends)
+        collector.add(namespace, definition.name, overload, definition.prose)
+    problems = [problem for about, problem in registry.problems if about in ("", namespace)]
+    return replace(collector.library(spec, namespace), problems=tuple(dict.fromkeys(problems)))
+
+
+def _without_repeats(definitions: list[OperatorDefinition]) -> list[OperatorDefinition]:
+    """Merge the definitions of one overload, which several files or ``#if`` branches may have."""
+    by_signature: dict[str, OperatorDefinition] = {}
+    first_signatures: dict[tuple[str, ...], str] = {}
+    for definition in definitions:
+        overload = definition.overload
+        signature = overload.signature
+        if not overload.condition:
+            # A fallback in Python may spell the types otherwise, so only the names are compared.
+            names = (definition.full_name, *(argument.name for argument in overload.arguments))
+            signature = first_signatures.setdefault(names, signature)
+        first = by_signature.get(signature, definition)
+        by_signature[signature] = _merged(first, definition)
+    return list(by_signature.values())
+
+
+def _merged(first: OperatorDefinition, second: OperatorDefinition) -> OperatorDefinition:
+    overload = replace(
+        first.overload,
+        condition=disjunction(first.overload.condition, second.overload.condition),
+        tags=tuple(sorted({*first.overload.tags, *second.overload.tags})),
+    )
+    return replace(first, overload=overload, prose=first.prose or second.prose)
