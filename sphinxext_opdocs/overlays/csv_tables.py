@@ -1,214 +1,134 @@
-"""A table in CSV: a row for an operator, and its dtypes in a column each or in one list."""
+"""Reading a table of operators in CSV into claims.
+
+A table has a row for each operator. It gives dtypes either in a column each, or as a list in one::
+
+    operator,device,float16,float32        operator,device,dtypes
+    abs,npu,no,yes                         abs,npu,"float32, int32"
+"""
 
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import partial
 
-from sphinxext_opdocs.model import STATUSES, Location, Problem, Status, dtypes
-from sphinxext_opdocs.overlays import csv_text
+from sphinxext_opdocs.model import Location, Problem, Status, dotted, dtypes
+from sphinxext_opdocs.overlays import csv_cells, csv_columns, csv_text
+from sphinxext_opdocs.overlays.csv_columns import RoleColumns
 from sphinxext_opdocs.overlays.csv_text import CsvRow
-from sphinxext_opdocs.overlays.overlay_file import OverlayFile, SupportClaim
-from sphinxext_opdocs.support.errors import OpdocsError, choose_from
+from sphinxext_opdocs.overlays.overlay_file import COLUMN_ROLES, OverlayFile, SupportClaim
+from sphinxext_opdocs.support.errors import OpdocsError
 
-_DIGITS = {"1": "yes", "1.0": "yes", "1,0": "yes", "0": "no", "0.0": "no", "0,0": "no"}
-_ANSWERS = {
-    **_DIGITS,
-    **dict.fromkeys(["yes", "y", "true", "supported", "✓", "✔", "✅", "☑", "√"], "yes"),
-    **dict.fromkeys(["no", "n", "false", "unsupported", "not supported"], "no"),
-    **dict.fromkeys(["✕", "✖", "✗", "✘", "❌", "×"], "no"),
-    **dict.fromkeys(["", "?", "unknown"], None),
-    "suspect": "suspect",
-}
-_ROLES = {
-    "operator": re.compile(r"((aten|torch) )?(op(erator|eration)?s?([ _]name)?|name|function|api)"),
-    "device": re.compile("devices?|backend|provider"),
-    "overload": re.compile("overload"),
-    "notes": re.compile("notes?|comments?|remarks?"),
-    "namespace": re.compile("namespace"),
-    "status": re.compile("status"),
-    "dtypes": re.compile(r"((compute|supported|input) )?(d|data ?)types?"),
-    "constraints": re.compile("constraints?|limitations?|restrictions?"),
-    "quantization": re.compile("quanti[sz]ation"),
-}
-_STATUSES: dict[str, Status] = {
-    **{status: status for status in (*STATUSES, "")},
-    "unknown": "",
-    "?": "",
-    "supported": "native",
-    "not supported": "unsupported",
-    "composite": "decomposed",
-    "cpu fallback": "fallback",
-}
-_COUNTS = re.compile(r"|#|(id|index|no|nr|row|unnamed|priority|rank|count|since|version|opset)\b.*")
 _OR_DEVICE = "For a list of one device's operators, use {'path': ..., 'device': ...}."
 _SHAPE = "Start the table with a row such as: operator,device,float16,float32"
+#: Any of these words shows that a column named "status" is about how operators run.
+_UNMISTAKABLE_STATUSES = {"native", "decomposed", "fallback"}
 
 
 def read(file: OverlayFile) -> tuple[list[SupportClaim], list[Problem]]:
-    """What the table states, and the columns that may hold answers but could not be used."""
-    table = csv_text.read(file.path, partial(_is_header, file))
+    """Return what the table claims, and a problem for each column that may be a misspelt dtype."""
+    table = csv_text.read(file.path, partial(csv_columns.is_header, file))
     if table is None:
-        wanted = "the headings that 'columns' names" if file.columns else "an operator column"
-        remedy = "Name its heading in 'columns', as in {'operator': 'Kernel'}."
-        raise OpdocsError(
-            f"no row has {wanted}. {remedy}"
-            if file.device
-            else f"no row has an operator column and a dtype. {_SHAPE}. {_OR_DEVICE}",
-            Location(str(file.path)),
-        )
+        raise OpdocsError(_no_header_message(file), Location(str(file.path)))
     header, rows = table
-    roles = _roles(header, file)
+    roles = csv_columns.role_columns(header, file)
     if "device" not in roles and not file.device:
         raise OpdocsError(
             f"the table has no 'device' column. {_SHAPE}. {_OR_DEVICE}", header.location
         )
-    first_is_ours = any(0 in columns for columns in roles.values())
-    rows = [row for row in rows if not re.match("#" if first_is_ours else r"#(?!\w)", row[0])]
+    rows = _without_comments(rows, roles)
     if not rows:
         message = "the table has no rows. Add some, or drop it from 'availability'."
         raise OpdocsError(message, header.location)
-    # In a plain table, a column of that name with other words is the author's own business.
-    statuses = [row[column].lower() for column in roles.get("status", ()) for row in rows]
-    if (
-        not file.device
-        and not {"native", "decomposed", "fallback"} & set(statuses)
-        and not set(statuses) <= _STATUSES.keys()
-    ):
+    if not file.device and _status_means_something_else(rows, roles):
         del roles["status"]
-    columns = _dtype_columns(header, rows)
-    used = {*columns.values(), *(column for found in roles.values() for column in found)}
-    statements = [found for row in rows for found in _statements(row, roles, columns, file)]
-    return statements, list(_unused_answers(header, rows, used))
+    dtype_columns = csv_columns.dtype_columns(header, rows)
+
+    claims: list[SupportClaim] = []
+    for row in rows:
+        claims += _claims(row, roles, dtype_columns, file)
+    used = set(dtype_columns.values()).union(*roles.values())
+    return claims, list(csv_columns.check_unused(header, rows, used))
 
 
-def _is_header(file: OverlayFile, row: CsvRow) -> bool:
-    roles = _roles(row, file)
-    has_answers = any(map(_dtypes_in, row.words)) or bool({"status", "dtypes"} & roles.keys())
-    return roles.keys() >= {"operator", *file.columns} and bool(has_answers or file.device)
+def _no_header_message(file: OverlayFile) -> str:
+    if not file.device:
+        return f"no row has an operator column and a dtype. {_SHAPE}. {_OR_DEVICE}"
+    wanted = "the headings that 'columns' names" if file.columns else "an operator column"
+    return f"no row has {wanted}. Name its heading in 'columns', as in {{'operator': 'Kernel'}}."
 
 
-def _roles(header: CsvRow, file: OverlayFile) -> dict[str, list[int]]:
-    given = {heading.strip().lower(): role for role, heading in file.columns.items()}
-    usual = {role: pattern for role, pattern in _ROLES.items() if role not in file.columns}
-    found: dict[str, list[int]] = {}
-    for column, title in enumerate(header.words):
-        fitting = (role for role, pattern in usual.items() if pattern.fullmatch(title))
-        if role := given.get(title) or next(fitting, None):
-            found.setdefault(role, []).append(column)
-    return found
+def _without_comments(rows: list[CsvRow], roles: RoleColumns) -> list[CsvRow]:
+    """Drop the rows that start with ``#``.
+
+    If the first column has no role, it may hold something like the issue number ``#12``. Then a
+    ``#`` directly before a letter or digit starts no comment.
+    """
+    first_has_role = any(0 in columns for columns in roles.values())
+    comment = re.compile("#" if first_has_role else r"#(?!\w)")
+    return [row for row in rows if not comment.match(row[0])]
 
 
-def _dtypes_in(title: str) -> set[str]:
-    """One for ``FP16 (half)``, two for ``fp16/bf16``, and none for ``int8 speed``."""
-    parts = re.split(r"[()\[\]/,&]", re.sub(r"\b(support(ed|s)?|dtype)\b|\?", "", title))
-    names = [dtypes.from_spelling(part) for part in parts if part.strip()]
-    return set(filter(None, names)) if all(names) else set()
+def _status_means_something_else(rows: list[CsvRow], roles: RoleColumns) -> bool:
+    """Whether the table has a column "status" that says other things, such as "in review"."""
+    words = {row[column].lower() for column in roles.get("status", ()) for row in rows}
+    if words & _UNMISTAKABLE_STATUSES:
+        return False
+    return any(word not in csv_cells.STATUS_SPELLINGS for word in words)
 
 
-def _dtype_columns(header: CsvRow, rows: list[CsvRow]) -> dict[str, int]:
-    titles = header.words
-    # A table that `opdocs matrix` wrote has whichever dtypes its source knew.
-    is_ours = titles[:2] == ["operator", "device"] and titles[-2:] == ["evidence", "note"]
-    columns: dict[str, int] = {}
-    for column, title in enumerate(titles):
-        names = _dtypes_in(title)
-        if not names and is_ours and title != "status" and 2 <= column < len(titles) - 2:
-            names = {title} if all(row[column] in _ANSWERS for row in rows) else names
-        for name in names:
-            if columns.setdefault(name, column) != column:
-                raise OpdocsError(f"two columns mean {name}. Keep one.", header.location)
-    return columns
-
-
-def _unused_answers(header: CsvRow, rows: list[CsvRow], used: set[int]) -> Iterator[Problem]:
-    """Other columns are the author's own business, unless they look like a misspelt dtype's."""
-    answers_in_digits = any(row[column] in _DIGITS for row in rows for column in used)
-    for column, title in enumerate(header.words):
-        cells = [row[column].lower() for row in rows if row[column]]
-        answers = [cell for cell in cells if _ANSWERS.get(cell) is not None]
-        if column in used or not answers:
-            continue
-        message = (
-            f"the column {header[column]!r} holds answers but is no dtype. "
-            "Name it as torch does (such as float16), or remove it."
-        )
-        in_words = not set(answers) <= _DIGITS.keys()
-        if in_words and set(cells) <= _ANSWERS.keys():
-            raise OpdocsError(message, header.location)
-        is_typelike = re.search(r"[a-z]\d", title) or get_close_matches(title, dtypes.MEASURED)
-        is_like_the_others = in_words or (answers_in_digits and not _COUNTS.fullmatch(title))
-        if is_typelike or (is_like_the_others and 2 * len(answers) >= len(cells)):
-            yield Problem(header.location, message, "unknown-column", header[column])
-
-
-def _statements(
-    row: CsvRow, roles: dict[str, list[int]], columns: dict[str, int], file: OverlayFile
+def _claims(
+    row: CsvRow, roles: RoleColumns, dtype_columns: dict[str, int], file: OverlayFile
 ) -> Iterator[SupportClaim]:
-    value = dict.fromkeys(_ROLES, "") | {role: row[found[0]] for role, found in roles.items()}
-    listed, other_words = _dtype_list(value["dtypes"])
-    answers: dict[str, str | None] = dict.fromkeys(listed, "yes")
-    answers |= {name: _answer(row[column], name, row.location) for name, column in columns.items()}
-    if not value["operator"] or not (value["device"] or file.device):
+    """Yield what one row says, once for each of its devices."""
+    cells = {role: row[roles[role][0]] if role in roles else "" for role in COLUMN_ROLES}
+    listed_dtypes, dtypes_note = csv_cells.parse_dtype_list(cells["dtypes"])
+    answers: dict[str, str | None] = dict.fromkeys(listed_dtypes, "yes")
+    for dtype, column in dtype_columns.items():
+        answers[dtype] = csv_cells.parse_answer(row[column], dtype, row.location)
+    if not cells["operator"] or not (cells["device"] or file.device):
         if all(answer is None for answer in answers.values()):
             return  # a heading or a footnote
         raise OpdocsError("the row needs an operator and a device. Fill both in.", row.location)
-    yes, no, suspect = (
-        dtypes.ordered(name for name in answers if answers[name] == answer)
-        for answer in ("yes", "no", "suspect")
-    )
-    labelled = {"Dtypes": other_words, "Quantization": value["quantization"]}
-    notes = [f"{label}: {_one_line(text).rstrip('.')}." for label, text in labelled.items() if text]
-    notes += filter(None, (row[column] for column in roles.get("notes", ())))
-    says_native = file.device and "status" not in roles and (yes or not no)
+
+    supported = _dtypes_with(answers, "yes")
+    unsupported = _dtypes_with(answers, "no")
+    status: Status
+    if file.device and "status" not in roles and (supported or not unsupported):
+        # Being on a device's list means having a kernel, unless the only answers are "no".
+        status = "native"
+    else:
+        status = csv_cells.parse_status(cells["status"], row.location)
+    notes = [
+        _labelled("Dtypes", dtypes_note),
+        _labelled("Quantization", cells["quantization"]),
+        *(row[column] for column in roles.get("notes", ())),
+    ]
     availability = file.row(
-        supported=yes,
-        unsupported=no,
-        suspect=suspect,
-        note=" ".join(notes),
-        status="native" if says_native else _status(value["status"], row.location),
-        constraints=_one_line(value["constraints"]),
+        supported=supported,
+        unsupported=unsupported,
+        suspect=_dtypes_with(answers, "suspect"),
+        note=" ".join(note for note in notes if note),
+        status=status,
+        constraints=csv_cells.as_one_line(cells["constraints"]),
     )
-    name = ".".join(filter(None, [value["operator"], value["overload"]]))
-    for device in _devices(value["device"], row.location) if value["device"] else [file.device]:
+
+    name = dotted(cells["operator"], cells["overload"])
+    devices = [file.device]
+    if cells["device"]:
+        devices = csv_cells.parse_devices(cells["device"], row.location)
+    for device in devices:
         on_device = replace(availability, device=device)
-        yield SupportClaim(name, on_device, row.location, value["namespace"])
+        yield SupportClaim(name, on_device, row.location, cells["namespace"])
 
 
-def _dtype_list(cell: str) -> tuple[list[str], str]:
-    """The dtypes in it, and the whole cell if it says more."""
-    if cell.lower() in ("n/a", "-"):
-        return [], ""
-    found = [dtypes.from_spelling(word) for word in re.split(r"[\s,;/|]+", cell) if word]
-    return (list(filter(None, found)), "") if all(found) else ([], cell)
+def _dtypes_with(answers: dict[str, str | None], wanted: str) -> tuple[str, ...]:
+    return dtypes.ordered(dtype for dtype, answer in answers.items() if answer == wanted)
 
 
-def _one_line(cell: str) -> str:
-    """Such tables are written for Sphinx's ``csv-table``, so an underscore may be escaped."""
-    return " ".join(cell.replace("\\_", "_").split())
-
-
-def _status(cell: str, location: Location) -> Status:
-    if cell.lower() not in _STATUSES:
-        raise OpdocsError(f"{cell!r} is no status. {choose_from(cell.lower(), STATUSES)}", location)
-    return _STATUSES[cell.lower()]
-
-
-def _devices(cell: str, location: Location) -> list[str]:
-    text = " ".join(unicodedata.normalize("NFKC", cell).lower().split()).rstrip(".")
-    if not re.match(r"\w", text) or not re.search(r"[^\W\d]", text):
-        raise OpdocsError(f"{cell!r} is no device. Name one, such as cuda.", location)
-    is_list = re.fullmatch(r"\w+( ?[,/&] ?\w+)+", text)
-    return re.findall(r"\w+", text) if is_list else [text]
-
-
-def _answer(cell: str, dtype: str, location: Location) -> str | None:
-    if cell.lower() not in _ANSWERS:
-        raise OpdocsError(
-            f"{cell!r} under {dtype} is ambiguous. Write yes or no, or leave it empty.", location
-        )
-    return _ANSWERS[cell.lower()]
+def _labelled(label: str, cell: str) -> str:
+    """Return a sentence such as ``Quantization: 8-bit.``, or nothing for an empty cell."""
+    if not cell:
+        return ""
+    return f"{label}: {csv_cells.as_one_line(cell).rstrip('.')}."

@@ -1,4 +1,4 @@
-"""CSV as people and spreadsheets save it: finding the header, and the rows under it."""
+"""Reading and writing CSV as people and spreadsheets save it, whatever its columns mean."""
 
 from __future__ import annotations
 
@@ -14,9 +14,19 @@ from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.limits import check_count
 
+_DELIMITERS = (",", ";", "\t", "|")
+#: The start of a cell that a spreadsheet would run as a formula, unless an apostrophe comes first.
+_FORMULA_START = re.compile(r"^(?=\s*[=+@-])")
+_NOT_CONTENT = re.compile(
+    r"^'(?=[=+@-])"  # the apostrophe that keeps a cell from being a formula
+    r"|[\u200b\ufe0f\ufeff]"  # a zero-width space, an emoji's style selector, a byte order mark
+)
+
 
 @dataclass(frozen=True)
 class CsvRow:
+    """One row of a file. A column past its end reads as an empty cell."""
+
     location: Location
     cells: list[str]
 
@@ -24,40 +34,46 @@ class CsvRow:
         return self.cells[column] if column < len(self.cells) else ""
 
     @property
-    def words(self) -> list[str]:
+    def headings(self) -> list[str]:
+        """The cells as headings are compared: in lower case, and without a leading ``#``."""
         return [cell.lstrip("# ").lower() or cell for cell in self.cells]
 
 
 def read(path: Path, is_header: Callable[[CsvRow], bool]) -> tuple[CsvRow, list[CsvRow]] | None:
-    """The header and the rows, under whichever delimiter shows a header."""
+    """Return the first row that *is_header* accepts and the rows below it, or None without one.
+
+    Each delimiter is tried in turn. Rows above the header, such as a title, are skipped.
+    """
     text = read_text(path)
     check_count(text.count("\n"), Location(str(path)))
-    for delimiter in ",;\t|":
+    for delimiter in _DELIMITERS:
         rows = _rows(text, str(path), delimiter)
-        if header := next(filter(is_header, rows), None):
-            # The header comes again where tables were joined.
-            body = [row for row in rows if row.words != header.words]
-            for row in body:
-                _check(row, len(header.cells), delimiter)
-            return header, body
+        for header in rows:
+            if is_header(header):
+                # The iterator goes on below the header, which comes again where tables were joined.
+                body = [row for row in rows if row.headings != header.headings]
+                for row in body:
+                    _check_quoting(row, len(header.cells), delimiter)
+                return header, body
     return None
 
 
 def to_text(cells: Iterable[Iterable[str]]) -> str:
+    """Return rows of cells as CSV, in which no cell is taken for a formula by a spreadsheet."""
     stream = io.StringIO()
-    # A spreadsheet would run a cell that starts like a formula.
-    guarded = ([re.sub(r"^(?=\s*[=+@-])", "'", cell) for cell in row] for row in cells)
-    csv.writer(stream, lineterminator="\n").writerows(guarded)
+    writer = csv.writer(stream, lineterminator="\n")
+    for row in cells:
+        writer.writerow([_FORMULA_START.sub("'", cell) for cell in row])
     return stream.getvalue()
 
 
 def _rows(text: str, file: str, delimiter: str) -> Iterator[CsvRow]:
+    """Yield the rows that are not empty, each with the line on which it starts."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
     line = 1
     try:
         for raw in reader:
-            # A leading apostrophe keeps a spreadsheet from taking text for a formula.
-            cells = [re.sub(r"^'(?=[=+@-])|[\u200b\ufe0f\ufeff]", "", cell).strip() for cell in raw]
+            cells = [_NOT_CONTENT.sub("", cell).strip() for cell in raw]
             if any(cells):
                 yield CsvRow(Location(file, line), cells)
             line = reader.line_num + 1
@@ -67,12 +83,23 @@ def _rows(text: str, file: str, delimiter: str) -> Iterator[CsvRow]:
         ) from None
 
 
-def _check(row: CsvRow, width: int, delimiter: str) -> None:
+def _check_quoting(row: CsvRow, width: int, delimiter: str) -> None:
+    """Raise an error for a row with a missing quote. *width* is the header's number of cells."""
     if any(row.cells[width:]) and not row[0].startswith("#"):
         raise OpdocsError("the row has more cells than the header. Quote the note.", row.location)
-    # A note has blanks between its words, where the cells of a swallowed row have none.
-    start_of_row = re.compile(rf"\n(?:[^\s{delimiter}]*[{delimiter}]){{{min(width - 1, 2)}}}")
-    spaced_row = re.compile(rf"\n(?:[^\n{delimiter}]*[{delimiter}]){{{max(width - 1, 3)}}}")
-    if any(start_of_row.search(cell) or spaced_row.search(cell) for cell in row.cells):
+    if any(_has_swallowed_rows(cell, width, delimiter) for cell in row.cells):
         message = "a quote is not closed, so the rows after it are part of this cell. Close it."
         raise OpdocsError(message, row.location)
+
+
+def _has_swallowed_rows(cell: str, width: int, delimiter: str) -> bool:
+    """Whether a later line of *cell* looks like a row of the table, and not like part of a note."""
+    if "\n" not in cell:
+        return False
+    # A note has spaces between its words, so two cells without any are enough: `abs,cpu,`.
+    cell_without_spaces = rf"[^\s{delimiter}]*[{delimiter}]"
+    if re.search(rf"\n(?:{cell_without_spaces}){{{min(width - 1, 2)}}}", cell):
+        return True
+    # With spaces, it takes as many delimiters as a whole row has, and at least three.
+    any_cell = rf"[^\n{delimiter}]*[{delimiter}]"
+    return bool(re.search(rf"\n(?:{any_cell}){{{max(width - 1, 3)}}}", cell))

@@ -1,8 +1,7 @@
-"""An item of ``availability``, and the one record that every dialect's rows become."""
+"""An item of the setting ``availability``, and the record that the rows of its file become."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,41 +24,52 @@ from sphinxext_opdocs.support.keys import (
     refuse_unknown,
 )
 
+#: What a column of a CSV table can be for, apart from answering for one dtype.
 COLUMN_ROLES = (
     *("operator", "namespace", "overload", "device", "status"),
     *("dtypes", "constraints", "quantization", "notes"),
 )
+_PLURAL_ROLES = {"note": "notes", "dtype": "dtypes", "constraint": "constraints"}
+#: The namespace of a claim that is about whichever source has an operator of its name.
+ANY_NAMESPACE = "*"
 
 
 @dataclass(frozen=True)
 class SupportClaim:
-    """One row. ``name`` is as written."""
+    """What one row of a file says about one operator or overload on one device."""
 
+    #: As the file writes it, such as ``add``, ``add.Tensor`` or ``aten::add``.
     name: str
     availability: Availability
     location: Location
-    #: Where the file says it apart from the name. ``*`` is for whichever source has the name.
+    #: Set if the file gives a namespace apart from the name. It may be ``ANY_NAMESPACE``.
     namespace: str = ""
-    #: The declaration, in a file that has it.
+    #: The overload's schema, if the file has it.
     schema: str = ""
 
 
 def one_overload(name: str) -> str:
-    """For a file that lists overloads, where a bare name does not stand for all of them."""
+    """Turn ``add`` into ``add.default``, since a claim about ``add`` is about all its overloads."""
     return name if "." in name else f"{name}.default"
 
 
 def _columns(given: Given) -> dict[str, str]:
-    headings = {
-        re.sub("^(note|dtype|constraint)$", r"\1s", r): h for r, h in PAIRS.parse(given).items()
-    }
-    for role in headings.keys() - COLUMN_ROLES:
-        raise given.error(f"unknown role {role!r} in 'columns'. {choose_from(role, COLUMN_ROLES)}")
+    """Parse the key ``columns``, which maps a role to the heading of its column."""
+    headings = {}
+    for written_role, heading in PAIRS.parse(given).items():
+        role = _PLURAL_ROLES.get(written_role, written_role)
+        if role not in COLUMN_ROLES:
+            raise given.error(
+                f"unknown role {role!r} in 'columns'. {choose_from(role, COLUMN_ROLES)}"
+            )
+        headings[role] = heading
     return headings
 
 
 @dataclass(frozen=True)
 class OverlayFile:
+    """One item of the setting ``availability``: a file, and how to read it."""
+
     path: Path = Key("path", PATH, "The file.", "required").field()
     device: str = Key(
         "device",
@@ -79,10 +89,12 @@ class OverlayFile:
     ).field("")
 
     def row(self, **fields: Any) -> Availability:
+        """Return a row of a dtype table that names this file as its evidence."""
         return Availability(self.device, "stated", origin=self.path.name, **fields)
 
 
 def _file(given: Given, item: Any) -> OverlayFile:
+    """Parse one item of ``availability``, which is a path or a dict."""
     values = item if isinstance(item, Mapping) else {"path": item}
     if not isinstance(values.get("path"), (str, Path)) or not values["path"]:
         raise given.should_be(
@@ -93,6 +105,7 @@ def _file(given: Given, item: Any) -> OverlayFile:
         file = OverlayFile(**parse_fields(OverlayFile, values, given.base))
     except SettingError as error:
         raise given.error(f"in 'availability', {error.message}") from None
+    # Users write "unknown" for the status that is stored as "".
     unlisted = file.unlisted if file.unlisted in STATUSES else ""
     return replace(file, device=file.device.strip().lower(), unlisted=unlisted)
 
@@ -102,4 +115,5 @@ def _files(given: Given) -> tuple[OverlayFile, ...]:
     return tuple(_file(given, item) for item in items)
 
 
+#: The type of the setting ``availability``.
 OVERLAY_FILES = ValueType(_files, PATHS.argparse_options)

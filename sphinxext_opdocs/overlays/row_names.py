@@ -1,73 +1,113 @@
-"""Which overloads a row's name stands for."""
+"""Finding the overloads that the name in a row of an overlay stands for."""
 
 from __future__ import annotations
 
 import re
 
 from sphinxext_opdocs.model import Library, Operator, Overload
-from sphinxext_opdocs.overlays.overlay_file import SupportClaim
+from sphinxext_opdocs.overlays.overlay_file import ANY_NAMESPACE, SupportClaim
 
 #: An operator's name and an overload's.
-Key = tuple[str, str]
+OverloadKey = tuple[str, str]
 
 
 class RowNames:
+    """Matches the names that a file uses against the overloads of one source."""
+
     def __init__(self, source: str, library: Library) -> None:
         self.operators = {operator.name: operator for operator in library.operators}
-        self._own = {source.lower(), library.namespace.lower()}
-        prefixes = "|".join(map(re.escape, self._own))
-        self._prefix = re.compile(rf"(?i)^((torch|exir_ops)\.(ops|edge)\.)?({prefixes})(::|\.)")
+        #: A file may call the namespace by its own name or by the source's.
+        self._namespaces = {source.lower(), library.namespace.lower()}
+        namespaces = "|".join(map(re.escape, self._namespaces))
+        #: Such as ``aten::``, ``aten.``, ``torch.ops.aten.`` or ``exir_ops.edge.aten.``.
+        self._prefix = re.compile(rf"(?i)^((torch|exir_ops)\.(ops|edge)\.)?({namespaces})(::|\.)")
         self._by_lower_case: dict[str, list[Operator]] = {}
         for operator in library.operators:
             self._by_lower_case.setdefault(operator.name.lower(), []).append(operator)
 
-    def exact(self, written: str) -> list[Key]:
-        return self._named(self._prefix.sub("", written)) or self._named(written)
+    def match_table_row(self, claim: SupportClaim) -> list[OverloadKey]:
+        """Return the overloads that a row of the user's own table names."""
+        # The prefix may only look like one, where an operator is named like the namespace.
+        return self._overloads(self._prefix.sub("", claim.name)) or self._overloads(claim.name)
 
-    def of_backend(self, statement: SupportClaim) -> list[Key]:
-        """A backend names the functional form, and not always as aten does."""
-        if statement.namespace.lower() not in ("", "*", *self._own):
+    def match_backend_row(self, claim: SupportClaim) -> list[OverloadKey]:
+        """Return the overloads that a row of a backend's list names.
+
+        Backends are looser with names: ``softmax`` may be ``_softmax``, ``mean_dim`` may be
+        ``mean.dim``, and a functional overload may stand for its ``out=`` form.
+        """
+        if claim.namespace.lower() not in ("", ANY_NAMESPACE, *self._namespaces):
             return []
-        written = self._prefix.sub("", statement.name)
+        written = self._prefix.sub("", claim.name)
         spellings = [written]
         if "." not in written:
-            spellings += [f"_{written}", ".".join(written.rsplit("_", 1))]
-        found = next(filter(None, map(self._named, spellings)), [])
-        return found or self._only_out_form(written)
+            spellings.append(f"_{written}")
+            spellings.append(".".join(written.rsplit("_", 1)))
+        for spelling in spellings:
+            if keys := self._overloads(spelling):
+                return keys
+        return self._out_form(written)
 
-    def is_anothers(self, statement: SupportClaim) -> bool:
-        if statement.namespace:
-            return statement.namespace.lower() not in self._own
-        written = self._prefix.sub("", statement.name)
+    def may_be_of_another_namespace(self, claim: SupportClaim) -> bool:
+        """Whether *claim* may be meant for another source, so that it need not match here."""
+        if claim.namespace:
+            return claim.namespace.lower() not in self._namespaces
+        written = self._prefix.sub("", claim.name)
         return "::" in written or written.count(".") > 1
 
-    def _named(self, written: str) -> list[Key]:
-        name, dot, overload = written.partition(".")
-        exact = self.operators.get(name)
-        candidates = [exact] if exact else self._by_lower_case.get(name.lower(), [])
-        if len(candidates) != 1:
-            return []
-        [operator] = candidates
-        names = [o.name for o in operator.overloads]
-        if dot:
-            same = [o.name for o in operator.overloads if o.label.lower() == overload.lower()]
-            names = [overload] if overload in names else same
-        return [(operator.name, name) for name in names]
+    def _overloads(self, written: str) -> list[OverloadKey]:
+        """Return all overloads for ``name``, and one for ``name.overload``.
 
-    def _only_out_form(self, written: str) -> list[Key]:
-        """In a source of ``out=`` kernels, only the names tell which is whose."""
+        Case is ignored if no name is exactly the same.
+        """
+        name, dot, label = written.partition(".")
+        operator = self._operator(name)
+        if operator is None:
+            return []
+        overloads = operator.overloads
+        if not dot:
+            names = [overload.name for overload in overloads]
+        elif any(overload.name == label for overload in overloads):
+            names = [label]
+        else:
+            names = [o.name for o in overloads if o.label.lower() == label.lower()]
+        return [(operator.name, overload_name) for overload_name in names]
+
+    def _operator(self, name: str) -> Operator | None:
+        if name in self.operators:
+            return self.operators[name]
+        candidates = self._by_lower_case.get(name.lower(), [])
+        return candidates[0] if len(candidates) == 1 else None
+
+    def _out_form(self, written: str) -> list[OverloadKey]:
+        """Return the ``out=`` overload that goes with the functional overload *written*.
+
+        This is for a source that has only ``out=`` overloads, as ExecuTorch's kernels do. It has no
+        functional schema to compare with, so the overload is guessed from the names.
+        """
         name, _, functional = written.partition(".")
-        overloads = self.operators[name].overloads if name in self.operators else ()
-        if not all(map(_is_out_form, overloads)):
+        operator = self.operators.get(name)
+        if operator is None or not all(map(_may_be_out_form, operator.overloads)):
             return []
-        names = [overload.name for overload in overloads]
-        likely = [f"{functional}_out", f"{functional.rpartition('_')[2]}_out"]
-        likely += [other for other in names if other.startswith(f"{functional}_")]
-        likely += ["out"] * (not functional.startswith("Scalar")) + names * (
-            names != ["out"] and len(names) == 1
-        )
-        return [(name, found) for found in likely if found in names][:1]
+        overload_names = [overload.name for overload in operator.overloads]
+        for guess in _likely_out_names(functional, overload_names):
+            if guess in overload_names:
+                return [(name, guess)]
+        return []
 
 
-def _is_out_form(overload: Overload) -> bool:
+def _likely_out_names(functional: str, overload_names: list[str]) -> list[str]:
+    """Return what the ``out=`` form of the overload *functional* may be called, likeliest first."""
+    last_word = functional.rpartition("_")[2]
+    likely = [f"{functional}_out", f"{last_word}_out"]
+    likely += [name for name in overload_names if name.startswith(f"{functional}_")]
+    # A plain `out` goes with the overload for tensors, not with that for a scalar.
+    if not functional.startswith("Scalar"):
+        likely.append("out")
+    if len(overload_names) == 1 and overload_names != ["out"]:
+        likely.append(overload_names[0])
+    return likely
+
+
+def _may_be_out_form(overload: Overload) -> bool:
     return overload.signature_unknown or any(argument.is_out for argument in overload.arguments)

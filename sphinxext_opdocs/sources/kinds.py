@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from importlib import import_module
 
@@ -38,7 +37,10 @@ KINDS = {
 
 
 def read(spec: ReaderSpec) -> Library:
-    """This imports the user's code, so it is for a child process."""
+    """Read the source that *spec* describes, with the reader of its kind.
+
+    This may import the user's code, so call it only in a child process.
+    """
     kind = KINDS[spec.kind]
     try:
         library: Library = import_module(f"{kind.package}.reader").read(spec)
@@ -55,15 +57,14 @@ def read(spec: ReaderSpec) -> Library:
 
 
 def _likelier_kind(spec: ReaderSpec) -> str | None:
+    """Return another kind that the source's only file looks like, unless it looks like its own."""
     if len(spec.paths) != 1 or isinstance(spec, source.SourceTreeSpec):
         return None
     try:
         text = read_text(spec.paths[0], errors="replace")
     except OpdocsError:
         return None
-    likely = [
-        name
-        for name, kind in KINDS.items()
-        if kind.sign and re.search(kind.sign, text, re.MULTILINE)
-    ]
-    return likely[0] if likely and spec.kind not in likely else None
+    matching = [name for name, kind in KINDS.items() if kind.recognizes(text)]
+    if not matching or spec.kind in matching:
+        return None
+    return matching[0]

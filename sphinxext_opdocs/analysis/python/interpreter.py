@@ -1,4 +1,4 @@
-"""Following a file's statements, and the project's own functions where they may register."""
+"""Interpreting the statements of a file, and the calls of the project's own functions."""
 
 from __future__ import annotations
 
@@ -9,17 +9,18 @@ from typing import Any
 
 from sphinxext_opdocs.analysis.python import builtin_operations
 from sphinxext_opdocs.analysis.python.evaluator import Evaluator
-from sphinxext_opdocs.analysis.python.modules import Modules, name_of
+from sphinxext_opdocs.analysis.python.modules import Modules, module_name
 from sphinxext_opdocs.analysis.python.torch_library import LibraryApi
 from sphinxext_opdocs.analysis.python.values import (
     UNKNOWN,
+    Builtin,
     Either,
+    ExternalName,
     FunctionNode,
-    Import,
-    Name,
-    Object,
+    LazyImport,
     PythonCall,
     PythonFunction,
+    PythonObject,
     Scope,
     is_plain,
     one_of,
@@ -29,12 +30,24 @@ from sphinxext_opdocs.support.errors import OpdocsError
 
 _MAX_NESTED_CALLS = 12
 _MAX_STEPS = 200_000
-#: A function with so few statements may well build a name, so it is followed too.
-_SMALL = 4
-_RESULTS = "<results>"
+#: A function with at most this many statements may well build a name or a schema, so it is
+#: interpreted even if it registers nothing, as long as fewer than so many calls are open.
+_SMALL_FUNCTION_STATEMENTS = 4
+_SMALL_FUNCTION_DEPTH = 3
+#: The hidden variable in which a call collects the values that it may return.
+_RETURNED = "<results>"
 
 
 class Interpreter(Evaluator):
+    """Goes through files as Python would, but takes both branches of an undecided condition.
+
+    It enters only functions that are small, or for whose syntax tree *may_register* is true. What
+    the files register is collected in ``api``.
+
+    An interpreter reads each module once and keeps its variables. So it must not be shared between
+    two results of a ``Memo``, or the second would not depend on the files that the first has read.
+    """
+
     def __init__(
         self,
         modules: Modules,
@@ -47,22 +60,30 @@ class Interpreter(Evaluator):
         self._applies_decorators = applies_decorators
         self.api = LibraryApi(self)
         self._scopes: dict[str, Scope] = {}
-        self._stack: list[FunctionNode] = []
+        self._call_stack: list[FunctionNode] = []
         self._steps = 0
         #: The functions that may register, and that nothing has called so far.
         self.uncalled: dict[FunctionNode, PythonFunction] = {}
-        self._called_once: set[FunctionNode] = set()
+        self._called: set[FunctionNode] = set()
 
     def module(self, file: str) -> Scope:
+        """Return the global variables of *file*, and interpret it if this is the first time."""
         if file not in self._scopes:
-            scope = self._scopes[file] = Scope(file, names={"__name__": name_of(file)})
-            outer, self._stack, self._steps = (self._stack, self._steps), [], 0
+            # The scope is stored first, so that a circular import finds it half filled.
+            scope = Scope(file, names={"__name__": module_name(file)})
+            self._scopes[file] = scope
+            importers_stack, importers_steps = self._call_stack, self._steps
+            self._call_stack, self._steps = [], 0
             with self.api.reporting(Location(file)), self.api.in_use(True):
                 self._block(self.modules.tree(file).body, scope)
-            self._stack, self._steps = outer
+            self._call_stack, self._steps = importers_stack, importers_steps
         return self._scopes[file]
 
     def call_with_unknowns(self, function: PythonFunction, *, is_used: bool) -> None:
+        """Interpret a function that nothing has called, with unknown required arguments.
+
+        Faults in it are reported only if it *is_used*.
+        """
         self._steps = 0
         with self.api.reporting(function.location), self.api.in_use(is_used):
             self._run(function, PythonCall((), {}, function.location))
@@ -72,80 +93,99 @@ class Interpreter(Evaluator):
             case Either(choices=choices):
                 return one_of([self.call(choice, call) for choice in choices])
             case PythonFunction(node=node):
-                is_small = isinstance(node, ast.Lambda) or len(node.body) <= _SMALL
-                is_worth_it = (is_small and len(self._stack) < 3) or self._may_register(node)
-                return self._run(callee, call) if is_worth_it else UNKNOWN
-            case Object(is_class=True):
-                instance = Object(bases=(callee,))
+                return self._run(callee, call) if self._is_worth_running(node) else UNKNOWN
+            case PythonObject(is_class=True):
+                instance = PythonObject(bases=(callee,))
                 self.call(self.attribute(instance, "__init__"), call)
                 return instance
-            case Object():
+            case PythonObject():
                 return self.call(self.attribute(callee, "__call__"), call)
-            case Name(dotted=name):
-                return self._call_outside(name, call)
+            case ExternalName(dotted=name):
+                return self._call_external(name, call)
         return callee(call) if callable(callee) else UNKNOWN
 
-    def _call_outside(self, name: str, call: PythonCall) -> Any:
+    def _is_worth_running(self, node: FunctionNode) -> bool:
+        is_small = isinstance(node, ast.Lambda) or len(node.body) <= _SMALL_FUNCTION_STATEMENTS
+        if is_small and len(self._call_stack) < _SMALL_FUNCTION_DEPTH:
+            return True
+        return self._may_register(node)
+
+    def _call_external(self, name: str, call: PythonCall) -> Any:
+        """Call a function that the files do not define."""
         match name, call.arguments:
             case "getattr", (owner, str(attribute), *_):
                 return self.attribute(owner, attribute)
             case "setattr", (owner, str(attribute), value):
                 self._set_attribute(owner, attribute, value)
-            case "functools.partial", (function, *first):
-                return lambda rest: self.call(
-                    function,
-                    PythonCall(
-                        (*first, *rest.arguments), call.keywords | rest.keywords, rest.location
-                    ),
-                )
-        known = builtin_operations.function(name)
-        return known(call) if known else self.api.call(name, call)
+            case "functools.partial", (function, *fixed_arguments):
+                return self._partial(function, fixed_arguments, call.keywords)
+        builtin = builtin_operations.function(name)
+        return builtin(call) if builtin else self.api.call(name, call)
+
+    def _partial(self, function: Any, arguments: list[Any], keywords: dict[Any, Any]) -> Builtin:
+        def call_with_rest(rest: PythonCall) -> Any:
+            all_arguments = (*arguments, *rest.arguments)
+            whole = PythonCall(all_arguments, keywords | rest.keywords, rest.location)
+            return self.call(function, whole)
+
+        return call_with_rest
 
     def _run(self, function: PythonFunction, call: PythonCall) -> Any:
+        """Interpret the body of *function*, and return what it may return."""
         node = function.node
-        if self._stack.count(node) > 1 or len(self._stack) > _MAX_NESTED_CALLS:
+        has_recursed = self._call_stack.count(node) > 1
+        if has_recursed or len(self._call_stack) > _MAX_NESTED_CALLS:
             return UNKNOWN
-        self._called_once.add(node)
+        self._called.add(node)
         self.uncalled.pop(node, None)
-        scope = Scope(function.scope.file, function.scope, self._bound_arguments(function, call))
+        scope = Scope(function.scope.file, function.scope, self._bind_arguments(function, call))
         scope.is_unused = not self.api.is_in_use
-        self._stack.append(node)
+        self._call_stack.append(node)
         try:
             if isinstance(node, ast.Lambda):
                 return self.value(node.body, scope)
-            results = scope.names[_RESULTS] = []
-            has_returned = self._block(node.body, scope)
-            return one_of(results if has_returned else [*results, None])
+            returned: list[Any] = []
+            scope.names[_RETURNED] = returned
+            always_returns = self._block(node.body, scope)
+            return one_of(returned if always_returns else [*returned, None])
         finally:
-            self._stack.pop()
+            self._call_stack.pop()
 
-    def _bound_arguments(self, function: PythonFunction, call: PythonCall) -> dict[str, Any]:
+    def _bind_arguments(self, function: PythonFunction, call: PythonCall) -> dict[str, Any]:
+        """Return the value of each of the function's parameters in this call."""
         declared = function.node.args
-        positional = [a.arg for a in (*declared.posonlyargs, *declared.args)]
-        names = [*positional, *(a.arg for a in declared.kwonlyargs)]
-        defaults = [None] * (len(positional) - len(declared.defaults))
+        positional = [parameter.arg for parameter in (*declared.posonlyargs, *declared.args)]
+        names = [*positional, *(parameter.arg for parameter in declared.kwonlyargs)]
+        no_defaults = [None] * (len(positional) - len(declared.defaults))
+        defaults = (*no_defaults, *declared.defaults, *declared.kw_defaults)
         given = dict(zip(positional, call.arguments, strict=False)) | call.keywords
-        bound = {
-            name: given[name] if name in given else self._default(default, function, call)
-            for name, default in zip(
-                names, (*defaults, *declared.defaults, *declared.kw_defaults), strict=True
-            )
-        }
+        # An unknown `**options` may override any default.
+        defaults_apply = UNKNOWN not in call.keywords
+        bound = {}
+        for name, default in zip(names, defaults, strict=True):
+            if name in given:
+                bound[name] = given[name]
+            elif default and defaults_apply:
+                bound[name] = self.value(default, function.scope)
+            else:
+                bound[name] = UNKNOWN
         if declared.vararg:
             bound[declared.vararg.arg] = call.arguments[len(positional) :]
         if declared.kwarg:
-            bound[declared.kwarg.arg] = {k: v for k, v in call.keywords.items() if k not in names}
+            bound[declared.kwarg.arg] = {
+                name: value for name, value in call.keywords.items() if name not in names
+            }
         return bound
 
-    def _default(self, node: ast.expr | None, function: PythonFunction, call: PythonCall) -> Any:
-        is_used = node and UNKNOWN not in call.keywords
-        return self.value(node, function.scope) if is_used else UNKNOWN
-
     def _block(self, statements: Sequence[ast.stmt], scope: Scope) -> bool:
-        """Whether it certainly leaves its block."""
+        """Interpret *statements* until one certainly jumps away, and return whether one did.
+
+        The jumps are ``return``, ``raise``, ``continue`` and ``break``.
+        """
         return any(self._statement(statement, scope) for statement in statements)
 
     def _statement(self, node: ast.stmt, scope: Scope) -> bool:
+        """Interpret one statement, and return whether it certainly jumps away."""
         self._steps += 1
         if self._steps > _MAX_STEPS:
             raise OpdocsError(
@@ -155,21 +195,26 @@ class Interpreter(Evaluator):
             )
         match node:
             case ast.If(test=test, body=body, orelse=orelse):
-                verdict = builtin_operations.truth(self.value(test, scope))
-                taken = [body] * (verdict is not False) + [orelse] * (verdict is not True)
-                return self._branches(taken, scope)
+                holds = self.truth(test, scope)
+                if holds is None:
+                    return self._branches([body, orelse], scope)
+                return self._branches([body if holds else orelse], scope)
             case ast.Try(body=body, handlers=handlers, orelse=orelse, finalbody=finalbody):
-                leaves = self._block(body + orelse, scope)
-                for handler in handlers:  # the names of the attempt are the ones to go on with
+                jumps = self._block(body + orelse, scope)
+                # A handler may register operators too. It gets a copy of the variables, because
+                # we go on as if the `try` had succeeded.
+                for handler in handlers:
                     self._block(handler.body, replace(scope, names=dict(scope.names)))
-                return self._block(finalbody, scope) or leaves
+                return self._block(finalbody, scope) or jumps
             case ast.Match(cases=cases):
+                # The empty block is for when no case matches.
                 self._branches([[], *(case.body for case in cases)], scope)
             case ast.For(target=target, iter=items, body=body):
-                for item in self.each(items, scope):
+                for item in self.items_of(items, scope):
                     self.assign(target, item, scope)
                     self._block(body, scope)
             case ast.While(body=body):
+                # The body is taken to run once or not at all.
                 self._branches([body, []], scope)
             case ast.With(items=items, body=body):
                 for entered in items:
@@ -178,23 +223,33 @@ class Interpreter(Evaluator):
                         self.assign(entered.optional_vars, value, scope)
                 return self._block(body, scope)
             case ast.Return(value=result):
-                scope.names.get(_RESULTS, []).append(self.value(result, scope))
+                scope.names.get(_RETURNED, []).append(self.value(result, scope))
             case _:
                 self._simple_statement(node, scope)
         return isinstance(node, (ast.Return, ast.Raise, ast.Continue, ast.Break))
 
     def _branches(self, blocks: list[list[ast.stmt]], scope: Scope) -> bool:
-        before, ends = scope.names, []
+        """Interpret blocks of which one runs, and return whether all of them jump away.
+
+        Each starts from the same variables. Afterwards, a variable may have any of the values that
+        it has at the end of a block.
+        """
+        before = scope.names
+        endings = []
         for block in blocks:
             scope.names = dict(before) if len(blocks) > 1 else before
             if not self._block(block, scope):
-                ends.append(scope.names)
+                endings.append(scope.names)
         scope.names = before
-        for name in {name for end in ends for name in end if end[name] is not before.get(name)}:
-            before[name] = one_of([end[name] for end in ends if name in end])
-        return not ends
+        changed: set[str] = set()
+        for ending in endings:
+            changed.update(name for name in ending if ending[name] is not before.get(name))
+        for name in changed:
+            before[name] = one_of([ending[name] for ending in endings if name in ending])
+        return not endings
 
     def _simple_statement(self, node: ast.stmt, scope: Scope) -> None:
+        """Interpret a statement that neither branches nor jumps."""
         match node:
             case ast.Expr(value=expression):
                 self.value(expression, scope)
@@ -205,35 +260,42 @@ class Interpreter(Evaluator):
             case ast.AnnAssign(target=target, value=ast.expr() as expression):
                 self.assign(target, self.value(expression, scope), scope)
             case ast.AugAssign(target=target, op=op, value=expression):
-                parts = self.value(target, scope), self.value(expression, scope)
-                self.assign(target, builtin_operations.combined(op, *parts), scope)
+                left, right = self.value(target, scope), self.value(expression, scope)
+                self.assign(target, builtin_operations.binary_operation(op, left, right), scope)
             case ast.Import(names=aliases):
                 for alias in aliases:
+                    # `import a.b` binds `a`, and `import a.b as c` binds `a.b`.
                     module = alias.name if alias.asname else alias.name.partition(".")[0]
-                    scope.names[alias.asname or module] = Import(module)
+                    scope.names[alias.asname or module] = LazyImport(module)
             case ast.ImportFrom(module=module, names=[ast.alias(name="*")], level=level):
-                scope.star_imports.append(Import(module or "", level))
+                scope.star_imports.append(LazyImport(module or "", level))
             case ast.ImportFrom(module=module, names=aliases, level=level):
                 for alias in aliases:
-                    scope.names[alias.asname or alias.name] = Import(
+                    scope.names[alias.asname or alias.name] = LazyImport(
                         module or "", level, alias.name
                     )
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
-                scope.names[name] = self._defined(node, scope)
+                scope.names[name] = self._define_function(node, scope)
             case ast.ClassDef(name=name, bases=bases, body=body):
-                self._block(body, inner := Scope(scope.file, scope))
+                inner = Scope(scope.file, scope)
+                self._block(body, inner)
                 inherited = tuple(self.value(base, scope) for base in bases)
-                scope.names[name] = Object(inner.names, inherited, is_class=True)
+                scope.names[name] = PythonObject(inner.names, inherited, is_class=True)
 
-    def _defined(self, node: ast.FunctionDef | ast.AsyncFunctionDef, scope: Scope) -> Any:
+    def _define_function(self, node: ast.FunctionDef | ast.AsyncFunctionDef, scope: Scope) -> Any:
+        """Return what a ``def`` binds to its name: the function, after its decorators."""
         value: Any = PythonFunction(node, scope)
-        if node not in self._called_once and self._may_register(ast.Module(node.body, [])):
+        # Only the body counts here. The decorators run now, whether it is ever called or not.
+        if node not in self._called and self._may_register(ast.Module(node.body, [])):
             self.uncalled[node] = value
-        for decorator in reversed(node.decorator_list) if self._applies_decorators else ():
+        if not self._applies_decorators:
+            return value
+        for decorator in reversed(node.decorator_list):
             call = PythonCall((value,), {}, Location(scope.file, decorator.lineno))
             decorated = self.call(self.value(decorator, scope), call)
             # Most decorators that cannot be followed keep the function's signature and docstring.
-            value = value if decorated is UNKNOWN or decorated is None else decorated
+            if decorated is not UNKNOWN and decorated is not None:
+                value = decorated
         return value
 
     def assign(self, target: ast.expr, value: Any, scope: Scope) -> None:
@@ -253,6 +315,6 @@ class Interpreter(Evaluator):
 
     def _set_attribute(self, owner: Any, name: str, value: Any) -> None:
         if name == "__doc__":
-            self.api.attach(owner, value)
-        if isinstance(owner, Object):
+            self.api.attach_docstring(owner, value)
+        if isinstance(owner, PythonObject):
             owner.attributes[name] = value

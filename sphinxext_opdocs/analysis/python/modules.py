@@ -1,4 +1,4 @@
-"""A project's Python files, by the names that import them."""
+"""Finding a project's Python files by their module names, and parsing them."""
 
 from __future__ import annotations
 
@@ -13,25 +13,33 @@ from sphinxext_opdocs.support.memo import Memo
 
 
 class Modules:
+    """The Python files of a source.
+
+    All of them are read through the memo, so a memoized result depends on each file whose text or
+    tree it asked for.
+    """
+
     def __init__(self, files: Iterable[Path], memo: Memo) -> None:
         self.files = list(map(str, files))
         self._memo = memo
         self._trees: dict[str, ast.Module] = {}
-        #: By path without ``.py`` or ``/__init__.py``.
-        self._by_place = {_place(Path(file)): file for file in self.files}
-        self._by_last_name: dict[str, list[Path]] = {}
-        for place in self._by_place:
-            self._by_last_name.setdefault(place.name, []).append(place)
+        self._file_by_module_path = {_module_path(Path(file)): file for file in self.files}
+        self._module_paths_by_name: dict[str, list[Path]] = {}
+        for path in self._file_by_module_path:
+            self._module_paths_by_name.setdefault(path.name, []).append(path)
 
     def text(self, file: str) -> str:
         return self._memo.text(file)
 
     def tree(self, file: str) -> ast.Module:
+        """Return the syntax tree of *file*, which is parsed only once."""
+        # Ask for the text even if the tree is cached, so that the memo sees the dependency.
+        text = self.text(file)
         if file not in self._trees:
             try:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")
-                    self._trees[file] = ast.parse(self.text(file))
+                    self._trees[file] = ast.parse(text)
             except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 cause = getattr(error, "msg", None) or type(error).__name__
                 raise OpdocsError(
@@ -43,31 +51,40 @@ class Modules:
         return self._trees[file]
 
     def find(self, module: str) -> str | None:
+        """Return the file that ``import module`` would load, if it is among the files."""
         parts = tuple(module.split("."))
-        for place in self._by_last_name.get(parts[-1], ()):
-            if place.parts[-len(parts) :] == parts and not _is_package(
-                place.parents[len(parts) - 1]
-            ):
-                return self._by_place[place]
+        for path in self._module_paths_by_name.get(parts[-1], ()):
+            if path.parts[-len(parts) :] != parts:
+                continue
+            # If the folder above is a package too, the module's full name is longer than this.
+            import_root = path.parents[len(parts) - 1]
+            if not _is_package(import_root):
+                return self._file_by_module_path[path]
         return None
 
     def absolute(self, module: str, level: int, importer: str) -> str:
-        """What ``from ..module`` means in the file *importer*."""
-        if not level or level > len(Path(importer).parents):
+        """Return the full name of *module*, which the file *importer* imports with *level* dots."""
+        folders = Path(importer).parents
+        if not level or level > len(folders):
             return module
-        return name_of(
-            str(Path(importer).parents[level - 1].joinpath(*module.split("."), "__init__.py"))
-        )
+        imported = folders[level - 1].joinpath(*module.split("."), "__init__.py")
+        return module_name(str(imported))
 
 
-def name_of(file: str) -> str:
-    """A folder inside a package counts as one, with or without ``__init__.py``."""
-    place = _place(Path(file))
+def module_name(file: str) -> str:
+    """Return the dotted name that imports *file*, such as ``mylib.ops.blur``.
+
+    The name starts at the outermost folder that has an ``__init__.py``. Folders inside that one
+    are part of the name whether they have one or not.
+    """
+    path = _module_path(Path(file))
     packages = [folder for folder in Path(file).parents if _is_package(folder)]
-    return ".".join(place.relative_to((packages[-1] if packages else place).parent).parts)
+    top_level = packages[-1] if packages else path
+    return ".".join(path.relative_to(top_level.parent).parts)
 
 
-def _place(file: Path) -> Path:
+def _module_path(file: Path) -> Path:
+    """Return the path of *file* without ``.py`` or ``/__init__.py``."""
     return file.parent if file.stem == "__init__" else file.with_suffix("")
 
 

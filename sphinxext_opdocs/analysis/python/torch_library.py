@@ -1,4 +1,4 @@
-"""What the functions of ``torch.library`` register when a file calls them."""
+"""A stand-in for ``torch.library`` that records what the interpreted files register."""
 
 from __future__ import annotations
 
@@ -14,57 +14,72 @@ from sphinxext_opdocs.analysis.python.evaluator import Evaluator
 from sphinxext_opdocs.analysis.python.values import (
     UNKNOWN,
     Builtin,
+    ExternalName,
     LocatedString,
-    Name,
-    Object,
     PythonCall,
     PythonFunction,
+    PythonObject,
     choices_of,
 )
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition, Registry
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.errors import OpdocsError
 
-_TORCH_FUNCTION = re.compile(r"torch\.(?:_?library(?:\.\w+)?|_custom_ops)\.(\w+)")
-_OPERATOR = re.compile(r"torch\.ops\.(\w+)\.([\w.]+)")
+#: A function of ``torch.library``, of ``torch._library``, of a submodule, or of ``_custom_ops``.
+_TORCH_FUNCTION = re.compile(r"torch\.(?:_?library(?:\.\w+)?|_custom_ops)\.(?P<name>\w+)")
+_OPERATOR = re.compile(r"torch\.ops\.(?P<namespace>\w+)\.(?P<name>[\w.]+)")
+#: The start of a schema: ``name(arguments) ->``.
 _SCHEMA = re.compile(r"\s*[\w:.]+\s*\(.*\)\s*->", re.DOTALL)
 _EVERY_DEVICE = "CompositeExplicitAutograd"
+#: The dispatch keys that are not simply the device type in capitals.
 _DEVICE_KEYS = {"default": _EVERY_DEVICE, "meta": "Meta", "privateuseone": "PrivateUse1"}
 _UNRESOLVED = "is only known when the file runs. Build it from literals and constants"
 
 
 class Docstring(NamedTuple):
+    """The docstring of an operator or of a kernel, as it is written."""
+
     text: str
     location: Location
 
 
 class LibraryApi:
+    """Receives each call of a function outside the files, and fills ``registry`` from them.
+
+    Arguments are the interpreter's values, so any of them may be unknown.
+    """
+
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
         self.registry = Registry()
-        #: What was written for an operator itself, by its namespace and ``name.overload``.
+        #: The docstring of each operator that has one, by its namespace and ``name.overload``.
         self.docstrings: dict[tuple[str, str], Docstring] = {}
+        #: False inside a helper that nothing uses, whose faults are not reported.
         self.is_in_use = True
         self._functions: dict[str, Builtin] = {
             **dict.fromkeys(["Library", "_scoped_library"], self._library),
             **dict.fromkeys(["custom_op", "triton_op"], self._custom_op),
             **dict.fromkeys(["impl", "register_kernel"], self._impl),
-            **dict.fromkeys(["register_fake", "impl_abstract"], partial(self._fixed, "Meta")),
-            "register_autograd": partial(self._fixed, "Autograd"),
+            **dict.fromkeys(
+                ["register_fake", "impl_abstract"], partial(self._register_for_key, "Meta")
+            ),
+            "register_autograd": partial(self._register_for_key, "Autograd"),
             "define": self._define,
             "infer_schema": self._infer_schema,
         }
 
     @contextlib.contextmanager
     def in_use(self, is_in_use: bool) -> Iterator[None]:
+        """Set ``is_in_use`` for the length of a ``with`` block."""
         before, self.is_in_use = self.is_in_use, is_in_use
         yield
         self.is_in_use = before
 
     @contextlib.contextmanager
     def reporting(self, location: Location, namespace: Any = "") -> Iterator[None]:
+        """Turn a fault in the ``with`` block into a problem at *location*, and go on after it."""
         registry = self.registry if self.is_in_use else Registry()
-        with registry.declaration(location, str(namespace) if isinstance(namespace, str) else ""):
+        with registry.declaration(location, _text_if_known(namespace)):
             try:
                 yield
             except RecursionError:
@@ -73,185 +88,232 @@ class LibraryApi:
                 ) from None
 
     def call(self, name: str, call: PythonCall) -> Any:
-        """*name* is that of any function outside the files."""
+        """Record what a call of the external function *name* registers, and return its result."""
+        torch_function = _TORCH_FUNCTION.fullmatch(name)
+        if torch_function and torch_function["name"] in self._functions:
+            return self._functions[torch_function["name"]](call)
         first = call.get(0)
-        if (match := _TORCH_FUNCTION.fullmatch(name)) and match[1] in self._functions:
-            return self._functions[match[1]](call)
         if name.endswith(".define") and isinstance(first, str) and _SCHEMA.match(first):
-            self._add(first, "", call)
+            # The library object is unknown, but its `define` was given a schema.
+            self._add_definition(first, "", call)
         elif "doc" in name.rpartition(".")[2].lower():
-            self.attach(first, call.get(1))
+            # Such as `add_docs(torch.ops.mylib.blur, "...")`.
+            self.attach_docstring(first, call.get(1))
         return UNKNOWN
 
-    def attach(self, operator: Any, text: Any) -> None:
-        if (
-            isinstance(text, LocatedString)
-            and not isinstance(operator, str)
-            and "::" in _name(operator)
-        ):
-            namespace, _, name = _name(operator).partition("::")
+    def attach_docstring(self, operator: Any, text: Any) -> None:
+        """Record *text* as a docstring, if it is known and *operator* is an operator's object."""
+        if not isinstance(text, LocatedString) or isinstance(operator, str):
+            return
+        namespace, separator, name = _operator_name(operator).partition("::")
+        if separator:
             self.docstrings[namespace, name] = Docstring(str(text), text.location)
 
-    def _library(self, call: PythonCall) -> Object:
-        namespace, key = call.get(0, "ns"), call.get(2, "dispatch_key", default="")
+    def _library(self, call: PythonCall) -> PythonObject:
+        """Stand in for ``Library(ns, kind, dispatch_key)``."""
+        namespace = call.get(0, "ns")
+        library_key = call.get(2, "dispatch_key", default="")
 
         def define(call: PythonCall) -> Any:
-            found = self._add(call.get(0, "schema"), namespace, call)
-            return found.full_name if found else UNKNOWN
+            definition = self._add_definition(call.get(0, "schema"), namespace, call)
+            return definition.full_name if definition else UNKNOWN
 
         def impl(call: PythonCall, fixed_key: str = "") -> None:
-            own_key = fixed_key or call.get(2, "dispatch_key") or key
-            self._add_kernel(call.get(0, "op_name"), namespace, own_key, call.get(1, "fn"))
+            key = fixed_key or call.get(2, "dispatch_key") or library_key
+            self._add_kernel(call.get(0, "op_name"), namespace, key, call.get(1, "fn"))
 
         fake = partial(impl, fixed_key="Meta")
-        return Object({"ns": namespace, "define": define, "impl": impl, "_register_fake": fake})
+        return PythonObject(
+            {"ns": namespace, "define": define, "impl": impl, "_register_fake": fake}
+        )
 
     def _define(self, call: PythonCall) -> Any:
-        name, schema = call.get(0, "qualname", "lib"), call.get(1, "schema")
-        if isinstance(name, Object):  # the older form decorates a kernel
-            defined = self._method(name, "define", call, schema)
-            return _decorator(lambda function: self._method(name, "impl", call, defined, function))
-        namespace = name.partition("::")[0] if isinstance(name, str) else ""
-        is_known = isinstance(name, str) and isinstance(schema, str)
-        text = (
-            LocatedString.at(name + schema, _place(name, call), _origin(schema))
-            if is_known
-            else UNKNOWN
-        )
-        self._add(text, namespace or UNKNOWN, call)
+        """Stand in for ``define(qualname, schema)``, and the older ``@define(lib, schema)``."""
+        first = call.get(0, "qualname", "lib")
+        schema = call.get(1, "schema")
+        if isinstance(first, PythonObject):
+            name = self._call_method(first, "define", call, schema)
+            return _register_or_decorate(
+                lambda function: self._call_method(first, "impl", call, name, function)
+            )
+        text = _full_schema(first, schema, _location_of(first, call), _function_behind(schema))
+        self._add_definition(text, _namespace_in(first), call)
         return None
 
-    def _method(self, owner: Object, name: str, call: PythonCall, *arguments: Any) -> Any:
+    def _call_method(
+        self, owner: PythonObject, name: str, call: PythonCall, *arguments: Any
+    ) -> Any:
+        """Call ``owner.name(*arguments)`` at the location of *call*."""
         method = self._evaluator.attribute(owner, name)
         return self._evaluator.call(method, PythonCall(arguments, {}, call.location))
 
     def _impl(self, call: PythonCall) -> Any:
+        """Stand in for ``impl(qualname, types, func)``, and the older ``@impl(lib, name, key)``."""
         first = call.get(0, "qualname", "op", "lib")
-        if isinstance(first, Object) and "impl" in first.attributes:
+        if isinstance(first, PythonObject) and "impl" in first.attributes:
             name, key = call.get(1, "name"), call.get(2, "dispatch_key")
-            return _decorator(
-                lambda function: self._method(first, "impl", call, name, function, key)
+            return _register_or_decorate(
+                lambda function: self._call_method(first, "impl", call, name, function, key)
             )
-        register = partial(self._add_for_devices, first, call.get(1, "types", "device_types"))
-        return _decorator(register, call.get(2, "func", "fn"))
+        register = partial(self._add_device_kernels, first, call.get(1, "types", "device_types"))
+        return _register_or_decorate(register, call.get(2, "func", "fn"))
 
-    def _fixed(self, key: str, call: PythonCall) -> Any:
+    def _register_for_key(self, key: str, call: PythonCall) -> Any:
+        """Stand in for a function such as ``register_fake``, whose dispatch key is fixed."""
         register = partial(self._add_kernel, call.get(0, "op", "qualname"), "", key)
-        return _decorator(register, call.get(1, "func", "fn", "backward"))
+        return _register_or_decorate(register, call.get(1, "func", "fn", "backward"))
 
     def _custom_op(self, call: PythonCall) -> Any:
+        """Stand in for ``custom_op(name, fn)``, which is a decorator if it gets no function."""
         name = call.get(0, "name", "qualname")
-        namespace = name.partition("::")[0] if isinstance(name, str) else UNKNOWN
+        namespace = _namespace_in(name)
 
-        def define(decorating: PythonCall) -> Object:
-            function, schema = choices_of(decorating.get(0))[0], call.get(None, "schema")
-            place = function.location if isinstance(function, PythonFunction) else call.location
-            with self.reporting(place, namespace):
-                schema = schema or self._inferred(function, call)
-                is_known = isinstance(name, str) and isinstance(schema, str)
-                text = LocatedString.at(name + schema, place, function) if is_known else UNKNOWN
-                self._add(text, namespace, call, "pt2_compliant_tag")
-            self._add_for_devices(name, call.get(None, "device_types"), function)
-            return self._operator_object(name)
+        def define(decorating: PythonCall) -> PythonObject:
+            function = choices_of(decorating.get(0))[0]
+            location = function.location if isinstance(function, PythonFunction) else call.location
+            with self.reporting(location, namespace):
+                schema = call.get(None, "schema") or self._schema_of(function, call)
+                text = _full_schema(name, schema, location, function)
+                self._add_definition(text, namespace, call, "pt2_compliant_tag")
+            self._add_device_kernels(name, call.get(None, "device_types"), function)
+            return self._custom_op_object(name)
 
         function = call.get(1, "fn")
         return define if function is None else define(replace(call, arguments=(function,)))
 
-    def _operator_object(self, name: Any) -> Object:
-        def on_this(function: Builtin, call: PythonCall) -> Any:
+    def _custom_op_object(self, name: Any) -> PythonObject:
+        """Return what ``custom_op`` returns: an object whose methods register further kernels."""
+
+        def call_with_name(function: Builtin, call: PythonCall) -> Any:
             return function(replace(call, arguments=(name, *call.arguments)))
 
         methods = ("register_kernel", "register_fake", "register_autograd")
-        bound = {method: partial(on_this, self._functions[method]) for method in methods}
-        return Object({**bound, "_qualname": name})
+        bound = {method: partial(call_with_name, self._functions[method]) for method in methods}
+        return PythonObject({**bound, "_qualname": name})
 
     def _infer_schema(self, call: PythonCall) -> Any:
-        function, name = call.get(0, "prototype_function"), call.get(None, "op_name") or ""
-        with self.reporting(
-            function.location if isinstance(function, PythonFunction) else call.location
-        ):
-            schema = self._inferred(function, call)
-            if isinstance(name, str):
-                return LocatedString.at(name + schema, schema.location, schema.function)
-        return UNKNOWN
+        """Stand in for ``infer_schema(prototype_function, mutates_args=..., op_name=...)``."""
+        function = call.get(0, "prototype_function")
+        name = call.get(None, "op_name") or ""
+        location = function.location if isinstance(function, PythonFunction) else call.location
+        with self.reporting(location):
+            schema = self._schema_of(function, call)
+            return _full_schema(name, schema, schema.location, schema.function)
+        return UNKNOWN  # a fault was reported
 
-    def _inferred(self, function: Any, call: PythonCall) -> LocatedString:
+    def _schema_of(self, function: Any, call: PythonCall) -> LocatedString:
+        """Infer the schema of *function*, with the ``mutates_args`` and ``tags`` of *call*."""
         if not isinstance(function, PythonFunction):
             raise OpdocsError(
                 f"the function to infer a schema from {_UNRESOLVED}", code="unresolved-value"
             )
         mutated = call.get(None, "mutates_args", default=())
-        return schema_inference.inferred(function, mutated, _tags(call), self._evaluator.value)
+        return schema_inference.infer_schema(function, mutated, _tags(call), self._evaluator.value)
 
-    def _add(
+    def _add_definition(
         self, text: Any, namespace: Any, call: PythonCall, *tags: str
     ) -> OperatorDefinition | None:
-        with self.reporting(_place(text, call), namespace):
+        """Record the operator whose schema is *text*. After a fault, report it and return None."""
+        location = _location_of(text, call)
+        with self.reporting(location, namespace):
             if not isinstance(text, str):
                 raise OpdocsError(
                     f"this operator's name or schema {_UNRESOLVED}", code="unresolved-value"
                 )
-            known_namespace = str(namespace) if isinstance(namespace, str) else ""
-            found = OperatorDefinition.parse(str(text), known_namespace, _place(text, call))
-            overload = replace(found.overload, tags=(*tags, *_tags(call)))
-            self.registry.define(replace(found, overload=overload))
-            if docstring := _docstring(_origin(text)):
-                self.docstrings.setdefault((found.namespace, found.full_name), docstring)
-            return found
+            definition = OperatorDefinition.parse(str(text), _text_if_known(namespace), location)
+            overload = replace(definition.overload, tags=(*tags, *_tags(call)))
+            self.registry.define(replace(definition, overload=overload))
+            if docstring := _docstring(_function_behind(text)):
+                self.docstrings.setdefault((definition.namespace, definition.full_name), docstring)
+            return definition
         return None
 
-    def _add_for_devices(self, operator: Any, devices: Any, function: Any) -> None:
-        for device in devices if isinstance(devices, (list, tuple)) else [devices or "default"]:
+    def _add_device_kernels(self, operator: Any, devices: Any, function: Any) -> None:
+        """Record *function* as the kernel of one device type, of a list of them, or of all."""
+        if not isinstance(devices, (list, tuple)):
+            devices = [devices or "default"]
+        for device in devices:
             if isinstance(device, str):
                 key = _DEVICE_KEYS.get(device, device.upper() if device.islower() else device)
                 self._add_kernel(operator, "", key, function)
 
     def _add_kernel(self, operator: Any, namespace: Any, key: Any, function: Any) -> None:
-        """One that cannot be made out only goes unmentioned: it defines nothing."""
-        is_fallthrough = isinstance(function, Name) and "fallthrough" in function.dotted
-        if isinstance(key or "", str) and isinstance(namespace, str) and not is_fallthrough:
-            with contextlib.suppress(OpdocsError):
-                parts = _name(operator), str(namespace), str(key or "")
-                self.registry.kernels.append(Kernel.parse(*parts, _docstring(function)))
+        """Record a kernel, if its operator and dispatch key are known.
+
+        Otherwise it is left out without a warning, because no operator is lost by that.
+        """
+        key = key or ""
+        if not isinstance(key, str) or not isinstance(namespace, str):
+            return
+        if isinstance(function, ExternalName) and "fallthrough" in function.dotted:
+            return
+        with contextlib.suppress(OpdocsError):
+            name = _operator_name(operator)
+            kernel = Kernel.parse(name, str(namespace), str(key), _docstring(function))
+            self.registry.kernels.append(kernel)
 
 
-def _decorator(register: Callable[[Any], object], function: Any = None) -> Any:
-    """Most of torch's functions take a kernel, or return a decorator for one."""
+def _register_or_decorate(register: Callable[[Any], object], function: Any = None) -> Any:
+    """Register *function* now, or return a decorator that does so, as torch's functions do."""
+    if function is not None:
+        register(function)
+        return function
 
-    def decorate(call: PythonCall) -> Any:
+    def decorator(call: PythonCall) -> Any:
         register(call.get(0))
         return call.get(0)
 
-    return decorate if function is None else decorate(PythonCall((function,), {}, Location("")))
+    return decorator
 
 
-def _name(operator: Any) -> str:
-    """``namespace::name.overload``, however a call names an operator."""
-    if isinstance(operator, Object):
+def _full_schema(name: Any, schema: Any, location: Location, function: Any) -> Any:
+    """Join an operator's name and the rest of its schema, if both are known."""
+    if isinstance(name, str) and isinstance(schema, str):
+        return LocatedString.at(name + schema, location, function)
+    return UNKNOWN
+
+
+def _namespace_in(qualified_name: Any) -> str:
+    """Return the part before ``::``, or nothing if the name is not known."""
+    return _text_if_known(qualified_name).partition("::")[0]
+
+
+def _text_if_known(value: Any) -> str:
+    """Return a string without its location, and nothing for any other value."""
+    return str(value) if isinstance(value, str) else ""
+
+
+def _operator_name(operator: Any) -> str:
+    """Return ``namespace::name.overload``, or nothing if *operator* is not known to be one.
+
+    It may be that string, ``torch.ops.namespace.name.overload``, or what ``custom_op`` returned.
+    """
+    if isinstance(operator, PythonObject):
         operator = operator.attributes.get("_qualname")
-    if isinstance(operator, Name) and (match := _OPERATOR.fullmatch(operator.dotted)):
-        return f"{match[1]}::{match[2].removesuffix('.default')}"
-    return str(operator) if isinstance(operator, str) else ""
+    if isinstance(operator, ExternalName) and (match := _OPERATOR.fullmatch(operator.dotted)):
+        return f"{match['namespace']}::{match['name'].removesuffix('.default')}"
+    return _text_if_known(operator)
 
 
 def _tags(call: PythonCall) -> tuple[str, ...]:
+    """Return the names in the argument ``tags``, such as ``core`` for ``torch.Tag.core``."""
     given = call.get(None, "tags")
-    names = (
-        tag.dotted
-        for tag in (given if isinstance(given, (list, tuple)) else [given])
-        if isinstance(tag, Name)
-    )
+    tags = given if isinstance(given, (list, tuple)) else [given]
+    names = [tag.dotted for tag in tags if isinstance(tag, ExternalName)]
     return tuple(name.rpartition(".")[2] for name in names if ".Tag." in name)
 
 
-def _place(text: Any, call: PythonCall) -> Location:
+def _location_of(text: Any, call: PythonCall) -> Location:
+    """Return where *text* was written, or else where it is used."""
     return text.location if isinstance(text, LocatedString) else call.location
 
 
-def _origin(text: Any) -> Any:
-    return text.function if isinstance(text, LocatedString) else None
+def _function_behind(schema: Any) -> PythonFunction | None:
+    """Return the function that *schema* was made from, if there is one."""
+    return schema.function if isinstance(schema, LocatedString) else None
 
 
 def _docstring(function: Any) -> Docstring | None:
-    has_one = isinstance(function, PythonFunction) and function.docstring
-    return Docstring(function.docstring, function.location) if has_one else None
+    if isinstance(function, PythonFunction) and function.docstring:
+        return Docstring(function.docstring, function.location)
+    return None

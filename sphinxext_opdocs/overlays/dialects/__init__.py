@@ -1,4 +1,10 @@
-"""The YAML files in which backends list their operators. Each module has ``fits`` and ``read``."""
+"""Reading the YAML files in which backends list their operators.
+
+A file goes in, and a ``SupportClaim`` comes out for each overload that it lists. Each module is
+one format. Its ``fits`` recognizes a parsed document, and its ``read`` yields the claims. Start
+with ``torchgen_backend``, the simplest. A new format is a new module, and one more name in
+``read`` below.
+"""
 
 from __future__ import annotations
 
@@ -11,13 +17,16 @@ from sphinxext_opdocs.support.files import read_text
 
 
 def read(file: OverlayFile, version: str = "") -> list[SupportClaim] | None:
-    """None for a file in none of the dialects. *version* is torch's."""
-    document = yaml_text.parse(read_text(file.path), Location(str(file.path)))[0]
+    """Return the claims of *file*, or None if it is in none of the formats.
+
+    *version* is that of torch, for a file that lists operators for several versions.
+    """
+    document, _repeated_keys = yaml_text.parse(read_text(file.path), Location(str(file.path)))
     for dialect in edge, torchgen_backend, sections:
         if dialect.fits(document):
             try:
                 return list(dialect.read(document, file, version))
             except OpdocsError as error:
-                place = error.location or Location(str(file.path))
-                raise OpdocsError(f"{error.message}. Correct the file.", place) from None
+                location = error.location or Location(str(file.path))
+                raise OpdocsError(f"{error.message}. Correct the file.", location) from None
     return None

@@ -1,4 +1,12 @@
-"""Lists of ``func`` entries under headings, each for some versions of torch, as Ascend has them."""
+"""Ascend's list of operators: ``func`` entries in sections, each for some versions of torch.
+
+A file looks like this::
+
+    all_version: [v2.1, v2.2, v2.3]
+    official:
+      - func: abs(Tensor self) -> Tensor
+        op_api: [v2.2, newest]
+"""
 
 from __future__ import annotations
 
@@ -7,57 +15,98 @@ from collections.abc import Iterator
 from typing import Any
 
 from sphinxext_opdocs.model import Location
-from sphinxext_opdocs.overlays.overlay_file import OverlayFile, SupportClaim, one_overload
-from sphinxext_opdocs.support.yaml_text import Record
+from sphinxext_opdocs.overlays.overlay_file import (
+    ANY_NAMESPACE,
+    OverlayFile,
+    SupportClaim,
+    one_overload,
+)
+from sphinxext_opdocs.support.yaml_text import Record, Value
 
+#: The namespace of the operators in each section. Other sections may have those of either.
 _NAMESPACES = {"official": "aten", "custom": "npu"}
-_FOR_OTHER_TENSORS = ("quant",)
+_QUANTIZED_SECTION = "quant"
+#: The keys that list the versions for which an entry has a kernel on dense tensors.
 _KERNEL_KEYS = ("op_api", "acl_op")
 
 
-def fits(document: Any) -> bool:
+def fits(document: Value) -> bool:
     return isinstance(document, Record) and any(_entries(document))
 
 
 def read(document: Any, file: OverlayFile, version: str) -> Iterator[SupportClaim]:
-    """An entry that has no kernel for *version*, or else for the newest, has no status."""
-    every = document.words("all_version")
-    wanted = "v" + ".".join(version.removeprefix("v").split(".")[:2])
-    wanted = wanted if wanted in every else "".join(every[-1:])
+    """Yield a claim for each entry. One without a kernel for torch *version* has no status."""
+    all_versions = document.words("all_version")
+    wanted = _wanted_version(version, all_versions)
     for section, entry in _entries(document):
-        keys = [key for key in _KERNEL_KEYS if key in entry]
-        served = {v for key in keys for v in _versions(entry, key, every)} if every else set()
-        versions = [v for v in every if v in served]
-        is_dense = section not in _FOR_OTHER_TENSORS and (keys or "sparse" not in entry)
-        has_kernel = is_dense and (wanted in versions or not keys or not every)
-        is_limited = versions and versions != every
-        span = " to ".join(dict.fromkeys([*versions[:1], *versions[-1:]]))
+        versions = _versions_with_kernel(entry, all_versions)
+        if section == _QUANTIZED_SECTION:
+            has_kernel = False
+        elif any(key in entry for key in _KERNEL_KEYS):
+            has_kernel = wanted in versions or not all_versions
+        else:
+            # An entry without versions is for all of them, unless it is only for sparse tensors.
+            has_kernel = "sparse" not in entry
         row = file.row(
-            status="native" if has_kernel else "", constraints=f"torch {span}" if is_limited else ""
+            status="native" if has_kernel else "",
+            constraints=_version_constraint(versions, all_versions),
         )
         schema = entry.text("func")
         name = schema.partition("(")[0].strip()
         location = Location(str(file.path), entry.line)
-        namespace = _NAMESPACES.get(section, "*")
+        namespace = _NAMESPACES.get(section, ANY_NAMESPACE)
         yield SupportClaim(one_overload(name), row, location, namespace, schema)
 
 
 def _entries(document: Record) -> Iterator[tuple[str, Record]]:
+    """Yield each ``func`` entry with the name of its section."""
     for section, items in document.items():
-        for item in items if isinstance(items, list) else ():
-            if isinstance(item, Record) and "func" in item:
-                yield section, item
+        if isinstance(items, list):
+            for item in items:
+                if isinstance(item, Record) and "func" in item:
+                    yield section, item
 
 
-def _versions(entry: Record, key: str, every: list[str]) -> list[str]:
+def _wanted_version(torch_version: str, all_versions: list[str]) -> str:
+    """Return the file's name for *torch_version*, as ``v2.1`` for 2.1.0, or else its newest."""
+    major_and_minor = torch_version.removeprefix("v").split(".")[:2]
+    wanted = "v" + ".".join(major_and_minor)
+    if wanted in all_versions:
+        return wanted
+    return all_versions[-1] if all_versions else ""
+
+
+def _versions_with_kernel(entry: Record, all_versions: list[str]) -> list[str]:
+    """Return those of *all_versions* that one of the entry's kernel keys names."""
+    if not all_versions:
+        return []
+    named: set[str] = set()
+    for key in _KERNEL_KEYS:
+        if key in entry:
+            named.update(_versions_under(entry, key, all_versions))
+    return [version for version in all_versions if version in named]
+
+
+def _versions_under(entry: Record, key: str, all_versions: list[str]) -> list[str]:
+    """Read one key: ``all_version``, single versions, or a range such as ``[v2.1, newest]``."""
     words = entry.words(key)
     if words == ["all_version"]:
-        return every
-    if not isinstance(entry[key], list) or len(words) != 2:
+        return all_versions
+    is_range = isinstance(entry[key], list) and len(words) == 2
+    if not is_range:
         return words
-    first, last = (_number(every[-1] if word == "newest" else word) for word in words)
-    return [version for version in every if first <= _number(version) <= last]
+    first, last = (_numbers(all_versions[-1] if word == "newest" else word) for word in words)
+    return [version for version in all_versions if first <= _numbers(version) <= last]
 
 
-def _number(version: str) -> list[int]:
+def _version_constraint(versions: list[str], all_versions: list[str]) -> str:
+    """Return words such as ``torch v2.1 to v2.3`` for a kernel that only some versions have."""
+    if not versions or versions == all_versions:
+        return ""
+    first, last = versions[0], versions[-1]
+    return f"torch {first}" if first == last else f"torch {first} to {last}"
+
+
+def _numbers(version: str) -> list[int]:
+    """Return the numbers in *version*, so that v2.10 sorts after v2.9."""
     return list(map(int, re.findall(r"\d+", version)))

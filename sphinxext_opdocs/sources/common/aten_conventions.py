@@ -1,9 +1,10 @@
-"""What readers of torch's documentation take for granted."""
+"""The conventions of PyTorch's operators, which most custom operators follow too."""
 
 from __future__ import annotations
 
 from sphinxext_opdocs.model import Conventions
 
+#: The arguments with which a function such as ``zeros`` is told what kind of tensor to make.
 FACTORY_OPTIONS = ("dtype", "layout", "device", "pin_memory")
 
 ATEN = Conventions(

@@ -1,6 +1,6 @@
 """The modules and classes in which PyTorch offers aten's operators."""
 
-#: Each holder, and the prefix that its operators have in aten.
+#: Each module or class, and the prefix that aten gives to the names in it.
 _PREFIXES = {
     "torch": "",
     "torch.nn.functional": "",
@@ -14,14 +14,19 @@ _PREFIXES = {
 
 
 def of_namespace(namespace: str) -> tuple[str, ...]:
+    """Return the modules and classes that are known to have wrappers for *namespace*."""
     return tuple(_PREFIXES) if namespace == "aten" else ()
 
 
 def member_name(holder: str, operator: str) -> str | None:
-    """What *holder* would call *operator*, if it could have it at all."""
+    """Return the name of *operator* in the module or class *holder*, or None if it cannot be there.
+
+    For example, ``linalg_norm`` is ``norm`` in ``torch.linalg``, and cannot be in ``torch.fft``.
+    """
     prefix = _PREFIXES.get(holder, "")
     return operator.removeprefix(prefix) if operator.startswith(prefix) else None
 
 
 def is_pytorchs(dotted_name: str) -> bool:
+    """Whether *dotted_name* is ``torch`` or something inside it."""
     return dotted_name.partition(".")[0] == "torch"

@@ -27,44 +27,60 @@ def reporting_faults(location: Location, report: Callable[[Problem], None]) -> I
 
 
 class Collector:
+    """The overloads and the problems that a reader has found so far.
+
+    A reader wraps each declaration in ``with collector.declaration(location)`` and calls ``add``
+    inside it. At the end, ``library`` groups the overloads into operators.
+    """
+
+    _FILES_IN_MESSAGE = 3
+
     def __init__(self) -> None:
         self.problems: list[Problem] = []
+        #: By namespace, then by the operator's name.
         self._overloads: dict[str, dict[str, list[tuple[Overload, Prose | None]]]] = {}
         self._count = 0
 
     def add(
         self, namespace: str, name: str, overload: Overload, prose: Prose | None = None
     ) -> None:
+        """Add one overload of the operator *name*, with the prose that was written about it."""
         self._count += 1
         check_count(self._count, overload.location)
         self._overloads.setdefault(namespace, {}).setdefault(name, []).append((overload, prose))
 
     def declaration(self, location: Location) -> AbstractContextManager[None]:
+        """Return a context in which a fault becomes a problem and costs only that declaration."""
         return reporting_faults(location, self.report)
 
     def report(self, problem: Problem) -> None:
         self.problems.append(problem)
 
     def library(self, spec: ReaderSpec, namespace: str | None = None) -> Library:
+        """Return the operators of *namespace*, or by default of the one that *spec* asks for."""
         if namespace is None:
             namespace = self.choose_namespace(self._overloads, spec)
-        operators = (_operator(*item) for item in sorted(self._overloads[namespace].items()))
+        by_name = self._overloads[namespace]
+        operators = (_operator(name, by_name[name]) for name in sorted(by_name))
         return Library(namespace, tuple(operators), problems=tuple(self.problems))
 
     def choose_namespace(self, namespaces: Iterable[str], spec: ReaderSpec) -> str:
+        """Return which of *namespaces* the source is about, or raise an error if it is none."""
         found = sorted(namespaces)
         if spec.wanted_namespace in found:
             return spec.wanted_namespace
         if len(found) == 1 and spec.may_take_only_namespace():
             return found[0]
-        files = ", ".join(map(str, spec.paths[:3])) or "the source"
+        files = ", ".join(map(str, spec.paths[: self._FILES_IN_MESSAGE])) or "the source"
         if found:
             raise OpdocsError(
                 f"{files} holds no operator of the namespace {spec.wanted_namespace!r}. "
                 f"Set 'namespace' to one of: {', '.join(found)}."
             )
-        first = self.problems[0] if self.problems else None
-        cause = f" ({first.location}: {first.message})" if first else ""
+        cause = ""
+        if self.problems:
+            first = self.problems[0]
+            cause = f" ({first.location}: {first.message})"
         raise OpdocsError(
             f"{files} holds nothing that the kind {spec.kind!r} can read{cause}. "
             "Correct 'path' or 'kind'."
@@ -72,23 +88,39 @@ class Collector:
 
 
 def _operator(name: str, declared: list[tuple[Overload, Prose | None]]) -> Operator:
+    """Make an operator from its overloads, and join their prose into one text."""
     overloads = with_distinct_names([overload for overload, _ in declared])
-    parts = {o.label: prose for o, (_, prose) in zip(overloads, declared, strict=True) if prose}
-    return Operator(
-        name, overloads, joined(parts) if parts else None, location=overloads[0].location
-    )
+    prose_by_label = {
+        overload.label: prose
+        for overload, (_, prose) in zip(overloads, declared, strict=True)
+        if prose
+    }
+    whole_prose = joined(prose_by_label) if prose_by_label else None
+    return Operator(name, overloads, whole_prose, location=overloads[0].location)
 
 
 def with_distinct_names(overloads: list[Overload]) -> tuple[Overload, ...]:
-    """Name each overload that shares its name after its own arguments, never its position."""
-    shared = {name for name, n in Counter(o.name for o in overloads).items() if n > 1}
-    seen: Counter[str] = Counter()
-    named = []
+    """Rename the overloads that share a name after their arguments, as in ``Tensor_self_int_dim``.
+
+    Unlike a number, such a name stays the same when the declarations are reordered, and so links
+    to it keep working. A number is added only where the arguments are the same too.
+    """
+    declared_count = Counter(overload.name for overload in overloads)
+    used_count: Counter[str] = Counter()
+    renamed = []
     for overload in overloads:
         name = overload.name
-        if name in shared:
-            words = [f"{a.type.replace('[]', 'List')} {a.name}" for a in overload.arguments]
-            name = "_".join(re.findall(r"[^\W_]+", " ".join([name, *words]))) or "void"
-        seen[name] += 1
-        named.append(replace(overload, name=name if seen[name] == 1 else f"{name}_{seen[name]}"))
-    return tuple(named)
+        if declared_count[name] > 1:
+            name = _name_from_arguments(overload)
+        used_count[name] += 1
+        if used_count[name] > 1:
+            name = f"{name}_{used_count[name]}"
+        renamed.append(replace(overload, name=name))
+    return tuple(renamed)
+
+
+def _name_from_arguments(overload: Overload) -> str:
+    # The name is made from the type's spelling, whichever language that is in.
+    arguments = [f"{a.type.replace('[]', 'List')} {a.name}" for a in overload.arguments]
+    letters_and_digits = re.findall(r"[^\W_]+", " ".join([overload.name, *arguments]))
+    return "_".join(letters_and_digits) or "void"

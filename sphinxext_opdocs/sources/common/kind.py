@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,14 +12,25 @@ from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 
 @dataclass(frozen=True)
 class Kind:
-    #: Has a module ``reader`` with ``read(spec) -> Library``, which only a child process imports.
+    """One value of the setting ``kind``. Each kind's ``__init__`` makes one, named ``KIND``."""
+
+    #: The name of the kind's package, whose module ``reader`` has ``read(spec) -> Library``.
     package: str
+    #: The class that declares its settings.
     spec: type[ReaderSpec]
+    #: What each of its operators gets as ``Operator.conventions``.
     conventions: Conventions
-    #: A pattern that files of this kind contain, for telling a user who chose another.
+    #: A regular expression that matches a line in files of this kind. When another kind fails to
+    #: read such a file, the error suggests this one.
     sign: str = ""
+    #: When its operators are run to find their dtypes. "on request" needs the setting ``probe``,
+    #: and "with a runtime" needs ``runtime``.
     measured: Literal["by default", "on request", "with a runtime"] = "on request"
-    #: Keys that its reader has no use for.
+    #: The settings that its reader ignores, so that they only make sense together with ``probe``.
     only_for_measuring: tuple[str, ...] = ()
-    #: Otherwise its reader finds the wrappers itself.
+    #: Whether Python wrappers are found by importing them. Otherwise its reader finds them itself.
     imports_wrappers: bool = True
+
+    def recognizes(self, text: str) -> bool:
+        """Whether *text* looks like a file of this kind."""
+        return bool(self.sign and re.search(self.sign, text, re.MULTILINE))

@@ -1,4 +1,4 @@
-"""The settings that a reader's answer depends on. A kind adds its own keys in a subclass."""
+"""The settings that a reader gets. A kind adds its own keys in a subclass."""
 
 from __future__ import annotations
 
@@ -14,11 +14,14 @@ from sphinxext_opdocs.prose.docstrings import Napoleon
 from sphinxext_opdocs.support.keys import PAIRS, PATHS, TEXT, TEXTS, Given, Key, ValueType, as_texts
 from sphinxext_opdocs.support.memo import Memo
 
-_SOURCE_FILE = re.compile(r"[^.].*\.(py|c(c|pp|xx|uh?)?|h(h|pp|xx|ip)?|mm|sycl)")
-_PASSED_OVER = re.compile(r"\..*|__pycache__|build|third_party|tests?")
+#: The name of a Python, C, C++, CUDA, HIP, Objective-C++ or SYCL file that is not hidden.
+_SOURCE_FILE = re.compile(r"[^.].*\.(py|c|cc|cpp|cxx|cu|cuh|h|hh|hpp|hxx|hip|mm|sycl)")
+#: The name of a folder that is hidden, or that holds none of the library's own code.
+_SKIPPED_FOLDER = re.compile(r"\..*|__pycache__|build|third_party|tests?")
 
 
 def _wrapper_names(given: Given) -> dict[str, str]:
+    """Parse the setting ``wrappers``. An operator may be given with its namespace."""
     pairs = PAIRS.parse(given)
     if not all("." in wrapper for wrapper in pairs.values()):
         raise given.should_be("a dict of dotted names, such as {'nms': 'mylib.ops.suppress'}")
@@ -27,6 +30,11 @@ def _wrapper_names(given: Given) -> dict[str, str]:
 
 @dataclass(frozen=True, kw_only=True)
 class ReaderSpec:
+    """The settings of one source that its reader's result depends on.
+
+    A field that is declared with a ``Key`` is a setting that users write.
+    """
+
     name: str
     kind: str
     paths: tuple[Path, ...] = ()
@@ -64,42 +72,49 @@ class ReaderSpec:
         "Operator name to the dotted name of its Python wrapper, where the names differ.",
         metavar="NAME=WRAPPER",
     ).field(factory=dict)
+    #: The project's settings for Google and NumPy docstrings.
     napoleon: Napoleon = field(default_factory=dict)
-    #: The probe's samples function. It is imported with the library, so that an edit is seen.
+    #: The dotted name of the probe's samples function. The reader imports it with the library, so
+    #: that its file is among those whose edits invalidate the cache.
     samples: str = ""
-    #: What the last run has left, once the reader's process has started.
+    #: The partial results of the last run. The reader's process fills this in when it starts.
     memo: Memo = field(default_factory=Memo, compare=False, repr=False)
 
     @property
     def wanted_namespace(self) -> str:
+        """The setting ``namespace``, or else the source's name."""
         return self.name if self.namespace is None else self.namespace
 
     def may_take_only_namespace(self) -> bool:
-        """Whether files that lack the wanted namespace stand for the one that they have."""
+        """Whether to use the files' only namespace when it is not the wanted one."""
         return True
 
     def default_holders(self, namespace: str) -> tuple[str, ...]:
-        """The modules and classes that have wrappers, when ``python`` is not set."""
+        """Return the modules and classes to search for wrappers when ``python`` is not set."""
         return ()
 
 
-def _names(given: Given) -> list[str]:
-    names, version = as_texts(given), given.values.get("version")
+def _path_texts(given: Given) -> list[str]:
+    """Return the items of the setting ``path``, with ``{version}`` filled in."""
+    names = as_texts(given)
+    version = given.values.get("version")
     if not version and any("{version}" in name for name in names):
         raise given.error("'path' has {version}. Set 'version' too.")
     return [name.replace("{version}", str(version)) for name in names]
 
 
 def _one_file(given: Given) -> tuple[Path, ...]:
-    names = _names(given)
+    names = _path_texts(given)
     if len(names) > 1:
         raise given.should_be("one file")
     return tuple(map(given.absolute, names))
 
 
 def _matching(given: Given, files_in: Callable[[Path], Iterable[Path]]) -> tuple[Path, ...]:
+    """Expand the globs in ``path``. *files_in* gives the files that one match stands for."""
     paths: list[Path] = []
-    for name in _names(given):
+    for name in _path_texts(given):
+        # A name that exists is no pattern, even if it has brackets or stars.
         pattern = glob.escape(name) if given.absolute(name).exists() else name
         matches = sorted(glob.glob(pattern, root_dir=given.base, recursive=True))
         files = [file for match in matches for file in files_in(given.absolute(match))]
@@ -114,16 +129,24 @@ def _only_a_file(path: Path) -> list[Path]:
 
 
 def source_files(path: Path) -> Iterator[Path]:
-    yield from _only_a_file(path)
-    for folder, folders, names in os.walk(path):
-        is_environment = "pyvenv.cfg" in names
-        folders[:] = sorted(
-            f for f in folders if not is_environment and not _PASSED_OVER.fullmatch(f)
-        )
-        sources = (name for name in sorted(names) if _SOURCE_FILE.fullmatch(name))
-        yield from (file for name in sources for file in _only_a_file(Path(folder, name)))
+    """Yield *path* if it is a file, or else the source files under it, in a fixed order.
+
+    Tests, build outputs, vendored code and virtual environments are skipped.
+    """
+    if path.is_file():
+        yield path
+    for folder, subfolders, names in os.walk(path):
+        # os.walk goes on only into the folders that are left in this list.
+        if "pyvenv.cfg" in names:
+            subfolders.clear()
+        else:
+            subfolders[:] = sorted(sub for sub in subfolders if not _SKIPPED_FOLDER.fullmatch(sub))
+        for name in sorted(names):
+            if _SOURCE_FILE.fullmatch(name) and Path(folder, name).is_file():
+                yield Path(folder, name)
 
 
+# The three meanings that the setting `path` can have. Each kind picks one.
 ONE_FILE = Key("path", ValueType(_one_file, PATHS.argparse_options), "The file.", metavar="FILE")
 MANY_FILES = Key(
     "path",
@@ -139,4 +162,6 @@ SOURCE_TREE = Key(
 
 @dataclass(frozen=True, kw_only=True)
 class FileSpec(ReaderSpec):
+    """The settings of a kind that reads exactly one file."""
+
     paths: tuple[Path, ...] = ONE_FILE.field()

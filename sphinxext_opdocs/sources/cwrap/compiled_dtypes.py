@@ -14,14 +14,17 @@ from sphinxext_opdocs.sources.cwrap.defined_if import parse_condition
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.yaml_text import Record, Value
 
+#: The dtypes that PyTorch has had from the start.
 _CLASSIC = (*dtypes.INTEGERS, "float16", "float32", "float64")
-#: ATen added these later, each behind a flag for each device.
+#: ATen added these later. A block asks for them with a flag such as ``cpu_bool``.
 _FLAGGED = ("bool", "bfloat16")
+#: The words under ``types`` that stand for several dtypes.
 _GROUPS = {
     "all": (*_CLASSIC, *_FLAGGED),
     "floating_point": dtypes.FLOATS,
     "integral": (*dtypes.INTEGERS, "bool"),
 }
+#: Keys that show a file to be ATen's, unless it also has one of the Python bindings' keys.
 _ATEN_KEYS = {
     "aten_sparse",
     "aten_custom_call",
@@ -31,20 +34,30 @@ _ATEN_KEYS = {
     "device_guard",
 }
 _BINDING_KEYS = {"python_name", "defined_if", "with_stateless", "only_stateless", "sparse"}
-_DTYPE_ATOM = re.compile(r"(TH_REAL_IS|THC_REAL_IS|CUDA)_([A-Z]+)")
+#: A macro that is set while one dtype is compiled: ``TH_REAL_IS_FLOAT`` on the CPU, and
+#: ``THC_REAL_IS_FLOAT`` or ``CUDA_FLOAT`` on CUDA.
+_DTYPE_MACRO = re.compile(r"(?P<prefix>TH_REAL_IS|THC_REAL_IS|CUDA)_(?P<dtype>[A-Z]+)")
+#: The dtypes for which the macro ``NUMPY_TYPE_ENUM`` was set at first. int16 came later.
 _NUMPY_DTYPES = ("uint8", "int32", "int64", "float32", "float64")
+#: The point between the layout and the device in a backend such as ``SparseCPU``.
+_BEFORE_DEVICE = re.compile(r"(?<=.)(?=CPU|CUDA)")
 
 
 class _Target(NamedTuple):
-    """One compilation of a declaration."""
+    """A layout, device and dtype for which a declaration is compiled."""
 
+    #: Empty for dense tensors.
     layout: str
     device: str
     dtype: str
 
 
-class Generator:
-    """The Python bindings' generator and ATen's read the same keys differently."""
+class CompiledDtypes:
+    """Works out what PyTorch's code generator would have compiled for the blocks of one file.
+
+    There were two generators, that of the Python bindings and that of ATen, and they read the same
+    keys differently. Which one a file is for, and how old it is, is told from its name and keys.
+    """
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         keys = {key for block in blocks for key in block.record}
@@ -52,15 +65,22 @@ class Generator:
         has_atens_keys = bool(keys & _ATEN_KEYS) and not keys & _BINDING_KEYS
         self.is_aten = has_atens_name or has_atens_keys
         has_flags = any(key.endswith(_FLAGGED) for key in keys)
-        self._dtypes_of_era = {*_CLASSIC, *_FLAGGED} if has_flags else set(_CLASSIC)
+        #: The dtypes that existed when the file was written. All others stay unknown.
+        self._existing_dtypes = {*_CLASSIC, *_FLAGGED} if has_flags else set(_CLASSIC)
+        # Only the earliest files have `long_args` as a key of the block itself.
         is_of_september_2016 = "long_args" in keys
         self._numpy_dtypes = _NUMPY_DTYPES if is_of_september_2016 else (*_NUMPY_DTYPES, "int16")
-        #: Names in conditions that mean nothing here, and count as false.
+        #: The macros in conditions that we do not know, and have taken to be false.
         self.unknown_names: set[str] = set()
 
     def availability(
         self, option: Record, guards: tuple[str, ...], *, takes_sparse: bool
     ) -> tuple[Availability, ...]:
+        """Return the dtype table of one option of a block, with a row for each device.
+
+        *guards* are the ``#if`` conditions around the block. *takes_sparse* says whether one of
+        the arguments is a sparse tensor.
+        """
         targets = self._compiled(option, guards)
         if self.is_aten and option.flag("aten_sparse"):
             targets |= _as_sparse(targets)
@@ -75,19 +95,20 @@ class Generator:
         return tuple(sorted(rows, key=lambda row: row.device))
 
     def _row(self, layout: str, device: str, targets: set[_Target]) -> Availability:
-        supported = {d for d in self._dtypes_of_era if _Target(layout, device, d) in targets}
+        supported = {d for d in self._existing_dtypes if _Target(layout, device, d) in targets}
         return Availability(
             f"{layout}_{device}" if layout else device,
             "declared",
             dtypes.ordered(supported),
-            dtypes.ordered(self._dtypes_of_era - supported),
+            dtypes.ordered(self._existing_dtypes - supported),
             "the cwrap file",
             layout=layout,
         )
 
     def _compiled(self, option: Record, guards: tuple[str, ...]) -> set[_Target]:
-        texts = filter(None, (*guards, option.text("defined_if")))
-        conditions = list(map(parse_condition, texts))
+        """Return the listed targets that the option's flags and conditions leave."""
+        texts = (*guards, option.text("defined_if"))
+        conditions = [parse_condition(text) for text in texts if text]
         return {
             target
             for target in self._listed(option)
@@ -96,22 +117,29 @@ class Generator:
         }
 
     def _listed(self, option: Record) -> set[_Target]:
+        """Return the targets that the option lists, in any of the format's three ways."""
         backends = option.words("backends") or ["CPU", "CUDA"]
         product = _expand(itertools.product(backends, option.words("types") or ["all"]))
         by_backend = option.get("backend_types")
         if isinstance(by_backend, Record):
-            return _expand((b, name) for b in by_backend for name in by_backend.words(b))
+            targets: set[_Target] = set()
+            for backend in by_backend:
+                targets |= _expand((backend, name) for name in by_backend.words(backend))
+            return targets
         paired = _expand(map(_as_pair, option.sequence("backend_type_pairs")))
         if not paired:
             return product
         # The bindings add the pairs to what the other keys have narrowed down. ATen does not.
         is_narrowed = product != _expand([("CPU", "all"), ("CUDA", "all")])
-        return paired | product if is_narrowed and not self.is_aten else paired
+        if is_narrowed and not self.is_aten:
+            return paired | product
+        return paired
 
     def _is_set(self, target: _Target, name: str) -> bool:
-        atom = _DTYPE_ATOM.fullmatch(name)
-        if atom and (dtype := dtypes.from_spelling(atom[2])):
-            device = "cpu" if atom[1] == "TH_REAL_IS" else "cuda"
+        """Whether the macro *name* is set while *target* is compiled."""
+        macro = _DTYPE_MACRO.fullmatch(name)
+        if macro and (dtype := dtypes.from_spelling(macro["dtype"])):
+            device = "cpu" if macro["prefix"] == "TH_REAL_IS" else "cuda"
             return (target.device, target.dtype) == (device, dtype)
         if name == "NUMPY_TYPE_ENUM":
             return target.device == "cpu" and target.dtype in self._numpy_dtypes
@@ -123,7 +151,7 @@ class Generator:
 
 
 def _is_enabled(option: Record, target: _Target) -> bool:
-    """Some dtypes are compiled only where a flag asks for them."""
+    """Whether the flags allow *target*. bool, bfloat16 and the CPU's float16 each need one."""
     if target.dtype in _FLAGGED:
         return option.flag(f"{target.device}_{target.dtype}")
     return option.flag("cpu_half") or (target.device, target.dtype) != ("cpu", "float16")
@@ -140,12 +168,18 @@ def _as_pair(item: Value) -> tuple[str, str]:
 
 
 def _expand(pairs: Iterable[tuple[str, str]]) -> set[_Target]:
-    """From backends such as ``SparseCPU``, and types such as ``Float`` or ``integral``."""
+    """Return the targets of pairs like ``("SparseCPU", "Float")`` or ``("CUDA", "integral")``."""
     targets = set()
     for backend, type_name in pairs:
-        names = _GROUPS.get(type_name) or [dtypes.from_spelling(type_name) or ""]
-        if not all(names):
-            raise OpdocsError(f"{type_name!r} is no type", code="bad-value", subject=type_name)
-        *layout, device = re.split(r"(?<=.)(?=CPU|CUDA)", backend)
-        targets |= {_Target("".join(layout).lower(), device.lower(), dtype) for dtype in names}
+        *layout_parts, device = _BEFORE_DEVICE.split(backend)
+        layout = "".join(layout_parts).lower()
+        targets |= {_Target(layout, device.lower(), dtype) for dtype in _dtypes_named(type_name)}
     return targets
+
+
+def _dtypes_named(type_name: str) -> Sequence[str]:
+    if type_name in _GROUPS:
+        return _GROUPS[type_name]
+    if dtype := dtypes.from_spelling(type_name):
+        return [dtype]
+    raise OpdocsError(f"{type_name!r} is no type", code="bad-value", subject=type_name)

@@ -1,4 +1,7 @@
-"""The kind ``declarations``."""
+"""The kind ``declarations``: the ``Declarations.yaml`` that a build of PyTorch generates.
+
+That one file goes in, and aten's operators come out, without dtypes. All of it is in ``reader``.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""The kind ``onnx``."""
+"""The kind ``onnx``: the operator schemas of one ONNX domain.
+
+The name of a domain goes in. Its operators come out, with one overload for each opset in which
+they changed. Start with ``reader``. ``dtype_constraints`` makes the dtype tables, with the help of
+``runtime_kernels`` for onnxruntime. ``version_changes`` compares two versions, ``graphs`` draws a
+function's body, and ``test_cases`` finds examples.
+
+onnx is optional, so it is imported only in ``reader.read`` and passed on as an argument. Its
+objects, such as a ``schema``, have no type annotations.
+"""
 
 from __future__ import annotations
 
@@ -11,13 +20,15 @@ from sphinxext_opdocs.support.keys import Given, Key, ValueType, one_of
 
 
 def _opset(given: Given) -> int:
-    if not str(given.value).isdecimal() or not int(given.value):
+    if not str(given.value).isdecimal() or int(given.value) == 0:
         raise given.should_be("a whole number, such as 17")
     return int(given.value)
 
 
 @dataclass(frozen=True, kw_only=True)
 class OnnxSpec(ReaderSpec):
+    """The settings of the kind ``onnx``."""
+
     runtime: str = Key(
         "runtime", one_of("onnxruntime"), '`"onnxruntime"` adds a row for each of its providers.'
     ).field("")

@@ -2,114 +2,108 @@
 
 from __future__ import annotations
 
-import importlib
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from sphinxext_opdocs.model import Availability, Overload, dtypes
+from sphinxext_opdocs.model import Availability, Overload, Status, dtypes
 from sphinxext_opdocs.model.type_variables import allowed_by_type, element_types
-from sphinxext_opdocs.support import importing
+from sphinxext_opdocs.sources.onnx.runtime_kernels import Runtime
 
-_OPEN_ENDED = 2**31 - 1
-
-
-class Runtime:
-    def __init__(self) -> None:
-        self.origin = f"onnxruntime {importing.require('onnxruntime').__version__}"
-        state = importlib.import_module("onnxruntime.capi._pybind_state")
-        self.schemas: list[Any] = state.get_all_operator_schema()
-        self._kernels: dict[tuple[str, str], list[Any]] = {}
-        for kernel in state.get_all_opkernel_def():
-            self._kernels.setdefault((kernel.domain, kernel.op_name), []).append(kernel)
-        self.providers = sorted({k.provider for found in self._kernels.values() for k in found})
-
-        self._versions: dict[tuple[str, str], list[int]] = {}
-        for schema in self.schemas:
-            self._versions.setdefault((schema.domain, schema.name), []).append(schema.since_version)
-
-    def version_for(self, schema: Any) -> int:
-        """An earlier one, where the operator's came after the runtime was built."""
-        known = self._versions.get((schema.domain, schema.name), ())
-        return int(
-            max((v for v in known if v <= schema.since_version), default=schema.since_version)
-        )
-
-    def last_with_kernel(self, schema: Any, provider: str) -> int:
-        found = self._kernels.get((schema.domain, schema.name), ())
-        ranges = (kernel.version_range for kernel in found if kernel.provider == provider)
-        return int(max((a if b == _OPEN_ENDED else b for a, b in ranges), default=0))
-
-    def kernels(self, schema: Any, provider: str) -> Iterator[Any]:
-        for kernel in self._kernels.get((schema.domain, schema.name), ()):
-            first, last = kernel.version_range
-            # An open range ends where the operator's next version starts.
-            last = first if last == _OPEN_ENDED else last
-            if kernel.provider == provider and first <= self.version_for(schema) <= last:
-                yield kernel
+#: For each type variable of an operator, such as ``T``, a set of dtypes.
+_DtypesByVariable = dict[str, set[str]]
 
 
 def rows(
     schema: Any, overload: Overload, origin: str, runtime: Runtime | None
 ) -> tuple[Availability, ...]:
-    choices = allowed_by_type(overload)
-    if not choices:
+    """Return a row for what the standard allows, and one for each provider of *runtime*.
+
+    An operator may have several type variables. The columns are about that of its data.
+    """
+    allowed = allowed_by_type(overload)
+    if not allowed:
         return ()
-    variable, allowed = next(iter(choices.items()))
+    data_variable = next(iter(allowed))
     values = (*overload.arguments, *overload.returns)
     names = ", ".join(
-        value.name for value in values if value.type == variable and not value.attribute
+        value.name for value in values if value.type == data_variable and not value.attribute
     )
-    declared = _row("standard", allowed, origin)
-    found = [replace(declared, note=f"The table is for {variable}, the type of {names}")]
+    standard = _row("standard", allowed[data_variable], origin)
+    table = [replace(standard, note=f"The table is for {data_variable}, the type of {names}")]
     if runtime:
-        found += (_registered(schema, overload, runtime, name) for name in runtime.providers)
-    return tuple(found)
+        table += (_provider_row(schema, overload, runtime, name) for name in runtime.providers)
+    return tuple(table)
 
 
-def _registered(schema: Any, overload: Overload, runtime: Runtime, provider: str) -> Availability:
-    kernels = list(runtime.kernels(schema, provider))
-    choices = allowed_by_type(overload)
-    # A kernel that leaves a variable unconstrained takes all that the schema does.
-    taken = {
-        variable: {
-            name
-            for kernel in kernels
-            for name in element_types(kernel.type_constraints.get(variable, ())) or allowed
-            if name in allowed
-        }
-        for variable, allowed in choices.items()
-    }
-    data = next(iter(choices))
-    inputs = (a for a in overload.arguments if not a.attribute and a.type != data)
-    others = ((a.name, taken[a.type]) for a in inputs if len(choices.get(a.type, ())) > 1)
-    # The runtime puts casts around a float32 kernel, and expands a function where it has none.
-    may_run = choices[data] & ({"float16"} if "float32" in taken[data] else set())
-    notes = []
+def _provider_row(schema: Any, overload: Overload, runtime: Runtime, provider: str) -> Availability:
+    """Return the row of one provider. A dtype that may run without a kernel stays unknown."""
+    kernels = runtime.kernels(schema, provider)
+    allowed = allowed_by_type(overload)
+    registered = _registered_dtypes(kernels, allowed)
+    data_variable = next(iter(allowed))
+    allowed_data, registered_data = allowed[data_variable], registered[data_variable]
+
     if is_function(schema) or not kernels:
-        may_run = choices[data]
-    if is_function(schema) and taken[data] != choices[data]:
+        # Where it has no kernel, the runtime may expand the operator into others.
+        may_run = allowed_data
+    elif "float32" in registered_data:
+        # The runtime runs float16 by putting casts around a float32 kernel.
+        may_run = allowed_data & {"float16"}
+    else:
+        may_run = set()
+
+    notes = []
+    if is_function(schema) and registered_data != allowed_data:
         notes.append("Where it has no kernel it runs as a function of other operators.")
     elif not kernels:
-        last = runtime.last_with_kernel(schema, provider)
-        earlier = f" It has some up to opset {last}." if 0 < last < schema.since_version else ""
-        notes.append(f"{runtime.origin} registers no kernel for it.{earlier}")
-    if (version := runtime.version_for(schema)) != schema.since_version:
+        notes.append(f"{runtime.origin} registers no kernel for it.")
+        last = runtime.last_opset_with_kernel(schema, provider)
+        if 0 < last < schema.since_version:
+            notes.append(f"It has some up to opset {last}.")
+    version = runtime.version_for(schema)
+    if version != schema.since_version:
         notes.append(
             f"{runtime.origin} lacks opset {schema.since_version}. The row is for opset {version}."
         )
-    row = _row(provider.removesuffix("ExecutionProvider").lower(), taken[data], runtime.origin)
+
+    # The inputs that have a choice of dtypes apart from the data's, such as indices.
+    other_inputs = []
+    for argument in overload.arguments:
+        if argument.attribute or argument.type == data_variable:
+            continue
+        if len(allowed.get(argument.type, ())) > 1 and registered[argument.type]:
+            other_inputs.append((argument.name, dtypes.ordered(registered[argument.type])))
+
+    row = _row(provider.removesuffix("ExecutionProvider").lower(), registered_data, runtime.origin)
     return replace(
         row,
         evidence="registered",
         unsupported=tuple(name for name in row.unsupported if name not in may_run),
         note=" ".join(notes),
-        arguments=tuple((name, dtypes.ordered(found)) for name, found in others if found),
-        status="native" if kernels else "decomposed" if is_function(schema) else "",
+        arguments=tuple(other_inputs),
+        status=_status(schema, kernels),
     )
 
 
+def _registered_dtypes(kernels: list[Any], allowed: _DtypesByVariable) -> _DtypesByVariable:
+    """Return those of the *allowed* dtypes that one of *kernels* takes."""
+    registered: _DtypesByVariable = {variable: set() for variable in allowed}
+    for kernel in kernels:
+        for variable, in_schema in allowed.items():
+            # A kernel that leaves a variable unconstrained takes all that the schema does.
+            in_kernel = element_types(kernel.type_constraints.get(variable, ())) or in_schema
+            registered[variable] |= in_kernel & in_schema
+    return registered
+
+
+def _status(schema: Any, kernels: list[Any]) -> Status:
+    if kernels:
+        return "native"
+    return "decomposed" if is_function(schema) else ""
+
+
 def is_function(schema: Any) -> bool:
+    """Whether a graph of other operators defines this one, which ONNX calls a function."""
     flags = ("has_function", "has_context_dependent_function")
     return any(getattr(schema, flag, False) for flag in flags)
 

@@ -1,4 +1,4 @@
-"""ONNX operator schemas: the standard's, the user's registered ones, and onnxruntime's."""
+"""Reading ONNX operator schemas: the standard's, the user's registered ones, or onnxruntime's."""
 
 from __future__ import annotations
 
@@ -26,15 +26,20 @@ from sphinxext_opdocs.sources.onnx import (
     test_cases,
     version_changes,
 )
+from sphinxext_opdocs.sources.onnx.runtime_kernels import Runtime
 from sphinxext_opdocs.support import importing
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _DEFAULT_DOMAIN = "ai.onnx"
+#: What the relative links in a schema's Markdown are relative to.
 _RELATIVE_LINKS = "https://github.com/onnx/onnx/blob/main/docs/"
-_STANDARD = "https://onnx.ai/onnx/operators/onnx_{domain}_{name}.html"
-_CONTRIB = (
+_STANDARD_URL = "https://onnx.ai/onnx/operators/onnx_{domain}_{name}.html"
+_CONTRIB_URL = (
     "https://github.com/microsoft/onnxruntime/blob/main/docs/ContribOperators.md#{domain}.{name}"
 )
+#: Nine significant digits tell any two float32 values apart.
+_FLOAT32_DIGITS = 9
+#: The most inputs or outputs of an operator that takes any number of them.
 _UNBOUNDED = 2**31 - 1
 
 
@@ -42,51 +47,59 @@ def read(spec: OnnxSpec) -> Library:
     onnx = importing.require("onnx")
     for module in spec.imports or ():
         importing.import_object(module, "import")
-    runtime = dtype_constraints.Runtime() if spec.runtime else None
+    runtime = Runtime() if spec.runtime else None
+    # In a schema, the default domain has the empty name.
     domain = "" if spec.wanted_namespace in ("onnx", _DEFAULT_DOMAIN) else spec.wanted_namespace
-    standard = onnx.defs.get_all_schemas_with_history()
-    schemas, origin = [s for s in standard if s.domain == domain], f"onnx {onnx.__version__}"
-    if not schemas and runtime:
-        schemas, origin = [s for s in runtime.schemas if s.domain == domain], runtime.origin
-    if not schemas:
-        known = {
-            s.domain or _DEFAULT_DOMAIN for s in [*standard, *(runtime.schemas if runtime else ())]
-        }
-        raise OpdocsError(
-            f"no schema is registered in the domain {domain!r}. Set 'import' to the module that "
-            "registers it, 'runtime' for onnxruntime's own domains, or 'namespace' to one of: "
-            f"{', '.join(sorted(known))}."
-        )
-    by_name: dict[str, list[Any]] = {}
-    for schema in sorted(schemas, key=lambda s: (s.name, s.since_version)):
-        by_name.setdefault(schema.name, []).append(schema)
+    schemas, origin = _schemas_in(domain, onnx, runtime)
+    versions_by_name: dict[str, list[Any]] = {}
+    for schema in sorted(schemas, key=lambda schema: (schema.name, schema.since_version)):
+        versions_by_name.setdefault(schema.name, []).append(schema)
     opset = spec.opset or max(schema.since_version for schema in schemas)
-    existing = [versions for versions in by_name.values() if versions[0].since_version <= opset]
-    if not existing:
-        raise OpdocsError(f"the domain has no operator in opset {opset}. Raise 'opset'.")
-    cases = (
-        test_cases.by_operator(onnx)
-        if (domain or _DEFAULT_DOMAIN).startswith(_DEFAULT_DOMAIN)
-        else {}
-    )
+    examples = test_cases.by_operator(onnx) if _is_standard(domain) else {}
+
     operators = []
-    for versions in existing:
-        current = [schema for schema in versions if schema.since_version <= opset][-1]
+    for name, versions in versions_by_name.items():
+        up_to_opset = [schema for schema in versions if schema.since_version <= opset]
+        if not up_to_opset:
+            continue
+        current = up_to_opset[-1]
+        operator = _operator(onnx, versions, current, origin, runtime)
         # The test cases are written for the newest version.
-        own = cases.get(current.name.lower(), ()) if current is versions[-1] else ()
-        operators.append(
-            replace(_operator(onnx, versions, current, origin, runtime), examples=tuple(own))
-        )
+        if current is versions[-1]:
+            operator = replace(operator, examples=tuple(examples.get(name.lower(), ())))
+        operators.append(operator)
+    if not operators:
+        raise OpdocsError(f"the domain has no operator in opset {opset}. Raise 'opset'.")
     return Library(domain or _DEFAULT_DOMAIN, tuple(operators))
 
 
+def _is_standard(domain: str) -> bool:
+    """Whether the ONNX standard defines *domain*, as it does the default one and ``ai.onnx.ml``."""
+    return not domain or domain.startswith(_DEFAULT_DOMAIN)
+
+
+def _schemas_in(domain: str, onnx: Any, runtime: Runtime | None) -> tuple[list[Any], str]:
+    """Return every version of the domain's schemas, and the package that they come from."""
+    registries = [(onnx.defs.get_all_schemas_with_history(), f"onnx {onnx.__version__}")]
+    if runtime:
+        registries.append((runtime.schemas, runtime.origin))
+    known_domains: set[str] = set()
+    for registered, origin in registries:
+        schemas = [schema for schema in registered if schema.domain == domain]
+        if schemas:
+            return schemas, origin
+        known_domains.update(schema.domain or _DEFAULT_DOMAIN for schema in registered)
+    raise OpdocsError(
+        f"no schema is registered in the domain {domain!r}. Set 'import' to the module that "
+        "registers it, 'runtime' for onnxruntime's own domains, or 'namespace' to one of: "
+        f"{', '.join(sorted(known_domains))}."
+    )
+
+
 def _operator(
-    onnx: Any,
-    versions: list[Any],
-    current: Any,
-    origin: str,
-    runtime: dtype_constraints.Runtime | None,
+    onnx: Any, versions: list[Any], current: Any, origin: str, runtime: Runtime | None
 ) -> Operator:
+    """Make an operator from its schemas, oldest first. Its overloads come newest first."""
     overloads: list[Overload] = []
     for schema in versions:
         overload = _overload(onnx, schema)
@@ -98,36 +111,32 @@ def _operator(
                 superseded=schema is not current,
             )
         )
+    # The current version's prose moves to the operator, and only that version gets a graph.
     position = versions.index(current)
     prose = overloads[position].prose
     overloads[position] = replace(
         overloads[position], graph=graphs.body_of(onnx, current), prose=None
     )
+    # A built-in schema names a file on the machine where onnx was compiled.
+    location = Location(current.file, current.line or 1) if os.path.isfile(current.file) else None
     return Operator(
-        current.name,
-        tuple(reversed(overloads)),
-        prose,
-        links=_links(current),
-        location=Location(current.file, current.line or 1)
-        if os.path.isfile(current.file)
-        else None,
+        current.name, tuple(reversed(overloads)), prose, links=_links(current), location=location
     )
 
 
 def _links(schema: Any) -> tuple[Link, ...]:
-    domain = schema.domain
-    if domain == "com.microsoft":
-        return (
-            Link("onnxruntime's specification", _CONTRIB.format(domain=domain, name=schema.name)),
-        )
-    if domain and not domain.startswith(_DEFAULT_DOMAIN):
-        return ()
-    return (
-        Link("ONNX standard", _STANDARD.format(domain=domain.replace(".", ""), name=schema.name)),
-    )
+    """Return the link to the operator's official specification, if there is one."""
+    if schema.domain == "com.microsoft":
+        url = _CONTRIB_URL.format(domain=schema.domain, name=schema.name)
+        return (Link("onnxruntime's specification", url),)
+    if _is_standard(schema.domain):
+        url = _STANDARD_URL.format(domain=schema.domain.replace(".", ""), name=schema.name)
+        return (Link("ONNX standard", url),)
+    return ()
 
 
 def _overload(onnx: Any, schema: Any) -> Overload:
+    """Make the overload for one version of an operator. It is named after its first opset."""
     attributes = (_attribute(onnx, attribute) for _, attribute in sorted(schema.attributes.items()))
     overload = Overload(
         str(schema.since_version),
@@ -139,12 +148,7 @@ def _overload(onnx: Any, schema: Any) -> Overload:
         tags=("experimental",) if schema.support_level.name == "EXPERIMENTAL" else (),
         since=f"opset {schema.since_version}",
         deprecated=bool(schema.deprecated),
-        constraints=tuple(
-            TypeConstraint(
-                c.type_param_str, tuple(sorted(c.allowed_type_strs)), _text(c.description)
-            )
-            for c in schema.type_constraints
-        ),
+        constraints=tuple(map(_type_constraint, schema.type_constraints)),
     )
     return replace(overload, signature=signature_of(schema.name, overload))
 
@@ -179,16 +183,24 @@ def _parameters(formals: list[Any], least: int, most: int) -> tuple[Argument, ..
     return tuple(parameters)
 
 
+def _type_constraint(constraint: Any) -> TypeConstraint:
+    types = tuple(sorted(constraint.allowed_type_strs))
+    return TypeConstraint(constraint.type_param_str, types, _text(constraint.description))
+
+
 def _attribute(onnx: Any, attribute: Any) -> Argument:
     if hasattr(attribute, "default_value"):
         proto = attribute.default_value
-    else:
+    else:  # onnxruntime's bindings only have it serialized
         proto = onnx.AttributeProto.FromString(attribute._default_value)
-    kind = attribute.type.name.lower()
+    spelling = attribute.type.name.lower()
+    if spelling.endswith("s"):  # a list, such as INTS
+        spelling = f"{spelling.removesuffix('s')}[]"
+    default = _value_text(onnx, onnx.helper.get_attribute_value(proto)) if proto.type else None
     return Argument(
         attribute.name,
-        f"{kind[:-1]}[]" if kind.endswith("s") else kind,
-        _value_text(onnx, onnx.helper.get_attribute_value(proto)) if proto.type else None,
+        spelling,
+        default,
         keyword_only=True,
         omissible=not attribute.required,
         notes=("attribute",),
@@ -198,18 +210,21 @@ def _attribute(onnx: Any, attribute: Any) -> Argument:
 
 
 def _value_text(onnx: Any, value: Any) -> str:
+    """Spell the default of an attribute on one line."""
     if isinstance(value, list):
         return f"[{', '.join(_value_text(onnx, item) for item in value)}]"
     if isinstance(value, bytes):
         return '"' + value.decode("utf-8", "replace") + '"'
     if isinstance(value, onnx.TensorProto):
         return f"tensor({_value_text(onnx, onnx.numpy_helper.to_array(value).tolist())})"
-    return _float32_text(value) if isinstance(value, float) else " ".join(str(value).split())
+    if isinstance(value, float):
+        return _float32_text(value)
+    return " ".join(str(value).split())
 
 
 def _float32_text(value: float) -> str:
-    """The shortest text that is the same float32."""
-    for digits in range(1, 10):
+    """Return the shortest text for the same float32, such as ``0.1`` for 0.10000000149."""
+    for digits in range(1, _FLOAT32_DIGITS + 1):
         shortest = float(f"{value:.{digits}g}")
         with contextlib.suppress(OverflowError):
             if struct.pack("f", shortest) == struct.pack("f", value):
@@ -218,4 +233,5 @@ def _float32_text(value: float) -> str:
 
 
 def _text(markdown: str | None) -> str:
+    """Convert the Markdown of a schema to rst."""
     return to_rst(markdown or "", _RELATIVE_LINKS, is_casual=True)

@@ -9,40 +9,56 @@ from dataclasses import replace
 from sphinxext_opdocs.model import Argument, Overload
 from sphinxext_opdocs.model.differences import overload_changes
 
-#: ONNX lists an attribute's values only in its text: in quotes, as code, or in capitals.
-_VALUE = re.compile(r"""(?<!\w)["'`]+([A-Za-z][\w-]+)["'`]|\b([A-Z][A-Z_]{2,})\b""")
+#: ONNX lists an attribute's values only in its description: in quotes, as code, or in capitals.
+_CHOICE = re.compile(
+    r"""(?<!\w)["'`]+(?P<quoted>[A-Za-z][\w-]+)["'`]"""  # "nearest", 'nearest' or ``nearest``
+    r"|\b(?P<capitals>[A-Z][A-Z_]{2,})\b"  # SAME_UPPER
+)
 
 
 def between(old: Overload, new: Overload) -> tuple[str, ...]:
+    """Return a phrase for each change from the version *old* to the version *new*."""
     changes = overload_changes(replace(old, availability=()), replace(new, availability=()))
-    before = {value.name: value for value in (*old.arguments, *old.returns)}
-    names = {*before, *(value.name for value in (*new.arguments, *new.returns))}
-    for value in (*new.arguments, *new.returns):
-        changes += _of_value(before.get(value.name, value), value, names)
+    old_values = {value.name: value for value in (*old.arguments, *old.returns)}
+    new_values = (*new.arguments, *new.returns)
+    all_names = {*old_values, *(value.name for value in new_values)}
+    for value in new_values:
+        if value.name in old_values:
+            changes += _description_changes(old_values[value.name], value, all_names)
     for result in new.returns:
-        if before.get(result.name, result).omissible != result.omissible:
+        if result.name in old_values and old_values[result.name].omissible != result.omissible:
             changes.append(f"{result.name}: now {'optional' if result.omissible else 'required'}")
-    was, now = (_words(version.prose.text if version.prose else "") for version in (old, new))
-    if was != now:
+    if _prose_words(old) != _prose_words(new):
         changes.append("description changed")
     return tuple(changes)
 
 
-def _of_value(old: Argument, new: Argument, names: set[str]) -> Iterator[str]:
-    if _words(old.description) == _words(new.description):
+def _description_changes(old: Argument, new: Argument, all_names: set[str]) -> Iterator[str]:
+    """Yield how the description of an argument or result has changed, apart from its spacing.
+
+    For a string attribute, that includes the values that it gains and loses. *all_names* are the
+    operator's arguments and results, which a description may quote although they are no values.
+    """
+    if old.description.split() == new.description.split():
         return
-    is_choice = new.attribute and new.type.startswith("string")
-    for verb, one, other in ("gains", new, old), ("loses", old, new):
-        text = one.description.replace("\\", "")
-        # Where values are in quotes, code is something else.
-        quoted = {a or b for a, b in _VALUE.findall(text.replace("`", "") if '"' in text else text)}
-        values = sorted(
-            quoted - names - set(re.findall(r"[\w-]+", other.description.replace("\\", "")))
-        )
-        if is_choice and values:
-            yield f"{new.name} {verb} {', '.join(values)}"
+    if new.attribute and new.parsed_type.base == "string":
+        if gained := _choices_only_in(new, old) - all_names:
+            yield f"{new.name} gains {', '.join(sorted(gained))}"
+        if lost := _choices_only_in(old, new) - all_names:
+            yield f"{new.name} loses {', '.join(sorted(lost))}"
     yield f"{new.name}: text changed"
 
 
-def _words(text: str) -> list[str]:
-    return text.split()
+def _choices_only_in(one: Argument, other: Argument) -> set[str]:
+    """Return the values that the description of *one* lists, and that of *other* never mentions."""
+    text = one.description.replace("\\", "")
+    if '"' in text:
+        # A description that has its values in quotes uses code for other things.
+        text = text.replace("`", "")
+    choices = {match["quoted"] or match["capitals"] for match in _CHOICE.finditer(text)}
+    other_words = re.findall(r"[\w-]+", other.description.replace("\\", ""))
+    return choices - set(other_words)
+
+
+def _prose_words(version: Overload) -> list[str]:
+    return version.prose.text.split() if version.prose else []

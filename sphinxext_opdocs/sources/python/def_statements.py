@@ -1,4 +1,8 @@
-"""A callable's ``def`` in its source file, which no decorator has touched."""
+"""Finding a callable's ``def`` in its source file.
+
+The source has what ``inspect`` loses: how defaults were spelled, the ``typing.overload``
+signatures, and the signature and docstring of a function that a decorator has hidden.
+"""
 
 from __future__ import annotations
 
@@ -16,60 +20,87 @@ from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.sources.common.callables import location_of
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_OPENERS = ("(", "[", "{")
+_CLOSERS = (")", "]", "}")
 
 
 @dataclass(frozen=True)
 class DefStatement:
+    """What one ``def`` says about its function."""
+
     #: What stands between the parentheses, on one line.
     parameters: str
+    #: The return annotation.
     result: str
     docstring: str
     location: Location
-    #: One of the signatures that ``typing.overload`` lists.
+    #: Whether it has the decorator ``typing.overload``.
     is_overload: bool
 
 
 def definitions(holder: Any, name: str, member: Any) -> list[DefStatement]:
-    """Its ``typing.overload`` signatures, then the ``def`` that runs. Empty if none is found."""
+    """Return the ``typing.overload`` signatures of *member*, and last the ``def`` that runs.
+
+    *member* is the attribute *name* of the module or class *holder*. For a class, the statements
+    are those of its ``__init__``. The list is empty if no source is found.
+    """
     if inspect.isclass(member):
         holder, name = member, "__init__"
         member = inspect.getattr_static(member, name)
     if inspect.ismethod(member):
         member = member.__func__
-    inner = inspect.unwrap(member)
-    place = location_of(inner)
-    if place and "<locals>" not in getattr(inner, "__qualname__", "<locals>"):
-        return _up_to(place.file, inner.__qualname__, place.line)
+    function = inspect.unwrap(member)
+    location = location_of(function)
+    if location and "<locals>" not in getattr(function, "__qualname__", "<locals>"):
+        return _definitions_up_to(location.file, function.__qualname__, location.line)
     # A decorator has hidden the function, so look where its name was bound.
-    for file, qualified in _bindings(holder, name, member):
-        if found := _up_to(file, qualified, sys.maxsize):
+    for file, qualified in _binding_places(holder, name, member):
+        if found := _definitions_up_to(file, qualified, sys.maxsize):
             return found
     return []
 
 
-def _bindings(holder: Any, name: str, member: Any) -> list[tuple[str, str]]:
+def _binding_places(holder: Any, name: str, member: Any) -> list[tuple[str, str]]:
+    """Return the files that may have the ``def`` of *member*, each with its qualified name."""
     if inspect.isclass(holder):
-        owner = next((base for base in holder.__mro__ if name in vars(base)), holder)
-        modules, name = [sys.modules.get(owner.__module__)], f"{owner.__qualname__}.{name}"
+        owner = defining_class(holder, name) or holder
+        modules = [sys.modules.get(owner.__module__)]
+        qualified = f"{owner.__qualname__}.{name}"
     else:
         package = holder.__name__.partition(".")[0]
-        relatives = (m for n, m in sorted(sys.modules.items()) if n.partition(".")[0] == package)
-        modules = [m for m in relatives if getattr(m, "__dict__", {}).get(name) is member]
-    return [(file, name) for module in modules if (file := getattr(module, "__file__", None))]
+        modules = []
+        for module_name, module in sorted(sys.modules.items()):
+            is_in_package = module_name.partition(".")[0] == package
+            if is_in_package and getattr(module, "__dict__", {}).get(name) is member:
+                modules.append(module)
+        qualified = name
+    files = (getattr(module, "__file__", None) for module in modules)
+    return [(file, qualified) for file in files if file]
 
 
-def _up_to(file: str, qualified: str, line: int) -> list[DefStatement]:
-    """*line* tells which ``def`` ran, where a file has several of one name."""
-    earlier = [
-        _definition(node, file)
-        for node in _functions(file).get(qualified, ())
-        if _first_line(node) <= line
-    ]
-    return [*(found for found in earlier[:-1] if found.is_overload), *earlier[-1:]]
+def defining_class(class_: type, name: str) -> type | None:
+    """Return the class, among *class_* and its bases, whose body sets the attribute *name*."""
+    for base in class_.__mro__:
+        if name in vars(base):
+            return base
+    return None
+
+
+def _definitions_up_to(file: str, qualified: str, line: int) -> list[DefStatement]:
+    """Return the last ``def`` of that name which starts by *line*, after its overloads.
+
+    A file may define a name several times, as in the branches of an ``if``.
+    """
+    nodes = [node for node in _functions(file).get(qualified, ()) if _first_line(node) <= line]
+    if not nodes:
+        return []
+    *earlier, last = (_definition(node, file) for node in nodes)
+    return [*(statement for statement in earlier if statement.is_overload), last]
 
 
 @cache
 def _functions(file: str) -> dict[str, list[_Function]]:
+    """Return the ``def`` statements of a file, by qualified name, except those inside functions."""
     found: dict[str, list[_Function]] = {}
 
     def visit(node: ast.AST, prefix: str) -> None:
@@ -87,13 +118,15 @@ def _functions(file: str) -> dict[str, list[_Function]]:
 
 
 def _first_line(node: _Function) -> int:
+    """Return the line of the first decorator or else of the ``def``, as a code object has it."""
     return min(part.lineno for part in (node, *node.decorator_list))
 
 
 def _definition(node: _Function, file: str) -> DefStatement:
     decorators = (ast.unparse(decorator).rpartition(".")[2] for decorator in node.decorator_list)
+    header_lines = linecache.getlines(file)[node.lineno - 1 : node.body[0].lineno]
     return DefStatement(
-        _parameter_text(linecache.getlines(file)[node.lineno - 1 : node.body[0].lineno]),
+        _parameter_text(header_lines),
         ast.unparse(node.returns) if node.returns else "",
         ast.get_docstring(node, clean=False) or "",
         Location(file, _first_line(node)),
@@ -102,24 +135,33 @@ def _definition(node: _Function, file: str) -> DefStatement:
 
 
 def _parameter_text(lines: list[str]) -> str:
-    """``ast.unparse`` would respell numbers and strings."""
-    text, depth, previous_end = "", 0, (0, 0)
+    """Return the text between the parentheses of a ``def``, on one line and without comments.
+
+    It is put together from tokens, because ``ast.unparse`` would respell numbers and strings.
+    """
+    text = ""
+    depth = 0  # of brackets, counting the parenthesis that opens the parameters
+    previous_end = (0, 0)
     for token in tokenize.generate_tokens(io.StringIO("".join(lines)).readline):
         if token.type in (tokenize.COMMENT, tokenize.NL):
             continue
-        is_closer = token.string in (")", "]", "}")
         starts_line = token.start[0] != previous_end[0]
-        if is_closer and starts_line:
-            text = text.removesuffix(",")
-        depth -= is_closer
-        if token.string == ")" and not depth:
-            break
-        if depth and text[-1:] not in "([{" and not is_closer and token.start != previous_end:
-            text += " "
-        if depth:
-            text += token.string
-        # Type parameters in square brackets come before the list, and are not part of it.
-        depth += token.string == "(" or (bool(depth) and token.string in ("[", "{"))
-        depth = max(depth, 0)
+        follows_space = token.start != previous_end
         previous_end = token.end
+        if depth == 0:
+            # Skip `def`, the name, and any type parameters in square brackets.
+            if token.string == "(":
+                depth = 1
+            continue
+        if token.string in _CLOSERS:
+            if starts_line:
+                text = text.removesuffix(",")
+            depth -= 1
+            if depth == 0:
+                break
+        elif follows_space and text and not text.endswith(_OPENERS):
+            text += " "
+        text += token.string
+        if token.string in _OPENERS:
+            depth += 1
     return text

@@ -1,4 +1,4 @@
-"""The public callables of a Python module or class."""
+"""Importing a Python module or class, and making an operator of each of its callables."""
 
 from __future__ import annotations
 
@@ -26,7 +26,13 @@ from sphinxext_opdocs.sources.python.signatures import PythonSignature, signatur
 from sphinxext_opdocs.support import importing
 from sphinxext_opdocs.support.errors import OpdocsError
 
-_IN_PLACE = re.compile(r"(?i)\bin[- _]?place\b|\bmutat|\boverwrit")
+#: Words with which a docstring says that its function changes an argument.
+_SAYS_IN_PLACE = re.compile(r"(?i)\bin[- _]?place\b|\bmutat|\boverwrit")
+#: What a docstring's ``(:class:`~Tensor`, optional)`` has besides the type.
+_NOT_THE_TYPE = re.compile(
+    r":[\w:]+:|[`~]"  # the markup of a role
+    r"|,? *\(?\b(optional|default)\b.*"  # a remark at the end
+)
 
 
 def read(spec: ReaderSpec) -> Library:
@@ -37,11 +43,11 @@ def read(spec: ReaderSpec) -> Library:
     if not inspect.ismodule(holder) and not inspect.isclass(holder):
         raise OpdocsError(f"{namespace!r} is no module or class. Correct 'namespace'.")
     file = getattr(holder, "__file__", None)
-    place = Location(file) if file else callables.location_of(holder)
-    package = _package(holder.__name__ if inspect.ismodule(holder) else holder.__module__)
+    holder_location = Location(file) if file else callables.location_of(holder)
     exported = getattr(holder, "__all__", None) if inspect.ismodule(holder) else None
 
-    operators, problems = [], []
+    operators = []
+    problems = []
     for name in sorted(set(dir(holder) if exported is None else exported)):
         try:
             member = getattr(holder, name)
@@ -49,86 +55,100 @@ def read(spec: ReaderSpec) -> Library:
             if exported is not None:
                 cause = importing.describe(error)
                 message = f"__all__ names {name!r}, which gives {cause}"
-                location = place or Location(namespace)
+                location = holder_location or Location(namespace)
                 problems.append(Problem(location, message, "bad-export", name, cause))
             continue
-        member = callables.authored(member)
-        if _is_symbol(member) and (exported is not None or _is_own(holder, name, member, package)):
-            operator = _operator(holder, name, member, spec)
-            operators.append(replace(operator, stands_alone=_stands_alone(operator, namespace)))
+        member = callables.original_function(member)
+        if not _is_function_or_class(member):
+            continue
+        # Without __all__, leave out what was only imported or inherited from another package.
+        if exported is None and not _is_from_same_package(holder, name, member):
+            continue
+        operator = _operator(holder, name, member, spec)
+        operators.append(replace(operator, stands_alone=_only_looks_in_place(operator, namespace)))
     if not operators:
         raise OpdocsError(
             f"{namespace!r} has no callable of its own. "
             "Correct 'namespace', or list them in __all__.",
-            place,
+            holder_location,
         )
     return Library(namespace, tuple(operators), problems=tuple(problems))
 
 
-def _package(module: object) -> str:
-    """``_mylib``, the compiled half of ``mylib``, counts as the same package."""
-    return str(module).partition(".")[0].lstrip("_")
+def _package(module_name: object) -> str:
+    """Return a module's top-level package. ``_mylib``, the compiled part, counts as ``mylib``."""
+    return str(module_name).partition(".")[0].lstrip("_")
 
 
-def _is_symbol(member: Any) -> bool:
+def _is_function_or_class(member: Any) -> bool:
+    """Whether *member* is callable, and no type alias such as ``list[int]``."""
     is_type_alias = type(member).__module__ == "typing" or type(member).__name__ == "GenericAlias"
     return callable(member) and not inspect.ismodule(member) and not is_type_alias
 
 
-def _is_own(holder: Any, name: str, member: Any, package: str) -> bool:
+def _is_from_same_package(holder: Any, name: str, member: Any) -> bool:
+    """Whether *member* was defined in the package of *holder*, or at least may have been."""
     if inspect.isclass(holder):
-        owner = next((base for base in holder.__mro__ if name in vars(base)), object)
-        return _package(owner.__module__) == package
+        owner = def_statements.defining_class(holder, name) or object
+        return _package(owner.__module__) == _package(holder.__module__)
     module = getattr(member, "__module__", None)
-    if _package(module) != package and "<locals>" in getattr(member, "__qualname__", ""):
-        return bool(def_statements.definitions(holder, name, member))  # another package's decorator
-    # An instance, such as a partial, only shows the module of its type.
+    if _package(module) == _package(holder.__name__):
+        return True
+    if "<locals>" in getattr(member, "__qualname__", ""):
+        # Another package's decorator made it. It counts if this package has the `def` under it.
+        return bool(def_statements.definitions(holder, name, member))
+    # An instance, such as a partial, only shows the module of its type, which tells nothing.
     is_instance = not (inspect.isroutine(member) or inspect.isclass(member))
-    says_nothing = module is None or (is_instance and module == type(member).__module__)
-    return says_nothing or _package(module) == package
+    return module is None or (is_instance and module == type(member).__module__)
 
 
 def _operator(holder: Any, name: str, member: Any, spec: ReaderSpec) -> Operator:
-    is_class, is_method = inspect.isclass(member), inspect.isclass(holder)
     definitions = def_statements.definitions(holder, name, member)
     location = callables.location_of(member)
-    prose = callables.prose_of(callables.documenting(holder, name, member), name, spec.napoleon)
-    if definitions and not is_class:
-        location = definitions[-1].location
-        if not prose or location != callables.location_of(member):  # a decorator stands between
-            prose = (
-                from_docstring(definitions[-1].docstring, name, location, spec.napoleon) or prose
-            )
+    prose = callables.prose_of(callables.docstring_owner(holder, name, member), name, spec.napoleon)
+    if definitions and not inspect.isclass(member):
+        definition = definitions[-1]
+        is_hidden_by_decorator = definition.location != location
+        location = definition.location
+        if not prose or is_hidden_by_decorator:
+            prose = from_docstring(definition.docstring, name, location, spec.napoleon) or prose
 
-    variant = "class" if is_class else "method" if is_method else "function"
     overloads = []
     for signature in signatures_of(member, name, definitions):
-        if is_class or is_method:
+        variant = "function"
+        if inspect.isclass(member):
+            variant = "class"
+            signature = replace(signature.without_receiver(), result="")
+        elif inspect.isclass(holder):
+            variant = "method"
             signature = signature.without_receiver()
-        if is_class:
-            signature = replace(signature, result="")
         overloads.append(replace(_overload(name, signature, prose), variants=(variant,)))
-    # The first stays the default, so that its links hold when it gets siblings.
+    # The first overload stays unnamed, so that links to it still work when others are added.
     named = (overloads[0], *with_distinct_names(overloads)[1:])
-    call = Wrapper(f"{spec.wanted_namespace}.{name}", callables.parameters_of(member, name))
-    return Operator(name, named, prose, (call,), location=location)
+    itself = Wrapper(f"{spec.wanted_namespace}.{name}", callables.parameters_of(member, name))
+    return Operator(name, named, prose, (itself,), location=location)
 
 
 def _overload(name: str, signature: PythonSignature, prose: Prose | None) -> Overload:
-    # A docstring's type may hold roles and a default; only the type's text is wanted.
-    noise = r":[\w:]+:|[`~]|,? *\(?\b(optional|default)\b.*"
-    types = {a.name: re.sub(noise, "", a.type) for a in (prose.arguments if prose else ())}
+    """Make an overload. A parameter without an annotation gets the type that *prose* gives it."""
+    described = prose.arguments if prose else ()
+    described_types = {text.name: _NOT_THE_TYPE.sub("", text.type) for text in described}
+    arguments = tuple(
+        replace(parameter, type=parameter.type or described_types.get(parameter.name, ""))
+        for parameter in signature.parameters or ()
+    )
+    returns = (Argument("", signature.result),) if signature.result else ()
     return Overload(
-        "",
-        signature.text(name),
-        tuple(replace(p, type=p.type or types.get(p.name, "")) for p in signature.parameters or ()),
-        (Argument("", signature.result),) if signature.result else (),
-        signature_unknown=signature.parameters is None,
+        "", signature.text(name), arguments, returns, signature_unknown=signature.parameters is None
     )
 
 
-def _stands_alone(operator: Operator, namespace: str) -> bool:
-    """Outside PyTorch, ``min_`` may only be keeping clear of the built-in ``min``."""
+def _only_looks_in_place(operator: Operator, namespace: str) -> bool:
+    """Whether the underscore at the end of the operator's name does not mean "in place".
+
+    In PyTorch it always does. Elsewhere ``min_`` may only be avoiding the built-in ``min``, so it
+    takes the docstring to say that the function works in place.
+    """
     if not operator.name.endswith("_") or aten_wrapper_modules.is_pytorchs(namespace):
         return False
-    return not (operator.prose and _IN_PLACE.search(operator.prose.text))
+    return not (operator.prose and _SAYS_IN_PLACE.search(operator.prose.text))

@@ -1,4 +1,4 @@
-"""Each signature of a callable, as its author wrote it."""
+"""Choosing the signatures to show for a callable, spelled as its author wrote them."""
 
 from __future__ import annotations
 
@@ -13,47 +13,75 @@ from sphinxext_opdocs.prose.signature_lines import sections
 from sphinxext_opdocs.sources.common import callables
 from sphinxext_opdocs.sources.python.def_statements import DefStatement
 
+#: The first parameter, with its annotation, a ``/`` after it, and the comma before the next.
+_FIRST_PARAMETER = re.compile(r"^\w+(: [\w.]+)?(, /)?(, |$)")
+
 
 @dataclass(frozen=True)
 class PythonSignature:
+    """The parameters and the result's type of one way to call something."""
+
     #: None when the callable hides them.
     parameters: tuple[Argument, ...] | None
     result: str = ""
-    #: The parameters as they were typed, where that is known.
+    #: The text between the parentheses as its author wrote it, where that is known.
     written: str | None = None
 
     def text(self, name: str) -> str:
-        shown = self.written
-        if shown is None:
-            shown = "..." if self.parameters is None else _parameter_list(self.parameters)
+        """Return the signature as it is shown, such as ``blur(x, radius=1) -> Tensor``."""
+        if self.written is not None:
+            shown = self.written
+        elif self.parameters is not None:
+            shown = _parameter_list(self.parameters)
+        else:
+            shown = "..."
         return f"{name}({shown}) -> {self.result}" if self.result else f"{name}({shown})"
 
     def without_receiver(self) -> PythonSignature:
+        """Return the signature without a leading ``self`` or ``cls``."""
         if not self.parameters or self.parameters[0].name not in ("self", "cls"):
             return self
-        written = self.written and re.sub(r"^\w+(: [\w.]+)?(, /)?(, |$)", "", self.written)
+        written = None if self.written is None else _FIRST_PARAMETER.sub("", self.written)
         return PythonSignature(self.parameters[1:], self.result, written)
 
 
 def signatures_of(member: Any, name: str, definitions: list[DefStatement]) -> list[PythonSignature]:
-    if listed := [_as_defined(found) for found in definitions if found.is_overload]:
-        return listed
+    """Return the signatures of *member*, whose ``def`` statements are *definitions*.
+
+    The first of these that says something is used: its ``typing.overload`` signatures, what
+    ``inspect`` gives, its ``def``, and the signatures that its docstring spells out.
+    """
+    overloads = [_as_defined(definition) for definition in definitions if definition.is_overload]
+    if overloads:
+        return overloads
     inspected = callables.inspected_parameters(member)
-    in_docstring = [
-        PythonSignature(parameters, section.result, section.parameters)
-        for section in sections(callables.own_docstring(member), name)
-        if (parameters := callables.parse_parameters(section.parameters)) is not None
-    ]
-    defined = [_as_defined(found) for found in definitions]
-    if not callables.is_telling(inspected):
-        telling = [found for found in defined if callables.is_telling(found.parameters)]
-        return telling or in_docstring or defined or [PythonSignature(inspected, _result(member))]
-    signature = PythonSignature(
-        inspected, _result(member) or "".join(s.result for s in in_docstring[:1])
-    )
-    for found in defined:
-        signature = _spelled_like(signature, found)
-    return [signature]
+    in_docstring = _in_docstring(member, name)
+    defined = [_as_defined(definition) for definition in definitions]
+
+    if callables.is_informative(inspected):
+        result = _inspected_result(member)
+        if not result and in_docstring:
+            result = in_docstring[0].result
+        signature = PythonSignature(inspected, result)
+        for in_source in defined:
+            signature = _spelled_like(signature, in_source)
+        return [signature]
+
+    informative = [found for found in defined if callables.is_informative(found.parameters)]
+    for signatures in informative, in_docstring, defined:
+        if signatures:
+            return signatures
+    return [PythonSignature(inspected, _inspected_result(member))]
+
+
+def _in_docstring(member: Any, name: str) -> list[PythonSignature]:
+    """Return the signatures in the docstring, where a function written in C usually has them."""
+    signatures = []
+    for section in sections(callables.own_docstring(member), name):
+        parameters = callables.parse_parameters(section.parameters)
+        if parameters is not None:
+            signatures.append(PythonSignature(parameters, section.result, section.parameters))
+    return signatures
 
 
 def _as_defined(definition: DefStatement) -> PythonSignature:
@@ -62,33 +90,42 @@ def _as_defined(definition: DefStatement) -> PythonSignature:
 
 
 def _spelled_like(inspected: PythonSignature, defined: PythonSignature) -> PythonSignature:
-    """The table keeps a default's value, where that says more than its name."""
+    """Give *inspected* the text of its ``def``, if both have the same parameters.
+
+    So for ``eps=EPS``, the signature shows the name and the table of arguments shows the value.
+    A value without a readable ``repr``, such as ``<function relu>``, is shown by name in both.
+    """
     if len(inspected.parameters or ()) < len(defined.parameters or ()):
         defined = defined.without_receiver()
-    live, typed = inspected.parameters or (), defined.parameters or ()
-    if [a.name for a in live] != [a.name for a in typed]:
+    live, in_source = inspected.parameters or (), defined.parameters or ()
+    if [a.name for a in live] != [a.name for a in in_source]:
         return inspected  # a decorator has changed the signature on purpose
-    parameters = (
-        replace(value, default=text.default) if (value.default or "").startswith("<") else value
-        for value, text in zip(live, typed, strict=True)
-    )
+    parameters = []
+    for parameter, as_written in zip(live, in_source, strict=True):
+        if parameter.default and parameter.default.startswith("<"):
+            parameter = replace(parameter, default=as_written.default)
+        parameters.append(parameter)
     return PythonSignature(tuple(parameters), defined.result or inspected.result, defined.written)
 
 
-def _result(member: Any) -> str:
+def _inspected_result(member: Any) -> str:
     with contextlib.suppress(TypeError, ValueError):
         return callables.annotation_text(inspect.signature(member).return_annotation)
     return ""
 
 
 def _parameter_list(parameters: tuple[Argument, ...]) -> str:
+    """Spell *parameters* as Python does, with the markers ``/`` and ``*``."""
     parts: list[str] = []
     for parameter in parameters:
         if parameter.keyword_only and not any(part.startswith("*") for part in parts):
             parts.append("*")
         text = f"{parameter.name}: {parameter.type}" if parameter.type else parameter.name
-        equals = " = " if parameter.type else "="
-        parts.append(text if parameter.default is None else text + equals + parameter.default)
-    if count := sum(parameter.positional_only for parameter in parameters):
-        parts.insert(count, "/")
+        if parameter.default is not None:
+            equals = " = " if parameter.type else "="
+            text += equals + parameter.default
+        parts.append(text)
+    positional_only = [parameter for parameter in parameters if parameter.positional_only]
+    if positional_only:
+        parts.insert(len(positional_only), "/")
     return ", ".join(parts)

@@ -1,4 +1,4 @@
-"""A source that ``opdocs snapshot`` froze."""
+"""Reading a file that ``opdocs snapshot`` wrote."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The Python functions that stand for operators, found without importing them."""
+"""Finding the Python functions that wrap operators, without importing them."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from sphinxext_opdocs.analysis.python.interpreter import Interpreter
-from sphinxext_opdocs.analysis.python.modules import Modules, name_of
-from sphinxext_opdocs.analysis.python.values import Name, PythonFunction, choices_of
+from sphinxext_opdocs.analysis.python.modules import Modules, module_name
+from sphinxext_opdocs.analysis.python.values import ExternalName, PythonFunction, choices_of
 from sphinxext_opdocs.model import Library, Wrapper
 from sphinxext_opdocs.prose.docstrings import from_docstring
 from sphinxext_opdocs.sources.common.callables import parse_parameters
@@ -21,42 +21,43 @@ _TOP_LEVEL_FUNCTION = re.compile(r"^def (\w+)", re.MULTILINE)
 
 
 def with_wrappers(library: Library, modules: Modules, spec: ReaderSpec) -> Library:
-    finder = _Finder(modules, spec, library.namespace)
-    operators = (replace(op, wrappers=tuple(finder.of(op.name))) for op in library.operators)
+    """Give each operator the Python functions that wrap it, and its ``torch.ops`` name."""
+    finder = _WrapperFinder(modules, spec, library.namespace)
+    operators = (
+        replace(operator, wrappers=tuple(finder.wrappers_of(operator.name)))
+        for operator in library.operators
+    )
     return replace(library, operators=tuple(operators))
 
 
 def files_with_wrappers(modules: Modules, namespace: str, operators: Set[str]) -> Iterator[str]:
-    """Those that seem to have one. Nothing is parsed."""
+    """Yield the files that seem to wrap one of *operators*, judging by their text alone."""
     for file in modules.files:
         text = modules.text(file)
-        namesakes = operators & set(_TOP_LEVEL_FUNCTION.findall(text))
-        if any(_mentions(text, namespace, operator) for operator in namesakes):
+        same_named = operators & set(_TOP_LEVEL_FUNCTION.findall(text))
+        if any(_mentions(text, namespace, operator) for operator in same_named):
             yield file
 
 
 def _mentions(text: str, namespace: str, operator: str) -> bool:
+    """Whether *text* has something like ``ops.mylib.blur``, ``_C.blur`` or ``mylib::blur``."""
     return bool(re.search(rf"(ops|_C|{namespace})\w*(\.|::){operator}\b", text))
 
 
-class _Finder:
+class _WrapperFinder:
     def __init__(self, modules: Modules, spec: ReaderSpec, namespace: str) -> None:
         self._modules = modules
         self._spec = spec
         self._namespace = namespace
-        self._follower = Interpreter(modules, lambda _: False, applies_decorators=False)
+        # It only resolves names here, to functions as their authors wrote them.
+        self._interpreter = Interpreter(modules, lambda _: False, applies_decorators=False)
         for holder in spec.python or ():
+            # An item of the setting is a module, or a class in one.
             if not modules.find(holder) and not modules.find(holder.rpartition(".")[0]):
                 raise OpdocsError(f"no file in 'path' is the module {holder!r}. Correct 'python'.")
 
-    def of(self, operator: str) -> Iterator[Wrapper]:
-        named = self._spec.wrappers.get(operator)
-        if named and not self._function(named):
-            raise OpdocsError(
-                f"the files in 'path' have no function {named!r}. Correct 'wrappers'."
-            )
-        holders = self._holders(operator) if self._spec.python is None else self._spec.python
-        for name in dict.fromkeys(filter(None, [named, *(f"{h}.{operator}" for h in holders)])):
+    def wrappers_of(self, operator: str) -> Iterator[Wrapper]:
+        for name in self._candidate_names(operator):
             if function := self._function(name):
                 short_name = name.rpartition(".")[2]
                 prose = from_docstring(
@@ -65,12 +66,28 @@ class _Finder:
                 yield Wrapper(name, parse_parameters(ast.unparse(function.node.args)), prose)
         yield Wrapper(f"torch.ops.{self._namespace}.{operator}")
 
-    def _holders(self, operator: str) -> Iterator[str]:
-        """The modules whose function of that name calls the operator or defines it."""
+    def _candidate_names(self, operator: str) -> list[str]:
+        """Return the dotted names that a wrapper may have, with that from ``wrappers`` first."""
+        names = []
+        if configured := self._spec.wrappers.get(operator):
+            if not self._function(configured):
+                raise OpdocsError(
+                    f"the files in 'path' have no function {configured!r}. Correct 'wrappers'."
+                )
+            names.append(configured)
+        holders = self._spec.python
+        if holders is None:
+            holders = tuple(self._modules_that_wrap(operator))
+        names += [f"{holder}.{operator}" for holder in holders]
+        return list(dict.fromkeys(names))
+
+    def _modules_that_wrap(self, operator: str) -> Iterator[str]:
+        """Yield the modules whose function of the same name calls or defines *operator*."""
         for file in self._files_by_function.get(operator, ()):
-            module = name_of(file)
-            # After `from .blur import blur`, the package's attribute is no longer the module.
-            for holder in module, module.rpartition(".")[0]:
+            module = module_name(file)
+            package = module.rpartition(".")[0]
+            # After `from .blur import blur`, `package.blur` is the function and not its module.
+            for holder in module, package:
                 if function := self._function(f"{holder}.{operator}"):
                     if _mentions(ast.unparse(function.node), self._namespace, operator):
                         yield holder
@@ -78,17 +95,20 @@ class _Finder:
 
     @cached_property
     def _files_by_function(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
+        """The files that have a top-level function of each name."""
+        files: dict[str, list[str]] = {}
         for file in self._modules.files:
             for name in set(_TOP_LEVEL_FUNCTION.findall(self._modules.text(file))):
-                found.setdefault(name, []).append(file)
-        return found
+                files.setdefault(name, []).append(file)
+        return files
 
     def _function(self, dotted: str) -> PythonFunction | None:
-        first, *rest = dotted.split(".")
-        found = Name(first)
-        for name in rest:
-            found = self._follower.attribute(found, name)
-        return next(
-            (value for value in choices_of(found) if isinstance(value, PythonFunction)), None
-        )
+        """Return the function that a dotted name refers to, following the files' imports."""
+        top_level, *attributes = dotted.split(".")
+        value = ExternalName(top_level)
+        for attribute in attributes:
+            value = self._interpreter.attribute(value, attribute)
+        for choice in choices_of(value):
+            if isinstance(choice, PythonFunction):
+                return choice
+        return None

@@ -1,4 +1,9 @@
-"""The kind ``torch``."""
+"""The kind ``torch``: the operators that torch's dispatcher knows once a library is imported.
+
+The names of modules and shared libraries go in. The operators of one namespace come out, whether
+they were defined in C++ or in Python. Start with ``reader``. ``readable_defaults`` undoes what the
+dispatcher does to the defaults in a schema.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +22,9 @@ from sphinxext_opdocs.sources.source import SourceTreeSpec
 
 @dataclass(frozen=True, kw_only=True)
 class TorchSpec(ReaderSpec):
+    """The settings of the kind ``torch``."""
+
+    #: The setting ``path``: source files to read as well as importing the library.
     source_files: tuple[Path, ...] = SOURCE_TREE.field(())
     defines: Mapping[str, str | None] = DEFINES.field(factory=dict)
 
@@ -24,6 +32,7 @@ class TorchSpec(ReaderSpec):
         return aten_wrapper_modules.of_namespace(namespace)
 
     def registering_modules(self) -> tuple[str, ...]:
+        """Return the modules in ``import``, or else the one named like the namespace, if any."""
         if self.imports is not None:
             return self.imports
         name = self.wanted_namespace
@@ -31,7 +40,11 @@ class TorchSpec(ReaderSpec):
 
 
 def separated(spec: ReaderSpec) -> tuple[ReaderSpec, SourceTreeSpec | None]:
-    """What is imported, and the files to read beside it. An edit to those measures nothing."""
+    """Split a ``torch`` source that has a ``path`` into what to import and which files to read.
+
+    The two are read and cached apart, so editing a source file does not make the operators be
+    measured again. Any other *spec* is returned as it is, with None.
+    """
     if not isinstance(spec, TorchSpec) or not spec.source_files:
         return spec, None
     files = SourceTreeSpec(
@@ -47,7 +60,7 @@ def separated(spec: ReaderSpec) -> tuple[ReaderSpec, SourceTreeSpec | None]:
 
 
 def live_counterpart(spec: ReaderSpec, namespace: str) -> TorchSpec:
-    """The operators that can be called in place of those that *spec* reads."""
+    """Return the ``torch`` source to import in order to measure the operators that *spec* reads."""
     if isinstance(spec, TorchSpec):
         return spec
     package = namespace.partition(".")[0]

@@ -1,0 +1,100 @@
+"""Combining the rows that an overlay gives with those that an overload already has."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sphinxext_opdocs.model import Amendment, Availability, Operator, Overload, dtypes
+from sphinxext_opdocs.overlays.overlay_file import OverlayFile
+
+
+def with_layer(overload: Overload, layer: Overload) -> Overload:
+    """Lay the rows of *layer* over those of *overload*, and take its word on unknown autograd."""
+    rows = {row.device: row for row in overload.availability}
+    for row in layer.availability:
+        rows[row.device] = _merged(rows[row.device], row) if row.device in rows else row
+    if overload.autograd == "unknown":
+        overload = replace(overload, autograd=layer.autograd, differentiable=layer.differentiable)
+    return replace(overload, availability=tuple(rows.values()))
+
+
+def with_unlisted_rows(operator: Operator, file: OverlayFile) -> Operator:
+    """Give every overload a row for the device of *file*, which lists all that it supports."""
+    overloads = []
+    for overload in operator.overloads:
+        row = _row_on_backend(operator, overload, file)
+        overloads.append(with_layer(overload, Overload(overload.name, availability=(row,))))
+    return replace(operator, overloads=tuple(overloads))
+
+
+def _row_on_backend(operator: Operator, overload: Overload, file: OverlayFile) -> Availability:
+    """Return the overload's row for the device of *file*, or the row that it gets if unlisted."""
+    listed = next((row for row in overload.availability if row.device == file.device), None)
+    if listed and listed.status:
+        return listed
+    # Backends list the functional form, and the out= form comes with it.
+    if functional := operator.functional_sibling(overload):
+        return _row_on_backend(operator, functional, file)
+    if listed and listed.answered:  # it has dtypes, but no status
+        return listed
+    return file.row(status="decomposed" if _is_composite(overload) else file.unlisted)
+
+
+def _is_composite(overload: Overload) -> bool:
+    """Whether *overload* has a kernel that runs on any device by calling other operators.
+
+    ``CompositeExplicitAutogradNonFunctional`` does not count beside a CPU kernel. There it only
+    calls the same operator's ``out=`` form, which still needs a kernel on the device.
+    """
+    keys = [key for key in overload.backends if key.startswith("Composite")]
+    if "CPU" in overload.backends:
+        keys = [key for key in keys if "NonFunctional" not in key]
+    return bool(keys)
+
+
+def _merged(below: Availability, above: Availability) -> Availability:
+    """Merge two rows for one device. *above* wins wherever it has an answer."""
+    status = above.status or below.status
+    needs = above.needs if above.status else below.needs
+    constraints = above.constraints or below.constraints
+    return replace(_merged_cells(below, above), status=status, needs=needs, constraints=constraints)
+
+
+def _merged_cells(below: Availability, above: Availability) -> Availability:
+    """Merge the answers for each dtype, so that each keeps the evidence that it came with."""
+    overridden = set(above.answered)
+    if not overridden:
+        has_users_note = above.evidence == "stated" and above.note
+        return replace(below, note=above.note) if has_users_note else below
+    if overridden.issuperset(below.answered):
+        return replace(above, layout=below.layout)
+
+    def merge(lower: tuple[str, ...], upper: tuple[str, ...]) -> tuple[str, ...]:
+        return dtypes.ordered((set(lower) - overridden) | set(upper))
+
+    kept_errors = ((dtype, why) for dtype, why in below.errors if dtype not in overridden)
+    return replace(
+        below,
+        supported=merge(below.supported, above.supported),
+        unsupported=merge(below.unsupported, above.unsupported),
+        suspect=merge(below.suspect, above.suspect),
+        no_kernel=below.no_kernel and not above.supported,
+        note=above.note or below.note,
+        errors=(*kept_errors, *above.errors),
+        amendments=_amendments(below, above),
+    )
+
+
+def _amendments(below: Availability, above: Availability) -> tuple[Amendment, ...]:
+    """Return which cells of the merged row rest on other evidence than that of *below*."""
+    overridden = set(above.answered)
+    amendments = [
+        replace(amendment, dtypes=dtypes.ordered(set(amendment.dtypes) - overridden))
+        for amendment in below.amendments
+    ]
+    amended_above = {dtype for amendment in above.amendments for dtype in amendment.dtypes}
+    amendments.append(
+        Amendment(above.evidence, above.origin, dtypes.ordered(overridden - amended_above))
+    )
+    amendments += above.amendments
+    return tuple(amendment for amendment in amendments if amendment.dtypes)
