@@ -10,7 +10,7 @@ from pathlib import Path
 from sphinxext_opdocs.catalog import cached_reading
 from sphinxext_opdocs.catalog.configured_links import links_of
 from sphinxext_opdocs.catalog.declared_operators import with_declarations
-from sphinxext_opdocs.catalog.lookup import Description, Source
+from sphinxext_opdocs.catalog.lookup import DescriptionFile, Source
 from sphinxext_opdocs.catalog.probing import Prober, RuntimeProber, prober_for
 from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.checks import gaps, stale
@@ -19,7 +19,7 @@ from sphinxext_opdocs.model import Library, Location, Operator, Prose
 from sphinxext_opdocs.overlays.layers import Overlays
 from sphinxext_opdocs.prose.descriptions import description_files, read_description
 from sphinxext_opdocs.prose.prose_detection import is_prose
-from sphinxext_opdocs.sources.torch import separated
+from sphinxext_opdocs.sources.torch import split_import_and_files
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.progress import Progress
 
@@ -59,7 +59,7 @@ def load(
     """Read a source and apply its settings. Nothing is measured until a page needs it."""
     with _naming_errors(spec):
         # A live source with a `path` is read twice: by importing it, and from its files.
-        reader, tree = separated(spec.reader)
+        reader, tree = split_import_and_files(spec.reader)
         reading = cached_reading.read(reader, cache, progress)
         declarations = cached_reading.read(tree, cache, progress).library if tree else None
         library, unreached = with_declarations(reading.library, declarations)
@@ -159,10 +159,10 @@ def _unreached(spec: SourceSpec, operators: list[Operator]) -> Iterator[Finding]
 
 def _unused_descriptions(
     spec: SourceSpec, files: dict[str, Path], names: set[str]
-) -> dict[str, Description]:
+) -> dict[str, DescriptionFile]:
     """The description files that are for none of the operators in *names*."""
     return {
-        name: Description(Location(str(path)), read_description(path, spec.reader.napoleon))
+        name: DescriptionFile(Location(str(path)), read_description(path, spec.reader.napoleon))
         for name, path in files.items()
         if name not in names
     }

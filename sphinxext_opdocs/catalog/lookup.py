@@ -28,7 +28,7 @@ Chosen = dict[Address, frozenset[str] | None]
 
 
 @dataclass(frozen=True)
-class Description:
+class DescriptionFile:
     """A file in a source's ``descriptions`` folder."""
 
     location: Location
@@ -51,7 +51,7 @@ class Source:
     left_out: frozenset[str] = frozenset()
     descriptions_folder: Path | None = None
     #: The description files whose name no operator has, by that name.
-    unused_descriptions: Mapping[str, Description] = field(default_factory=dict)
+    unused_descriptions: Mapping[str, DescriptionFile] = field(default_factory=dict)
     #: What is wrong with its own files, whatever the pages say.
     findings: tuple[Finding, ...] = ()
     #: The rows of its availability files that are about it.

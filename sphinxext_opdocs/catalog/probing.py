@@ -19,7 +19,7 @@ from sphinxext_opdocs.probe.protocol import Job, Measurement, Setup
 from sphinxext_opdocs.probe.recording import calls_file
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.sources.onnx import OnnxSpec
-from sphinxext_opdocs.sources.torch import TorchSpec, live_counterpart
+from sphinxext_opdocs.sources.torch import TorchSpec, spec_for_measuring
 from sphinxext_opdocs.support.progress import Progress
 
 #: By ``Job.key``.
@@ -37,7 +37,7 @@ class Prober:
         self, settings: ProbeSettings, spec: ReaderSpec, read: Reading, cache: Path
     ) -> None:
         self._settings = settings
-        self._spec = live_counterpart(spec, read.library.namespace)
+        self._spec = spec_for_measuring(spec, read.library.namespace)
         self._read = read if isinstance(spec, TorchSpec) else None
         self._cache = cache
 
@@ -54,7 +54,7 @@ class Prober:
 
     def measured(self, operators: list[Operator], progress: Progress) -> list[Operator]:
         """*operators* with whatever they lack filled in."""
-        planner = jobs.Planner(self._live.library, self._recorded[0], self._settings.skip)
+        planner = jobs.JobPlanner(self._live.library, self._recorded[0], self._settings.skip)
         planned = {
             (operator.name, overload.name): planner.jobs_for(
                 operator, overload, self._settings.devices
@@ -66,7 +66,9 @@ class Prober:
 
         def filled(operator: Operator, overload: Overload) -> Overload:
             for job in planned[operator.name, overload.name]:
-                overload = jobs.filled(overload, results[job.key], is_live=self._read is not None)
+                overload = jobs.with_measurement(
+                    overload, results[job.key], is_live=self._read is not None
+                )
             return overload
 
         return [
@@ -80,7 +82,7 @@ class Prober:
 
     @cached_property
     def _recorded(self) -> tuple[calls_file.Recorded, list[tuple[str, Problem]]]:
-        return calls_file.usable(self._settings.calls, self._live.library)
+        return calls_file.read_fitting_calls(self._settings.calls, self._live.library)
 
     def _results(self, wanted: Sequence[Job], progress: Progress) -> _Results:
         spec, live = self._spec, self._live
@@ -149,7 +151,7 @@ def _measure(
     missing = {}
     for job in wanted:
         if jobs.is_skipped(job, setup.settings.skip):
-            results[job.key] = jobs.skipped(job)
+            results[job.key] = jobs.skipped_measurement(job)
         elif cached := cache.get(job):
             results[job.key] = cached
         else:

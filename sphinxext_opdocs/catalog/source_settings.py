@@ -9,7 +9,7 @@ from typing import Any
 
 from sphinxext_opdocs.catalog.source_spec import KIND, SOURCE_KEYS, SourceSpec, kinds_that_take
 from sphinxext_opdocs.model import Location
-from sphinxext_opdocs.prose.docstrings import Napoleon
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 from sphinxext_opdocs.support.keys import Given, SettingError, parse_fields, refuse_unknown
@@ -38,7 +38,7 @@ def line_of(file: Path | None, *words: str) -> Location | None:
 
 
 def parse_sources(
-    raw: object, base: Path, conf: Path | None = None, napoleon: Napoleon | None = None
+    raw: object, base: Path, conf: Path | None = None, napoleon: NapoleonSettings | None = None
 ) -> dict[str, SourceSpec]:
     """Validate the value of ``opdocs_sources``, and return the settings of each source.
 
@@ -61,7 +61,7 @@ def parse_sources(
 
 
 def _parse_source(
-    name: object, values: Any, base: Path, location: Location | None, napoleon: Napoleon
+    name: object, values: Any, base: Path, location: Location | None, napoleon: NapoleonSettings
 ) -> SourceSpec:
     if not isinstance(name, str) or not _SOURCE_NAME.fullmatch(name):
         raise SettingError("", "a name may hold only letters, digits and '_.+-'. Rename it.")

@@ -27,7 +27,12 @@ from sphinxext_opdocs.support.keys import (
     section,
 )
 
-KIND = Key("kind", one_of(*KINDS), "What the source is read from.", "required")
+KIND = Key(
+    "kind",
+    one_of(*KINDS),
+    "Where the operators are read from, such as `torch` or `source`.",
+    "required",
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,9 @@ class SourceSpec:
     #: Where the source is configured.
     location: Location | None = None
     version: str = Key(
-        "version", TEXT, "Shown with each entry. Fills `{version}` in `path`."
+        "version",
+        TEXT,
+        "The library's version. It is shown with each entry, and replaces `{version}` in `path`.",
     ).field("")
     include: tuple[str, ...] = Key(
         "include", TEXTS, "Globs of the operators to keep.", '`["*"]`', metavar="GLOB"
@@ -65,14 +72,15 @@ class SourceSpec:
     probe: ProbeSettings | None = Key(
         "probe",
         section(ProbeSettings),
-        "Whether to measure dtypes and autograd, or a dict of probe keys. On a file source it "
-        "calls the installed torch's same-named operator, and fills only what the file leaves out.",
+        "Whether to measure dtypes and autograd, or a dict of probe keys. For a source that is "
+        "read from files, the installed torch's operator of the same name is measured, and fills "
+        "in only what the files do not say.",
         "`True` for `torch`, and for `onnx` with a `runtime`",
     ).field(None)
     availability: tuple[OverlayFile, ...] = Key(
         "availability",
         OVERLAY_FILES,
-        "Snapshots, tables or a backend's own files to lay over the source.",
+        "Files that add dtypes or devices: snapshots, your own tables or a backend's lists.",
         metavar="FILE",
     ).field(())
     implementation: str = Key(

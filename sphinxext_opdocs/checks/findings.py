@@ -22,13 +22,13 @@ MEANINGS: dict[Subtype, str] = {
         "suggested."
     ),
     "signature": (
-        "The prose documents an argument that neither an overload nor the wrapper has, or a plain"
-        " default that differs."
+        "The description names an argument that neither an overload nor the wrapper has, or "
+        "states a default that differs from the real one."
     ),
     "baseline": "A baseline line is no longer needed.",
     "source": (
-        "A declaration could not be read, no import reached it, or a table's column of answers "
-        "could not be used."
+        "A declaration could not be read, an operator in the files was not registered by the "
+        "imports, or a table has a column of answers with an unknown heading."
     ),
     "prose": (
         "A text may not show as it was meant: a docstring with control characters, or MyST "

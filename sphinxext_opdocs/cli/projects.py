@@ -18,7 +18,7 @@ from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.cli.terminal_progress import show_progress
 from sphinxext_opdocs.plan import gate
 from sphinxext_opdocs.plan.gate import GateResult
-from sphinxext_opdocs.prose.docstrings import Napoleon
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 
@@ -43,7 +43,7 @@ def default_conf(source: str) -> Path | None:
     return None
 
 
-def settings_in(conf: Path) -> tuple[Any, Napoleon]:
+def settings_in(conf: Path) -> tuple[Any, NapoleonSettings]:
     """The sources as they are written, and napoleon's settings."""
     if is_toml(conf):
         return _read_pyproject(conf).sources, {}

@@ -14,7 +14,7 @@ from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.extension.internals import application, events
 from sphinxext_opdocs.model import Location, Operator
-from sphinxext_opdocs.prose.docstrings import Napoleon, napoleon_settings
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings, napoleon_settings
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.importing import describe, raised_at
@@ -39,12 +39,12 @@ def source_specs(app: Sphinx) -> dict[str, SourceSpec]:
     return specs
 
 
-def napoleon_of(config: Config) -> Napoleon:
+def napoleon_of(config: Config) -> NapoleonSettings:
     """Return the project's napoleon settings, or their defaults if it does not use napoleon."""
     return napoleon_settings(lambda name, default: getattr(config, name, default))
 
 
-def settings_in(conf: Path) -> tuple[Any, Napoleon]:
+def settings_in(conf: Path) -> tuple[Any, NapoleonSettings]:
     """Run *conf* without Sphinx, and return its ``opdocs_sources`` and its napoleon settings."""
     try:
         names = application.run_conf(conf)

@@ -14,7 +14,7 @@ from typing import Generic, TypeVar
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
-from sphinxext_opdocs.plan.link_targets import Links
+from sphinxext_opdocs.plan.link_targets import LinkResolver
 from sphinxext_opdocs.plan.placement import Placement
 from sphinxext_opdocs.plan.requests import Slot
 from sphinxext_opdocs.render.rst.rendered import RenderedRst
@@ -27,7 +27,7 @@ class Plan:
     """Where each entry goes, and where each link to an operator leads."""
 
     placement: Placement
-    links: Links
+    links: LinkResolver
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from sphinx.application import Sphinx
 from sphinx.util.tags import Tags
 
 from sphinxext_opdocs.extension.internals import application, other_extensions, side_documents
-from sphinxext_opdocs.prose.prose_detection import Condition, Site
+from sphinxext_opdocs.prose.prose_detection import Condition, ProjectContext
 
 
 def marker(document: nodes.document, records: list[Any]) -> nodes.Node:
@@ -55,7 +55,7 @@ class _NoteConditions(Transform):
             marker.parent.remove(marker)
 
 
-def site_of(app: Sphinx) -> Site:
+def site_of(app: Sphinx) -> ProjectContext:
     """Return the record that tells the plan which conditions hold in this project.
 
     A condition holds if it does for HTML or for the running builder. So ``opdocs check``, which
@@ -81,4 +81,4 @@ def site_of(app: Sphinx) -> Site:
             # and drops that of an `ifconfig`.
             return condition.directive == "only"
 
-    return Site(holds, str(app.srcdir))
+    return ProjectContext(holds, str(app.srcdir))

@@ -91,10 +91,12 @@ def _as_rst(parent: nodes.Element) -> Iterator[str]:
             yield rst.escape("".join(child.astext() for child in words))
         elif condition := other_extensions.condition_of(node):
             body = "\n\n".join(_as_rst(node))
-            yield rst.hang(".. ", f"{condition.directive}:: {condition.expression}\n\n{body}")
+            yield rst.hanging_indent(
+                ".. ", f"{condition.directive}:: {condition.expression}\n\n{body}"
+            )
         elif isinstance(node, nodes.field):
             field_name = node[0].astext().partition(":")[0]
-            yield rst.hang(f":{field_name}: ", " ".join(_as_rst(node)))
+            yield rst.hanging_indent(f":{field_name}: ", " ".join(_as_rst(node)))
         elif isinstance(node, nodes.bullet_list):
             yield "\n".join(f"- {item}" for item in _as_rst(node))
         elif not isinstance(node, (addnodes.desc, nodes.system_message)):

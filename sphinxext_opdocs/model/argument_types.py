@@ -11,6 +11,8 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache
 
+from sphinxext_opdocs.support.limits import MAX_DEPTH
+
 _LIST = re.compile(r"(?P<item>.+)\[(?P<length>\d*)\]")
 _INTEGERS = ("int", "SymInt", "DeviceIndex")
 
@@ -48,6 +50,9 @@ class ArgumentType:
 @cache
 def parse_type(spelling: str) -> ArgumentType:
     """*spelling* has no alias annotation such as ``(a!)``. No spelling is an error."""
+    # No real type nests so deeply, and every reader of the record would have to recurse as far.
+    if spelling.count("[") + spelling.count("?") > MAX_DEPTH:
+        return ArgumentType(spelling)
     if spelling.endswith("?"):
         return replace(parse_type(spelling.removesuffix("?")), is_optional=True)
     if listed := _LIST.fullmatch(spelling):

@@ -79,12 +79,12 @@ class OverlayFile:
     columns: Mapping[str, str] = Key(
         "columns",
         ValueType(_columns),
-        f"Role to heading. The roles are {', '.join(COLUMN_ROLES)}.",
+        f"A dict from a column's role to its heading. The roles are {', '.join(COLUMN_ROLES)}.",
     ).field(factory=dict)
     unlisted: Status = Key(
         "unlisted",
         one_of(*STATUSES, "unknown"),
-        "The status of an operator that is neither listed nor composite.",
+        "The status of an operator that the file does not list and that has no composite kernel.",
         '`"unknown"`',
     ).field("")
 

@@ -12,7 +12,7 @@ from sphinxext_opdocs.checks.drift import drift
 from sphinxext_opdocs.checks.findings import Finding, in_order
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.plan.choosing import Miss
-from sphinxext_opdocs.plan.link_targets import Links, links_of
+from sphinxext_opdocs.plan.link_targets import LinkResolver, links_of
 from sphinxext_opdocs.plan.place_entries import place
 from sphinxext_opdocs.plan.placement import Placement
 from sphinxext_opdocs.plan.requests import Mention, PageRecord, Query, SummaryRequest
@@ -48,7 +48,7 @@ def verdict_without_pages(
 
 def verdict(
     placement: Placement,
-    links: Links,
+    links: LinkResolver,
     references: Iterable[Mention],
     known_gaps: Sequence[baseline.Line],
 ) -> baseline.Verdict:
@@ -70,7 +70,7 @@ def verdict(
     return baseline.judge(in_order(findings), known_gaps, present)
 
 
-def _dangling(references: Iterable[Mention], links: Links) -> Iterator[Miss]:
+def _dangling(references: Iterable[Mention], links: LinkResolver) -> Iterator[Miss]:
     """The references that match no operator, here or in another project's inventory."""
     for mention in references:
         lookup = links.catalog.look_up_one(mention.text)

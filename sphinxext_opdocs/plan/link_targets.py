@@ -21,7 +21,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Links:
+class LinkResolver:
     """Resolves what authors write in the ``op`` role."""
 
     catalog: Catalog
@@ -62,8 +62,8 @@ class Links:
         return matches[0] if len(matches) == 1 else None
 
 
-def links_of(placement: Placement, external_names: Collection[str] = ()) -> Links:
-    return Links(placement.catalog, dict(_targets(placement)), external_names)
+def links_of(placement: Placement, external_names: Collection[str] = ()) -> LinkResolver:
+    return LinkResolver(placement.catalog, dict(_targets(placement)), external_names)
 
 
 def _targets(placement: Placement) -> Iterator[tuple[str, Target]]:

@@ -26,12 +26,12 @@ from sphinxext_opdocs.plan.requests import (
     TablesRequest,
     requests_of,
 )
-from sphinxext_opdocs.prose.prose_detection import ANY_SITE, Site, is_prose
+from sphinxext_opdocs.prose.prose_detection import NO_PROJECT, ProjectContext, is_prose
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
 
 def place(
-    catalog: Catalog, records: Records, written: Container[str], site: Site = ANY_SITE
+    catalog: Catalog, records: Records, written: Container[str], site: ProjectContext = NO_PROJECT
 ) -> Placement:
     """Decide what each directive lists, and where each operator's entry goes.
 
@@ -55,7 +55,7 @@ class _Placer:
         self._misses: list[Miss] = []
         self._pages: dict[str, Rendering] = {}
 
-    def placement(self, site: Site) -> Placement:
+    def placement(self, site: ProjectContext) -> Placement:
         # Links lead to the first entry that an operator gets, so the order of these steps matters.
         autoops = self._place_autoops()
         python_operators = self._place_python_entries()
@@ -92,7 +92,7 @@ class _Placer:
             tables=tables,
         )
 
-    def _documented(self, site: Site) -> Iterator[Address]:
+    def _documented(self, site: ProjectContext) -> Iterator[Address]:
         """The operators that have prose, on a page or of their own."""
         for source in self._catalog.sources.values():
             for address in source.addresses:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from sphinxext_opdocs.model import Location, Prose
-from sphinxext_opdocs.prose.prose_detection import Condition, Site
+from sphinxext_opdocs.prose.prose_detection import Condition, ProjectContext
 
 
 class Slot(NamedTuple):
@@ -140,7 +140,7 @@ class PageRecord:
     python_entries: list[PythonEntry] = field(default_factory=list)
     references: list[Mention] = field(default_factory=list)
 
-    def as_built(self, site: Site) -> PageRecord:
+    def as_built(self, site: ProjectContext) -> PageRecord:
         """The record without what an ``only`` or ``ifconfig`` drops from this build.
 
         A dropped request is replaced by an empty one, so that the others keep their numbers.

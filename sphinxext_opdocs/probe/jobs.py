@@ -41,7 +41,7 @@ _LITERAL = re.compile(
 _WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+")
 
 
-class Planner:
+class JobPlanner:
     """Makes the jobs of one library. A job is the same whichever others are asked for."""
 
     def __init__(self, live: Library, recorded: Recorded, skip: tuple[str, ...] = ()) -> None:
@@ -180,13 +180,13 @@ def is_skipped(job: Job, globs: tuple[str, ...]) -> bool:
     return job.sibling is not None and is_skipped(job.sibling, globs)
 
 
-def skipped(job: Job) -> Measurement:
+def skipped_measurement(job: Job) -> Measurement:
     """The measurement of a skipped job: a row of unknowns, with a note that says why."""
     note = "Not measured: the 'skip' probe setting names it."
     return Measurement(Availability(job.device, "measured", note=note))
 
 
-def filled(overload: Overload, found: Measurement, *, is_live: bool) -> Overload:
+def with_measurement(overload: Overload, found: Measurement, *, is_live: bool) -> Overload:
     """Add a measurement to *overload*, where that has no row for the device or no autograd answer.
 
     *is_live* says that *overload* itself was called, and not its counterpart in the installed

@@ -84,6 +84,7 @@ class ProbeSettings:
     compare: tuple[tuple[str, float], ...] | None = Key(
         "compare",
         ValueType(_as_tolerances, {"action": argparse.BooleanOptionalAction}),
-        "Whether to check results against a reference, or a dict of relative tolerances by dtype.",
+        "Whether to compare each dtype's results with a reference. "
+        "A dict sets relative tolerances by dtype.",
         "`True`",
     ).field(())

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from sphinxext_opdocs.model import Location, Problem, Prose
-from sphinxext_opdocs.prose.docstrings import Napoleon, from_rst
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings, from_rst
 from sphinxext_opdocs.prose.markdown_to_rst import first_myst_line, from_markdown
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
@@ -33,7 +33,7 @@ def description_files(folder: Path) -> dict[str, Path]:
     return files
 
 
-def read_description(path: Path, napoleon: Napoleon) -> Prose | None:
+def read_description(path: Path, napoleon: NapoleonSettings) -> Prose | None:
     """Read one description file. Return None if it has nothing to show."""
     prose = _read_markdown(path) if path.suffix == ".md" else _read_rst(path, napoleon)
     if prose is None:
@@ -41,7 +41,7 @@ def read_description(path: Path, napoleon: Napoleon) -> Prose | None:
     return replace(prose, written_for_docs=True)
 
 
-def _read_rst(path: Path, napoleon: Napoleon) -> Prose | None:
+def _read_rst(path: Path, napoleon: NapoleonSettings) -> Prose | None:
     return from_rst(read_text(path), Location(str(path)), napoleon)
 
 

@@ -13,11 +13,11 @@ from dataclasses import replace
 from typing import Any
 
 from sphinxext_opdocs.model import Location, Problem, Prose
-from sphinxext_opdocs.prose.fields import assemble, joined, split_fields
+from sphinxext_opdocs.prose.fields import assemble, merge_prose, split_fields
 from sphinxext_opdocs.prose.signature_lines import sections
 
 #: The napoleon settings that a project has changed, by name.
-Napoleon = Mapping[str, Any]
+NapoleonSettings = Mapping[str, Any]
 
 #: The napoleon settings that we honour. The others choose which members autodoc shows, or how
 #: arguments and results are laid out, and we put those into tables of our own.
@@ -53,7 +53,7 @@ _ACCIDENTAL_ESCAPE = re.compile(
 _ESCAPE_LETTERS = {"\a": "a", "\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", "\v": "v"}
 
 
-def napoleon_settings(setting: Callable[[str, Any], Any]) -> Napoleon:
+def napoleon_settings(setting: Callable[[str, Any], Any]) -> NapoleonSettings:
     """Return those of a project's napoleon settings that we honour and that it has changed.
 
     ``setting(name, default)`` must return the project's value for one setting.
@@ -67,7 +67,7 @@ def napoleon_settings(setting: Callable[[str, Any], Any]) -> Napoleon:
 
 
 def from_docstring(
-    docstring: str, name: str, location: Location | None, napoleon: Napoleon | None = None
+    docstring: str, name: str, location: Location | None, napoleon: NapoleonSettings | None = None
 ) -> Prose | None:
     """Read the docstring of the function *name*. Return None if it has nothing to show.
 
@@ -83,7 +83,7 @@ def from_docstring(
     if not parts:
         return None
 
-    prose = joined(parts)
+    prose = merge_prose(parts)
     accident = _ACCIDENTAL_ESCAPE.search(docstring)
     if accident is None:
         return prose
@@ -102,7 +102,7 @@ def _as_typed(match: re.Match[str]) -> str:
 
 
 def from_rst(
-    text: str, location: Location | None, napoleon: Napoleon | None = None
+    text: str, location: Location | None, napoleon: NapoleonSettings | None = None
 ) -> Prose | None:
     """Read rst, which may have Google or NumPy sections. Return None if it has nothing to show."""
     lines = textwrap.dedent(text.expandtabs(4)).strip("\n").split("\n")
@@ -112,7 +112,7 @@ def from_rst(
     return assemble(description, arguments, returns, location)
 
 
-def _sections_to_fields(lines: list[str], napoleon: Napoleon) -> str:
+def _sections_to_fields(lines: list[str], napoleon: NapoleonSettings) -> str:
     """Let napoleon rewrite Google and NumPy sections as rst."""
     # Imported late, because Sphinx takes longer to import than most files take to read.
     from sphinx.ext.napoleon import Config

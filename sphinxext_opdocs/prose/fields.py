@@ -62,7 +62,7 @@ def assemble(
     return Prose(text, summary, arguments, returns, location)
 
 
-def joined(parts: Mapping[str, Prose]) -> Prose:
+def merge_prose(parts: Mapping[str, Prose]) -> Prose:
     """Merge the prose of several overloads or signatures into that of one operator.
 
     A key of *parts* is an overload's label, or a number such as ``#2`` for a docstring's second
@@ -179,4 +179,4 @@ def _with_result_type(text: str, result_type: str) -> str:
     if len(results) == 1:
         return results[0]
     unindented = (re.sub(r"\n +", "\n", result) for result in results)
-    return "\n".join(rst.hang("- ", result) for result in unindented)
+    return "\n".join(rst.hanging_indent("- ", result) for result in unindented)

@@ -130,7 +130,9 @@ class _BlockConverter:
             case "bullet_list" | "ordered_list":
                 return self._list(node)
             case "blockquote":
-                return f"{_EMPTY_COMMENT}\n\n" + rst.hang("   ", self.blocks(node.children))
+                return f"{_EMPTY_COMMENT}\n\n" + rst.hanging_indent(
+                    "   ", self.blocks(node.children)
+                )
             case "table":
                 return self._table(node)
         return ""  # Rules, comments and front matter are left out.
@@ -140,7 +142,7 @@ class _BlockConverter:
         items = []
         for number, item in enumerate(node.children, first_number):
             marker = "- " if node.type == "bullet_list" else f"{number}. "
-            items.append(rst.hang(marker, self.blocks(item.children)))
+            items.append(rst.hanging_indent(marker, self.blocks(item.children)))
         return "\n\n".join(items)
 
     def _table(self, node: SyntaxTreeNode) -> str:
@@ -178,7 +180,7 @@ class _BlockConverter:
             return self._formula(f"{argument}\n{content}")
         if name in _ADMONITIONS:
             body = to_rst(f"{argument.strip()}\n{content}", self.base_url, is_casual=True)
-            return rst.hang(".. ", f"{name}::\n\n{body}") if body else ""
+            return rst.hanging_indent(".. ", f"{name}::\n\n{body}") if body else ""
         return _code_block("", f"{{{name}}}{argument}\n{content}")
 
     def _directive(self, name: str, argument: str, content: str) -> str:
@@ -188,7 +190,7 @@ class _BlockConverter:
         head = f"{name}::{argument}"
         if options:
             head += f"\n{options}"
-        return rst.hang(".. ", f"{head}\n\n{body}".rstrip())
+        return rst.hanging_indent(".. ", f"{head}\n\n{body}".rstrip())
 
     def _paragraph(self, node: SyntaxTreeNode) -> str:
         """Convert a paragraph, and split it where it has a picture or a displayed formula."""
@@ -217,4 +219,4 @@ def _code_block(language: str, code: str) -> str:
     # Sphinx highlights a plain literal block as Python. Unlike with `code:: python`, it does not
     # warn if the code turns out not to be valid Python.
     opening = "::" if language.lower() in ("python", "py", "pycon") else ".. code:: text"
-    return f"{opening}\n\n" + rst.hang("   ", code)
+    return f"{opening}\n\n" + rst.hanging_indent("   ", code)

@@ -21,7 +21,7 @@ from sphinxext_opdocs.support.files import read_text
 
 #: The word that opens an author's reminder, such as TODO, after any punctuation or markup.
 #: The rest of its paragraph belongs to the reminder. A longer word, such as "Todos", is not one.
-NOTE = re.compile(r"[\W_]*(?:(?i:to-?do|fix-?me|tbd)|XXX|HACK|WIP|TO DO)(?![^\W_])")
+REMINDER = re.compile(r"[\W_]*(?:(?i:to-?do|fix-?me|tbd)|XXX|HACK|WIP|TO DO)(?![^\W_])")
 #: A line that divides a file into parts.
 BANNER = re.compile(
     r"\s*([-=*#~/+_─])\1+ .* \1{2,}\s*"  # "---- Filters ----"
@@ -37,7 +37,7 @@ class Condition(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Site:
+class ProjectContext:
     """What we need to know about a Sphinx project to tell which text reaches its pages."""
 
     #: Says whether the content of an ``only`` or ``ifconfig`` is shown.
@@ -47,10 +47,10 @@ class Site:
 
 
 #: For use outside a project. It takes every condition to be true.
-ANY_SITE = Site()
+NO_PROJECT = ProjectContext()
 
 
-def is_prose(prose: Prose | None, name: str, site: Site = ANY_SITE) -> bool:
+def is_prose(prose: Prose | None, name: str, site: ProjectContext = NO_PROJECT) -> bool:
     """Whether *prose* has a paragraph that really describes the operator *name*.
 
     The paragraph may be in the description, in an argument's text or in the text about the result.
@@ -111,7 +111,7 @@ _TEXT_OF_UNSEEN_FILE = "It is written elsewhere."
 class _ParagraphFinder:
     """Finds the running text in rst. It uses patterns, and does not run docutils."""
 
-    site: Site
+    site: ProjectContext
     #: The folder that relative includes start from.
     folder: str
     include_depth: int = 0
@@ -123,7 +123,7 @@ class _ParagraphFinder:
             if in_reminder and _LIST_MARKER.match(block):
                 continue  # A list under a TODO is a part of it.
             # A directive or a comment that starts with "todo" does not claim the list after it.
-            in_reminder = bool(NOTE.match(block)) and not block.startswith("..")
+            in_reminder = bool(REMINDER.match(block)) and not block.startswith("..")
             if not in_reminder:
                 yield from self._in_block(block)
 
@@ -215,7 +215,7 @@ _LABEL = re.compile(
 def _says_something(paragraph: str, name: str) -> bool:
     """Whether *paragraph* tells a reader anything about the operator *name*."""
     plain = _INLINE_MARKUP.sub("", " ".join(paragraph.split()))
-    if NOTE.match(plain) or BANNER.fullmatch(plain) or _LINE_OF_CODE.fullmatch(plain):
+    if REMINDER.match(plain) or BANNER.fullmatch(plain) or _LINE_OF_CODE.fullmatch(plain):
         return False
     line = plain.strip("*_~[]<>\"' ")
     words = line.rstrip(".!…")

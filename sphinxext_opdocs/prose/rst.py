@@ -118,7 +118,7 @@ def underlined(title: str, mark: str = "=") -> str:
     return f"{title}\n{mark * width}"
 
 
-def hang(marker: str, text: str) -> str:
+def hanging_indent(marker: str, text: str) -> str:
     """Put *marker*, such as ``"- "``, before *text*, and indent its later lines to match."""
     first_line, *later_lines = text.split("\n")
     indent = " " * len(marker)
@@ -130,9 +130,9 @@ def list_table(header: list[str], rows: list[list[str]]) -> str:
     """Return a ``list-table`` directive. Each cell is rst, and may have several lines."""
     items = []
     for row in [header, *rows]:
-        cells = "\n".join(hang("- ", cell) for cell in row)
-        items.append(hang("* ", cells))
-    return ".. list-table::\n   :header-rows: 1\n\n" + hang("   ", "\n".join(items))
+        cells = "\n".join(hanging_indent("- ", cell) for cell in row)
+        items.append(hanging_indent("* ", cells))
+    return ".. list-table::\n   :header-rows: 1\n\n" + hanging_indent("   ", "\n".join(items))
 
 
 # Repairing excerpts. These patterns also match markup that needs no repair, such as code, so that

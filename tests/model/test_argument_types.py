@@ -12,6 +12,7 @@ from sphinxext_opdocs.model import Argument
         ("int[2]?", "int", True, False, 2),
         ("int[][]", "int", False, False, None),
         ("list[int]", "list[int]", False, None, None),
+        pytest.param("int" + "[]" * 2000, "int" + "[]" * 2000, False, None, None, id="too deep"),
         ("", "", False, None, None),
     ],
 )

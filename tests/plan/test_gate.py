@@ -4,7 +4,7 @@ import sys
 import pytest
 from records import HERE, PROSE, autoop, catalog, operator, placed, summary
 
-from sphinxext_opdocs.catalog.lookup import Catalog, Description
+from sphinxext_opdocs.catalog.lookup import Catalog, DescriptionFile
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.plan import gate
 from sphinxext_opdocs.plan.link_targets import links_of
@@ -66,13 +66,11 @@ def test_a_reference_into_a_source_that_no_page_uses():
 
 
 def test_a_description_of_nothing_is_stale():
-    found = catalog("a", check="none", unused_descriptions={"gone": Description(HERE, PROSE)})
+    found = catalog("a", check="none", unused_descriptions={"gone": DescriptionFile(HERE, PROSE)})
     assert gaps(judged(found)) == ["stale ops::gone"]
 
 
 def test_planning_loads_no_sphinx():
-    code = (
-        "import sys, sphinxext_opdocs.plan.gate, sphinxext_opdocs.plan.place_entries; print(*sys.modules)"
-    )
+    code = "import sys, sphinxext_opdocs.plan.gate, sphinxext_opdocs.plan.place_entries; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "sphinxext_opdocs.plan.gate" in modules and not {"sphinx", "docutils"} & set(modules)

@@ -18,7 +18,7 @@ LIVE = operator(
 
 def jobs_for(schema):
     declared = operator(schema)
-    planner = jobs.Planner(Library("aten", (LIVE,)), {})
+    planner = jobs.JobPlanner(Library("aten", (LIVE,)), {})
     return planner.jobs_for(declared, declared.overloads[0], ["cpu"])
 
 
@@ -56,6 +56,8 @@ def test_a_measurement_fills_only_what_is_unknown():
         "cpu", "measured", ("bool",), origin="a, b", software="torch 9, patched"
     )
     overload = replace(LIVE.overloads[0], availability=(declared,))
-    filled = jobs.filled(overload, Measurement(measured, "yes", ("self", "gone")), is_live=False)
+    filled = jobs.with_measurement(
+        overload, Measurement(measured, "yes", ("self", "gone")), is_live=False
+    )
     assert (filled.availability, filled.differentiable) == ((declared,), ("self",))
     assert filled.autograd_origin == "torch 9, patched"

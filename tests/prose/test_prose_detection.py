@@ -6,7 +6,7 @@ from sphinxext_opdocs.analysis.cpp import comments
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.prose.docstrings import from_docstring, from_rst
 from sphinxext_opdocs.prose.markdown_to_rst import from_markdown
-from sphinxext_opdocs.prose.prose_detection import Site, is_prose
+from sphinxext_opdocs.prose.prose_detection import ProjectContext, is_prose
 
 HERE = Location("ops.cpp", 9)
 READERS = {
@@ -101,7 +101,7 @@ def test_what_an_old_snapshot_holds_of_pybind11():
 @pytest.mark.parametrize("holds", [True, False])
 def test_a_condition_decides(holds):
     prose = Prose(".. only:: internal\n\n   It averages.")
-    assert is_prose(prose, "gap", Site(lambda _: holds)) == holds
+    assert is_prose(prose, "gap", ProjectContext(lambda _: holds)) == holds
 
 
 @pytest.mark.parametrize(

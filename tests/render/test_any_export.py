@@ -59,17 +59,20 @@ def paragraph(spans):
 
 def code_block(lines):
     code = "\n".join(lines)
-    return Written(".. code::\n\n" + rst.hang("   ", code), code, ("pre",))
+    return Written(".. code::\n\n" + rst.hanging_indent("   ", code), code, ("pre",))
 
 
 def note(content):
-    source = ".. note::\n\n" + rst.hang("   ", content.rst)
+    source = ".. note::\n\n" + rst.hanging_indent("   ", content.rst)
     return Written(source, f"Note {content.text}", ("blockquote", "strong", *content.tags))
 
 
 def listed(kind, items):
     marker = "- " if kind == "ul" else "#. "
-    parts = [Written(rst.hang(marker, item.rst), item.text, ("li", *item.tags)) for item in items]
+    parts = [
+        Written(rst.hanging_indent(marker, item.rst), item.text, ("li", *item.tags))
+        for item in items
+    ]
     whole = together(parts, "\n\n", " ")
     return Written(whole.rst, whole.text, (kind, *whole.tags))
 

@@ -5,7 +5,7 @@ from records import operator
 from sphinxext_opdocs.model import Wrapper
 from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose.docstrings import from_rst
-from sphinxext_opdocs.prose.fields import joined
+from sphinxext_opdocs.prose.fields import merge_prose
 from sphinxext_opdocs.render.rst.inline import phrase
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.sources.common.callables import parse_parameters
@@ -64,7 +64,7 @@ def test_overloads_with_prose_of_their_own():
         "one": from_rst("By a number.\n\n:param k: A number.", None),
     }
     entry = view(
-        "f(Tensor k) -> ()", "f.one(int k) -> ()", "f.two(str k) -> ()", prose=joined(parts)
+        "f(Tensor k) -> ()", "f.one(int k) -> ()", "f.two(str k) -> ()", prose=merge_prose(parts)
     )
     assert texts(entry) == [{"k": "A tensor."}, {"k": "A number."}, {"k": ""}]
     assert entry.descriptions[0].rst == "By a tensor.\n\nBy a number."

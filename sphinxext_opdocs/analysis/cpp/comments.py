@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sphinxext_opdocs.analysis.cpp import doxygen
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.prose.markdown_to_rst import from_markdown
-from sphinxext_opdocs.prose.prose_detection import BANNER, NOTE, is_prose
+from sphinxext_opdocs.prose.prose_detection import BANNER, REMINDER, is_prose
 
 _FOR_TOOLS = re.compile(r"(?i)\s*(NOLINT|clang-format|@lint)")
 #: A line such as ``-----``.
@@ -65,7 +65,7 @@ def _lines_for_readers(text: str) -> Iterator[str]:
             is_in_note = False
         else:
             is_list_of_note = last_text_was_note and line.lstrip().startswith(("- ", "* "))
-            if is_list_of_note or NOTE.match(line):
+            if is_list_of_note or REMINDER.match(line):
                 is_in_note = True
             last_text_was_note = is_in_note
         if not (is_in_note or _FOR_TOOLS.match(line) or BANNER.fullmatch(line)):

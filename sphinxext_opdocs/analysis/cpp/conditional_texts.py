@@ -15,14 +15,14 @@ _MAX_CONDITIONS = 4
 _Guards = tuple[str, ...]
 
 
-class Build(NamedTuple):
+class ConditionalText(NamedTuple):
     """The tokens that the compiler sees when the conditions hold."""
 
     conditions: tuple[str, ...]
     tokens: list[Token]
 
 
-def builds_of(tokens: list[Token]) -> list[Build]:
+def builds_of(tokens: list[Token]) -> list[ConditionalText]:
     """Each different text that *tokens* can be. The first token's guards are taken to hold.
 
     Code with one ``#ifdef A`` inside has two builds, for ``defined(A)`` and ``!defined(A)``.
@@ -43,7 +43,7 @@ def builds_of(tokens: list[Token]) -> list[Build]:
         earlier = conditions_by_text.get(compiled, chosen)
         conditions_by_text[compiled] = tuple(guard for guard in chosen if guard in earlier)
     return [
-        Build(conditions, [token for token in tokens if token.guards in compiled])
+        ConditionalText(conditions, [token for token in tokens if token.guards in compiled])
         for compiled, conditions in conditions_by_text.items()
     ]
 

@@ -69,9 +69,11 @@ def _converted(command: str, text: str) -> str:
     """The Markdown for one command and the paragraph that belongs to it."""
     if command == "param":
         name, _, description = re.sub(r"\s", " ", text, count=1).partition(" ")
-        return rst.hang(f":param {name.rstrip(':')}: ", description.strip().removeprefix("- "))
+        return rst.hanging_indent(
+            f":param {name.rstrip(':')}: ", description.strip().removeprefix("- ")
+        )
     if command in _RESULTS:
-        return rst.hang(":returns: ", text)
+        return rst.hanging_indent(":returns: ", text)
     if command in _TITLES:
         return f"**{_TITLES[command]}:** {text}"
     if command == "todo":

@@ -9,7 +9,7 @@ from typing import Any
 
 from sphinxext_opdocs.analysis.python import builtin_operations
 from sphinxext_opdocs.analysis.python.evaluator import Evaluator
-from sphinxext_opdocs.analysis.python.modules import Modules, module_name
+from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.python.torch_library import LibraryApi
 from sphinxext_opdocs.analysis.python.values import (
     UNKNOWN,
@@ -70,7 +70,7 @@ class Interpreter(Evaluator):
         """Return the global variables of *file*, and interpret it if this is the first time."""
         if file not in self._scopes:
             # The scope is stored first, so that a circular import finds it half filled.
-            scope = Scope(file, names={"__name__": module_name(file)})
+            scope = Scope(file, names={"__name__": self.modules.module_name(file)})
             self._scopes[file] = scope
             importers_stack, importers_steps = self._call_stack, self._steps
             self._call_stack, self._steps = [], 0

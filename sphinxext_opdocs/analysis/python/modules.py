@@ -22,7 +22,7 @@ class Modules:
     def __init__(self, files: Iterable[Path], memo: Memo) -> None:
         self.files = list(map(str, files))
         self._memo = memo
-        self._trees: dict[str, ast.Module] = {}
+        self._tree = memo.cached(self._parse)
         self._file_by_module_path = {_module_path(Path(file)): file for file in self.files}
         self._module_paths_by_name: dict[str, list[Path]] = {}
         for path in self._file_by_module_path:
@@ -33,22 +33,21 @@ class Modules:
 
     def tree(self, file: str) -> ast.Module:
         """Return the syntax tree of *file*, which is parsed only once."""
-        # Ask for the text even if the tree is cached, so that the memo sees the dependency.
-        text = self.text(file)
-        if file not in self._trees:
-            try:
-                with warnings.catch_warnings():
-                    warnings.simplefilter("ignore")
-                    self._trees[file] = ast.parse(text)
-            except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-                cause = getattr(error, "msg", None) or type(error).__name__
-                raise OpdocsError(
-                    f"this Python cannot parse the file ({cause}). Correct it, or use a newer one",
-                    Location(file, getattr(error, "lineno", None) or 1),
-                    code="bad-python",
-                    cause=cause,
-                ) from None
-        return self._trees[file]
+        return self._tree(file)
+
+    def _parse(self, file: str) -> ast.Module:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                return ast.parse(self.text(file))
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            cause = getattr(error, "msg", None) or type(error).__name__
+            raise OpdocsError(
+                f"this Python cannot parse the file ({cause}). Correct it, or use a newer one",
+                Location(file, getattr(error, "lineno", None) or 1),
+                code="bad-python",
+                cause=cause,
+            ) from None
 
     def find(self, module: str) -> str | None:
         """Return the file that ``import module`` would load, if it is among the files."""
@@ -58,7 +57,7 @@ class Modules:
                 continue
             # If the folder above is a package too, the module's full name is longer than this.
             import_root = path.parents[len(parts) - 1]
-            if not _is_package(import_root):
+            if not self._is_package(import_root):
                 return self._file_by_module_path[path]
         return None
 
@@ -68,25 +67,23 @@ class Modules:
         if not level or level > len(folders):
             return module
         imported = folders[level - 1].joinpath(*module.split("."), "__init__.py")
-        return module_name(str(imported))
+        return self.module_name(str(imported))
 
+    def module_name(self, file: str) -> str:
+        """Return the dotted name that imports *file*, such as ``mylib.ops.blur``.
 
-def module_name(file: str) -> str:
-    """Return the dotted name that imports *file*, such as ``mylib.ops.blur``.
+        The name starts at the outermost folder that has an ``__init__.py``. Folders inside that one
+        are part of the name whether they have one or not.
+        """
+        path = _module_path(Path(file))
+        packages = [folder for folder in Path(file).parents if self._is_package(folder)]
+        top_level = packages[-1] if packages else path
+        return ".".join(path.relative_to(top_level.parent).parts)
 
-    The name starts at the outermost folder that has an ``__init__.py``. Folders inside that one
-    are part of the name whether they have one or not.
-    """
-    path = _module_path(Path(file))
-    packages = [folder for folder in Path(file).parents if _is_package(folder)]
-    top_level = packages[-1] if packages else path
-    return ".".join(path.relative_to(top_level.parent).parts)
+    def _is_package(self, folder: Path) -> bool:
+        return self._memo.is_file(str(folder / "__init__.py"))
 
 
 def _module_path(file: Path) -> Path:
     """Return the path of *file* without ``.py`` or ``/__init__.py``."""
     return file.parent if file.stem == "__init__" else file.with_suffix("")
-
-
-def _is_package(folder: Path) -> bool:
-    return (folder / "__init__.py").is_file()

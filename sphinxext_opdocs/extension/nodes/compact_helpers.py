@@ -67,7 +67,7 @@ class CompactHelpers(Helpers):
         for row in without_empty_columns(header, rows):
             for column, cell in enumerate(row):
                 marker = "   * " if column == 0 else "   - "
-                lines.append(rst.hang(marker, cell))
+                lines.append(rst.hanging_indent(marker, cell))
         return f".. op:table:: {kind}\n\n" + "\n".join(lines)
 
     def typed_table(self, table: Table) -> str:
@@ -81,7 +81,7 @@ class CompactHelpers(Helpers):
         authored = []
         for data in chain.from_iterable(rows):
             if data.get("kind") == "authored":
-                authored.append(rst.hang("   - ", data.pop("text")))
+                authored.append(rst.hanging_indent("   - ", data.pop("text")))
         directive = _with_data("typed-table", {"kind": table.kind, "rows": rows})
         return "\n".join([directive, "", *authored])
 
@@ -104,7 +104,7 @@ class CompactHelpers(Helpers):
         return _with_data("bar", counts)
 
     def folded(self, title: str, text: str) -> str:
-        return f".. op:folded:: {title}\n\n" + rst.hang("   ", text)
+        return f".. op:folded:: {title}\n\n" + rst.hanging_indent("   ", text)
 
     def signatures(self, signatures: Sequence[Signature]) -> str:
         return _with_data("signatures", list(map(vars, signatures)))
@@ -118,7 +118,7 @@ class CompactHelpers(Helpers):
         )
 
     def note(self, text: str) -> str:
-        return rst.hang(".. op:note:: ", text)
+        return rst.hanging_indent(".. op:note:: ", text)
 
     def excerpt(self, text: str) -> str:
         return EXCERPT + rst.one_line(text) if text else ""
@@ -126,7 +126,7 @@ class CompactHelpers(Helpers):
     def apart(self, text: str) -> str:
         if not _DEFINES_A_NAME.search(text):
             return text
-        return ".. op:apart::\n\n" + rst.hang("   ", text)
+        return ".. op:apart::\n\n" + rst.hanging_indent("   ", text)
 
     def markdown(self, text: str, file: str, as_rst: str) -> str:
         if not file:  # it is the body of an `autoop`, which the page's own parser reads
@@ -151,7 +151,7 @@ class CompactHelpers(Helpers):
         if not source or not self._graphviz:
             return ""
         options = "   :alt: The operator's body, as a graph of other operators\n"
-        return f".. graphviz::\n{options}\n" + rst.hang("   ", source)
+        return f".. graphviz::\n{options}\n" + rst.hanging_indent("   ", source)
 
 
 def _escaped_in_role(text: str) -> str:

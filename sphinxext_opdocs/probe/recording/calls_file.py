@@ -140,7 +140,9 @@ def _traits(entry: RecordedCall) -> set[str]:
     return set(kind_of(entry.call).split())
 
 
-def usable(paths: Iterable[Path], live: Library) -> tuple[Recorded, list[tuple[str, Problem]]]:
+def read_fitting_calls(
+    paths: Iterable[Path], live: Library
+) -> tuple[Recorded, list[tuple[str, Problem]]]:
     """Read the files, and return the cleaned calls that fit their schemas in *live*.
 
     The second value has the overload's name and a problem for each call that does not fit.

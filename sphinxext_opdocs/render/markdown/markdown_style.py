@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
-from sphinxext_opdocs.prose.rst import hang, one_line, printable, printable_lines
+from sphinxext_opdocs.prose.rst import hanging_indent, one_line, printable, printable_lines
 from sphinxext_opdocs.prose.safe_links import is_safe
 from sphinxext_opdocs.render.markdown.tex import respelled
 from sphinxext_opdocs.render.plain.style import BULLET, Item, Style, stacked
@@ -281,8 +281,8 @@ def _list_item(marker: str, inner: str) -> str:
         inner = stacked([_DIVIDER, inner])
     has_several_blocks = "\n\n" in inner
     if has_several_blocks:  # Python-Markdown needs the later ones indented by four blanks
-        return hang(f"{marker} ".ljust(4), inner)
-    return hang(f"{marker} ", inner)
+        return hanging_indent(f"{marker} ".ljust(4), inner)
+    return hanging_indent(f"{marker} ", inner)
 
 
 def _fence(text: str, shortest: int) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
-from sphinxext_opdocs.prose.rst import hang
+from sphinxext_opdocs.prose.rst import hanging_indent
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.phrases import Code, Phrase
 from sphinxext_opdocs.render.views.tables import Cells
@@ -108,7 +108,7 @@ class Style(ABC):
 
     def marked_items(self, items: Sequence[Item]) -> str:
         """Write a list whose items each bring their own marker."""
-        return "\n".join(hang(f"{marker} ", inner) for marker, inner in items)
+        return "\n".join(hanging_indent(f"{marker} ", inner) for marker, inner in items)
 
     def reference(self, title: str, target: str) -> str:
         """Write an author's cross-reference. A single entry has nothing to link it to."""

@@ -105,7 +105,7 @@ class Helpers:
 
     def code(self, text: str) -> str:
         """Write a block of Python."""
-        return ".. code-block:: python\n\n" + rst.hang("   ", text)
+        return ".. code-block:: python\n\n" + rst.hanging_indent("   ", text)
 
     def signatures(self, signatures: Sequence[Signature]) -> str:
         """Write a line for each signature."""

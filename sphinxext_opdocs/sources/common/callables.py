@@ -11,7 +11,7 @@ from typing import Any
 from sphinxext_opdocs.model import Argument, Location, Prose
 from sphinxext_opdocs.model.schema import split_outside_brackets
 from sphinxext_opdocs.probe.recording.private_scalars import Redactor
-from sphinxext_opdocs.prose.docstrings import Napoleon, from_docstring
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings, from_docstring
 from sphinxext_opdocs.prose.signature_lines import sections
 from sphinxext_opdocs.support import torch_internals
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -61,7 +61,7 @@ def docstring_owner(holder: Any, name: str, member: Any) -> Any:
     return member
 
 
-def prose_of(member: Any, name: str, napoleon: Napoleon) -> Prose | None:
+def prose_of(member: Any, name: str, napoleon: NapoleonSettings) -> Prose | None:
     """Return the docstring of *member* as prose, or None if it has none."""
     return from_docstring(own_docstring(member), name, location_of(member), napoleon)
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Problem, Prose
 from sphinxext_opdocs.model.fault_reporting import reporting_faults
-from sphinxext_opdocs.prose.fields import joined
+from sphinxext_opdocs.prose.fields import merge_prose
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import check_count
@@ -85,7 +85,7 @@ def _operator(name: str, declared: list[tuple[Overload, Prose | None]]) -> Opera
         for overload, (_, prose) in zip(overloads, declared, strict=True)
         if prose
     }
-    whole_prose = joined(prose_by_label) if prose_by_label else None
+    whole_prose = merge_prose(prose_by_label) if prose_by_label else None
     return Operator(name, overloads, whole_prose, location=overloads[0].location)
 
 

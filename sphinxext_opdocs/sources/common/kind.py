@@ -22,7 +22,7 @@ class Kind:
     conventions: Conventions
     #: A regular expression that matches a line in files of this kind. When another kind fails to
     #: read such a file, the error suggests this one.
-    sign: str = ""
+    file_pattern: str = ""
     #: When its operators are run to find their dtypes. "on request" needs the setting ``probe``,
     #: and "with a runtime" needs ``runtime``.
     measured: Literal["by default", "on request", "with a runtime"] = "on request"
@@ -33,4 +33,4 @@ class Kind:
 
     def recognizes(self, text: str) -> bool:
         """Whether *text* looks like a file of this kind."""
-        return bool(self.sign and re.search(self.sign, text, re.MULTILINE))
+        return bool(self.file_pattern and re.search(self.file_pattern, text, re.MULTILINE))

@@ -20,7 +20,9 @@ def with_wrappers(library: Library, spec: ReaderSpec) -> Library:
     A wrapper is named in the setting ``wrappers``, or has the operator's name in one of the
     holders, which are the modules and classes in the setting ``python``.
     """
-    holder_names = spec.default_holders(library.namespace) if spec.python is None else spec.python
+    holder_names = (
+        spec.default_wrapper_modules(library.namespace) if spec.python is None else spec.python
+    )
     holders = {name: importing.import_object(name, "python") for name in holder_names}
     operators = []
     for operator in library.operators:

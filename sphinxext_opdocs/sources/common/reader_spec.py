@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from sphinxext_opdocs.prose.docstrings import Napoleon
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings
 from sphinxext_opdocs.support.keys import PAIRS, PATHS, TEXT, TEXTS, Given, Key, ValueType, as_texts
 from sphinxext_opdocs.support.memo import Memo
 
@@ -42,7 +42,7 @@ class ReaderSpec:
         "namespace",
         TEXT,
         "The torch namespace, ONNX domain, or Python module or class. "
-        "A file with one namespace needs none.",
+        "Leave it out for a file that has only one.",
         "the source's name",
     ).field(None)
     imports: tuple[str, ...] | None = Key(
@@ -62,18 +62,18 @@ class ReaderSpec:
     python: tuple[str, ...] | None = Key(
         "python",
         TEXTS,
-        "Modules or classes with same-named wrappers.",
+        "Modules or classes whose functions wrap the operators of the same name.",
         "aten's own, for aten",
         metavar="MODULE",
     ).field(None)
     wrappers: Mapping[str, str] = Key(
         "wrappers",
         ValueType(_wrapper_names, PAIRS.argparse_options),
-        "Operator name to the dotted name of its Python wrapper, where the names differ.",
+        "A dict from an operator's name to its wrapper's dotted name, where the two differ.",
         metavar="NAME=WRAPPER",
     ).field(factory=dict)
     #: The project's settings for Google and NumPy docstrings.
-    napoleon: Napoleon = field(default_factory=dict)
+    napoleon: NapoleonSettings = field(default_factory=dict)
     #: The dotted name of the probe's samples function. The reader imports it with the library, so
     #: that its file is among those whose edits invalidate the cache.
     samples: str = ""
@@ -89,7 +89,7 @@ class ReaderSpec:
         """Whether to use the files' only namespace when it is not the wanted one."""
         return True
 
-    def default_holders(self, namespace: str) -> tuple[str, ...]:
+    def default_wrapper_modules(self, namespace: str) -> tuple[str, ...]:
         """Return the modules and classes to search for wrappers when ``python`` is not set."""
         return ()
 
@@ -147,7 +147,7 @@ def source_files(path: Path) -> Iterator[Path]:
 
 
 # The three meanings that the setting `path` can have. Each kind picks one.
-ONE_FILE = Key("path", ValueType(_one_file, PATHS.argparse_options), "The file.", metavar="FILE")
+ONE_FILE = Key("path", ValueType(_one_file, PATHS.argparse_options), "One file.", metavar="FILE")
 MANY_FILES = Key(
     "path",
     ValueType(partial(_matching, files_in=_only_a_file), PATHS.argparse_options),

@@ -69,4 +69,4 @@ class CppSpec(ReaderSpec):
         return self.namespace is None
 
 
-KIND = Kind(__name__, CppSpec, ATEN, sign=r"TORCH_LIBRARY\w{0,20}\(")
+KIND = Kind(__name__, CppSpec, ATEN, file_pattern=r"TORCH_LIBRARY\w{0,20}\(")

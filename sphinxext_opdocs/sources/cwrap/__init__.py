@@ -13,4 +13,4 @@ from sphinxext_opdocs.sources.common.kind import Kind
 from sphinxext_opdocs.sources.common.reader_spec import FileSpec
 
 # Such a file has a line that opens a block, or one that includes another file.
-KIND = Kind(__name__, FileSpec, ATEN, sign=r"^\[\[ *$|^!!inc ")
+KIND = Kind(__name__, FileSpec, ATEN, file_pattern=r"^\[\[ *$|^!!inc ")

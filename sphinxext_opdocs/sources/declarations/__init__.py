@@ -9,4 +9,4 @@ from sphinxext_opdocs.sources.common.aten_conventions import ATEN
 from sphinxext_opdocs.sources.common.kind import Kind
 from sphinxext_opdocs.sources.common.reader_spec import FileSpec
 
-KIND = Kind(__name__, FileSpec, ATEN, sign=r"^[ -]{0,4}(method_of|schema_string):")
+KIND = Kind(__name__, FileSpec, ATEN, file_pattern=r"^[ -]{0,4}(method_of|schema_string):")

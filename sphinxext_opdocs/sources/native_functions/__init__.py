@@ -26,8 +26,8 @@ class NativeSpec(ReaderSpec):
     #: Empty to read the file that the installed torch ships.
     paths: tuple[Path, ...] = ONE_FILE.field(())
 
-    def default_holders(self, namespace: str) -> tuple[str, ...]:
+    def default_wrapper_modules(self, namespace: str) -> tuple[str, ...]:
         return () if self.paths else aten_wrapper_modules.of_namespace(namespace)
 
 
-KIND = Kind(__name__, NativeSpec, ATEN, sign=r"^- (func|op):")
+KIND = Kind(__name__, NativeSpec, ATEN, file_pattern=r"^- (func|op):")

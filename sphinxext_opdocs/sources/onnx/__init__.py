@@ -30,7 +30,9 @@ class OnnxSpec(ReaderSpec):
     """The settings of the kind ``onnx``."""
 
     runtime: str = Key(
-        "runtime", one_of("onnxruntime"), '`"onnxruntime"` adds a row for each of its providers.'
+        "runtime",
+        one_of("onnxruntime"),
+        'Set it to `"onnxruntime"` to add a row of dtypes for each execution provider.',
     ).field("")
     opset: int = Key(
         "opset", ValueType(_opset), "The version to show as current.", "the newest", metavar="N"

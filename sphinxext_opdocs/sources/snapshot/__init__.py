@@ -12,4 +12,4 @@ from sphinxext_opdocs.sources.common.reader_spec import FileSpec
 
 # A snapshot does not record which kind it was made from. It gets ATen's conventions, because most
 # kinds have them and they do no harm to the operators of the others.
-KIND = Kind(__name__, FileSpec, ATEN, sign=r'"operators": ?\[')
+KIND = Kind(__name__, FileSpec, ATEN, file_pattern=r'"operators": ?\[')

@@ -13,7 +13,7 @@ from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.analysis.python.torch_library import Docstring
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
 from sphinxext_opdocs.model import Overload, Prose
-from sphinxext_opdocs.prose.docstrings import Napoleon, from_docstring
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings, from_docstring
 from sphinxext_opdocs.prose.prose_detection import is_prose
 
 #: Words that show a docstring to be about a fake or backward kernel, and not about the operator.
@@ -27,7 +27,7 @@ class ProseFinder:
         self,
         functions: Functions,
         docstrings: Mapping[tuple[str, str], Docstring],
-        napoleon: Napoleon,
+        napoleon: NapoleonSettings,
     ) -> None:
         """*docstrings* are those that Python code attaches, by namespace and full name."""
         self._functions = functions

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from sphinxext_opdocs.analysis.python.interpreter import Interpreter
-from sphinxext_opdocs.analysis.python.modules import Modules, module_name
+from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.python.values import ExternalName, PythonFunction, choices_of
 from sphinxext_opdocs.model import Library, Wrapper
 from sphinxext_opdocs.prose.docstrings import from_docstring
@@ -84,7 +84,7 @@ class _WrapperFinder:
     def _modules_that_wrap(self, operator: str) -> Iterator[str]:
         """Yield the modules whose function of the same name calls or defines *operator*."""
         for file in self._files_by_function.get(operator, ()):
-            module = module_name(file)
+            module = self._modules.module_name(file)
             package = module.rpartition(".")[0]
             # After `from .blur import blur`, `package.blur` is the function and not its module.
             for holder in module, package:

@@ -28,7 +28,7 @@ class TorchSpec(ReaderSpec):
     source_files: tuple[Path, ...] = SOURCE_TREE.field(())
     defines: Mapping[str, str | None] = DEFINES.field(factory=dict)
 
-    def default_holders(self, namespace: str) -> tuple[str, ...]:
+    def default_wrapper_modules(self, namespace: str) -> tuple[str, ...]:
         return aten_wrapper_modules.of_namespace(namespace)
 
     def registering_modules(self) -> tuple[str, ...]:
@@ -39,7 +39,7 @@ class TorchSpec(ReaderSpec):
         return (name,) if name.isidentifier() and find_spec(name) else ()
 
 
-def separated(spec: ReaderSpec) -> tuple[ReaderSpec, SourceTreeSpec | None]:
+def split_import_and_files(spec: ReaderSpec) -> tuple[ReaderSpec, SourceTreeSpec | None]:
     """Split a ``torch`` source that has a ``path`` into what to import and which files to read.
 
     The two are read and cached apart, so editing a source file does not make the operators be
@@ -59,7 +59,7 @@ def separated(spec: ReaderSpec) -> tuple[ReaderSpec, SourceTreeSpec | None]:
     return replace(spec, source_files=(), defines={}), files
 
 
-def live_counterpart(spec: ReaderSpec, namespace: str) -> TorchSpec:
+def spec_for_measuring(spec: ReaderSpec, namespace: str) -> TorchSpec:
     """Return the ``torch`` source to import in order to measure the operators that *spec* reads."""
     if isinstance(spec, TorchSpec):
         return spec

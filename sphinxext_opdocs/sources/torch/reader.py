@@ -10,7 +10,7 @@ from typing import Any
 
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Prose, Wrapper, dotted
 from sphinxext_opdocs.model.schema import Schema, parse_schema
-from sphinxext_opdocs.prose.docstrings import Napoleon
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings
 from sphinxext_opdocs.sources.common import callables
 from sphinxext_opdocs.sources.common.collector import Collector
 from sphinxext_opdocs.sources.native_functions.reader import installed_overloads
@@ -135,7 +135,7 @@ def _overload(
 
 
 def _own_prose(
-    qualified: str, schema: Schema, location: Location | None, napoleon: Napoleon
+    qualified: str, schema: Schema, location: Location | None, napoleon: NapoleonSettings
 ) -> Prose | None:
     """Return the docstring of the ``@custom_op`` function, the overload or the operator."""
     candidates = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from sphinxext_opdocs.analysis.cpp.conditional_texts import Build, builds_of
+from sphinxext_opdocs.analysis.cpp.conditional_texts import ConditionalText, builds_of
 from sphinxext_opdocs.analysis.cpp.functions import Functions, ParsedFunction, qualified_name
 from sphinxext_opdocs.analysis.cpp.kernel_walk.syntax import Group, group_at, nested
 from sphinxext_opdocs.analysis.cpp.outline import CppFunction
@@ -58,7 +58,7 @@ class Bodies:
         return _parse_builds(self._functions.project.tokens(function.span), function.name)
 
 
-def _builds(tokens: list[Token]) -> list[Build]:
+def _builds(tokens: list[Token]) -> list[ConditionalText]:
     """The builds of a function. If they are too many, branches that ignore dtypes are left out."""
     try:
         return builds_of(tokens)
