@@ -165,6 +165,14 @@ def test_each_source_key_has_one_row():
     assert sorted(names) == sorted(SOURCE_KEYS)
 
 
+def test_the_architecture_page_names_files_that_exist():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", text)
+    files = "\n".join(path.as_posix() for path in (ROOT / "sphinxext_opdocs").rglob("*.py"))
+    assert len(paths) > 30
+    assert [p for p in paths if f"/{p}" not in files and not (ROOT / p).exists()] == []
+
+
 def test_links_between_pages_lead_somewhere():
     links = [
         (page, target)
