@@ -1,4 +1,12 @@
-"""Deciding, once every page has been read, where each operator's entry goes."""
+"""Deciding, once every page has been read, which operators each directive shows.
+
+The main question is where an operator's entry is, since links need one place to lead to. The first
+of these wins: an ``autoop``, an entry of the Python domain, the ``autoop`` of the operator whose
+in-place twin it is, an ``autofunction`` that could not import it, and a summary. Between two of one
+kind, the page that comes first by name wins.
+
+The placement also says which operators are documented, and what the matrices and reports cover.
+"""
 
 from __future__ import annotations
 
@@ -56,7 +64,7 @@ class _Placer:
         self._pages: dict[str, Rendering] = {}
 
     def placement(self, site: ProjectContext) -> Placement:
-        # Links lead to the first entry that an operator gets, so the order of these steps matters.
+        # These steps are in the order of the module's docstring: the first entry to be noted wins.
         autoops = self._place_autoops()
         python_operators = self._place_python_entries()
         autoops = {slot: self._with_twin(slot, entry) for slot, entry in autoops.items()}
@@ -176,7 +184,7 @@ class _Placer:
     def _place_summaries(self) -> dict[Slot, Listing]:
         requests = dict(requests_of(self._records, SummaryRequest))
         choices = {slot: self._choose(request.query) for slot, request in requests.items()}
-        # An entry shows every overload that any summary names.
+        # An entry that a summary makes shows every overload that any summary names.
         everywhere: Chosen = {}
         for chosen in choices.values():
             choosing.unite(everywhere, chosen)
@@ -196,7 +204,7 @@ class _Placer:
             for address in row:
                 self._listed.setdefault(address, request.location)
             if request.toctree is not None:
-                pages += self._written_in_place(request.toctree, row)
+                pages += self._pages_written_by_hand(request.toctree, row)
             without_entry = {
                 address: everywhere[address] for address in row if address not in self._entry_places
             }
@@ -219,7 +227,7 @@ class _Placer:
         self._note_entry(rendering.chosen, docname, rendering.asked_at)
         return docname
 
-    def _written_in_place(self, folder: str, row: Chosen) -> Iterator[str]:
+    def _pages_written_by_hand(self, folder: str, row: Chosen) -> Iterator[str]:
         """Pages that a person wrote in place of generated ones, which the toctree still needs."""
         for address in row:
             page = _page_for(folder, address)

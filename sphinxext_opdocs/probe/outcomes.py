@@ -95,7 +95,7 @@ class Outcome(NamedTuple):
         return self.status == "raised" and not _HIT_A_LIMIT.search(self.message)
 
     @property
-    def lacks_kernel(self) -> bool:
+    def lacks_dtype_case(self) -> bool:
         """Whether the call reached a switch on dtypes that has no case for its dtype."""
         return bool(_NO_DTYPE_KERNEL.search(self.message))
 
@@ -103,7 +103,7 @@ class Outcome(NamedTuple):
     def blames_dtype(self) -> bool:
         # The name of the exception is left out, or every TypeError would count.
         _, _, text = self.reason.partition(":")
-        return self.lacks_kernel or bool(_ABOUT_DTYPE.search(text))
+        return self.lacks_dtype_case or bool(_ABOUT_DTYPE.search(text))
 
     @property
     def blames_shapes(self) -> bool:

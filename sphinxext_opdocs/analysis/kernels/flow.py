@@ -58,18 +58,21 @@ class Flow:
         self,
         dtype: SymbolicDtype,
         allowed: frozenset[str],
-        place: Location | None = None,
+        named_at: Location | None = None,
         *,
         is_switch: bool = False,
     ) -> None:
         """Keep only the runs in which *dtype* is one of *allowed*.
 
-        Give a *place* if the code there names these dtypes, which is evidence that they work.
+        Without *named_at*, this can only turn dtypes into a no. Give it, as the place of a check or
+        a case that names these dtypes, to make them a yes as well. *is_switch* says that the place
+        is a switch, which a row cites in preference to a check.
         """
         if not self.choices(dtype) & allowed:
             self.is_dead = True
         for name, in_its_branch in dtype.candidates:
-            # Another branch may get these dtypes through, so they become unknown, not refused.
+            # After `t = fast ? a : b`, a check of `t` is a check of `a` only in some runs. So the
+            # dtypes that it refuses become unknown for `a`, and not a no.
             fact, doubted = self.facts[name], in_its_branch - allowed
             self.facts[name] = fact._replace(
                 undoubted=fact.undoubted - doubted, named=fact.named - doubted
@@ -77,13 +80,16 @@ class Flow:
         if dtype.argument:
             for name in linked(dtype.argument, self.links):
                 fact = self.facts[name].within(allowed)
-                self.facts[name] = fact.named_at(place, is_switch=is_switch) if place else fact
+                if named_at:
+                    fact = fact.named_at(named_at, is_switch=is_switch)
+                self.facts[name] = fact
 
     def equate(self, one: SymbolicDtype, other: SymbolicDtype, place: Location) -> None:
         """Keep only the runs in which the two are the same dtype."""
         if one.argument and other.argument:
             self._link(one.argument, other.argument)
             return
+        # The side that stands for an argument is narrowed to the dtypes that the other side names.
         if one.argument or (one.candidates and not other.argument):
             subject, allowed = one, other.among
         else:
@@ -104,8 +110,10 @@ class Flow:
         first, second = self.facts[one], self.facts[other]
         possible = (first.possible & second.possible) - {ABSENT}
         undoubted = (first.undoubted & second.undoubted) - {ABSENT}
+        # A case that names a dtype for one of them is reached with that dtype in both.
         union = first | second
-        shared = union._replace(undoubted=undoubted, named=union.named & undoubted).within(possible)
+        named = union.named & undoubted
+        shared = union._replace(undoubted=undoubted, named=named).within(possible)
         for name in linked(one, self.links):
             self.facts[name] = shared
         if not shared.possible:
@@ -133,7 +141,11 @@ def joined_value(values: list[tuple[Any, Flow]]) -> Any:
     if not candidates:
         return None
     first_dtype, _ = known[0]
-    return SymbolicDtype("", EVERY_DTYPE, first_dtype.is_tensor, tuple(dict.fromkeys(candidates)))
+    return SymbolicDtype(
+        among=EVERY_DTYPE,
+        is_tensor=first_dtype.is_tensor,  # A variable has one type, so the flows agree on this.
+        candidates=tuple(dict.fromkeys(candidates)),
+    )
 
 
 def linked(argument: str, links: Iterable[Link]) -> set[str]:

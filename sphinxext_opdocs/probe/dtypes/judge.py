@@ -1,12 +1,18 @@
 """Deciding yes, no or unknown for each dtype, given a call that works for one.
 
 That one is the *first dtype*. The judge gives another dtype to the main tensor and to all arguments
-that had the first dtype too. If the call runs, the answer is yes. If it fails, the dtype need not
-be the reason, so before it says no, the judge tries:
+that had the first dtype too. If the call runs and leaves a result, the answer is yes. If it crashes
+or hangs, the answer is unknown. If it raises, the dtype need not be the reason, so the judge tries:
 
-1. leaving some of those arguments in the first dtype, as a scale may have to stay float32;
+1. another *grouping*: some of those arguments are *kept* in the first dtype, as a scale may have to
+   stay float32, or more arguments take the new one. A call that runs only because torch promotes T
+   to the kept dtype does not count;
 2. calls with other scalars, sizes and options;
-3. changing the values and shapes that the error complains of.
+3. changing the values and shapes that the error complains of, unless the error comes from a switch
+   on dtypes that has no case for this one.
+
+If none of that helps, the answer is no. But it is unknown when the error is about shapes, or when
+the same rounded values fail in the first dtype too.
 """
 
 from __future__ import annotations
@@ -33,6 +39,7 @@ _Kept = tuple[str, ...]
 
 #: These are widely supported, so they best show which arguments have to keep their dtype.
 _JUDGED_FIRST = ("float64", "bfloat16", "float16", "float32", "int32")
+# These limits bound the time spent on an operator with many arguments.
 _MAX_GROUPINGS = 130
 _MAX_OTHER_CALLS = 14
 _GUESSES_FOR_OTHER_CALLS = 4 * _MAX_OTHER_CALLS
@@ -119,16 +126,18 @@ class Judge:
 
         kept = self._usual_grouping
         failure = self._try(self._call.recipe, dtype, kept)
-        if failure.answer == "yes":  # only by promotion, or regrouping would have taken it
+        if failure.answer == "yes":
+            # Regrouping has seen this call and did not take it, so it runs only by promotion.
             failure, kept = first_try, ()
         for other in self._other_calls:
             cell = self._try(other, dtype, kept)
             if cell.answer == "yes":
-                # An option or a size that leads past a switch on dtypes has chosen another kernel.
-                is_same_kernel = other in self._recorded or not failure.outcome.lacks_kernel
-                return cell if is_same_kernel else self._depending_on_change(failure, other)
+                # If a switch had no case for the dtype, this call must have gone around it, and a
+                # made-up call may have done so by a short cut. One from the user's tests is real.
+                is_trusted = other in self._recorded or not failure.outcome.lacks_dtype_case
+                return cell if is_trusted else self._depending_on_change(failure, other)
 
-        if failure.answer == "unknown" or failure.outcome.lacks_kernel:
+        if failure.answer == "unknown" or failure.outcome.lacks_dtype_case:
             return failure
         return self._repaired(dtype, failure) or self._no_if_dtype_is_to_blame(dtype, failure)
 
@@ -139,7 +148,7 @@ class Judge:
         for kept in self._groupings():
             for cell in self._calls_keeping(dtype, kept):
                 if cell.answer == "yes" and not self._is_promoted(dtype, kept, cell):
-                    return self._accept_grouping(dtype, kept, cell)
+                    return self._cell_of_grouping(dtype, kept, cell)
                 if cell.outcome.crashed_or_hung:
                     return None
         for cell in self._calls_varying_more(dtype):
@@ -148,7 +157,7 @@ class Judge:
         return None
 
     def _groupings(self) -> Iterable[_Kept]:
-        """The choices of arguments to keep: those that worked, small subsets, and the last few."""
+        """The choices of arguments to keep: those that worked, small subsets, and each suffix."""
         names = self._call.same_dtype_arguments
         is_thorough = not self._working_groupings and self._regrouping_attempts <= _FULL_EFFORTS
         sizes = range(1, len(names)) if is_thorough else [1]
@@ -156,7 +165,8 @@ class Judge:
         tails = (tuple(names[start:]) for start in reversed(range(len(names))))
         return dict.fromkeys([*self._working_groupings, *islice(subsets, _MAX_GROUPINGS), *tails])
 
-    def _accept_grouping(self, dtype: str, kept: _Kept, cell: Cell) -> Cell:
+    def _cell_of_grouping(self, dtype: str, kept: _Kept, cell: Cell) -> Cell:
+        """The cell for a call that ran with *kept*, which is then tried first for other dtypes."""
         if kept in self._working_groupings:
             return cell
         if "complex" in dtype:
@@ -209,12 +219,16 @@ class Judge:
             # A real result of a complex input proves nothing, since it may be a magnitude.
             if result == self._first_outcome.results[position] and "complex" not in dtype:
                 return True
-        # If the kept arguments can have the dtype in place of T, each side adapts to the other.
+        # A kernel that wants a fixed dtype there would refuse the swap. If it runs, as both
+        # add(int, float) and add(float, int) do, torch converts whichever side is narrower.
         return self._trials.attempt(retyped(self._call.recipe, kept, dtype)).returned
 
     @cached_property
     def _other_calls(self) -> list[Recipe]:
-        """Calls in the first dtype with other scalars, sizes or options, that do as much work."""
+        """Calls in the first dtype with other scalars, sizes or options, that do as much work.
+
+        ``_repaired`` adds to this list each call that it finds.
+        """
         calls = [other for other in self._recorded if self._is_useful_recording(other)]
         recipe = self._call.recipe
         options = [o for o in self._trials.operands if not o.type.is_tensor or o.type.is_optional]

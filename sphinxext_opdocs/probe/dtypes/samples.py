@@ -119,7 +119,7 @@ class Samples:
         if isinstance(attempt, _BadSample) or not attempt.outcome.is_refusal:
             return False
         # A sample that fails in every dtype says more about the sample than about the operator.
-        return bool(self._working) or attempt.outcome.lacks_kernel
+        return bool(self._working) or attempt.outcome.lacks_dtype_case
 
 
 def _by_name(call: object, names: list[str]) -> Arguments:

@@ -64,7 +64,7 @@ def _likeliest_culprit_first(
 
 def _usual_remedies(operands: list[Operand], recipe: Recipe, failure: Outcome) -> Iterator[Recipe]:
     """The changes that most often help with this sort of failure."""
-    if failure.lacks_kernel:
+    if failure.lacks_dtype_case:
         yield from in_other_dtypes(recipe)
     if failure.status == "no result":
         # Offsets have one element more than there are rows, and with fewer may select nothing.
