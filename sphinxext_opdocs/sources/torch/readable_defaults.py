@@ -57,7 +57,8 @@ def _uses_the_name_mean(schema: Schema, location: Location | None) -> bool:
 
 def _readable(default: str, parameter: Parameter, *, is_as_written: bool) -> str:
     if default.isdigit():
-        return torch_internals.enum_name(parameter.type.rstrip("?"), int(default)) or default
+        enum = parameter.to_argument().parsed_type.base
+        return torch_internals.enum_name(enum, int(default)) or default
     if default.startswith(('"', "'")):
         # It may have come from this machine's environment when the library was imported.
         default = Redactor().redact(default)
