@@ -148,27 +148,24 @@ def _measure(
     """The measurement of each job. Only those that the cache lacks go to the workers."""
     cache = Measurements(folder, live.library.namespace, setup, live.dependencies)
     results = {}
-    missing = {}
     for job in wanted:
         if jobs.is_skipped(job, setup.settings.skip):
             results[job.key] = jobs.skipped_measurement(job)
         elif cached := cache.get(job):
             results[job.key] = cached
-        else:
-            missing[job.key] = job
-    to_run = [job for key, job in missing.items() if key not in results]
-    if not to_run:
+    missing = {job.key: job for job in wanted if job.key not in results}
+    if not missing:
         return results
 
     def arriving() -> Generator[str, None, None]:
         """Each result is cached as it arrives, so that Ctrl-C loses none."""
-        with contextlib.closing(pool.measure(to_run, setup)) as replies:
+        with contextlib.closing(pool.measure(list(missing.values()), setup)) as replies:
             for job, reply in replies:
                 results[job.key] = reply.measurement
                 cache.put(job, reply)
                 yield job.qualified
 
     with contextlib.closing(arriving()) as names:
-        for _ in progress("measuring operators", names, len(to_run)):
+        for _ in progress("measuring operators", names, len(missing)):
             pass
     return results

@@ -40,9 +40,8 @@ class RelativePaths:
         finally:
             del vars(self.env)["relfn2path"]
 
-    def rebase(self, parsed: Sequence[nodes.Node]) -> None:
+    def rebase(self, elements: Sequence[nodes.Element]) -> None:
         """Rewrite the paths in images, downloads and links, which Sphinx resolves later."""
-        elements = [node for top in parsed for node in top.findall(nodes.Element)]
         for node in elements:
             if isinstance(node, nodes.image):
                 node["uri"] = self._from_root(node["uri"]) or node["uri"]

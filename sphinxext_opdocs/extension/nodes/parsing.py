@@ -36,8 +36,9 @@ def nodes_of(
     paths = RelativePaths(env, [*map(Path, rendered.folders), page_folder])
     with inside_entry(env), paths.for_directives():
         parsed = local_names.parsed_apart(document, lambda: rst_parser.parse(lines, document))
-    paths.rebase(parsed)
-    _disarm_scripts(parsed)
+    elements = [element for top in parsed for element in top.findall(nodes.Element)]
+    paths.rebase(elements)
+    _disarm_scripts(elements)
     if not rst_parser.is_page_rst(env):
         footnotes.hide_references(parsed, document)
     if rendered.subject is None:
@@ -53,15 +54,14 @@ def _proses_that_may_warn(rendered: RenderedRst) -> list[Prose]:
     return [prose for prose in subject.proses() if not subject.is_abridged(prose)]
 
 
-def _disarm_scripts(parsed: list[nodes.Node]) -> None:
+def _disarm_scripts(elements: list[nodes.Element]) -> None:
     """Make each link that would run code, such as ``javascript:...``, lead nowhere.
 
     A docstring, or a snapshot that was made from a comment, may hold such a link.
     """
-    for top in parsed:
-        for node in top.findall(nodes.Element):
-            if runs_a_script(node.get("refuri", "")):
-                node["refuri"] = "#"
+    for element in elements:
+        if runs_a_script(element.get("refuri", "")):
+            element["refuri"] = "#"
 
 
 def project_definitions(document: nodes.document, page: Location) -> list[nodes.Node]:

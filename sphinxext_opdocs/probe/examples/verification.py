@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from sphinxext_opdocs.probe.examples.example_code import ExampleCode, code_of, variable_for
-from sphinxext_opdocs.probe.recording.private_scalars import is_mode, is_reference
+from sphinxext_opdocs.probe.recording import privacy
 from sphinxext_opdocs.probe.running import recipes, tensors
 from sphinxext_opdocs.probe.running.memory import GARBAGE_BYTE
 from sphinxext_opdocs.probe.running.observation import ObservedValue
@@ -51,8 +51,8 @@ def _may_be_published(trials: Trials, recipe: Recipe) -> bool:
     for name, value in recipe.items():
         for item in recipes.items_in(value):
             is_public = item == STAND_IN or item in trials.job.hints.get(name, ())
-            is_private = isinstance(item, str) and not is_public and not is_mode(name, item)
-            if is_private or is_reference(name, item):
+            withheld = privacy.withheld_as(name, item)
+            if withheld == privacy.WITHHELD_REFERENCE or (withheld and not is_public):
                 return False
     return True
 

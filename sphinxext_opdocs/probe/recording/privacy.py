@@ -21,6 +21,15 @@ def cleaned(call: CallData, written: Container[str] = ()) -> CallData:
     return {name: _cleaned(name, value, name in written) for name, value in call.items()}
 
 
+def withheld_as(name: str, value: object) -> dict[str, str] | None:
+    """What stands in place of one value of the argument *name*. None if it is not private."""
+    if private_scalars.is_reference(name, value):
+        return WITHHELD_REFERENCE
+    if isinstance(value, str) and not private_scalars.is_mode(name, value):
+        return WITHHELD_TEXT
+    return None
+
+
 def is_withheld(value: object) -> bool:
     return value in (WITHHELD_TEXT, WITHHELD_REFERENCE)
 
@@ -35,8 +44,4 @@ def _cleaned(name: str, value: Any, is_written: bool) -> Any:
         return [_cleaned(name, item, is_written) for item in value]
     if is_tensor(value):
         return private_tensors.cleaned(value, is_written=is_written)
-    if private_scalars.is_reference(name, value):
-        return WITHHELD_REFERENCE
-    if isinstance(value, str) and not private_scalars.is_mode(name, value):
-        return WITHHELD_TEXT
-    return value
+    return withheld_as(name, value) or value
