@@ -67,9 +67,15 @@ class Kernel:
     #: What the reader of its language knows of the function. For C++ it is a list of tokens,
     #: which spell a name or a lambda. For Python it is the docstring, if there is one.
     function: Any = None
+    #: Where it is registered.
+    location: Location | None = None
+    #: True for ``register_autograd``, which adds a gradient and leaves the call itself as it is.
+    is_backward_formula: bool = False
 
     @classmethod
-    def parse(cls, text: str, namespace: str, key: str, function: Any) -> Kernel:
+    def parse(
+        cls, text: str, namespace: str, key: str, function: Any, location: Location | None = None
+    ) -> Kernel:
         """Make the kernel of the overload that *text* gives, as a name or as a whole schema."""
         named = _NAME.fullmatch(text.partition("(")[0])
         if not named:
@@ -77,7 +83,7 @@ class Kernel:
         full_name = dotted(named["name"], named["overload"]).removesuffix(".default")
         if key in ("", "CatchAll"):
             key = CATCH_ALL
-        return cls(named["namespace"] or namespace, full_name, key, function)
+        return cls(named["namespace"] or namespace, full_name, key, function, location)
 
 
 @dataclass

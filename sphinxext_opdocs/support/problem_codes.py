@@ -12,6 +12,7 @@ ProblemCode = Literal[
     "bad-schema",
     "no-namespace",
     "other",
+    "unread-registration",
     # C++.
     "bad-kernel",
     "bad-library-macro",

@@ -8,9 +8,10 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from sphinxext_opdocs.analysis.cpp.directives import INCLUDE
 from sphinxext_opdocs.analysis.cpp.macro_expansion import Expander
 from sphinxext_opdocs.analysis.cpp.macros import Macros
-from sphinxext_opdocs.analysis.cpp.outline import INCLUDE, CppFunction, Outline, Span, outline_of
+from sphinxext_opdocs.analysis.cpp.outline import Outline, Span, outline_of
 from sphinxext_opdocs.analysis.cpp.tokens import Token, tokenize
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.limits import check_count
@@ -46,11 +47,12 @@ class CppFiles:
         includes = self._follow_includes()
         outlines = {file: self.outline(file) for file in includes}
         macros = Macros(outlines, includes, defines)
-        functions = _functions_by_name(outlines.values())
+        #: The listed files, and all the headers that were found from them.
+        self.files_and_headers = list(includes)
         #: ``macros()`` gives the macros of all files.
         self.macros = memo.lookup("macros", lambda: macros, Macros.description)
-        #: ``functions_named("f")`` gives each definition and declaration of an ``f``.
-        self.functions_named = memo.lookup("functions", lambda name: functions.get(name, []))
+        #: ``includes(file)`` gives the files that *file* itself includes.
+        self.includes = memo.lookup("includes", lambda file: includes.get(file, []))
 
     def outline(self, file: str) -> Outline:
         return self.memo.get(("outline", file), lambda: outline_of(self.memo.text(file), file))
@@ -75,7 +77,7 @@ class CppFiles:
         An ``#include`` in mid-statement is replaced by that file's tokens, or stays if the file
         is not found. *including* are the files that are being included already.
         """
-        regions = self.outline(span.file).regions
+        regions = self.outline(span.file).directives.regions
         text = self.memo.text(span.file)
         has_begun = bool(including)
         line: int | None = None
@@ -100,7 +102,7 @@ class CppFiles:
                     yield inner._replace(guards=guards + inner.guards)
 
     def _open_guards_of_region(self, file: str, index: int) -> tuple[str, ...] | None:
-        region = self.outline(file).regions[index]
+        region = self.outline(file).directives.regions[index]
         return self.macros().open_guards(region.guards, file, region.first_line)
 
     def _follow_includes(self) -> dict[str, list[str]]:
@@ -114,7 +116,7 @@ class CppFiles:
             while waiting:
                 file = waiting.pop()
                 if file not in includes:
-                    folder, names = os.path.dirname(file), self.outline(file).includes
+                    folder, names = os.path.dirname(file), self.outline(file).directives.includes
                     headers = [self._find_include(folder, name) for name in names]
                     includes[file] = [header for header in headers if header]
                     waiting += includes[file]
@@ -146,12 +148,3 @@ class CppFiles:
                 if self.memo.is_file(str(candidate)):
                     return os.path.normpath(candidate)
         return None
-
-
-def _functions_by_name(outlines: Iterable[Outline]) -> dict[str, list[CppFunction]]:
-    by_name: dict[str, list[CppFunction]] = {}
-    for outline in outlines:
-        if not outline.is_template:
-            for function in outline.functions:
-                by_name.setdefault(function.name, []).append(function)
-    return by_name

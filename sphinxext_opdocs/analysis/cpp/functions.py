@@ -111,11 +111,17 @@ class Functions:
 
     def __init__(self, project: CppFiles) -> None:
         self.project = project
+        by_name: dict[str, list[CppFunction]] = {}
+        for outline in map(project.outline, project.files_and_headers):
+            if not outline.is_template:
+                for function in outline.functions:
+                    by_name.setdefault(function.name, []).append(function)
+        self._named = project.memo.lookup("functions", lambda name: by_name.get(name, []))
         self._signatures = project.memo.cached(self._parse_signature)
 
     def named(self, names: Sequence[str], file: str, count: int | None = None) -> list[CppFunction]:
         """All definitions and declarations that may be meant. Those in *file* come first."""
-        candidates = self.project.functions_named(names[-1])
+        candidates = self._named(names[-1])
         if len(names) > 1:
             candidates = [function for function in candidates if _may_be_in(function, names[-2])]
         if count is not None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from functools import lru_cache
 
+from sphinxext_opdocs.analysis.cpp.directives import MacroDefinition
 from sphinxext_opdocs.analysis.cpp.macros import Macros
-from sphinxext_opdocs.analysis.cpp.outline import MacroDefinition
 from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES, Token, spelled, tokenize
 from sphinxext_opdocs.support.limits import (
     MAX_DEPTH,

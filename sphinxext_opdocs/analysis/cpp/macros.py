@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from itertools import chain
 
+from sphinxext_opdocs.analysis.cpp.directives import MacroDefinition
 from sphinxext_opdocs.analysis.cpp.if_directives import Known, holds
-from sphinxext_opdocs.analysis.cpp.outline import MacroDefinition, Outline, outline_of
+from sphinxext_opdocs.analysis.cpp.outline import Outline, outline_of
 
 #: Macros of torch's headers that only pass text on.
 _TORCH_MACROS = """
@@ -49,7 +50,7 @@ class Macros:
             name: {} for name in self._of_the_build
         }
         for file, outline in outlines.items():
-            for definition in outline.macros:
+            for definition in outline.directives.macros:
                 guards = _still_open(definition.guards, self._value_from_the_build)
                 if guards is not None and not _UNDERSTOOD.fullmatch(definition.name):
                     by_file = self.definitions.setdefault(definition.name, {})
@@ -156,7 +157,7 @@ def _macros_of_the_build(defines: Mapping[str, str | None]) -> dict[str, MacroDe
     header = _TORCH_MACROS
     for name, body in defines.items():
         header += f"#undef {name}\n" if body is None else f"#define {name} {body}\n"
-    return {definition.name: definition for definition in outline_of(header, "").macros}
+    return {definition.name: definition for definition in outline_of(header, "").directives.macros}
 
 
 def _still_open(guards: tuple[str, ...], known: Known) -> tuple[str, ...] | None:

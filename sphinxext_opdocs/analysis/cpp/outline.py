@@ -9,17 +9,12 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp.guards import Guards
+from sphinxext_opdocs.analysis.cpp.directives import Directives
 from sphinxext_opdocs.analysis.cpp.tokens import COMMENT, DIRECTIVE, LITERAL, PARENTHESES
 from sphinxext_opdocs.model import Location
 
 #: All that the pass stops at. The text between two of these is plain code.
 _LANDMARK = re.compile(rf"{DIRECTIVE}|{COMMENT}|{LITERAL}|[{{}};]", re.DOTALL | re.MULTILINE)
-_DEFINE = re.compile(
-    r"\s*#\s*(?P<directive>define|undef)\s+(?P<name>\w+)(?:\((?P<parameters>[^)]*)\))?(?P<body>.*)",
-    re.DOTALL,
-)
-INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 #: The code before a brace that holds further top-level statements.
 _CONTAINER = re.compile(
     r"\b(?:namespace\b(?P<namespace>[\w:\s]*)"
@@ -42,17 +37,6 @@ _MAX_HEAD_PARTS = 200
 _MAX_HEAD_CHARACTERS = 4000
 
 
-class MacroDefinition(NamedTuple):
-    """A ``#define``, or an ``#undef`` when its body is None."""
-
-    name: str
-    #: The text between its parentheses, or None if it has none.
-    parameters: str | None
-    body: str | None
-    line: int = 0
-    guards: tuple[str, ...] = ()
-
-
 class Span(NamedTuple):
     """The text of a statement. It starts where the one before it ends, so it has its comment."""
 
@@ -73,13 +57,6 @@ class CppFunction(NamedTuple):
     has_body: bool
 
 
-class Region(NamedTuple):
-    """Lines that have the same guards. It lasts until the next region."""
-
-    first_line: int
-    guards: tuple[str, ...]
-
-
 class StatementEnd(NamedTuple):
     position: int
     line: int
@@ -87,10 +64,7 @@ class StatementEnd(NamedTuple):
 
 @dataclass
 class Outline:
-    macros: list[MacroDefinition] = field(default_factory=list)
-    #: The names in its ``#include`` directives, as written.
-    includes: list[str] = field(default_factory=list)
-    regions: list[Region] = field(default_factory=lambda: [Region(0, ())])
+    directives: Directives = field(default_factory=Directives)
     #: The file's start, and then the end of each statement outside a function.
     ends: list[StatementEnd] = field(default_factory=lambda: [StatementEnd(0, 1)])
     #: Definitions and declarations. Not GPU kernels, nor the instances of templates.
@@ -128,7 +102,6 @@ class _Outliner:
         self._text = text
         self._file = file
         self._outline = Outline()
-        self._guards = Guards()
         self._line = 1
         #: The open namespaces and classes.
         self._containers: list[str] = []
@@ -158,10 +131,7 @@ class _Outliner:
         return self._outline
 
     def _read_directive(self, directive: str) -> None:
-        name = self._guards.follow(directive, Location(self._file, self._line))
-        guards = self._guards.conditions()
-        if guards != self._outline.regions[-1].guards:
-            self._outline.regions.append(Region(self._line, guards))
+        name = self._outline.directives.read(directive, Location(self._file, self._line))
         if name.startswith("if"):
             self._brackets_at_if.append((self._open_braces, self._statement.open_parentheses))
         elif name.startswith("el") and self._brackets_at_if:
@@ -169,13 +139,6 @@ class _Outliner:
             self._open_braces, self._statement.open_parentheses = self._brackets_at_if[-1]
         elif name == "endif" and self._brackets_at_if:
             self._brackets_at_if.pop()
-        elif macro := _DEFINE.match(directive):
-            body = macro["body"] if macro["directive"] == "define" else None
-            self._outline.macros.append(
-                MacroDefinition(macro["name"], macro["parameters"], body, self._line, guards)
-            )
-        elif include := INCLUDE.match(directive):
-            self._outline.includes.append(include[1])
 
     def _read_punctuation(self, mark: str, end: int) -> None:
         """Take in a brace or a semicolon. *end* is the position behind it."""
