@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 from dataclasses import dataclass
 
 from readers import overloads_of, read_path
@@ -30,6 +32,7 @@ class Verdict:
         lines += [f"  WRONG: {sentence}" for sentence in self.wrong]
         if self.unknown:
             lines.append(f"  unknown: {dtypes.in_brief(self.unknown)}")
+        lines.append(f"  constructs: {', '.join(self.kernel.constructs)}")
         lines.append(self.kernel.source)
         if self.kernel.hidden:
             lines.append(f"// Hidden from the reader:\n{self.kernel.hidden}")
@@ -56,7 +59,9 @@ class Score:
 
 
 def verdicts(batch: Batch) -> list[Verdict]:
-    overloads = overloads_of(read_path("source", batch.folder / SOURCE, name=NAMESPACE))
+    # The reader prints its progress, for a parent process that is not there.
+    with contextlib.redirect_stdout(io.StringIO()):
+        overloads = overloads_of(read_path("source", batch.folder / SOURCE, name=NAMESPACE))
     found = []
     for kernel in batch.kernels:
         rows = [row for row in overloads[kernel.name].availability if row.device == "cpu"]

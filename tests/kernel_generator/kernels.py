@@ -17,8 +17,10 @@ HEADER = """\
 #include <ATen/OpMathType.h>
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <torch/csrc/autograd/custom_function.h>
 #include <torch/library.h>
 #include <torch/types.h>
+#include <unordered_set>
 
 using at::Tensor;
 inline void consume(const void* data) {}
@@ -26,11 +28,14 @@ inline void consume(const void* data) {}
 #: The C++ type for each type in a schema.
 _CPP_TYPES = {
     "Tensor": "const at::Tensor&",
+    "Tensor(a!)": "at::Tensor&",
     "Tensor?": "const std::optional<at::Tensor>&",
     "Tensor[]": "at::TensorList",
     "bool": "bool",
     "int": "int64_t",
 }
+_OTHER_TENSORS = {"weight": "Tensor", "index": "Tensor", "bias": "Tensor?", "out": "Tensor(a!)"}
+_INTENDED_DTYPES = (*["float32"] * 6, "float64", "float16", "bfloat16", "int32", "int64")
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,9 @@ class Kernel:
     @property
     def sizes(self) -> tuple[int, ...]:
         """The sizes of square matrix that calls need in order to take every branch."""
-        branches = constructs.control_flow.branch_on_size.__name__ in self.constructs
-        return (2, 4) if branches else (2,)
+        return (
+            (2, 4) if constructs.control_flow.branch_on_size.__name__ in self.constructs else (2,)
+        )
 
 
 def generate(seed: int, count: int) -> list[Kernel]:
@@ -57,19 +63,18 @@ def generate(seed: int, count: int) -> list[Kernel]:
 
 def _kernel(name: str, source_of_chance: random.Random) -> Kernel:
     draft = Draft(name, source_of_chance)
-    scope = Scope(draft, Typed("x", "float32"), DEPTH, leave="return x;")
-    intended = scope.pick(*["float32"] * 6, "float64", "float16", "bfloat16", "int32", "int64")
-    scope.subject = Typed("x", intended)
+    subject = Typed("x", source_of_chance.choice(_INTENDED_DTYPES))
+    scope = Scope(draft, subject, DEPTH, leave="return x;")
     arguments = _arguments(scope)
-    parameters = ", ".join(f"{_CPP_TYPES[type_]} {each}" for each, type_ in arguments.items())
-    head = f"at::Tensor {name}_{{}}({parameters}) "
-    opening = "const at::Tensor& x = parts[0];\n" if "parts" in arguments else ""
+    head = f"at::Tensor {name}_{{}}({_parameters(arguments)}) "
+    opening = _opening_for_a_list(scope) if "parts" in arguments else ""
 
     work = body(scope.block(depth=scope.pick(DEPTH - 1, DEPTH)))
     scope.define(head.format("cpu") + braces(f"{opening}{work}\nreturn x;"))
     keys = ["CPU"]
-    if not opening and scope.chance(0.08):
-        scope.define(head.format("autograd") + braces(_redispatch(scope, arguments)))
+    if not opening and "out" not in arguments and scope.chance(0.1):
+        write = scope.pick(_redispatch, _redispatch, _autograd_function)
+        scope.define(head.format("autograd") + braces(write(scope, arguments)))
         keys.append(scope.pick("Autograd", "AutogradCPU"))
     scope.define(_registration(scope, arguments, keys))
     return Kernel(
@@ -86,13 +91,13 @@ def _arguments(scope: Scope) -> dict[str, str]:
     arguments = {"parts": "Tensor[]"} if scope.chance(0.05) else {"x": "Tensor"}
     # Every combination of dtypes is called, so a third tensor is rare.
     tensors = scope.pick(*[0] * 7, *[1] * 8, 2)
-    for name in scope.shuffled(["weight", "index", "bias"])[:tensors]:
-        if name == "bias":
-            scope.optionals = (Typed(name, scope.subject.dtype),)
+    for name in scope.shuffled(list(_OTHER_TENSORS))[:tensors]:
+        arguments[name] = _OTHER_TENSORS[name]
+        other = Typed(name, "int64" if name == "index" else scope.subject.dtype)
+        if arguments[name] == "Tensor?":
+            scope.optionals += (other,)
         else:
-            dtype = "int64" if name == "index" else scope.subject.dtype
-            scope.others += (Typed(name, dtype),)
-        arguments[name] = "Tensor?" if name == "bias" else "Tensor"
+            scope.others += (other,)
     if scope.chance(0.35):
         scope.flags = (Condition("fast", scope.chance(0.5)),)
         arguments["fast"] = "bool"
@@ -100,6 +105,23 @@ def _arguments(scope: Scope) -> dict[str, str]:
         scope.integers = ("mode",)
         arguments["mode"] = "int"
     return arguments
+
+
+def _parameters(arguments: dict[str, str]) -> str:
+    return ", ".join(f"{_CPP_TYPES[type_]} {name}" for name, type_ in arguments.items())
+
+
+def _opening_for_a_list(scope: Scope) -> str:
+    """Statements that make ``x`` an item of the list ``parts``."""
+    each = steps(
+        scope.block(subject=Typed("part", scope.subject.dtype), depth=0, leave="continue;")
+    )
+    copying = "for (size_t i = 0; i < parts.size(); i++) dense.push_back(parts[i].contiguous());"
+    return scope.pick(
+        "const at::Tensor& x = parts[0];\n",
+        f"for (const auto& part : parts) {braces(each)}\nauto x = parts.front();\n",
+        f"std::vector<at::Tensor> dense;\n{copying}\nconst auto& x = dense[0];\n",
+    )
 
 
 def _redispatch(scope: Scope, arguments: dict[str, str]) -> str:
@@ -114,6 +136,22 @@ def _redispatch(scope: Scope, arguments: dict[str, str]) -> str:
         f"{preparation}\nat::AutoDispatchBelowADInplaceOrView below;\n"
         f"static auto op = {found}.typed<{signature}>();\nreturn op.call({passed});"
     )
+
+
+def _autograd_function(scope: Scope, arguments: dict[str, str]) -> str:
+    """The body of an Autograd kernel that redispatches from a ``torch::autograd::Function``."""
+    scope.draft.constructs.add("autograd_function")
+    name, context = scope.global_name("Function"), "torch::autograd::AutogradContext* ctx"
+    forward = braces(_redispatch(scope, arguments))
+    # No call runs this, so what it asks of a dtype must not count.
+    backward = braces("consume(grads[0].data_ptr<double>());\nreturn grads;")
+    tensors = "torch::autograd::variable_list"
+    methods = (
+        f"static at::Tensor forward({context}, {_parameters(arguments)}) {forward}\n"
+        f"static {tensors} backward({context}, {tensors} grads) {backward}"
+    )
+    scope.define(f"struct {name} : public torch::autograd::Function<{name}> {braces(methods)};")
+    return f"return {name}::apply({', '.join(arguments)});"
 
 
 def _registration(scope: Scope, arguments: dict[str, str], keys: list[str]) -> str:

@@ -64,6 +64,9 @@ class Draft:
     #: The constructs used so far, by the names of their functions.
     constructs: set[str] = field(default_factory=set)
     names_given: int = 0
+    #: Whether a ``try`` has been begun.
+    catches: bool = False
+    branches_on_size: bool = False
 
 
 @dataclass
@@ -144,7 +147,9 @@ class Scope:
         """One of the ways to write *dtype* as a ``ScalarType``."""
         if dtype in spellings.OTHER_CONSTANTS and self.chance(0.2):
             return spellings.OTHER_CONSTANTS[dtype]
-        prefix = self.pick("at::k", "at::k", "c10::k", "at::ScalarType::", "c10::ScalarType::")
+        prefix = self.pick(
+            "at::k", "at::k", "c10::k", "torch::k", "at::ScalarType::", "c10::ScalarType::"
+        )
         return prefix + spellings.NAMES[dtype][0]
 
     def cpp_type(self, dtype: str) -> str:

@@ -1,7 +1,16 @@
 """Statements that refuse a call: checks, throws and typed access to a tensor's data."""
 
-from kernel_generator.grammar import ENDINGS, STEPS, braces, condition, dtype_of, refusal, tensor
-from kernel_generator.scope import Scope, Typed
+from kernel_generator.grammar import (
+    CONDITIONS,
+    ENDINGS,
+    STEPS,
+    braces,
+    condition,
+    dtype_of,
+    refusal,
+    tensor,
+)
+from kernel_generator.scope import COMPARISON, OR, Scope, Typed
 
 
 def checked(scope: Scope, test: object) -> str:
@@ -43,7 +52,10 @@ def throw_if(scope: Scope) -> str:
 
 
 @STEPS.add(6)
-def check_of_no_dtype(scope: Scope) -> str:
+def check_of_no_dtype(scope: Scope) -> str | None:
+    """No call fails these. Under a ``try``, they would lead to a handler that no call tests."""
+    if scope.draft.catches:
+        return None
     form = scope.pick(
         "{0}.dim() == 2",
         "{0}.defined()",
@@ -58,7 +70,9 @@ def check_of_no_dtype(scope: Scope) -> str:
 
 
 @STEPS.add(2)
-def dtype_in_a_message(scope: Scope) -> str:
+def dtype_in_a_message(scope: Scope) -> str | None:
+    if scope.draft.catches:
+        return None
     return f'TORCH_CHECK({scope.subject}.dim() > 0, "a scalar of ", {scope.subject}.scalar_type());'
 
 
@@ -98,12 +112,12 @@ def tensor_arg_check(scope: Scope) -> str:
     return f'at::TensorArg {a}{{{first}, "a", 1}}, {b}{{{second}, "b", 2}};\n{scope.pick(*calls)}'
 
 
-@STEPS.add(6)
+@STEPS.add(14)
 def access_to_another_tensor(scope: Scope) -> str | None:
     return access(scope, tensor(scope, scope.pick(*scope.others))) if scope.others else None
 
 
-@STEPS.add(12)
+@STEPS.add(20)
 def use_of_optional(scope: Scope) -> str | None:
     if not scope.optionals:
         return None
@@ -139,3 +153,68 @@ def check_and_raw_access(scope: Scope) -> str:
     asked = dtype_of(scope, scope.subject)
     test = " || ".join(f"{asked} == {scope.constant(d)}" for d in scope.dtypes_with(asked.dtype))
     return f"{checked(scope, test)}\nconsume({scope.subject}.data_ptr());"
+
+
+@ENDINGS.add(250)
+def loop_over_elements(scope: Scope) -> str | None:
+    """The usual inside of a dispatch, which takes the data of every tensor."""
+    if not any(type_.dtype == scope.subject.dtype for type_ in scope.types):
+        return None
+    lines = [access(scope, other) for other in scope.others]
+    type_ = scope.type_for(scope.subject.dtype)
+    result, source, i = (scope.local_name(stem) for stem in ("result", "source", "i"))
+    pointer = f"data_ptr<{type_}>()"
+    copy = f"{scope.member(result, pointer)}[{i}] = {source}[0];"
+    lines += [
+        f"auto {result} = at::empty_like({scope.subject});",
+        f"const auto* {source} = {scope.member(scope.subject, pointer)};",
+        f"for (int64_t {i} = 0; {i} < {result}.numel(); {i}++) {copy}",
+    ]
+    return "\n".join(lines)
+
+
+@STEPS.add(8)
+def check_of_equal_dtypes(scope: Scope) -> str | None:
+    alike = [other for other in scope.others if other.dtype == scope.subject.dtype]
+    if not alike:
+        return None
+    form = scope.pick(
+        "{}.scalar_type() == {}.scalar_type()",
+        "{}.dtype() == {}.dtype()",
+        "{}.options().dtype() == {}.options().dtype()",
+    )
+    return checked(scope, form.format(*scope.shuffled([scope.subject, scope.pick(*alike)])))
+
+
+@STEPS.add(1)
+def check_with_no_semicolon(scope: Scope) -> str:
+    """``TORCH_CHECK`` expands to a whole ``if``, so this compiles."""
+    test = condition(scope, holds=True)
+    return f"TORCH_CHECK({test})\nint64_t {scope.local_name('rows')} = {scope.subject}.size(0);"
+
+
+@STEPS.add(0.7)
+def throw_in_an_expression(scope: Scope) -> str:
+    test, name = condition(scope, holds=True).within(OR), scope.local_name("width")
+    return f'const int {name} = {test} ? 4 : throw std::runtime_error("not supported");'
+
+
+@STEPS.add(1)
+def access_behind_a_short_circuit(scope: Scope) -> str:
+    target, test = scope.variable(), CONDITIONS.write(scope).within(COMPARISON)
+    pointer = scope.member(target, f"data_ptr<{scope.type_for(target.dtype)}>()")
+    form = scope.pick(
+        "bool {} = {} && {} != nullptr;", "bool {} = {} || {};", "auto {} = {} ? {} : nullptr;"
+    )
+    return form.format(scope.local_name("seen"), test, pointer)
+
+
+@STEPS.add(1)
+def check_of_many_tensors(scope: Scope) -> str:
+    name = scope.global_name("check_all")
+    alike = [other for other in scope.others if other.dtype == scope.subject.dtype]
+    test = condition(scope.function(Typed("t", scope.subject.dtype), depth=0), holds=True)
+    scope.define(f"static void {name}_one(const at::Tensor& t) {braces(checked(scope, test))}")
+    head = f"template <typename... Tensors>\nvoid {name}(const Tensors&... tensors)"
+    scope.define(f"{head} {braces(f'({name}_one(tensors), ...);')}")
+    return f"{name}({', '.join(each.text for each in (scope.subject, *alike))});"

@@ -48,7 +48,7 @@ def dtype_is_one_of(scope: Scope) -> Condition:
     return Condition(word.join(f"{asked} != {each}" for each in constants), False, AND)
 
 
-@CONDITIONS.add(6)
+@CONDITIONS.add(12)
 def dtypes_are_equal(scope: Scope) -> Condition | None:
     if not scope.others:
         return None
@@ -88,12 +88,12 @@ def element_size(scope: Scope) -> Condition:
     return _compared(scope, form.format(tensor), size_of(tensor.dtype), 2, 4, 4, 8)
 
 
-@CONDITIONS.add(14)
+@CONDITIONS.add(22)
 def flag(scope: Scope) -> Condition | None:
     return scope.pick(*scope.flags) if scope.flags else None
 
 
-@CONDITIONS.add(12)
+@CONDITIONS.add(24)
 def integer_test(scope: Scope) -> Condition | None:
     return _compared(scope, scope.pick(*scope.integers), 1, 0, 1, 2) if scope.integers else None
 
@@ -179,3 +179,16 @@ def size_of_type(scope: Scope) -> Condition | None:
 @CONSTANT_CONDITIONS.add(20)
 def constant_in_scope(scope: Scope) -> Condition | None:
     return scope.pick(*scope.constants) if scope.constants else None
+
+
+@CONDITIONS.add(1)
+def dtype_in_a_set(scope: Scope) -> Condition:
+    name, asked = scope.global_name("dtypes"), dtype_of(scope, scope.variable())
+    listed = ", ".join(map(scope.constant, scope.dtypes_with(asked.dtype)))
+    scope.define(f"static const std::unordered_set<at::ScalarType> {name} = {{{listed}}};")
+    form = scope.pick(
+        "{0}.count({1}) > 0",
+        "{0}.find({1}) != {0}.end()",
+        "std::find({0}.begin(), {0}.end(), {1}) != {0}.end()",
+    )
+    return Condition(form.format(name, asked), True, COMPARISON)

@@ -41,14 +41,14 @@ def if_with_declaration(scope: Scope, fill: Fill) -> str:
 @WRAPPERS.add(2)
 def branch_on_size(scope: Scope, fill: Fill) -> str | None:
     """The calls have both sizes. A second such branch could make a way that no call can take."""
-    if branch_on_size.__name__ in scope.draft.constructs:
+    if scope.draft.branches_on_size:
         return None
-    scope.draft.constructs.add(branch_on_size.__name__)
+    scope.draft.branches_on_size = True
     test = scope.pick("{}.size(0) > 2", "{}.numel() < 8", "{}.size(-1) % 4 == 0")
     return f"if ({test.format(scope.subject)}) {_filled(scope, fill)} else {_filled(scope, fill)}"
 
 
-@WRAPPERS.add(10)
+@WRAPPERS.add(20)
 def switch_on_integer(scope: Scope, fill: Fill) -> str | None:
     if not scope.integers:
         return None
@@ -64,7 +64,7 @@ def refusal_if_constexpr(scope: Scope) -> str | None:
     return f"if constexpr ({condition(scope, False, CONSTANT_CONDITIONS)}) {braces(refusal(scope))}"
 
 
-@WRAPPERS.add(25)
+@WRAPPERS.add(60)
 def if_constexpr(scope: Scope, fill: Fill) -> str | None:
     if not scope.types and not scope.constants:
         return None
@@ -123,6 +123,7 @@ def loop_over_tensors(scope: Scope) -> str:
 
 @WRAPPERS.add(3)
 def try_catch(scope: Scope, fill: Fill) -> str:
+    scope.draft.catches = True
     caught = scope.pick("...", "const std::exception&", "const c10::Error& error")
     handler = _filled(scope, fill) if scope.chance(0.7) else braces("throw;")
     return f"try {_filled(scope, fill)} catch ({caught}) {handler}"

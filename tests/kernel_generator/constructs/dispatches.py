@@ -94,7 +94,7 @@ def own_macro_with_a_switch(scope: Scope) -> str | None:
     return f"{name}({asked}, {alias}, [&] {braces(_case_body(scope, asked, len(taken), alias))});"
 
 
-@ENDINGS.add(10, nests=True)
+@ENDINGS.add(16, nests=True)
 def dispatch_on_two_tensors(scope: Scope) -> str | None:
     if not scope.others or scope.copies > 1:
         return None
@@ -163,3 +163,30 @@ def switch_on_element_size(scope: Scope) -> str:
     labels = " ".join(f"case {size}:" for size in sizes)
     arms = f"{labels}\nbreak;\ndefault:\n{refusal(scope)}"
     return f"switch ({target}.element_size()) {braces(arms)}"
+
+
+@STEPS.add(1.5)
+def dispatch_that_returns_a_value(scope: Scope) -> str | None:
+    if scope.copies > MOST_COPIES:
+        return None
+    asked, name = dtype_of(scope, scope.subject), scope.local_name("width")
+    start, _ = _family(scope, asked.dtype)
+    declaration = (
+        f'const size_t {name} = {start}{asked}, "op", [&] {{ return sizeof(scalar_t); }});'
+    )
+    return f"{declaration}\nTORCH_CHECK({name} {scope.pick('<=', '>=')} {size_of(asked.dtype)});"
+
+
+@ENDINGS.add(1)
+def function_pointer_by_dtype(scope: Scope) -> str:
+    name, pointer = scope.global_name("launch"), scope.local_name("chosen")
+    work = braces("consume(t.data_ptr<T>());")
+    scope.define(f"template <typename T>\nvoid {name}(const at::Tensor& t) {work}")
+    asked = dtype_of(scope, scope.subject)
+    lines = [f"void (*{pointer})(const at::Tensor&) = nullptr;"]
+    for dtype in scope.dtypes_with(asked.dtype):
+        choice = f"{pointer} = &{name}<{scope.cpp_type(dtype)}>;"
+        lines.append(f"if ({asked} == {scope.constant(dtype)}) {choice}")
+    return "\n".join(
+        [*lines, f"TORCH_CHECK({pointer} != nullptr);", f"{pointer}({scope.subject});"]
+    )

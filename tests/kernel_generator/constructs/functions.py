@@ -222,3 +222,13 @@ def callback(scope: Scope, fill: Fill) -> str:
     )
     scope.define(f"{head} {braces('work();')}")
     return f"{name}([&] {braces(fill(scope.lambda_body()))});"
+
+
+@ENDINGS.add(1, nests=True)
+def recursion_after_a_cast(scope: Scope) -> str:
+    name, dtype = scope.global_name("helper"), scope.subject.dtype
+    other = scope.constant(scope.any_dtype(but=[dtype]))
+    again = f"if (t.scalar_type() == {other}) return {name}(t.to({scope.constant(dtype)}));"
+    work = body(scope.function(Typed("t", dtype)))
+    scope.define(f"static void {name}({TENSOR} t) " + braces(f"{again}\n{work}"))
+    return f"{name}({scope.subject});"

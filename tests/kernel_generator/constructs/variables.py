@@ -15,7 +15,8 @@ from kernel_generator.grammar import (
     steps,
     tensor,
 )
-from kernel_generator.scope import Condition, Scope, Typed
+from kernel_generator.scope import OR, Condition, Scope, Typed
+from kernel_generator.spellings import size_of
 
 
 def new_subject(scope: Scope, value: Typed) -> str:
@@ -178,7 +179,7 @@ def through_a_tuple(scope: Scope) -> str:
     )
 
 
-@STEPS.add(5)
+@STEPS.add(10)
 def optional_or_default(scope: Scope) -> str | None:
     if not scope.optionals:
         return None
@@ -225,3 +226,46 @@ def sizes_kept(scope: Scope) -> str:
         "{0}.numel()", "{0}.size(0) * {0}.stride(0)", "{0}.numel() * {0}.element_size()"
     )
     return f"const int64_t {scope.local_name('count')} = {form.format(scope.variable())};"
+
+
+@STEPS.add(1.5)
+def element_size_kept(scope: Scope) -> str:
+    name, target = scope.local_name("bytes"), scope.variable()
+    size = size_of(target.dtype)
+    test = scope.pick(f"{name} >= {size}", f"{name} * 8 <= {size * 8}", f"{name} % {size} == 0")
+    return f"const auto {name} = {target}.element_size();\n{checked(scope, test)}"
+
+
+@STEPS.add(1.5)
+def dtype_reassigned(scope: Scope) -> str:
+    name, source = scope.local_name("type"), scope.subject
+    other = scope.constant(scope.any_dtype(but=[source.dtype]))
+    change = f"if ({name} == {other}) {name} = {scope.constant(source.dtype)};"
+    cast = new_subject(scope, Typed(f"{source}.to({name})", source.dtype))
+    return f"auto {name} = {source}.scalar_type();\n{change}\n{cast}"
+
+
+@STEPS.add(1)
+def enum_from_a_condition(scope: Scope) -> str:
+    enum, name = scope.global_name("Route"), scope.local_name("route")
+    scope.define(f"enum class {enum} {{ Fast, Missing }};")
+    test = condition(scope, holds=True).within(OR)
+    declaration = f"const {enum} {name} = {test} ? {enum}::Fast : {enum}::Missing;"
+    return f"{declaration}\n{checked(scope, f'{name} == {enum}::Fast')}"
+
+
+@STEPS.add(2)
+def write_in_place(scope: Scope) -> str:
+    """The buffer keeps its dtype, whatever is written to it."""
+    source, made = scope.subject, of_fixed_dtype(scope, scope.subject)
+    buffer = Typed(scope.local_name("buffer"), made.dtype)
+    scope.others += (buffer,)
+    write = scope.pick(f"copy_({source})", "zero_()", "fill_(1)", f"resize_({source}.sizes())")
+    return f"auto {buffer} = {made};\n{buffer}.{write};"
+
+
+@STEPS.add(0.7)
+def bits_viewed_as_another_dtype(scope: Scope) -> str:
+    source = scope.subject
+    bits = Typed(f"{source}.contiguous().view(at::kByte)", "uint8")
+    return access(scope, bits, "uint8_t")
