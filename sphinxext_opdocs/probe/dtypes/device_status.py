@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +17,12 @@ from sphinxext_opdocs.probe.running.trials import (
     Trials,
     foreign_code,
 )
-from sphinxext_opdocs.support.torch_internals import TO_CPU, reaching_device, serving_key
+from sphinxext_opdocs.support.torch_internals import (
+    TO_CPU,
+    may_run_in_autograd,
+    reaching_device,
+    serving_key,
+)
 
 #: These operators compute nothing. They only make room for a result, or move it there.
 _BOOKKEEPING = re.compile(
@@ -36,25 +41,39 @@ def fallback_only_raises(trials: Trials, guesses: list[Recipe]) -> bool:
     error_kinds = {outcome.error_kind for outcome in outcomes}
     if len(error_kinds) != 1 or not outcomes[0].is_refusal:
         return False
+    if _ends_in_autograd(trials, guesses):  # the error is that kernel's, and not the fallback's
+        return False
     on_cpu = Outcome.of(trials.run(lambda: trials.observe(guesses[0], "cpu").outcome()))
     cpu_lacks_kernel_too = "Could not run" in on_cpu.message
     return on_cpu.general_message != outcomes[0].general_message or cpu_lacks_kernel_too
 
 
-def with_status(row: Availability, trials: Trials, calls: Iterable[Recipe]) -> Availability:
+def with_status(row: Availability, trials: Trials, calls: Sequence[Recipe]) -> Availability:
     """*row* with its ``status`` and ``needs``. If the dispatcher cannot tell, *calls* are run."""
     key = serving_key(trials.job.qualified, trials.device)
     if key.startswith("Composite"):
         return _with_status_of_composite(row, trials, _reached_operators(trials, calls))
     if row.no_kernel:
         return replace(row, status="unsupported" if row.unsupported else "")
-    if key == "fallback":
+    if key == "fallback" and not _ends_in_autograd(trials, calls):
         return replace(row, status="fallback")
-    if not key:  # its work is done in an autograd kernel, or on sparse tensors
-        return replace(row, status="native" if row.call else "")
-    # The device has its own kernel, but that may hand the work to the CPU.
+    # With no dense kernel, only a working call shows that an autograd or sparse one does the work.
+    if key != "own" and not row.call:
+        return replace(row, status="")
+    # A kernel serves the device, but it may hand the work to the CPU.
     uses_cpu = trials.device != "cpu" and TO_CPU in _reached_operators(trials, calls)
     return replace(row, status="fallback" if uses_cpu else "native")
+
+
+def _ends_in_autograd(trials: Trials, calls: Sequence[Recipe]) -> bool:
+    """Whether the overload has an autograd kernel that passes none of *calls* on to the device.
+
+    The dispatcher runs that kernel first. The device's fallback runs only if it redispatches.
+    """
+    qualified = trials.job.qualified
+    if not may_run_in_autograd(qualified, trials.device):
+        return False
+    return qualified not in _reached_operators(trials, calls)
 
 
 def _with_status_of_composite(
@@ -76,7 +95,7 @@ def _with_status_of_composite(
     return replace(row, status="fallback" if has_working_call else "unsupported")
 
 
-def _reached_operators(trials: Trials, calls: Iterable[Recipe]) -> list[str]:
+def _reached_operators(trials: Trials, calls: Sequence[Recipe]) -> list[str]:
     """The operators that reach the device in any of *calls*, each once."""
     reached = []
     for recipe in calls:

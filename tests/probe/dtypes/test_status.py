@@ -36,3 +36,44 @@ def test_a_kernel_for_quantized_tensors_is_not_lacking(site):
     run = site.opdocs("show", "aten::int_repr.out", "--format=json").passed()
     row = json.loads(run.out)["operators"][0]["overloads"][0]["availability"]["cpu"]
     assert (row["status"], row.get("needs")) == ("native", None)
+
+
+AUTOGRAD_KERNELS = """
+import tiny_device
+
+def passes_on(x):
+    with torch._C._AutoDispatchBelowAutograd():
+        return torch.ops.mylib.passes_on(x)
+
+def refuses(x):
+    raise RuntimeError("not today")
+
+def gives_up(x):
+    with torch._C._AutoDispatchBelowAutograd():
+        return tiny_device.upload(torch.ops.aten._to_cpu([x])[0].neg())
+
+def works(x):
+    return x.neg()
+
+for kernel in passes_on, refuses, gives_up, works:
+    lib.define(f"{kernel.__name__}(Tensor x) -> Tensor")
+    lib.impl(kernel.__name__, torch.neg, "CPU")
+    lib.impl(kernel.__name__, kernel, "AutogradPrivateUse1")
+"""
+
+
+@pytest.mark.parametrize(("refuses", "without_kernel"), [("", "fallback"), ("1", "unsupported")])
+def test_an_autograd_kernel_runs_before_the_fallback(site, refuses, without_kernel):
+    site.write("tiny_device.py", (DATA / "tiny_device.py").read_text())
+    site.library(AUTOGRAD_KERNELS, probe={"devices": ["tiny"]})
+    site.environment["TINY_REFUSES"] = refuses
+    run = site.opdocs("show", "mylib", "-c", site.docs, "--format=json")
+    operators = json.loads(run.passed().out)["operators"]
+    rows = {op["name"]: op["overloads"][0]["availability"]["tiny"] for op in operators}
+    assert {name: row.get("status") for name, row in rows.items()} == {
+        "works": "native",
+        "gives_up": "fallback",
+        "passes_on": without_kernel,
+        "refuses": None,
+    }
+    assert "float32" in rows["works"]["supported"]
