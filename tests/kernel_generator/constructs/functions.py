@@ -93,10 +93,13 @@ def struct_with_a_method(scope: Scope, fill: Fill) -> str:
     work = braces(fill(scope.function(Typed("held", scope.subject.dtype))))
     members, use = scope.pick(
         (f"at::Tensor held;\nvoid run() const {work}", "{0} {1}{{{2}}};\n{1}.run();"),
-        (f"explicit {name}({TENSOR} t) : held(t) {{}}\nvoid run() {work}\nat::Tensor held;", "{0} {1}({2});\n{1}.run();"),
+        (
+            f"explicit {name}({TENSOR} t) : held(t) {{}}\nvoid run() {work}\nat::Tensor held;",
+            "{0} {1}({2});\n{1}.run();",
+        ),
         (f"static void apply({TENSOR} held) {work}", "{0}::apply({2});"),
         (f"void operator()({TENSOR} held) const {work}", "{0}{{}}({2});"),
-    )  # fmt: skip
+    )
     scope.define(f"struct {name} {braces(members)};")
     return use.format(name, variable, scope.subject)
 
@@ -107,7 +110,8 @@ def struct_of_parameters(scope: Scope) -> str:
     scope.define(f"struct {name} {{ at::Tensor input; at::ScalarType type; int64_t rows; }};")
     scope.dtypes += (Typed(f"{variable}.type", source.dtype),)
     fields = f"{variable}.input = {source};\n{variable}.type = {source}.scalar_type();"
-    return f"{name} {variable};\n{fields}\n{new_subject(scope, Typed(f'{variable}.input', source.dtype))}"
+    read_back = new_subject(scope, Typed(f"{variable}.input", source.dtype))
+    return f"{name} {variable};\n{fields}\n{read_back}"
 
 
 @CONDITIONS.add(3, nests=True)
@@ -197,7 +201,8 @@ def capture_before_a_write(scope: Scope) -> str:
 def lambda_that_writes(scope: Scope) -> str:
     declaration, name = writable_subject(scope), scope.local_name("convert")
     head = scope.pick("[&]", f"[&{scope.subject}]()", "[=]() mutable")
-    return f"{declaration}\nauto {name} = {head} {braces(conversion(scope, scope.subject))};\n{name}();"
+    work = braces(conversion(scope, scope.subject))
+    return f"{declaration}\nauto {name} = {head} {work};\n{name}();"
 
 
 @STEPS.add(1)

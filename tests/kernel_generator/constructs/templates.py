@@ -159,10 +159,18 @@ def own_trait(scope: Scope) -> Condition | None:
         return None
     name, type_ = scope.global_name("is_fast"), scope.pick(*scope.types)
     general, special, use = scope.pick(
-        ("struct {0} : std::false_type {{}};", "struct {0}<{1}> : std::true_type {{}};", "{0}<{1}>::value"),
-        ("struct {0} {{ static constexpr bool ok = false; }};", "struct {0}<{1}> {{ static constexpr bool ok = true; }};", "{0}<{1}>::ok"),
+        (
+            "struct {0} : std::false_type {{}};",
+            "struct {0}<{1}> : std::true_type {{}};",
+            "{0}<{1}>::value",
+        ),
+        (
+            "struct {0} {{ static constexpr bool ok = false; }};",
+            "struct {0}<{1}> {{ static constexpr bool ok = true; }};",
+            "{0}<{1}>::ok",
+        ),
         ("constexpr bool {0} = false;", "constexpr bool {0}<{1}> = true;", "{0}<{1}>"),
-    )  # fmt: skip
+    )
     scope.define(f"template <typename T> {general.format(name)}")
     for dtype in scope.dtypes_with(type_.dtype):
         scope.define(f"template <> {special.format(name, scope.cpp_type(dtype))}")

@@ -95,7 +95,8 @@ def flag_accumulated(scope: Scope) -> str:
         (f"if ({second}) {name} = !{name};", not first.holds),
     )
     flag = Condition(name, holds)
-    return f"bool {name} = {first};\n{update}\n{checked(scope, flag if holds else negated(scope, flag))}"
+    check = checked(scope, flag if holds else negated(scope, flag))
+    return f"bool {name} = {first};\n{update}\n{check}"
 
 
 @STEPS.add(3)
