@@ -29,6 +29,8 @@ from sphinxext_opdocs.model.records import (
     ResultDtype,
     Status,
     TypeConstraint,
+    UnknownCause,
+    UnknownReason,
     Wrapper,
     dotted,
 )
@@ -55,6 +57,8 @@ __all__ = [
     "ResultDtype",
     "Status",
     "TypeConstraint",
+    "UnknownCause",
+    "UnknownReason",
     "Wrapper",
     "dotted",
 ]

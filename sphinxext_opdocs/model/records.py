@@ -23,6 +23,26 @@ ResultDtype = str | tuple[tuple[str, str], ...]
 Status = Literal["native", "decomposed", "fallback", "unsupported", ""]
 STATUSES: tuple[Status, ...] = ("native", "decomposed", "fallback", "unsupported")
 Evidence = Literal["declared", "registered", "measured", "stated"]
+#: Why reading a kernel's source left a dtype unknown. Snapshots hold these words.
+UnknownCause = Literal[
+    "always-fails",
+    "ambiguous-call",
+    "build-condition",
+    "computed-from-dtype",
+    "limit",
+    "no-definition",
+    "no-schema",
+    "other-device",
+    "other-language",
+    "run-time",
+    "torch-call",
+    "unknown-call",
+    "unknown-name",
+    "unknown-value",
+    "unnamed",
+    "unreadable",
+    "untyped",
+]
 
 
 @dataclass(frozen=True)
@@ -132,6 +152,18 @@ class Amendment:
 
 
 @dataclass(frozen=True)
+class UnknownReason:
+    """Why some dtypes of a declared row are unknown."""
+
+    cause: UnknownCause
+    #: The words in the source that it is about, such as the name of a function.
+    subject: str
+    #: The file and the line.
+    origin: str
+    dtypes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Availability:
     """A row: the dtypes that one overload takes on one device.
 
@@ -176,6 +208,8 @@ class Availability:
     example: str = ""
     #: The optional tensors that ``call`` leaves out, and whose dtype is T when they are given.
     followers: tuple[str, ...] = ()
+    #: For the site's author, like ``advice``. Each unknown dtype of a kernel's row is in one.
+    reasons: tuple[UnknownReason, ...] = ()
 
     @property
     def answered(self) -> tuple[str, ...]:

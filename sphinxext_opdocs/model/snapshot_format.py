@@ -32,6 +32,7 @@ _LATER_KEYS = (
     "advice",
     "example",
     "followers",
+    "reasons",
 )
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _NEXT_ITEM = re.compile(r"[^\s,]")

@@ -20,6 +20,7 @@ TORCH_LIBRARY(my, m) { m.def("f(Tensor x, Tensor index, Tensor? scale, bool fast
 TORCH_LIBRARY_IMPL(my, CUDA, m) { m.impl("f", TORCH_FN(f)); }
 """
 HALF_FLOAT = "float16 float32"
+REAL = " ".join(name for name in dtypes.MEASURED if "complex" not in name)
 NO, UNKNOWN = "the rest is no", "the rest is unknown"
 CASES = [
     ("SWITCH", HALF_FLOAT, NO),
@@ -39,9 +40,9 @@ CASES = [
     ("SWITCH as_type<float>(x);", "float32", NO),
     ("auto out = at::empty({1}, x.options().dtype(at::kFloat)); MY_DISPATCH(x.scalar_type(), [&] { as_type<scalar_t>(out); });", "float32", NO),
     ('switch (x.scalar_type()) { case at::kChar: case at::kByte: g(); break; default: TORCH_CHECK(false, "no"); }', "uint8 int8", NO),
-    ("switch (x.scalar_type()) { case at::kChar: g(); break; default: h(); }", "int8", UNKNOWN),
+    ("switch (x.scalar_type()) { case at::kChar: g(x.data_ptr()); break; default: h(); }", "int8", UNKNOWN),
     ("#ifdef ROCM\nTORCH_CHECK(x.dtype() == at::kFloat);\n#endif\nSWITCH", "float32", "no but float16"),
-    ("auto out = x.dtype() == at::kHalf ? make() : at::empty_like(x); as_type<double>(out); SWITCH", "float16", "no but float32"),
+    ("auto out = x.dtype() == at::kHalf ? make() : at::empty_like(x); as_type<double>(out); SWITCH", "", "no but float16"),
     ("TORCH_CHECK(x.device() == index.device()); as_type<int64_t>(index); SWITCH", HALF_FLOAT, NO),
     ("TORCH_CHECK(x.device().type() == index.device().type()); as_type<int64_t>(index); SWITCH", HALF_FLOAT, NO),
     ("TORCH_CHECK(x.layout() == index.layout()); as_type<int64_t>(index); SWITCH", HALF_FLOAT, NO),
@@ -51,8 +52,8 @@ CASES = [
     ("as_type<float>(x.to(index.device())); SWITCH", "float32", NO),
     ("as_type<float>(at::zeros({2}, x.device())); SWITCH", HALF_FLOAT, NO),
     ("as_type<float>(at::zeros({2}, x.options().device(index.device()))); SWITCH", "float32", NO),
-    ("x = x.to(at::kFloat); SWITCH", "", UNKNOWN),
-    ("if (fast) x = convert(x); SWITCH", "", UNKNOWN),
+    ("x = x.to(at::kFloat); SWITCH", REAL, UNKNOWN),
+    ("if (fast) x = convert(x); SWITCH", HALF_FLOAT, UNKNOWN),
     ("auto unused = [&] { SWITCH };", "", UNKNOWN),
 ]  # fmt: skip
 

@@ -9,6 +9,7 @@ from itertools import pairwise, takewhile
 from sphinxext_opdocs.analysis.cpp.call_arguments import arguments_of, closing_of, split_at_commas
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
+from sphinxext_opdocs.analysis.cpp.name_index import NameIndex
 from sphinxext_opdocs.analysis.cpp.outline import CppFunction
 from sphinxext_opdocs.analysis.cpp.tokens import ANGLE_BRACKETS, PARENTHESES, Token
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -111,17 +112,12 @@ class Functions:
 
     def __init__(self, project: CppFiles) -> None:
         self.project = project
-        by_name: dict[str, list[CppFunction]] = {}
-        for outline in map(project.outline, project.files_and_headers):
-            if not outline.is_template:
-                for function in outline.functions:
-                    by_name.setdefault(function.name, []).append(function)
-        self._named = project.memo.lookup("functions", lambda name: by_name.get(name, []))
+        self.index = NameIndex(project)
         self._signatures = project.memo.cached(self._parse_signature)
 
     def named(self, names: Sequence[str], file: str, count: int | None = None) -> list[CppFunction]:
         """All definitions and declarations that may be meant. Those in *file* come first."""
-        candidates = self._named(names[-1])
+        candidates = self.index.functions(names[-1])
         if len(names) > 1:
             candidates = [function for function in candidates if _may_be_in(function, names[-2])]
         if count is not None:

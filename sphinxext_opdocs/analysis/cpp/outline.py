@@ -1,4 +1,4 @@
-"""One quick pass over a file: its directives, and where its statements and functions lie.
+"""One quick pass over a file: its directives, and where its statements and declarations lie.
 
 Only the statements that matter are taken apart later, so the time is linear in the file's size.
 """
@@ -6,6 +6,7 @@ Only the statements that matter are taken apart later, so the time is linear in 
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -19,12 +20,21 @@ _LANDMARK = re.compile(rf"{DIRECTIVE}|{COMMENT}|{LITERAL}|[{{}};]", re.DOTALL | 
 _CONTAINER = re.compile(
     r"\b(?:namespace\b(?P<namespace>[\w:\s]*)"
     r"|extern\s*"  # extern "C", whose literal is left out
-    r"|(?:class|struct)\s+(?:[A-Z_0-9]+\s+)?(?P<class>\w+)[^()=]*)$"  # perhaps with an export macro
+    r"|(?:class|struct)\s+(?:[A-Z_0-9]+\s+(?=\w))?(?P<class>\w+)[^()=]*)$"  # perhaps exported
+)
+#: Attributes, and the innermost template arguments or parameters.
+_DECORATION = re.compile(
+    r"\[\[[^][]*\]\]|\b(?:__attribute__|alignas)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+    r"|(?<!operator)<[^<>]*>"
 )
 #: ``name(`` or ``Owner::name(``, or else a lone parenthesis or equals sign.
 _NAME_OR_PARENTHESIS = re.compile(r"\b(?:(?P<owner>\w+)\s*::\s*)?(?P<name>\w+)\s*\(|[()=]")
-#: The equals sign in ``template <class T = int>``.
-_TEMPLATE_DEFAULT = re.compile(r"=(?=[^()=]*>)")
+#: The name that a variable, an alias or an enum ends with, before any value or base type.
+_LAST_NAME = re.compile(r"\b(\w+)\s*(?:\[[^]]*\]\s*)*(?:=|$|:(?!:))")
+_ENUM = re.compile(r"\benum\b[^()]*$")
+_USING_NAMESPACE = re.compile(r"\bnamespace\b")
+_STATIC = re.compile(r"\bstatic\b")
+_MACRO_CALL = re.compile(r"\s*[A-Z_][A-Z_0-9]+\s*\(")
 #: Macros, attributes and keywords, which may have parentheses before a function's name.
 _NO_FUNCTION = re.compile(r"[A-Z_0-9]+|__\w+__|__declspec|decltype|requires|alignas|void|operator")
 #: A GPU kernel, or the explicit instantiation of a template.
@@ -35,6 +45,7 @@ _BRACES = {"{": 1, "}": -1}
 #: Only this much of the code before a brace is searched, which keeps the time linear.
 _MAX_HEAD_PARTS = 200
 _MAX_HEAD_CHARACTERS = 4000
+_MAX_NESTED_TEMPLATES = 12
 
 
 class Span(NamedTuple):
@@ -48,18 +59,34 @@ class Span(NamedTuple):
 
 
 class CppFunction(NamedTuple):
-    """Where a function is defined or declared."""
+    """Where something is defined or declared."""
 
     name: str
     #: The namespaces and classes that it is in.
     scopes: tuple[str, ...]
     span: Span
-    has_body: bool
+    has_body: bool = False
+    #: Whether it stands inside the braces of a class.
+    is_member: bool = False
+    #: Whether other files cannot link to it, as it is static or in a namespace without a name.
+    is_private: bool = False
+
+
+class MacroUse(NamedTuple):
+    """A statement outside any function or class that starts with a macro, and may define things."""
+
+    macro: str
+    #: The words that the macro is given.
+    words: frozenset[str]
+    #: Its name is empty.
+    statement: CppFunction
 
 
 class StatementEnd(NamedTuple):
     position: int
     line: int
+    #: The namespaces and classes that the next statement is in.
+    scopes: tuple[str, ...] = ()
 
 
 @dataclass
@@ -69,8 +96,17 @@ class Outline:
     ends: list[StatementEnd] = field(default_factory=lambda: [StatementEnd(0, 1)])
     #: Definitions and declarations. Not GPU kernels, nor the instances of templates.
     functions: list[CppFunction] = field(default_factory=list)
+    #: The classes, aliases, constants and enums outside any function or class.
+    other_names: list[CppFunction] = field(default_factory=list)
+    macro_uses: list[MacroUse] = field(default_factory=list)
     #: Whether the file is a Jinja template from which the build generates C++.
     is_template: bool = False
+
+    def scopes_at(self, line: int) -> tuple[str, ...]:
+        """Those of the first statement that reaches *line*, leaving out mere braces before it."""
+        first = max(bisect_left(self.ends, line, key=lambda end: end.line) - 1, 0)
+        last = bisect_right(self.ends, line, key=lambda end: end.line)
+        return max((end.scopes for end in self.ends[first:last]), key=len)
 
 
 def outline_of(text: str, file: str) -> Outline:
@@ -97,14 +133,23 @@ class _Declared(NamedTuple):
     is_variable: bool = False
 
 
+class _Container(NamedTuple):
+    """A namespace, a class or an ``extern "C"`` block whose closing brace has not come yet."""
+
+    name: str
+    is_class: bool
+    is_unnamed_namespace: bool
+    start: StatementEnd
+
+
 class _Outliner:
     def __init__(self, text: str, file: str) -> None:
         self._text = text
         self._file = file
         self._outline = Outline()
         self._line = 1
-        #: The open namespaces and classes.
-        self._containers: list[str] = []
+        self._containers: list[_Container] = []
+        self._scopes: tuple[str, ...] = ()
         self._statement = _Statement()
         #: How many braces are open inside the statement.
         self._open_braces = 0
@@ -145,16 +190,16 @@ class _Outliner:
         if self._open_braces:
             self._open_braces += _BRACES.get(mark, 0)
             if not self._open_braces and self._statement.ends_with_brace:
-                self._note_function(end)
+                self._note_names(end)
                 self._end_statement(end)
         elif mark == "{":
             self._open_brace(end)
         elif mark == ";":
-            self._note_function(end)
+            self._note_names(end)
             self._end_statement(end)
         else:
             if self._containers:
-                self._containers.pop()
+                self._close_container(end)
             self._end_statement(end)
 
     def _open_brace(self, end: int) -> None:
@@ -164,36 +209,87 @@ class _Outliner:
             self._open_braces = 1
             statement.ends_with_brace = False  # it is inside an argument
             return
-        head = " ".join(statement.head[-_MAX_HEAD_PARTS:])[-_MAX_HEAD_CHARACTERS:]
-        if container := _CONTAINER.search(head):
-            self._containers.append(container["namespace"] or container["class"] or "")
+        head = _undecorated(" ".join(statement.head[-_MAX_HEAD_PARTS:])[-_MAX_HEAD_CHARACTERS:])
+        container = _CONTAINER.search(head)
+        if container and not _ENUM.search(head):
+            namespace = container["namespace"]
+            name = namespace or container["class"] or ""
+            is_unnamed = namespace is not None and not namespace.strip()
+            start = self._outline.ends[-1]
+            self._containers.append(_Container(name, bool(container["class"]), is_unnamed, start))
+            self._scopes += tuple(re.findall(r"\w+", name))
             self._end_statement(end)
         else:
             self._open_braces = 1
             statement.ends_with_brace = ")" in head and not _declared_by(head).is_variable
 
-    def _note_function(self, end: int) -> None:
-        """Add the statement to the outline's functions, if it is one."""
+    def _close_container(self, end: int) -> None:
+        container = self._containers.pop()
+        self._scopes = container.start.scopes
+        if container.is_class and not self._is_in_class():
+            self._outline.other_names.append(self._named(container.name, container.start, end))
+
+    def _note_names(self, end: int) -> None:
+        """Add what the statement declares to the outline."""
         head = " ".join(self._statement.head)
+        start = self._outline.ends[-1]
+        if _MACRO_CALL.match(head) and not self._is_in_class():
+            macro, *words = re.findall(r"\w+", head)
+            use = MacroUse(macro, frozenset(words), self._named("", start, end))
+            self._outline.macro_uses.append(use)
         if _NEVER_CALLED_BY_NAME.search(head):
             return
+        head = _undecorated(head)
         declared = _declared_by(head)
         if declared.name.isidentifier():
-            scopes = tuple(re.findall(r"\w+", " ".join([*self._containers, declared.owner])))
-            start = self._outline.ends[-1]
-            span = Span(self._file, start.position, end, start.line)
-            has_body = self._statement.ends_with_brace
-            self._outline.functions.append(CppFunction(declared.name, scopes, span, has_body))
+            function = self._named(declared.name, start, end, declared.owner, head)
+            self._outline.functions.append(function)
+        elif not self._is_in_class():
+            for name in self._other_names(head, start, end):
+                self._outline.other_names.append(self._named(name, start, end, head=head))
+
+    def _other_names(self, head: str, start: StatementEnd, end: int) -> list[str]:
+        """The names of a statement that declares no function and opens no class."""
+        names = [] if _USING_NAMESPACE.search(head) else _LAST_NAME.findall(head.strip())[:1]
+        if _ENUM.search(head):
+            constants = self._text[start.position : end].rpartition("{")[2]
+            names += re.findall(r"(?m)(?:^|,)\s*([A-Za-z_]\w*)", constants)
+        return list(dict.fromkeys(names))
+
+    def _named(
+        self, name: str, start: StatementEnd, end: int, owner: str = "", head: str = ""
+    ) -> CppFunction:
+        is_hidden = any(container.is_unnamed_namespace for container in self._containers)
+        return CppFunction(
+            name,
+            scopes=(*self._scopes, owner) if owner else self._scopes,
+            span=Span(self._file, start.position, end, start.line),
+            has_body=self._statement.ends_with_brace,
+            is_member=self._is_in_class(),
+            is_private=is_hidden or (bool(_STATIC.search(head)) and not self._is_in_class()),
+        )
+
+    def _is_in_class(self) -> bool:
+        return bool(self._containers) and self._containers[-1].is_class
 
     def _end_statement(self, end: int) -> None:
-        self._outline.ends.append(StatementEnd(end, self._line))
+        self._outline.ends.append(StatementEnd(end, self._line, self._scopes))
         self._statement = _Statement()
+
+
+def _undecorated(head: str) -> str:
+    """*head* without attributes and angle brackets, whose parentheses would mislead."""
+    for _ in range(_MAX_NESTED_TEMPLATES):
+        head, count = _DECORATION.subn(" ", head)
+        if not count:
+            break
+    return head
 
 
 def _declared_by(head: str) -> _Declared:
     """Whichever comes first outside parentheses decides: a ``name(``, or an equals sign."""
     depth = 0
-    for match in _NAME_OR_PARENTHESIS.finditer(_TEMPLATE_DEFAULT.sub(" ", head)):
+    for match in _NAME_OR_PARENTHESIS.finditer(head):
         if depth == 0:
             if match["name"] and not _NO_FUNCTION.fullmatch(match["name"]):
                 return _Declared(match["owner"] or "", match["name"])

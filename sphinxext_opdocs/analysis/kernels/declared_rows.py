@@ -1,4 +1,4 @@
-"""The facts that a walk through a kernel starts with, and the row that its last facts give."""
+"""The row that a walk through a kernel gives."""
 
 from __future__ import annotations
 
@@ -7,114 +7,138 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.kernels.dtype_facts import (
-    ABSENT,
-    EVERY_DTYPE,
-    OTHER,
-    Fact,
-    SymbolicDtype,
+from sphinxext_opdocs.analysis.kernels.arguments import tensor_arguments
+from sphinxext_opdocs.analysis.kernels.dtype_properties import EVERY_DTYPE, INDEX
+from sphinxext_opdocs.analysis.kernels.operations import Operations
+from sphinxext_opdocs.analysis.kernels.paths import Paths
+from sphinxext_opdocs.analysis.kernels.values import Doubt, DtypeOf
+from sphinxext_opdocs.analysis.kernels.verdicts import Verdict
+from sphinxext_opdocs.model import (
+    Argument,
+    Availability,
+    Location,
+    Overload,
+    UnknownReason,
+    dtypes,
 )
-from sphinxext_opdocs.analysis.kernels.flow import Flow, Link, linked
-from sphinxext_opdocs.model import Argument, Availability, Location, Overload, dtypes
 from sphinxext_opdocs.model.argument_names import is_named_like_an_index
 
-_INDEX_DTYPES = frozenset(["int32", "int64"])
 _OUTPUT_NAME = re.compile(r"(?i)out|result|dst|dest|workspace|^[oy]$")
 
 
 class DeclaredRow(NamedTuple):
     availability: Availability
-    #: The switch or check that the row cites as its origin.
-    place: Location
+    #: The switch or check that the row cites as its origin, if there is one.
+    place: Location | None = None
 
 
-def tensor_arguments(overload: Overload) -> list[Argument]:
-    return [argument for argument in overload.arguments if argument.parsed_type.is_tensor]
-
-
-def starting_flow(overload: Overload) -> Flow:
-    """The flow at a kernel's first line: each tensor may have any dtype, and none is named."""
-    facts = {}
-    for tensor in tensor_arguments(overload):
-        possible = EVERY_DTYPE | {ABSENT} if _may_be_absent(tensor) else EVERY_DTYPE
-        facts[tensor.name] = Fact(possible, undoubted=possible)
-    return Flow(facts)
-
-
-def argument_values(overload: Overload) -> list[SymbolicDtype | None]:
-    """The values that a kernel is called with. All but the tensors are unknown."""
-    return [
-        SymbolicDtype(argument.name, is_tensor=True) if argument.parsed_type.is_tensor else None
-        for argument in overload.arguments
-    ]
+def unknown_row(device: str, doubt: Doubt, root: str) -> Availability:
+    """A row in which every dtype is unknown, for one reason."""
+    return Availability(device, "declared", reasons=(_reason(doubt, dtypes.MEASURED, root),))
 
 
 def row_of(
-    overload: Overload, device: str, end: Flow, links: Iterable[Link], root: str
-) -> DeclaredRow | None:
-    """The row for the flow at a kernel's *end*, or None if the kernel named no dtype.
+    overload: Overload, device: str, paths: Paths, kernel: Location, root: str
+) -> DeclaredRow:
+    """The row for the runs that are alive at the end of the *kernel*.
 
-    *links* are those of any branch. The row's origin names its file from the folder *root*.
+    It names files from the folder *root*.
     """
-    if end.is_dead:
-        return None
-    facts = end.facts
-    supported = {name: fact.named - {ABSENT, OTHER} for name, fact in facts.items()}
-    main = _main_tensor(tensor_arguments(overload), facts)
-    place = facts[main].place
-    if place is None:
-        place = next((facts[name].place for name in facts if supported[name]), None)
-    if place is None:
-        return None
+    tensors = tensor_arguments(overload)
+    verdicts = {tensor.name: Verdict(paths, tensor.name) for tensor in tensors}
+    main_name = _main_tensor(tensors, verdicts)
+    main = verdicts[main_name]
 
-    linked_to_main = linked(main, links)
     varied = []
     other_arguments = []
-    for name, taken in supported.items():
-        if name in linked_to_main and taken == supported[main]:
+    for name, verdict in verdicts.items():
+        if name == main_name or _follows(name, main_name, verdicts, paths):
             varied.append(name)
-        elif taken:
+        elif taken := _taken_by_other(verdict):
             other_arguments.append((name, dtypes.ordered(taken)))
-    file = os.path.relpath(place.file, root).replace(os.sep, "/")
+
+    marks = [verdict.origin for verdict in (main, *verdicts.values()) if verdict.origin]
+    place = marks[0].place if marks else None
     availability = Availability(
         device,
         "declared",
-        supported=dtypes.ordered(supported[main]),
-        unsupported=tuple(dtype for dtype in dtypes.MEASURED if dtype not in facts[main].possible),
-        origin=f"{file}:{place.line}",
+        supported=dtypes.ordered(main.supported),
+        unsupported=tuple(dtype for dtype in dtypes.MEASURED if dtype not in main.possible),
+        origin=_origin(place or kernel, root),
         varied=tuple(varied),
         arguments=tuple(other_arguments),
+        reasons=_reasons(main, main_name, kernel, root),
     )
     return DeclaredRow(availability, place)
 
 
-def _may_be_absent(tensor: Argument) -> bool:
-    """True of ``Tensor?``, and of ``Tensor?[]``, whose items may be None."""
-    parsed = tensor.parsed_type
-    return parsed.is_optional or (parsed.item is not None and parsed.item.is_optional)
+def _taken_by_other(verdict: Verdict) -> frozenset[str]:
+    """The dtypes to list for a tensor that the cells are not about.
+
+    Such a list is read as complete, so it leaves out a tensor that is merely converted.
+    """
+    if verdict.named == verdict.possible and len(verdict.named) == 1:
+        return verdict.named  # whatever else is in doubt, it can have no other
+    return (
+        verdict.supported if verdict.named and verdict.supported <= verdict.named else frozenset()
+    )
 
 
-def _main_tensor(tensors: list[Argument], facts: Mapping[str, Fact]) -> str:
+def _follows(name: str, main: str, verdicts: Mapping[str, Verdict], paths: Paths) -> bool:
+    """Whether a tensor has the dtype of the main one."""
+    if verdicts[name].possible != verdicts[main].possible:
+        return False
+    is_tied = name in verdicts[main].tied_arguments
+    if not is_tied and len(verdicts[main].possible) < 2:
+        return False
+    sets = paths.sets
+    is_given = sets.both(paths.only_dtypes(paths.alive), paths.where(DtypeOf(name), EVERY_DTYPE))
+    return not sets.without(is_given, Operations(paths).same_dtype(DtypeOf(name), DtypeOf(main)))
+
+
+def _reasons(main: Verdict, name: str, kernel: Location, root: str) -> tuple[UnknownReason, ...]:
+    untyped = main.untyped_use()
+    unnamed = Doubt("untyped", name, untyped.place) if untyped else Doubt("unnamed", name, kernel)
+    dtypes_by_doubt: dict[Doubt, list[str]] = {}
+    for dtype in dtypes.MEASURED:
+        if dtype in main.possible - main.supported:
+            dtypes_by_doubt.setdefault(main.doubt_about(dtype) or unnamed, []).append(dtype)
+    return tuple(_reason(doubt, names, root) for doubt, names in dtypes_by_doubt.items())
+
+
+def _reason(doubt: Doubt, names: Iterable[str], root: str) -> UnknownReason:
+    return UnknownReason(doubt.cause, doubt.text, _origin(doubt.place, root), tuple(names))
+
+
+def _origin(place: Location, root: str) -> str:
+    file = os.path.relpath(place.file, root).replace(os.sep, "/")
+    return f"{file}:{place.line}"
+
+
+def _main_tensor(tensors: list[Argument], verdicts: Mapping[str, Verdict]) -> str:
     """The name of the tensor whose dtypes the row's cells show.
 
-    It is the first that is no output buffer, not optional and no index. If there is none such,
-    an index is preferred to an optional tensor, and that to an output buffer.
+    It is the first that is no output or scratch buffer, not optional and no index. If there is
+    none such, an index is preferred to an optional tensor, and that to a buffer.
     """
 
     def drawbacks(tensor: Argument) -> tuple[bool, bool, bool]:
-        is_index = _is_index(tensor, facts[tensor.name].named)
-        return _is_output(tensor), tensor.parsed_type.is_optional, is_index
+        verdict = verdicts[tensor.name]
+        is_index = _is_index(tensor, verdict.named)
+        return _is_buffer(tensor, verdict), tensor.parsed_type.is_optional, is_index
 
     return min(tensors, key=drawbacks).name
 
 
-def _is_output(tensor: Argument) -> bool:
-    return tensor.mutated and (tensor.is_out or bool(_OUTPUT_NAME.search(tensor.name)))
+def _is_buffer(tensor: Argument, verdict: Verdict) -> bool:
+    """Whether the kernel writes to it, and it is named like an output or may have any dtype."""
+    is_output = tensor.is_out or bool(_OUTPUT_NAME.search(tensor.name))
+    return tensor.mutated and (is_output or verdict.possible.issuperset(dtypes.MEASURED))
 
 
 def _is_index(tensor: Argument, named_dtypes: frozenset[str]) -> bool:
     """The dtypes that the kernel names for it count for more than its name."""
-    if named_dtypes and named_dtypes <= _INDEX_DTYPES:
+    if named_dtypes and named_dtypes <= INDEX:
         return True
     takes_floats = any("float" in dtype for dtype in named_dtypes)
     return is_named_like_an_index(tensor.name) and not takes_floats

@@ -43,7 +43,7 @@ def read(spec: SourceTreeSpec) -> Library:
     kernels_by_name = registry.kernels_by_name(namespace)
     prose_finder = ProseFinder(functions, docstrings, spec.napoleon)
     root = os.path.commonpath([path.parent for path in spec.paths])
-    rows = CppRows(functions, namespace, kernels_by_name, root)
+    rows = CppRows(functions, namespace, registry.kernels, root)
 
     def completed(definitions: list[OperatorDefinition]) -> Iterator[OperatorDefinition]:
         for definition in announced("following kernels", definitions):

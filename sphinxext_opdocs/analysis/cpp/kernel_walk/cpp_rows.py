@@ -1,111 +1,133 @@
-"""An overload's declared rows: one for each device whose C++ kernel can be followed."""
+"""An overload's declared rows: one for each device that it has a kernel for."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.functions import Functions
-from sphinxext_opdocs.analysis.cpp.kernel_walk.bodies import Bodies, FunctionBody
-from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import CppCall, Value
-from sphinxext_opdocs.analysis.cpp.kernel_walk.syntax import Items, nested
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument
+from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walker import Walker
-from sphinxext_opdocs.analysis.cpp.tokens import Token, spelled
-from sphinxext_opdocs.analysis.kernels import declared_rows, kernel_choice
-from sphinxext_opdocs.analysis.kernels.flow import Flow
+from sphinxext_opdocs.analysis.kernels import arguments, declared_rows, kernel_choice
+from sphinxext_opdocs.analysis.kernels.declared_rows import DeclaredRow
+from sphinxext_opdocs.analysis.kernels.runs import TooManyRuns
+from sphinxext_opdocs.analysis.kernels.values import Doubt
 from sphinxext_opdocs.analysis.registry import Kernel
-from sphinxext_opdocs.model import Availability, Location, Overload
+from sphinxext_opdocs.model import Availability, Location, Overload, UnknownCause
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.recursion import deep_recursion
 
-_GPU_FILE = re.compile(r"\.(cuh?|hip)$")
+
+class _Walked(NamedTuple):
+    row: DeclaredRow
+    #: False if every run fails, or goes into code for another device.
+    can_run: bool = True
+    has_reached_device_kernel: bool = False
 
 
 class CppRows:
     """Makes the rows for the overloads of one namespace, and keeps them for the next run."""
 
     def __init__(
-        self, functions: Functions, namespace: str, kernels: Mapping[str, list[Kernel]], root: str
+        self, functions: Functions, namespace: str, kernels: Iterable[Kernel], root: str
     ) -> None:
-        """*kernels* are by their overload's full name. Rows name files relative to *root*."""
-        self._bodies = Bodies(functions)
+        """*kernels* are those of all namespaces. Rows name files relative to *root*."""
+        self._declarations = Declarations(functions)
         self._memo = functions.project.memo
         self._namespace = namespace
         self._root = root
-        self._kernels_of = self._memo.lookup("kernels", lambda name: kernels.get(name, []))
+        by_name: dict[str, list[Kernel]] = {}
+        for kernel in kernels:
+            by_name.setdefault(f"{kernel.namespace}::{kernel.full_name}", []).append(kernel)
+        self._kernels_of = self._memo.lookup("kernels", lambda name: by_name.get(name, []))
 
     def of(self, full_name: str, overload: Overload) -> tuple[Availability, ...]:
-        key = ("rows", self._namespace, self._root, full_name, overload.signature)
-        return self._memo.get(key, lambda: self._rows(full_name, overload))
+        name = f"{self._namespace}::{full_name}"
+        key = ("rows", name, self._root, overload.signature)
+        return self._memo.get(key, lambda: self._rows(name, overload))
 
-    def _rows(self, full_name: str, overload: Overload) -> tuple[Availability, ...]:
-        if not declared_rows.tensor_arguments(overload):
+    def _rows(self, name: str, overload: Overload) -> tuple[Availability, ...]:
+        if not overload.signature_unknown and not arguments.tensor_arguments(overload):
             return ()
-        rows = [self._row(full_name, overload, device) for device in kernel_choice.DEVICES]
-        return tuple(row for row in rows if row is not None)
+        kernels = self._kernels_of(name)
+        rows = {}
+        for device in kernel_choice.devices_with_kernel(kernels):
+            row = self._walked(name, overload, device).row.availability
+            is_native = any(kernel.key == device for kernel in kernels)
+            rows[device] = replace(row, status="native") if is_native else row
+        for_all = {
+            device: self._walked(name, overload, device)
+            for device in kernel_choice.USUAL_DEVICES
+            if device not in rows and kernel_choice.serves_every_device(kernels)
+        }
+        for device, walked in for_all.items():
+            if _is_meant_for(device, walked, for_all, has_other_rows=bool(rows)):
+                rows[device] = walked.row.availability
+        return tuple(rows[device] for device in kernel_choice.DEVICES if device in rows)
 
-    def _row(self, full_name: str, overload: Overload, device: str) -> Availability | None:
-        kernel = self._cpp_kernel(full_name, device)
-        if kernel is None:
-            return None
-        serves_every_device = kernel_choice.serves_every_device(kernel)
-        if serves_every_device and device not in kernel_choice.USUAL_DEVICES:
-            return None
+    def _walked(self, name: str, overload: Overload, device: str) -> _Walked:
+        kernel = kernel_choice.kernels_for(device, self._kernels_of(name))[-1][0]
+        place = _place_of(kernel, overload)
 
-        dispatch = partial(self._dispatched_bodies, device)
-        walker = Walker(self._bodies, device.lower(), serves_every_device, dispatch)
+        def unknown(cause: UnknownCause, where: Location = place) -> DeclaredRow:
+            doubt = Doubt(cause, "", where)
+            return DeclaredRow(declared_rows.unknown_row(device.lower(), doubt, self._root))
+
+        if overload.signature_unknown:
+            return _Walked(unknown("no-schema"))
         try:
-            end = self._walk(kernel.function, overload, walker)
-        except (OpdocsError, RecursionError):
-            return None  # its dtypes stay unknown
-        row = declared_rows.row_of(overload, device.lower(), end, walker.links, self._root)
-        if row is None:
-            return None
-        if not serves_every_device:
-            return replace(row.availability, status="native")
-        # A kernel that is registered for every device is still written for the one that its file
-        # is compiled for, unless it leaves the work to another operator.
-        written_for = "CUDA" if _GPU_FILE.search(row.place.file) else "CPU"
-        if walker.has_redispatched or device == written_for:
-            return row.availability
-        return None
+            with deep_recursion():
+                walker = self._walk(name, overload, device, place, may_mix_devices=False)
+                if not walker.paths.alive and kernel.key == device != "CPU":
+                    # The kernel may want some of its tensors on the CPU.
+                    walker = self._walk(name, overload, device, place, may_mix_devices=True)
+                if not walker.paths.alive:
+                    return _Walked(unknown("always-fails"), can_run=False)
+                row = declared_rows.row_of(
+                    overload, device.lower(), walker.paths, place, self._root
+                )
+        except (TooManyRuns, RecursionError):
+            return _Walked(unknown("limit"))
+        except OpdocsError as error:
+            return _Walked(unknown("unreadable", error.location or place))
+        causes = {reason.cause for reason in row.availability.reasons}
+        can_run = bool(row.availability.supported) or "other-device" not in causes
+        return _Walked(row, can_run, walker.has_reached_device_kernel)
 
-    def _walk(self, function: list[Token], overload: Overload, walker: Walker) -> Flow:
-        """The flow at the end of the kernel that *function* names or spells out."""
-        flow = declared_rows.starting_flow(overload)
-        arguments: list[Value] = list(declared_rows.argument_values(overload))
-        templates = walker.types(_template_arguments(function), flow)
-        call = CppCall("", templates, arguments, Location(function[0].file))
-        if builds := self._bodies.of_kernel(function, len(arguments)):
-            walker.enter(builds, call, flow)
-        return flow
-
-    def _cpp_kernel(self, full_name: str, device: str) -> Kernel | None:
-        """The kernel for *device*, or None if builds differ in it or it is not written in C++."""
-        kernels = kernel_choice.kernels_for(device, self._kernels_of(full_name))
-        spellings = {_cpp_spelling(kernel) for kernel in kernels}
-        if len(spellings) != 1 or "" in spellings:
-            return None
-        return kernels[0]
-
-    def _dispatched_bodies(self, device: str, operator: str) -> list[FunctionBody]:
-        """The builds of the kernel that runs when another kernel calls ``namespace::name``."""
-        kernel = self._cpp_kernel(operator.removeprefix(f"{self._namespace}::"), device)
-        if kernel is None or kernel_choice.is_for_autograd(kernel):
-            return []
-        return self._bodies.of_kernel(kernel.function, argument_count=0)
+    def _walk(
+        self, name: str, overload: Overload, device: str, place: Location, *, may_mix_devices: bool
+    ) -> Walker:
+        paths = arguments.starting_paths(overload, place)
+        walker = Walker(self._declarations, paths, device, self._kernels_of)
+        values = arguments.argument_values(
+            overload, paths, device.lower(), may_mix_devices=may_mix_devices
+        )
+        walker.call_operator(name, [Argument(value) for value in values])
+        return walker
 
 
-def _template_arguments(function: list[Token]) -> Items:
-    """``float, 2`` for a kernel that is registered as ``blur<float, 2>``."""
-    texts = [token.text for token in function]
-    is_lambda = texts[0] == "["
-    if is_lambda or "<" not in texts:
-        return []
-    return nested(function[texts.index("<") + 1 : -1])
+def _place_of(kernel: Kernel, overload: Overload) -> Location:
+    return kernel.location or overload.location or Location("")
 
 
-def _cpp_spelling(kernel: Kernel) -> str:
-    """The kernel's name or lambda as text. It is empty for a kernel in another language."""
-    return spelled(kernel.function) if isinstance(kernel.function, list) else ""
+def _is_meant_for(
+    device: str, walked: _Walked, all_walks: Mapping[str, _Walked], *, has_other_rows: bool
+) -> bool:
+    """Whether a kernel that is registered for every device gives *device* a row.
+
+    Its loops are still written for one device: that of its file, or the only one that its checks
+    let through. One that leaves the work to another operator has that operator's devices.
+    """
+    if not walked.can_run:
+        is_hopeless = not any(other.can_run for other in all_walks.values())
+        return is_hopeless and not has_other_rows and device == "CPU"
+    if walked.has_reached_device_kernel:
+        return True
+    others = [other for name, other in all_walks.items() if name != device]
+    if others and not any(other.can_run for other in others):
+        return True
+    place = walked.row.place
+    written_for = kernel_choice.devices_named_by(place.file) if place else ()
+    return device in (written_for or ("CPU",))

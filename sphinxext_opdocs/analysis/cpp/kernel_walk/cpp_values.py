@@ -1,46 +1,135 @@
-"""What an expression in a kernel can evaluate to. None stands for any value that is unknown."""
+"""The kinds of value that C++ adds to those of ``analysis.kernels``."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp.kernel_walk.syntax import Group, Items
-from sphinxext_opdocs.analysis.kernels.dtype_facts import SymbolicDtype
-from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
+from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.kernels.values import Container, Symbol, Value
 
-#: A tensor's size, which is taken not to be zero. So an early return for empty tensors is ignored,
-#: because it says nothing about dtypes.
-SIZE = "<size>"
-
-
-class Device(NamedTuple):
-    """The device that one of the operator's arguments is on. It says nothing of a dtype."""
-
-    argument: str
+#: What torch passes to the ``forward`` of an autograd function. It only stores things.
+AUTOGRAD_CONTEXT = Symbol("library", "AutogradContext")
 
 
-@dataclass(frozen=True, eq=False)
-class Lambda:
-    """Code that can be called: a lambda, or a function, which captures nothing."""
+@dataclass(eq=False, slots=True)
+class Cell:
+    """The storage of one variable, for all runs."""
 
-    template_parameters: list[str]
-    parameters: list[str]
-    body: Group
-    #: The variables around it, as they were where it was written.
-    variables: dict[str, Value]
-
-
-@dataclass(frozen=True, eq=False)
-class StoredCondition:
-    """The value of ``bool ok = x.dtype() == kHalf``. It is evaluated where ``ok`` is tested."""
-
-    condition: Items
-    #: The variables as they were at the assignment.
-    variables: dict[str, Value]
+    value: Value
+    #: The call that made it, and how many branches were open then. A write from elsewhere only
+    #: concerns some of the runs that can read it.
+    frame: object = None
+    depth: int = 0
+    #: For a reference whose target is not known, the variables that a write to it may change.
+    may_alias: tuple[Place, ...] = ()
 
 
-@dataclass(frozen=True)
+class Place(NamedTuple):
+    """A variable or a part of one, as a name or a reference stands for it."""
+
+    cell: Cell
+    #: Fields by name and items by index, where None is an item whose index is unknown.
+    path: tuple[str | int | None, ...] = ()
+    is_const: bool = False
+
+
+class Argument(NamedTuple):
+    """An evaluated argument of a call."""
+
+    value: Value
+    #: Where it is stored, if the callee could change it through a reference.
+    place: Place | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ElementType(Container):
+    """The C++ type that goes with a dtype, such as ``float`` or ``scalar_t``."""
+
+    dtype: Value
+
+    def parts(self) -> Iterable[Value]:
+        return (self.dtype,)
+
+
+@dataclass(frozen=True, slots=True)
+class NamedType(Container):
+    """Any other type."""
+
+    name: str
+    arguments: tuple[Value, ...] = ()
+    #: For one of the project's classes or enums, its declaration and its specialisations.
+    declarations: tuple[Found, ...] = ()
+
+    def parts(self) -> Iterable[Value]:
+        return self.arguments
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    """An unknown number of a known type, which can decide a template's arguments."""
+
+    dtype: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer:
+    """A typed pointer or an accessor. Code that is given one can no longer refuse the dtype."""
+
+    dtype: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """A pointer to a variable, or an iterator that stands for any item of one."""
+
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Record(Container):
+    """An object of one of the project's classes, or of an unknown one that fields were set in."""
+
+    type: Value
+    fields: tuple[tuple[str, Value], ...]
+    #: The value of any other field.
+    rest: Value
+
+    def parts(self) -> Iterable[Value]:
+        return [self.type, self.rest, *(value for _, value in self.fields)]
+
+
+@dataclass(frozen=True, slots=True)
+class Pack(Container):
+    """The values or types of a parameter such as ``Args... args``."""
+
+    values: tuple[Value, ...]
+
+    def parts(self) -> Iterable[Value]:
+        return self.values
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Closure:
+    """A lambda, with the variables that it uses from around it."""
+
+    function: tree.Function
+    context: Context
+    captured: dict[str, Place]
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionName:
+    """The project's functions of one name. The arguments of a call decide between them."""
+
+    candidates: tuple[Found, ...]
+    qualifier: tuple[str, ...] = ()
+    template_arguments: tuple[Value, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class DispatcherHandle:
     """An operator that the kernel has looked up in torch's dispatcher, in order to call it."""
 
@@ -48,24 +137,16 @@ class DispatcherHandle:
     name: str
 
 
-#: A ``str`` is ``SIZE`` or a string literal with its quotes. A list comes from ``{a, b}``.
-Value: TypeAlias = (
-    SymbolicDtype
-    | Device
-    | Lambda
-    | StoredCondition
-    | DispatcherHandle
-    | str
-    | list["Value"]
-    | None
-)
+class Call(NamedTuple):
+    """A call of a function or a method whose arguments have been evaluated."""
 
-
-class CppCall(NamedTuple):
-    """A call whose arguments have been evaluated."""
-
-    #: The function or method, without qualifiers. It is empty for a lambda.
+    #: Without its qualifier.
     name: str
-    templates: list[Value]
-    arguments: list[Value]
-    place: Location
+    templates: tuple[Value, ...]
+    arguments: list[Argument]
+    #: The object that a method or a constructor is called on.
+    this: Place | None = None
+
+    @property
+    def values(self) -> list[Value]:
+        return [argument.value for argument in self.arguments]

@@ -1,257 +1,419 @@
-"""Following an expression: what it is, and what it demands of the dtypes."""
+"""Evaluating expressions other than calls, and finding where their values are stored."""
 
 from __future__ import annotations
 
-import abc
+from dataclasses import replace
+from functools import partial
 
-from sphinxext_opdocs.analysis.cpp.kernel_walk import dtype_spellings, torch_calls
+from sphinxext_opdocs.analysis.cpp.kernel_walk import (
+    calls,
+    classes,
+    library_types,
+    names,
+    standard_library,
+    templates,
+    types,
+    unknown_code,
+)
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
-    SIZE,
-    CppCall,
-    DispatcherHandle,
-    Lambda,
-    Value,
+    Address,
+    Argument,
+    Cell,
+    Closure,
+    Element,
+    ElementType,
+    FunctionName,
+    NamedType,
+    Pack,
+    Place,
+    Pointer,
+    Record,
 )
-from sphinxext_opdocs.analysis.cpp.kernel_walk.syntax import (
-    Group,
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
+from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import arguments_of
+from sphinxext_opdocs.analysis.kernels.operations import COMPARISONS
+from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS
+from sphinxext_opdocs.analysis.kernels.values import (
+    CHOSEN_BY_CALLER,
+    NOTHING,
+    Choice,
     Items,
-    after_template_arguments,
-    group_at,
-    last_word,
-    split,
-    word_at,
-    words_in,
+    Symbol,
+    Tensor,
+    Unknown,
+    Value,
+    alternatives_of,
 )
-from sphinxext_opdocs.analysis.kernels.dtype_facts import SymbolicDtype
-from sphinxext_opdocs.analysis.kernels.flow import Flow, joined_value
-from sphinxext_opdocs.model import Location
 
-#: The methods whose result depends on a tensor's dtype.
-_INSPECTS_DTYPE = frozenset(
-    ["scalar_type", "dtype", "type", "element_size", "itemsize", "is_complex", "is_signed"]
-)
-#: In front of a lone operand, these leave its dtype as it is.
-_HARMLESS_PREFIXES = frozenset(["*", "&", "::"])
-#: With one of these, a size gives a size again.
-_SIZE_ARITHMETIC = frozenset("*+-")
+#: What an operator does if an operand is a tensor, by its name in the table of torch's calls.
+_TENSOR_OPERATORS = {
+    **{"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "remainder"},
+    **{"&": "bitwise_and", "|": "bitwise_or", "^": "bitwise_xor"},
+    **{"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"},
+}
+#: The methods and fields that give an item of a list, each with its index.
+_ITEMS = {"front": 0, "back": -1, "first": 0, "second": 1}
+_NEEDS_CARE = (Tensor, Pointer, Element, Address, Record, Closure, FunctionName)
 
 
-class Expressions(abc.ABC):
-    """The part of the walker that evaluates expressions.
+# Places
 
-    Evaluating may change the *flow* that it is given, as ``x.data_ptr<float>()`` does. A private
-    method that takes an *index* reads the items from there, and returns a value and the next index.
-    """
 
-    def __init__(self) -> None:
-        #: The line of the call or condition that was reached last.
-        self.place = Location("")
-        #: The arguments whose dtype the code has looked at, in order. A condition that is not
-        #: understood casts doubt on those that it adds.
-        self.inspected: list[str] = []
+def argument(walk: Walk, node: tree.Node) -> Argument:
+    if isinstance(node, tree.Name):
+        place = names.place_of(walk, node)
+        return Argument(walk.read(place), place) if place else Argument(names.value_of(walk, node))
+    if isinstance(node, tree.Member):
+        return _field(walk, walk.pointed_to(argument(walk, node.owner)), node.name.text)
+    if isinstance(node, tree.Subscript):
+        return _subscript(walk, argument(walk, node.owner), walk.value(node.index))
+    if isinstance(node, tree.Unary) and node.operator == "*":
+        return _dereferenced(walk, argument(walk, node.operand))
+    if isinstance(node, tree.Conditional):
+        return _either_variable(walk, node)
+    if isinstance(node, tree.Call):
+        return _result_of_call(walk, node)
+    return Argument(walk.value(node))
 
-    @abc.abstractmethod
-    def branch(self, condition: Items, flow: Flow) -> tuple[Flow, Flow]:
-        """The flow in which *condition* holds, and the one in which it does not."""
 
-    @abc.abstractmethod
-    def call_named(self, names: list[str], templates: Items, given: Group, flow: Flow) -> Value:
-        """Call the function or macro with a qualified name. The arguments are not yet evaluated."""
+def _field(walk: Walk, owner: Argument, name: str) -> Argument:
+    first = alternatives_of(owner.value)[0]
+    if isinstance(first, Items) and name in _ITEMS:
+        return _subscript(walk, owner, _ITEMS[name])
+    if isinstance(first, Tensor) and name == "tensor":  # of a TensorArg
+        return owner
+    holder = owner.place or Place(Cell(owner.value), (), is_const=True)
+    place = names.field_of(walk, holder, name)
+    if place is None and isinstance(first, Record):
+        static = classes.static_member(walk, first.type, name)
+        if static is not None:
+            return Argument(static)
+    if place is None and not isinstance(first, (Record, Unknown)):
+        return Argument(walk.paths.unknown("run-time", name, owner.value))
+    place = place or Place(holder.cell, (*holder.path, name), holder.is_const)
+    return Argument(walk.read(place), place)
 
-    @abc.abstractmethod
-    def call_value(self, callee: Lambda | DispatcherHandle, call: CppCall, flow: Flow) -> Value:
-        """Call a lambda, or an operator through the dispatcher."""
 
-    def value(self, items: Items, flow: Flow) -> Value:
-        """Evaluate each operand in turn. The result of most operators is unknown."""
-        if "?" in items:
-            return self._conditional(items, flow)
-        if "&&" in items or "||" in items:
-            flow.join(self.branch(items, flow))
-            return None
-        operands: list[Value] = []
-        operators: set[str] = set()
-        index = 0
-        while index < len(items) and not flow.is_dead:
-            item = items[index]
-            # An operand starts with a bracket, a name, a number or a string.
-            if isinstance(item, Group) or item[0].isalnum() or item[0] in '_"':
-                operand, index = self._primary(items, index, flow)
-                operand, index = self._postfix(operand, items, index, flow)
-                operands.append(operand)
-            else:
-                operators.add(item)
-                index += 1
-        if len(operands) == 1 and operators <= _HARMLESS_PREFIXES:
-            return operands[0]
-        if SIZE in operands and operators <= _SIZE_ARITHMETIC:
-            return SIZE
+def _subscript(walk: Walk, owner: Argument, index: Value) -> Argument:
+    if all(isinstance(one, Items) for one in alternatives_of(owner.value)):
+        if isinstance(index, Choice):
+            return Argument(walk.paths.each(index, lambda one: _subscript(walk, owner, one).value))
+        step = int(index) if isinstance(index, int) else None
+        place = owner.place and owner.place._replace(path=(*owner.place.path, step))
+        item = walk.part(owner.value, step)
+        if step is None and (subjects := walk.paths.subjects(index)):
+            item = Unknown(
+                walk.paths.doubt("computed-from-dtype"), subjects | walk.paths.subjects(item)
+            )
+        return Argument(item, place)
+    return Argument(walk.paths.each(owner.value, partial(_item_of, walk, index)))
+
+
+def _item_of(walk: Walk, index: Value, owner: Value) -> Value:
+    if isinstance(owner, Tensor):
+        if isinstance(index, Tensor):  # it must hold one integer, which the table does not ask
+            return walk.torch.call("index_select", [owner, index])
+        return walk.torch.call("select", [owner])
+    if isinstance(owner, (Pointer, Element)):
+        return Element(owner.dtype)
+    if isinstance(owner, Address):
+        return walk.read(owner.place._replace(path=owner.place.path))
+    if isinstance(owner, Items):
+        return walk.part(owner, index if isinstance(index, int) else None)
+    if isinstance(owner, Record):
+        return calls.call_operator_of(walk, owner, "[]", [Argument(index)])
+    if isinstance(owner, Unknown) and not walk.paths.subjects(index):
+        return Unknown(owner.doubt, owner.subjects)
+    return walk.paths.unknown("unknown-value", "[]", owner, index)
+
+
+def _dereferenced(walk: Walk, pointer: Argument) -> Argument:
+    value = pointer.value
+    if isinstance(value, Address):
+        return walk.pointed_to(pointer)
+    if isinstance(value, Choice):
+        targets = [one.place for one in alternatives_of(value) if isinstance(one, Address)]
+        target = walk.paths.each(value, lambda one: _dereferenced(walk, Argument(one)).value)
+        return Argument(target, _stand_in(walk, target, targets))
+    if isinstance(value, Pointer):
+        return Argument(Element(value.dtype))
+    if isinstance(value, Tensor):  # an optional
+        return Argument(replace(value, is_optional=False), pointer.place)
+    return pointer if isinstance(value, Record) else Argument(value)
+
+
+def _either_variable(walk: Walk, node: tree.Conditional) -> Argument:
+    places: list[Place] = []
+
+    def side(expression: tree.Node) -> Value:
+        value, place = argument(walk, expression)
+        places.extend([place] if place else [])
+        return value
+
+    holds = walk.condition(node.condition)
+    value = walk.paths.either_way(holds, partial(side, node.if_true), partial(side, node.if_false))
+    return Argument(value, _stand_in(walk, value, places))
+
+
+def _stand_in(walk: Walk, value: Value, places: list[Place]) -> Place | None:
+    """A place for a value that is stored in one of *places*. A write to it makes them unknown."""
+    changeable = tuple(place for place in places if not place.is_const)
+    if not changeable:
         return None
+    place = walk.new_variable(value)
+    place.cell.may_alias = changeable
+    return place
 
-    def values(self, items: Items, flow: Flow) -> list[Value]:
-        """Evaluate expressions that are separated by commas."""
-        return [self.value(part, flow) for part in split(items, ",")]
 
-    def types(self, items: Items, flow: Flow) -> list[Value]:
-        """Evaluate template arguments that are separated by commas."""
-        return [self.type(part, flow) for part in split(items, ",")]
+def _result_of_call(walk: Walk, node: tree.Call) -> Argument:
+    """The library's calls that return a reference to what they are given."""
+    callee = node.callee
+    given = node.given.parsed(arguments_of)
+    if isinstance(callee, tree.Member):
+        name = callee.name.text
+        if name in ("at", "get", "front", "back") and len(given) == (name in ("at", "get")):
+            owner = walk.pointed_to(argument(walk, callee.owner))
+            if all(isinstance(one, Items) for one in alternatives_of(owner.value)):
+                return _subscript(walk, owner, walk.value(given[0]) if given else _ITEMS[name])
+            return Argument(calls.call_method(walk, owner, callee.name, node.given))
+    elif isinstance(callee, tree.Name) and callee.qualifier == ("std",) and len(given) == 1:
+        if callee.last in standard_library.RETURNS_ITS_ARGUMENT:
+            return argument(walk, given[0])
+        if callee.last == "get" and (index := names.template_arguments(walk, callee.parts[-1])):
+            return _subscript(walk, argument(walk, given[0]), index[0])
+    return Argument(calls.evaluate(walk, node))
 
-    def type(self, items: Items, flow: Flow) -> Value:
-        """Evaluate a C++ type, a dtype's constant, or an alias such as ``scalar_t``."""
-        words = [word for word in words_in(items) if word not in ("const", "typename")]
-        dtype = dtype_spellings.dtype_of_type(words) or dtype_spellings.dtype_of_constant(words)
-        if dtype:
-            return SymbolicDtype(among=frozenset([dtype]))
-        return flow.variables.get(words[0]) if len(words) == 1 else None
 
-    def _conditional(self, items: Items, flow: Flow) -> Value:
-        """Evaluate ``condition ? one : other``."""
-        question_mark = items.index("?")
-        colon = _matching_colon(items, question_mark)
-        holds, fails = self.branch(items[:question_mark], flow)
-        sides = [(items[question_mark + 1 : colon], holds), (items[colon + 1 :], fails)]
-        results = []
-        for side, side_flow in sides:
-            if not side_flow.is_dead:
-                results.append((self.value(side, side_flow), side_flow))
-        flow.join([holds, fails])
-        result: Value = joined_value(results)
-        return result
+def value_of_place(walk: Walk, node: tree.Node) -> Value:
+    return argument(walk, node).value
 
-    def _primary(self, items: Items, index: int, flow: Flow) -> tuple[Value, int]:
-        """Evaluate the start of an operand: a string, a name, a lambda or brackets."""
-        item = items[index]
-        if isinstance(item, str):
-            if item[0] == '"':
-                return item, index + 1
-            return self._name(item, items, index, flow)
-        if item.opener.text == "[":
-            return self._lambda(items, index, flow)
-        inner_values = self.values(item.items, flow)
-        if item.opener.text == "{":
-            return inner_values, index + 1
-        last_value = inner_values[-1] if inner_values else None
-        return last_value, index + 1
 
-    def _name(self, word: str, items: Items, index: int, flow: Flow) -> tuple[Value, int]:
-        """Evaluate a variable, a constant or a function call that starts with *word*."""
-        following = items[index + 1] if index + 1 < len(items) else ""
-        is_bare_name = isinstance(following, str) and following not in ("::", "<")
-        if is_bare_name and word[0] != "k":  # the usual case, since only kHalf and its like differ
-            return flow.variables.get(word), index + 1
+# Assignment
 
-        names, templates, end = _qualified_name(items, index)
-        variable = flow.variables.get(word) if len(names) == 1 else None
-        if given := group_at(items, end, "("):
-            self.place = given.opener.location
-            if not isinstance(variable, Lambda):
-                return self.call_named(names, templates, given, flow), end + 1
-            types, arguments = self.types(templates, flow), self.values(given.items, flow)
-            call = CppCall("", types, arguments, self.place)
-            return self.call_value(variable, call, flow), end + 1
-        if "CppTypeToScalarType" in names:
-            return self.type(templates, flow), end
-        dtype = dtype_spellings.dtype_of_constant(names)
-        if dtype and not variable:
-            return SymbolicDtype(among=frozenset([dtype])), end
-        return variable, end
 
-    def _lambda(self, items: Items, index: int, flow: Flow) -> tuple[Value, int]:
-        """Read ``[captures]<templates>(parameters) {body}``. The body is not walked yet."""
-        for body_index in range(index, len(items)):
-            if body := group_at(items, body_index, "{"):
-                break
+def assignment(walk: Walk, node: tree.Assignment) -> Value:
+    value = walk.value(node.value)
+    target = node.target
+    if isinstance(target, tree.Call) and isinstance(target.callee, tree.Name):
+        if target.callee.last == "tie":
+            for position, part in enumerate(target.given.parsed(arguments_of)):
+                _store(walk, part, argument(walk, part), walk.part(value, position))
+            return value
+    old = argument(walk, target)
+    if node.operator and _has_tensor(old.value):
+        return walk.torch.call(f"{_TENSOR_OPERATORS.get(node.operator)}_", [old.value, value])
+    if node.operator:
+        value = calculated(walk, node.operator, old.value, value)
+    _store(walk, target, old, value)
+    return old.value if node.gives_old_value else value
+
+
+def _store(walk: Walk, target: tree.Node, old: Argument, value: Value) -> None:
+    first = alternatives_of(old.value)[0]
+    if old.place is not None:
+        if isinstance(first, Tensor):
+            type_ = templates.type_of(walk, first)
+            value = types.as_type(walk, value, type_)
+        elif isinstance(first, bool):
+            value = walk.paths.boolean(walk.operations.truth(value))
+        walk.write(old.place, value)
+    elif isinstance(first, Tensor) and isinstance(target, tree.Subscript):
+        is_tensor = _has_tensor(value)  # `x[0] = value` writes to the elements
+        walk.torch.call("copy_" if is_tensor else "fill_", [old.value, value])
+    elif isinstance(target, tree.Call) and not isinstance(first, Element):
+        # The call has returned a reference, perhaps to a variable that it was given.
+        cause = walk.paths.unknown("unknown-value", "=", value)
+        for place in unknown_code.places_named(walk, _names_in(target)):
+            unknown_code.forget(walk, place, cause)
+    elif isinstance(target, tree.Subscript) and not isinstance(first, Element):
+        holder = argument(walk, target.owner) if isinstance(target.owner, tree.Name) else None
+        if holder and holder.place and isinstance(holder.value, (Unknown, Items, Choice)):
+            if walk.paths.subjects(value, holder.value) or _has_tensor(value):
+                walk.write(
+                    holder.place, walk.paths.unknown("unknown-value", "[]", holder.value, value)
+                )
+
+
+def _names_in(call: tree.Call) -> set[str]:
+    words = set(call.given.words)
+    owner = call.callee
+    while isinstance(owner, tree.Member):
+        owner = owner.owner
+    return words | {owner.plain} if isinstance(owner, tree.Name) else words
+
+
+# Operators
+
+
+def unary(walk: Walk, node: tree.Unary) -> Value:
+    paths, operator = walk.paths, node.operator
+    if operator == "!":
+        return paths.boolean(walk.sets.complement(walk.condition(node.operand)))
+    if operator == "*":
+        return argument(walk, node).value
+    if operator == "&":
+        value, place = argument(walk, node.operand)
+        if isinstance(value, Element):
+            return Pointer(value.dtype)
+        return Address(place) if place and not isinstance(value, FunctionName) else value
+    if operator == "throw":
+        walk.foreign_throws += 1
+        paths.keep(NO_RUNS)
+        return None
+    if operator.startswith("sizeof"):
+        return _size_of(walk, node.operand)
+    value = walk.value(node.operand)
+    if operator in ("-", "~") and _has_tensor(value):
+        return walk.torch.call("neg" if operator == "-" else "bitwise_not", [value])
+    if operator == "new":
+        return Address(walk.new_variable(value))
+    if operator in ("-", "~"):
+        return calculated(walk, "-", 0 if operator == "-" else -1, value)
+    return value
+
+
+def _size_of(walk: Walk, operand: tree.Node) -> Value:
+    is_type = isinstance(operand, tree.Type)
+    value = walk.value(operand) if is_type else types.type_of_expression(walk, operand)
+    if isinstance(value, Pack):
+        return len(value.values)
+    if not isinstance(alternatives_of(value)[0], (ElementType, NamedType, Unknown)):
+        value = templates.type_of(walk, value)  # a lone name, which was that of a variable
+    return library_types.size_of(walk, value)
+
+
+def binary(walk: Walk, node: tree.Binary) -> Value:
+    if node.operator in ("&&", "||"):
+        return _logical(walk, node.operator, walk.value(node.left), partial(walk.value, node.right))
+    left = walk.value(node.left)
+    right = walk.value(node.right)
+    return right if node.operator == "," else calculated(walk, node.operator, left, right)
+
+
+def _logical(walk: Walk, operator: str, left: Value, evaluate_right: partial[Value]) -> Value:
+    """The right side is only evaluated in the runs that the left has not decided."""
+    paths, sets = walk.paths, walk.sets
+    holds = walk.operations.truth(left)
+    goes_on = holds if operator == "&&" else sets.complement(holds)
+    right_holds = NO_RUNS
+
+    def right_side() -> None:
+        nonlocal right_holds
+        right_holds = walk.operations.truth(evaluate_right())
+
+    paths.either_way(goes_on, right_side, lambda: None)
+    combine = sets.both if operator == "&&" else sets.either
+    return paths.boolean(combine(holds, right_holds))
+
+
+def calculated(walk: Walk, operator: str, left: Value, right: Value) -> Value:
+    """``left operator right``, for any operator but the logical ones."""
+    operands = (*alternatives_of(left), *alternatives_of(right))
+    if any(isinstance(operand, _NEEDS_CARE) for operand in operands):
+        return walk.paths.each_of([left, right], lambda two: _with_care(walk, operator, *two))
+    if operator in COMPARISONS:
+        return walk.paths.boolean(walk.operations.compare(operator, left, right))
+    return walk.operations.calculate(operator, left, right)
+
+
+def _with_care(walk: Walk, operator: str, left: Value, right: Value) -> Value:
+    """An operator with an operand that is no plain number."""
+    if NOTHING in (left, right) and operator in ("==", "!="):
+        return walk.paths.boolean(walk.operations.compare(operator, left, right))
+    if isinstance(left, Record):
+        constant = library_types.member_of(left.type, "value")
+        if constant is None:
+            return calls.call_operator_of(walk, left, operator, [Argument(right)])
+        return calculated(walk, operator, constant, right)
+    if isinstance(left, Tensor) or isinstance(right, Tensor):
+        if operator == "<<":  # it is printed
+            return walk.paths.unknown("run-time")
+        numbers = [CHOSEN_BY_CALLER if isinstance(one, Element) else one for one in (left, right)]
+        return walk.torch.call(_TENSOR_OPERATORS.get(operator, operator), numbers)
+    if operator in ("==", "!=") and _is_iterator(left) and _is_iterator(right):
+        if isinstance(left, Address) and isinstance(right, Address) and walk.changes is not None:
+            return walk.paths.unknown("run-time")  # a loop compares its iterator with the end
+        return (standard_library.NOT_FOUND in (left, right)) == (operator == "==")
+    if operator in ("+", "-") and isinstance(left, (Pointer, Address)):
+        return CHOSEN_BY_CALLER if isinstance(right, (Pointer, Address)) else left
+    if isinstance(right, Record) and (constant := library_types.member_of(right.type, "value")):
+        return calculated(walk, operator, left, constant)
+    plain = [_as_plain_number(walk, operand) for operand in (left, right)]
+    return calculated(walk, operator, *plain)
+
+
+def _is_iterator(value: Value) -> bool:
+    return isinstance(value, Address) or (isinstance(value, Symbol) and value.family == "iterator")
+
+
+def _as_plain_number(walk: Walk, value: Value) -> Value:
+    if isinstance(value, (Element, Pointer)):
+        return CHOSEN_BY_CALLER
+    is_object = isinstance(value, _NEEDS_CARE)
+    return walk.paths.unknown("unknown-value", "", value) if is_object else value
+
+
+def _has_tensor(value: Value) -> bool:
+    return any(isinstance(alternative, Tensor) for alternative in alternatives_of(value))
+
+
+def fold(walk: Walk, node: tree.Fold) -> Value:
+    positions = names.pack_bindings(walk, node.words)
+    if positions is None:
+        return unknown_code.unreadable(walk, tree.Unreadable([*sorted(node.words)], walk.paths.place))
+    result: Value = node.operator == "&&"
+    for index, items in enumerate(positions):
+        evaluate = partial(names.with_items, walk, items, node.pattern)
+        if node.operator in ("&&", "||"):
+            result = _logical(walk, node.operator, result, evaluate)
+        elif node.operator == "," or index == 0:
+            result = evaluate()
         else:
-            return None, index + 1  # an attribute, such as [[maybe_unused]]
-        after_templates = after_template_arguments(items, index + 1)
-        templates = _declared_names(items[index + 2 : after_templates - 1])
-        parentheses = group_at(items, after_templates, "(")
-        parameters = _declared_names(parentheses.items) if parentheses else []
-        return Lambda(templates, parameters, body, dict(flow.variables)), body_index + 1
-
-    def _postfix(self, value: Value, items: Items, index: int, flow: Flow) -> tuple[Value, int]:
-        """Apply the members, subscripts and calls that follow *value*."""
-        while index < len(items):
-            item = items[index]
-            if item in (".", "->") and index + 1 < len(items):
-                value, index = self._member(value, items, index + 1, flow)
-            elif isinstance(item, Group) and item.opener.text == "[":
-                self.values(item.items, flow)
-                # An item of a list of tensors or sizes, or a row of a tensor, is like the whole.
-                if not isinstance(value, SymbolicDtype) and value != SIZE:
-                    value = None
-                index += 1
-            elif isinstance(item, Group) and isinstance(value, Lambda):
-                call = CppCall("", [], self.values(item.items, flow), self.place)
-                value = self.call_value(value, call, flow)
-                index += 1
-            else:
-                break
-        return value, index
-
-    def _member(self, owner: Value, items: Items, index: int, flow: Flow) -> tuple[Value, int]:
-        """Evaluate the method call behind a dot. The value of a field is unknown."""
-        if items[index] == "template" and index + 1 < len(items):
-            index += 1
-        name = word_at(items, index)
-        if name == "operator":
-            index += 1  # the parentheses of `operator()` belong to its name
-        end = after_template_arguments(items, index + 1)
-        given = group_at(items, end, "(")
-        if not given:
-            return None, index + 1
-        place = given.opener.location
-        self.place = place
-        templates = self.types(items[index + 2 : end - 1], flow)
-        call = CppCall(name, templates, self.values(given.items, flow), place)
-        return self._call_method(owner, call, given, flow), end + 1
-
-    def _call_method(self, owner: Value, call: CppCall, given: Group, flow: Flow) -> Value:
-        if call.name == "findSchemaOrThrow":
-            literals = [value.strip('"') for value in call.arguments if isinstance(value, str)]
-            if len(literals) == len(call.arguments):  # the name, and the overload's name or ""
-                return DispatcherHandle(".".join(literals).rstrip("."))
-        if isinstance(owner, (Lambda, DispatcherHandle)):
-            return owner if call.name == "typed" else self.call_value(owner, call, flow)
-        if isinstance(owner, SymbolicDtype) and owner.argument and call.name in _INSPECTS_DTYPE:
-            self.inspected.append(owner.argument)
-        if call.name == "value_or" and last_word(given.items) == "Tensor":
-            # optional.value_or(Tensor()) is the same tensor, or an undefined one.
-            return owner._replace(is_tensor=True) if isinstance(owner, SymbolicDtype) else None
-        return torch_calls.call_method(owner, call, flow)
+            result = calculated(walk, node.operator, result, evaluate())
+    return result
 
 
-def _matching_colon(items: Items, question_mark: int) -> int:
-    """The index of the colon that belongs to a question mark, or the last index if none does."""
-    depth = 0
-    for index in range(question_mark, len(items)):
-        if items[index] == "?":
-            depth += 1
-        elif items[index] == ":":
-            depth -= 1
-            if depth == 0:
-                return index
-    return len(items) - 1
+# The rest
 
 
-def _qualified_name(items: Items, index: int) -> tuple[list[str], Items, int]:
-    """Read ``a<int>::b<T>``: its names, its last template arguments, and the index behind it."""
-    names: list[str] = []
-    templates: Items = []
-    while True:
-        names.append(word_at(items, index))
-        end = after_template_arguments(items, index + 1)
-        templates = items[index + 2 : end - 1] or templates
-        if word_at(items, end) != "::" or not word_at(items, end + 1):
-            return names, templates, end
-        index = end + 1
+def cast(walk: Walk, node: tree.Cast) -> Value:
+    value = walk.value(node.operand)
+    if node.type.name == "void" and not node.type.is_pointer:
+        return None
+    return types.cast(walk, value, walk.value(node.type))
 
 
-def _declared_names(parameters: Items) -> list[str]:
-    """``["a", "b"]`` for ``int a, float b = 1``."""
-    names = []
-    for parameter in split(parameters, ","):
-        if parameter:
-            without_default = split(parameter, "=")[0]
-            names.append(last_word(without_default))
-    return names
+def braces(walk: Walk, node: tree.Braces) -> Value:
+    given = node.given.parsed(arguments_of)
+    if node.given.items[:1] == ["."]:  # `{.field = value}`
+        designated = [one for one in given if isinstance(one, tree.Assignment)]
+        fields = [
+            (one.target.last, walk.value(one.value))
+            for one in designated
+            if isinstance(one.target, tree.Name)
+        ]
+        return Record(None, tuple(fields), walk.paths.unknown("unknown-value"))
+    return Items(tuple(one.value for one in calls.evaluated_arguments(walk, node.given)))
+
+
+def closure(walk: Walk, node: tree.Lambda) -> Closure:
+    """A variable that is captured by value is copied now. One by reference is read when it runs."""
+    frame = walk.frame
+    assert node.function.body is not None
+    used = frame.variables.keys() & (node.function.body.words | {"this"})
+    for parameter in node.function.parameters:  # such as `scalar_t` in `(scalar_t* data)`
+        if parameter.type and parameter.type.name in frame.variables:
+            used.add(parameter.type.name)
+    by_reference = dict.fromkeys(used, node.captures_by_reference) | {"this": True}
+    captured = {}
+    for capture in node.captures:
+        by_reference[capture.name] = capture.is_reference or capture.name == "this"
+        if capture.value is not None:
+            value, place = argument(walk, capture.value)
+            captured[capture.name] = capture.is_reference and place or walk.new_variable(value)
+    for name in sorted(used - captured.keys()):
+        place = frame.variables[name]
+        is_shared = by_reference[name] or (place.is_const and not place.cell.frame)
+        captured[name] = place if is_shared else walk.new_variable(walk.read(place))
+    return Closure(node.function, frame.context, captured)

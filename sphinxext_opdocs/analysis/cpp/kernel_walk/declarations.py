@@ -1,0 +1,142 @@
+"""The project's declarations that a name may mean, expanded and parsed once each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
+from sphinxext_opdocs.analysis.cpp.functions import Functions
+from sphinxext_opdocs.analysis.cpp.outline import CppFunction, Span
+from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.cpp.syntax.declaration_parser import declarations_in
+from sphinxext_opdocs.analysis.cpp.syntax.groups import Group, UnpairedBrackets, grouped
+from sphinxext_opdocs.analysis.cpp.tokens import Token
+from sphinxext_opdocs.analysis.kernels.values import Doubt, Value
+from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.limits import LimitError
+
+Bindings = tuple[tuple[str, Value], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Where a piece of code stands, which decides what the names in it mean."""
+
+    file: str
+    #: The namespaces around it.
+    scopes: tuple[str, ...] = ()
+    #: For a member, the type of its class.
+    owner: Value = None
+    #: The template arguments of that class, or the variables around a local one.
+    bindings: Bindings = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    node: tree.Declaration
+    context: Context
+    #: Set if the text could not be expanded or parsed. The node is then only a stand-in.
+    fault: Doubt | None = None
+
+
+class Declarations:
+    def __init__(self, functions: Functions) -> None:
+        self._project = functions.project
+        self._index = functions.index
+        cached = self._project.memo.cached
+        self._parsed = cached(self._parse)
+        #: ``named(name, qualifier, file, unit)`` gives what ``qualifier::name`` may mean in
+        #: *file*, while *unit* is being compiled.
+        self.named = cached(self._find_named)
+        #: ``anywhere(name)`` gives all that a declaration of that name could be linked to.
+        self.anywhere = cached(self._find_anywhere)
+
+    def scopes_at(self, place: Location) -> tuple[str, ...]:
+        """The namespaces around a line."""
+        return self._project.outline(place.file).scopes_at(place.line)
+
+    def _find_named(
+        self, name: str, qualifier: tuple[str, ...], file: str, unit: str
+    ) -> tuple[Found, ...]:
+        if not self._index.is_declared(name):
+            return ()
+        visible = [*self._index.visible(name, file), *self._index.visible(name, unit)]
+        found = self._found_in(name, qualifier, visible)
+        if not found:
+            # The header that declares it may be one that was not found.
+            found = self._found_in(name, qualifier, self._index.public(name))
+        return found
+
+    def _find_anywhere(self, name: str, scope: tuple[str, ...]) -> tuple[Found, ...]:
+        return self._found_in(name, scope, self._index.public(name))
+
+    def _found_in(
+        self, name: str, qualifier: tuple[str, ...], places: Iterable[CppFunction]
+    ) -> tuple[Found, ...]:
+        found: dict[tree.Declaration, Found] = {}
+        for place in dict.fromkeys(places):
+            if place.name and not _may_be_in(place.scopes, qualifier):
+                continue
+            nodes, fault = self._parsed(place.span)
+            matching = [node for node in nodes if _declares(node, name)]
+            if place.name and not matching:
+                where = Location(place.span.file, place.span.line)
+                stand_in = tree.Function(name, [tree.Parameter(None, "", is_pack=True)], where)
+                fault = fault or Doubt("unreadable", name, where)
+                found[stand_in] = Found(stand_in, Context(where.file, place.scopes), fault)
+            for node in matching:
+                scopes = place.scopes
+                if not place.name and isinstance(node, tree.Function):
+                    scopes += node.qualifier
+                if _may_be_in(scopes, qualifier):
+                    found.setdefault(node, Found(node, Context(place.span.file, scopes)))
+        return tuple(found.values())
+
+    def _parse(self, span: Span) -> tuple[list[tree.Declaration], Doubt | None]:
+        try:
+            builds = _builds(self._project.tokens(span))
+            return [node for build in builds for node in declarations_in(build)], None
+        except OpdocsError as error:
+            place = error.location or Location(span.file, span.line)
+            return [], Doubt("limit" if isinstance(error, LimitError) else "unreadable", "", place)
+
+
+def _builds(tokens: list[Token]) -> list[Group]:
+    """One text, unless an ``#if`` cuts through a pair of brackets or the declaration's head."""
+    try:
+        whole = grouped(tokens)
+        if whole.guards is None:
+            return [whole]
+    except UnpairedBrackets:
+        pass
+    return [grouped(build.tokens) for build in builds_of(tokens)]
+
+
+def _declares(node: tree.Declaration, name: str) -> bool:
+    if isinstance(node, tree.Enum) and not node.is_scoped:
+        return node.name == name or any(constant == name for constant, _ in node.constants)
+    return node.name == name
+
+
+def _may_be_in(scopes: tuple[str, ...], qualifier: tuple[str, ...]) -> bool:
+    """A macro may stand for any namespace. Further out, an alias or a `using` may hide one."""
+    if not qualifier:
+        return True
+    return qualifier[-1] in scopes[-1:] or any(map(str.isupper, (*scopes[-1:], qualifier[-1])))
+
+
+def nearest(candidates: Iterable[Found], qualifier: tuple[str, ...], user: Context) -> list[Found]:
+    """The candidates in the innermost namespace around *user*, which hide those further out."""
+
+    def closeness(found: Found) -> tuple[bool, int]:
+        scopes = found.context.scopes
+        split = max(len(scopes) - len(qualifier), 0)
+        outer = scopes[:split]
+        is_around_user = user.scopes[: len(outer)] == outer
+        return scopes[split:] == qualifier, len(outer) if is_around_user else -1
+
+    ranked = [(closeness(found), found) for found in candidates]
+    best = max((rank for rank, _ in ranked), default=None)
+    return [found for rank, found in ranked if rank == best]

@@ -1,0 +1,207 @@
+"""Walking the body of a function or a lambda, without doing the same work twice.
+
+Macros and templates call one body very many times. So a body is walked with only the dtypes of its
+caller's runs kept apart, and the outcome serves each later call that starts from the same values.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sphinxext_opdocs.analysis.cpp.kernel_walk import unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Address, Closure, Place
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, SideEffect, Walk, constant
+from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
+from sphinxext_opdocs.analysis.kernels.paths import Mark
+from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, Runs, TooManyRuns
+from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Doubt, Unknown, Value
+
+#: Past these, a call is treated like one of an unknown function.
+MAX_STEPS = 30_000
+_MAX_NESTED_CALLS = 60
+#: How often a body is walked with other constants, before it is tried with unknown ones.
+_CALLS_BEFORE_GENERALISING = 2
+
+
+class _Outcome(NamedTuple):
+    finished: Runs
+    result: Value
+    marks: dict[Mark, Runs]
+    foreign_throws: int
+
+
+@dataclass
+class _Calls:
+    """What the calls of one walk have shown."""
+
+    outcomes: dict[Hashable, _Outcome] = field(default_factory=dict)
+    in_progress: set[Hashable] = field(default_factory=set)
+    #: These two are by a call's start without its constants. The outcome is None if they matter.
+    counts: Counter[Hashable] = field(default_factory=Counter)
+    for_any_constants: dict[Hashable, _Outcome | None] = field(default_factory=dict)
+
+
+def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[], None]) -> Value:
+    """Walk *function* in a *frame* that has its variables. *begin* runs before its body."""
+    paths = walk.paths
+    if walk.steps > MAX_STEPS or len(walk.frames) > _MAX_NESTED_CALLS:
+        return _give_up(walk, function, frame)
+    if _Calls not in walk.known:
+        walk.known[_Calls] = _Calls()
+    calls: _Calls = walk.known[_Calls]
+    frame.callers_runs = paths.alive
+    start = {name: _snapshot(walk, walk.read(place)) for name, place in frame.variables.items()}
+    place = (function.body, frame.context, paths.only_dtypes(paths.alive))
+    key = (place, *start.items())
+    if key in calls.in_progress:
+        # It can do nothing that the same call further up does not do.
+        return paths.unknown("unknown-call", function.name, *start.values())
+
+    outcome = calls.outcomes.get(key)
+    if outcome is None:
+        constants = frozenset(name for name, value in start.items() if isinstance(value, int))
+        rest: Hashable = (place, constants, *(pair for pair in start.items() if pair[0] not in constants))
+        calls.counts[rest] += 1
+        if constants and calls.counts[rest] > _CALLS_BEFORE_GENERALISING:
+            if rest not in calls.for_any_constants:
+                calls.for_any_constants[rest] = None
+                calls.for_any_constants[rest] = _generalised(
+                    walk, function, frame, begin, constants
+                )
+            outcome = calls.for_any_constants[rest]
+    if outcome is None:
+        calls.in_progress.add(key)
+        try:
+            outcome = _walked(walk, function, frame, begin)
+        finally:
+            calls.in_progress.remove(key)
+        if not frame.has_side_effects and not _holds_variables(outcome.result):
+            calls.outcomes[key] = outcome
+
+    for mark, runs in outcome.marks.items():
+        paths.add_mark(mark, runs)
+    paths.keep(outcome.finished)
+    walk.foreign_throws += outcome.foreign_throws
+    return paths.simplified(outcome.result)
+
+
+def _walked(
+    walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[], None]
+) -> _Outcome:
+    paths = walk.paths
+    outside = paths.alive, paths.marks, paths.depth, paths.place, walk.foreign_throws
+    paths.alive, paths.marks, walk.foreign_throws = paths.only_dtypes(paths.alive), {}, 0
+    paths.depth += 1
+    paths.place = function.place
+    try:
+        with walk.inside(frame):
+            for place in frame.variables.values():
+                if place.cell.frame is frame:
+                    place.cell.depth = paths.depth
+            begin()
+            _walk_body(walk, function)
+            returns = [(runs, value) for runs, value in frame.returns if runs]
+            if paths.alive:
+                returns.append((paths.alive, None))
+            for runs, _ in returns:
+                paths.alive = walk.sets.either(paths.alive, runs)
+            result = paths.merged(returns)
+            if result is not None:
+                result = walk.converted(result, function.result)
+        return _Outcome(paths.alive, result, paths.marks, walk.foreign_throws)
+    finally:
+        paths.alive, paths.marks, paths.depth, paths.place, walk.foreign_throws = outside
+
+
+def _walk_body(walk: Walk, function: tree.Function) -> None:
+    """If a statement is too much to follow, the runs that had failed before it stay failed."""
+    assert function.body is not None
+    paths = walk.paths
+    depth = paths.depth
+    before = paths.alive
+    try:
+        for statement in function.body.parsed(statements_in):
+            before = paths.alive
+            if before:
+                walk.run(statement)
+    except (TooManyRuns, RecursionError):
+        walk.sets.allow_more_steps()
+        walk.steps = MAX_STEPS + 1
+        paths.alive, paths.depth = before, depth
+        result = _give_up(walk, function, walk.frame)
+        walk.frame.returns.append((paths.alive, result))
+        paths.alive = NO_RUNS
+
+
+def _give_up(walk: Walk, function: tree.Function, frame: Frame) -> Unknown:
+    paths = walk.paths
+    unknown = Unknown(
+        Doubt("limit", function.name, function.place), frozenset(paths.dtype_variables)
+    )
+    assert unknown.doubt is not None
+    paths.may_fail(unknown.doubt, unknown.subjects)
+    for place in frame.variables.values():
+        if place.cell.frame is not frame:
+            unknown_code.forget(walk, place, unknown)
+    return unknown
+
+
+def _generalised(
+    walk: Walk,
+    function: tree.Function,
+    frame: Frame,
+    begin: Callable[[], None],
+    constants: frozenset[str],
+) -> _Outcome | None:
+    """The outcome for any values of the *constants*, or None if it depends on them.
+
+    Seven nested switches over flags call the innermost body 128 times, mostly to the same effect.
+    """
+    paths = walk.paths
+    doubt = Doubt("limit", "", function.place)
+    trial = Frame(frame.context, frame.unit, callers_runs=frame.callers_runs, is_trial=True)
+    for name, place in frame.variables.items():
+        if name in constants and not place.is_const and place.cell.frame is not frame:
+            return None  # the body may write to it
+        trial.variables[name] = constant(Unknown(doubt)) if name in constants else place
+    try:
+        outcome = _walked(walk, function, trial, begin)
+    except SideEffect:
+        return None
+    for runs in (outcome.finished, *outcome.marks.values()):
+        questions = [paths.doubts.get(variable) for variable in walk.sets.variables_in(runs)]
+        if any(question and question.doubt == doubt for question in questions):
+            return None
+    return outcome if outcome.result is None else None
+
+
+def _snapshot(walk: Walk, value: Value, seen: tuple[Value, ...] = ()) -> Hashable:
+    """*value* together with what the variables hold that can be reached through it."""
+    if not _holds_variables(value) or value in seen:
+        return value
+    seen = (*seen, value)
+
+    def of_place(place: Place) -> Hashable:
+        return _snapshot(walk, walk.read(place), seen)
+
+    if isinstance(value, Closure):
+        return (value.function.body, *map(of_place, value.captured.values()))
+    if isinstance(value, Address):
+        return (value.place, of_place(value.place))
+    return (value, *(_snapshot(walk, part, seen) for part in _parts_of(value)))
+
+
+def _holds_variables(value: Value) -> bool:
+    if isinstance(value, (Container, Choice)):
+        return any(map(_holds_variables, _parts_of(value)))
+    return isinstance(value, (Closure, Address))
+
+
+def _parts_of(value: Value) -> list[Value]:
+    if isinstance(value, Choice):
+        return [alternative for _, alternative in value.alternatives]
+    return list(value.parts()) if isinstance(value, Container) else []

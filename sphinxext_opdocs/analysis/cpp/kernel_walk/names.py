@@ -1,0 +1,187 @@
+"""What a name stands for: a variable, a member, one of the project's declarations, or torch's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from sphinxext_opdocs.analysis.cpp.kernel_walk import classes, library_types
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
+    Argument,
+    FunctionName,
+    NamedType,
+    Pack,
+    Place,
+    Record,
+)
+from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import nearest
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk, constant
+from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.kernels.values import Unknown, Value, alternatives_of
+
+#: The namespaces of libraries whose names say nothing about dtypes, unless we know them.
+FOREIGN_NAMESPACES = library_types.LIBRARY_NAMESPACES | {"cub", "thrust", "cuda", "hipcub", "sycl"}
+#: The functions, types and constants of C, the compiler and the GPU vendors' libraries.
+SYSTEM_NAME = re.compile(
+    r"(cuda|hip|cu|cublas|cusparse|curand|cudnn|nccl|nvtx|roc)[A-Z]\w+|(CUDA|CUBLAS|HIP)_\w+"
+    r"|_\w+|omp_\w+|U?INT\d*_M(AX|IN)|dim3|mem(cpy|set|move|cmp)|[fs]?n?printf|[mc]alloc|free"
+)
+
+
+def place_of(walk: Walk, name: tree.Name) -> Place | None:
+    """The local variable, or the field of ``this``, that a name stands for."""
+    variables = walk.frame.variables
+    place = variables.get(name.plain)
+    if place is None and name.plain and (this := variables.get("this")):
+        return field_of(walk, this, name.plain)
+    return place
+
+
+def field_of(walk: Walk, owner: Place, name: str) -> Place | None:
+    """The place of a field, or of the variable that a reference field stands for."""
+    record = alternatives_of(walk.read(owner))[0]
+    if not isinstance(record, Record):
+        return None
+    declared = classes.field_named(record.type, name)
+    if declared is None and all(field != name for field, _ in record.fields):
+        return None
+    place = Place(owner.cell, (*owner.path, name), owner.is_const)
+    if declared and declared.type.is_reference:
+        return walk.pointed_to(Argument(walk.read(place), place)).place
+    return place
+
+
+def value_of(walk: Walk, name: tree.Name, *, is_type: bool = False) -> Value:
+    """The value or the type. It is unknown if the name is declared nowhere that we can see."""
+    value = resolved(walk, name)
+    if value is not None:
+        return value
+    arguments = [one for part in name.parts for one in template_arguments(walk, part)]
+    is_foreign = name.parts[0].text in FOREIGN_NAMESPACES or SYSTEM_NAME.fullmatch(name.last)
+    if is_foreign and is_type:
+        return NamedType(name.last, tuple(arguments))
+    subjects = walk.paths.subjects(*arguments)
+    is_harmless = is_foreign and not subjects
+    doubt = walk.paths.doubt("run-time" if is_harmless else "unknown-name", name.text)
+    return Unknown(doubt, subjects)
+
+
+def resolved(walk: Walk, name: tree.Name) -> Value:
+    """Like ``value_of``, but None for a name that is not known."""
+    if place := place_of(walk, name):
+        return walk.read(place)
+    parts = name.parts
+    # The first parts may be namespaces. The first one that is anything else has the rest as members.
+    for index, part in enumerate(parts):
+        qualifier = name.qualifier[:index]
+        if part.text in FOREIGN_NAMESPACES and index < len(parts) - 1:
+            continue
+        value = _outer_name(walk, part, qualifier)
+        if value is not None:
+            return member_chain(walk, value, parts[index + 1 :])
+    return None
+
+
+def member_chain(walk: Walk, value: Value, members: Sequence[tree.NamePart]) -> Value:
+    """``value::a::b``"""
+    for part in members:
+        value = walk.paths.each(value, partial(_member, walk, part))
+    return value
+
+
+def _member(walk: Walk, part: tree.NamePart, type_: Value) -> Value:
+    arguments = template_arguments(walk, part)
+    member = classes.static_member(walk, type_, part.text, arguments)
+    if member is None and part.text == "apply":
+        # `torch::autograd::Function::apply` calls `forward`, which is given a context first.
+        member = classes.static_member(walk, type_, "forward", arguments)
+    if member is None and isinstance(type_, NamedType):
+        member = library_types.constant(part.text, (type_.name,))
+    if member is not None:
+        return member
+    if isinstance(type_, Unknown):
+        return Unknown(type_.doubt, type_.subjects)
+    return walk.paths.unknown("unknown-name", part.text, type_, *arguments)
+
+
+def _outer_name(walk: Walk, part: tree.NamePart, qualifier: tuple[str, ...]) -> Value:
+    """A name that is no member of what stands before it, or None if it is not declared."""
+    frame = walk.frame
+    if not qualifier and (local := frame.variables.get(part.text)):
+        return walk.read(local)
+    is_library = _is_library(qualifier)
+    arguments = template_arguments(walk, part)
+    if is_library and qualifier and (known := _library_name(walk, part, arguments)) is not None:
+        return known
+    owner = frame.context.owner
+    if not qualifier and isinstance(owner, NamedType):
+        if part.text == owner.name and part.arguments is None:
+            return owner
+        if (member := classes.static_member(walk, owner, part.text, arguments)) is not None:
+            return member
+    declared = () if qualifier[:1] == ("std",) else walk.found(part.text, qualifier)
+    if any(isinstance(found.node, tree.Function) and not found.fault for found in declared):
+        functions = tuple(found for found in declared if isinstance(found.node, tree.Function))
+        if len(functions) == len(declared):
+            return FunctionName(functions, qualifier, arguments)
+    if declared:
+        closest = nearest(declared, qualifier, frame.context)
+        if not _is_imported_from_library(closest[0].node):
+            return classes.value_of(walk, closest, part.text, arguments)
+    return _library_name(walk, part, arguments) if is_library else None
+
+
+def _is_imported_from_library(node: tree.Declaration) -> bool:
+    """True of ``using at::Tensor`` and ``using Tensor = at::Tensor``."""
+    if not isinstance(node, tree.Alias) or not isinstance(node.target, tree.Type):
+        return False
+    base = node.target.base
+    return isinstance(base, tree.Name) and base.last == node.name and _is_library(base.qualifier)
+
+
+def _is_library(qualifier: tuple[str, ...]) -> bool:
+    """A name without a qualifier may be torch's too, after ``using namespace at``."""
+    return library_types.LIBRARY_NAMESPACES.issuperset(qualifier)
+
+
+def _library_name(walk: Walk, part: tree.NamePart, arguments: tuple[Value, ...]) -> Value:
+    known = library_types.named(walk, part.text, arguments)
+    return library_types.constant(part.text, ()) if known is None else known
+
+
+def template_arguments(walk: Walk, part: tree.NamePart) -> tuple[Value, ...]:
+    values: list[Value] = []
+    for node in part.arguments or ():
+        if isinstance(node, tree.Expansion):
+            values += expanded(walk, node.pattern, node.words)
+        elif isinstance(node, tree.Unreadable):  # a type, such as that of a function
+            values.append(walk.paths.unknown("unreadable"))
+        else:
+            values.append(walk.value(node))
+    return tuple(values)
+
+
+def pack_bindings(walk: Walk, words: frozenset[str]) -> list[dict[str, Value]] | None:
+    """For each position in the packs among *words*, their items. None if there is no pack."""
+    variables = walk.frame.variables
+    values = {name: variables[name].cell.value for name in sorted(variables.keys() & words)}
+    packs = {name: value.values for name, value in values.items() if isinstance(value, Pack)}
+    if not packs:
+        return None
+    return [dict(zip(packs, items, strict=True)) for items in zip(*packs.values(), strict=False)]
+
+
+def with_items(walk: Walk, items: dict[str, Value], pattern: tree.Node) -> Value:
+    """Evaluate *pattern* with each pack standing for one of its items."""
+    with walk.block():
+        for name, item in items.items():
+            walk.bind(name, constant(item))
+        return walk.value(pattern)
+
+
+def expanded(walk: Walk, pattern: tree.Node, words: frozenset[str]) -> list[Value]:
+    positions = pack_bindings(walk, words)
+    if positions is None:
+        return [walk.value(pattern)]
+    return [with_items(walk, items, pattern) for items in positions]

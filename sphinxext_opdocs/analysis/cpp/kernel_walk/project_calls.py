@@ -1,0 +1,177 @@
+"""Calling the project's own functions, methods and lambdas."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from sphinxext_opdocs.analysis.cpp.kernel_walk import (
+    classes,
+    invocation,
+    overloads,
+    templates,
+    types,
+    unknown_code,
+)
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
+    Address,
+    Argument,
+    Call,
+    Cell,
+    Closure,
+    FunctionName,
+    NamedType,
+    Pack,
+    Place,
+)
+from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Found
+from sphinxext_opdocs.analysis.cpp.kernel_walk.overloads import Candidate
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk, constant
+from sphinxext_opdocs.analysis.cpp.name_index import is_header
+from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import arguments_of
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS
+from sphinxext_opdocs.analysis.kernels.values import Doubt, Items, Unknown, Value
+
+
+def call_closure(walk: Walk, closure: Closure, call: Call) -> Value:
+    function = closure.function
+    found = Found(function, closure.context)
+    bound = overloads.bound_templates(walk, function, call.templates, call.arguments)
+    candidate = Candidate(found, templates.completed(walk, found, bound), call.arguments)
+    frame = Frame(closure.context, walk.frame.unit, dict(closure.captured))
+    return _enter(walk, candidate, [candidate], frame)
+
+
+def call_function(walk: Walk, name: FunctionName, call: Call) -> Value:
+    return walk.paths.fork(
+        [
+            (runs, partial(_call_chosen, walk, name, call, candidates))
+            for runs, candidates in overloads.chosen(walk, name, call)
+        ]
+    )
+
+
+def _call_chosen(walk: Walk, name: FunctionName, call: Call, chosen: list[Candidate]) -> Value:
+    """A specialisation comes before the body of the template itself."""
+    branches = []
+    remaining = ALL_RUNS
+    for runs, special in overloads.specialised(walk, chosen[0], name) if chosen else ():
+        run_it = partial(_call_body, walk, special, chosen, call)
+        branches.append((walk.sets.both(remaining, runs), run_it))
+        remaining = walk.sets.without(remaining, runs)
+    return walk.paths.fork([*branches, (remaining, partial(_call_general, walk, chosen, call))])
+
+
+def _call_general(walk: Walk, chosen: list[Candidate], call: Call) -> Value:
+    paths = walk.paths
+    bodies = overloads.definitions(walk, chosen)
+    faults = [one.found.fault for one in (*chosen, *bodies) if one.found.fault]
+    if faults or not bodies:
+        return _call_without_body(walk, chosen, call, faults[0] if faults else None)
+    options = [partial(_call_body, walk, body, chosen, call) for body in bodies]
+    if len(options) == 1:
+        return options[0]()
+    given = [templates.type_of(walk, value) for value in call.values]
+    are_overloads = not overloads.differ_only_in_place(bodies)
+    subjects = paths.subjects(*given, *call.templates) if are_overloads else frozenset()
+    return paths.one_of(options, Unknown(paths.doubt("ambiguous-call", call.name), subjects))
+
+
+def _call_without_body(
+    walk: Walk, declared: list[Candidate], call: Call, fault: Doubt | None
+) -> Value:
+    """The declaration still tells which arguments the function can change."""
+    paths = walk.paths
+    if declared and all(one.function.never_returns for one in declared):
+        walk.foreign_throws += 1
+        paths.keep(0)
+        return None
+    is_constructor = call.this is not None and any(one.function.result is None for one in declared)
+    if is_constructor and not call.arguments:
+        return None  # `= default`
+    is_elsewhere = overloads.is_only_for_other_devices(walk, declared)
+    doubt = fault or paths.doubt("other-device" if is_elsewhere else "unknown-call", call.name)
+    arguments = list(call.arguments)
+    if len(declared) == 1 and not fault:
+        for position, parameter in enumerate(declared[0].function.parameters[: len(arguments)]):
+            if parameter.type and not _is_alias(parameter.type):
+                arguments[position] = Argument(arguments[position].value)
+    if call.this is not None:
+        arguments.append(Argument(walk.read(call.this), call.this))
+    if is_elsewhere or fault:
+        paths.may_fail(doubt, frozenset(paths.dtype_variables) if is_elsewhere else frozenset())
+    return unknown_code.call_unknown(walk, call._replace(arguments=arguments), doubt)
+
+
+def _call_body(walk: Walk, body: Candidate, declared: list[Candidate], call: Call) -> Value:
+    context = body.found.context
+    unit = walk.frame.unit if is_header(context.file) else context.file
+    frame = Frame(context, unit, {name: constant(value) for name, value in context.bindings})
+    if context.owner is not None and call.this is not None:
+        frame.variables["this"] = call.this
+    return _enter(walk, body, [*declared, body], frame)
+
+
+def _enter(walk: Walk, callee: Candidate, declared: Sequence[Candidate], frame: Frame) -> Value:
+    function, arguments = callee.function, callee.arguments
+    for name, value in callee.bound.items():
+        frame.variables[name] = constant(value)
+    parameters = {}
+    for position, parameter in enumerate(function.parameters):
+        if parameter.is_pack:
+            argument = Argument(Pack(tuple(rest.value for rest in arguments[position:])))
+        elif position < len(arguments):
+            argument = arguments[position]
+        else:
+            argument = Argument(overloads.default_of(walk, declared, position))
+        if parameter.name:
+            parameters[parameter.name] = _parameter_place(walk, frame, parameter, argument)
+    frame.variables.update(parameters)
+    return invocation.invoke(walk, function, frame, partial(_initialise_fields, walk, function))
+
+
+def _parameter_place(
+    walk: Walk, frame: Frame, parameter: tree.Parameter, argument: Argument
+) -> Place:
+    type_ = None if parameter.is_pack else parameter.type
+    if type_ and _is_alias(type_) and argument.place:
+        return argument.place
+    value = argument.value
+    if type_ and type_.name not in frame.variables or isinstance(value, (int, float, Items)):
+        with walk.inside(frame):
+            value = types.converted(walk, value, type_)
+    return Place(Cell(value, frame), (), is_const=bool(type_ and type_.is_const))
+
+
+def _is_alias(type_: tree.Type) -> bool:
+    return type_.is_reference and not type_.is_const
+
+
+def _initialise_fields(walk: Walk, constructor: tree.Function) -> None:
+    """Run the list behind a constructor's colon, such as ``: tensor(tensor_)``."""
+    this = walk.frame.variables.get("this")
+    owner = walk.frame.context.owner
+    if this is None or not isinstance(owner, NamedType):
+        return
+    for name, given in constructor.initialisers:
+        walk.paths.place = given.place
+        arguments = [walk.argument(node) for node in given.parsed(arguments_of)]
+        field = classes.field_named(owner, name.last)
+        if field is None:  # a base class, or another constructor
+            base = walk.value(tree.Type(name))
+            constructors = classes.static_member(walk, base, name.last)
+            call = Call(name.last, (), arguments, this)
+            if isinstance(constructors, FunctionName):
+                call_function(walk, constructors, call)
+            else:
+                unknown_code.call_unknown(walk, call, walk.paths.doubt("unknown-call", name.last))
+            continue
+        if len(arguments) == 1 and _is_alias(field.type) and arguments[0].place:
+            value: Value = Address(arguments[0].place)
+        elif len(arguments) == 1:
+            value = types.converted(walk, arguments[0].value, field.type)
+        else:
+            braces = given.bracket == "{"
+            value = types.construct(walk, walk.value(field.type), arguments, braces=braces)
+        walk.write(Place(this.cell, (*this.path, name.last)), value)

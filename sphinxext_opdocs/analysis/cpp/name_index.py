@@ -1,0 +1,124 @@
+"""Where a project declares a name, and which of those places a file can see."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from functools import cache
+
+from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
+from sphinxext_opdocs.analysis.cpp.outline import CppFunction, MacroUse
+
+_WORD_OR_SIGN = re.compile(r"\w+|\{|##")
+#: A macro with one of these in its text may define a function, a class or a name for a type.
+_DEFINES_SOMETHING = frozenset(["{", "using", "typedef", "constexpr"])
+#: Shorter words, such as ``T``, are part of too many names to tell anything.
+_MIN_PASTED_LENGTH = 2
+
+
+class NameIndex:
+    """Each public attribute is a lookup of the memo, so a result depends only on its own names.
+
+    A statement that starts with a macro is listed under each name that it may define. Its own name
+    is empty, and only expanding it shows what it does define.
+    """
+
+    def __init__(self, project: CppFiles) -> None:
+        self._project = project
+        self._by_name: dict[str, dict[str, list[CppFunction]]] = defaultdict(dict)
+        self._functions: dict[str, list[CppFunction]] = defaultdict(list)
+        self._macro_words: dict[str, set[str]] = defaultdict(set)
+        #: The uses of macros that join words into names, by each word that they are given.
+        self._pasting_uses: dict[str, list[CppFunction]] = defaultdict(list)
+        self._words_behind = cache(self._find_words_behind)
+        self._headers_of = cache(self._find_headers)
+        self._index_files()
+
+        lookup = project.memo.lookup
+        #: ``is_declared(name)``
+        self.is_declared = lookup("is declared", lambda name: bool(self._places(name)))
+        #: ``functions(name)`` gives each definition and declaration of a function, in any file.
+        self.functions = lookup("functions", lambda name: self._functions.get(name, []))
+        #: ``visible(name, file)`` gives what stands in the file or in its headers.
+        self.visible = lookup("visible", self._find_visible)
+        #: ``public(name)`` gives what any file could link to.
+        self.public = lookup("public", self._find_public)
+
+    def _index_files(self) -> None:
+        outlines = [self._project.outline(file) for file in self._project.files_and_headers]
+        outlines = [outline for outline in outlines if not outline.is_template]
+        for outline in outlines:
+            for macro in outline.directives.macros:
+                self._macro_words[macro.name].update(_WORD_OR_SIGN.findall(macro.body or ""))
+        for outline in outlines:
+            for function in outline.functions:
+                self._functions[function.name].append(function)
+            for declared in (*outline.functions, *outline.other_names):
+                if not declared.is_member:
+                    self._add(declared.name, declared)
+            for use in outline.macro_uses:
+                self._add_macro_use(use)
+
+    def _add(self, name: str, declared: CppFunction) -> None:
+        self._by_name[name].setdefault(declared.span.file, []).append(declared)
+
+    def _add_macro_use(self, use: MacroUse) -> None:
+        behind = self._words_behind(use.macro)
+        if behind.isdisjoint(_DEFINES_SOMETHING):
+            return
+        for word in behind | use.words:
+            self._add(word, use.statement)
+        if "##" in behind:
+            for word in use.words:
+                self._pasting_uses[word].append(use.statement)
+
+    def _find_words_behind(self, macro: str) -> set[str]:
+        """The words in a macro's text, and in that of the macros which it uses."""
+        found: set[str] = set()
+        waiting = [macro]
+        while waiting:
+            new = self._macro_words.get(waiting.pop(), set()) - found
+            found |= new
+            waiting += new
+        return found
+
+    def _places(self, name: str) -> dict[str, list[CppFunction]]:
+        """By file. If the name is written nowhere, a macro may have made it from two words."""
+        if name in self._by_name:
+            return self._by_name[name]
+        by_file: dict[str, list[CppFunction]] = {}
+        for length in range(_MIN_PASTED_LENGTH, len(name)):
+            for word in (name[:length], name[-length:]):
+                for statement in self._pasting_uses.get(word, ()):
+                    by_file.setdefault(statement.span.file, []).append(statement)
+        return by_file
+
+    def _find_visible(self, name: str, file: str) -> list[CppFunction]:
+        places = self._places(name)
+        seen = self._headers_of(file)
+        # A name that a thousand files declare must not cost each of them a thousand steps.
+        fewer, more = (places, seen) if len(places) < len(seen) else (seen, places)
+        files = sorted(other for other in fewer if other in more)
+        return [declared for other in files for declared in places[other]]
+
+    def _find_public(self, name: str) -> list[CppFunction]:
+        places = self._places(name)
+        return [
+            declared
+            for file in sorted(places)
+            for declared in places[file]
+            if not declared.is_private or is_header(file)
+        ]
+
+    def _find_headers(self, file: str) -> set[str]:
+        """*file* and all that it includes, directly or through others."""
+        found, waiting = {file}, [file]
+        while waiting:
+            new = set(self._project.includes(waiting.pop())) - found
+            found |= new
+            waiting += new
+        return found
+
+
+def is_header(file: str) -> bool:
+    return not file.endswith((".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".mm", ".sycl"))

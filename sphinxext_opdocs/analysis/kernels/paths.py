@@ -1,0 +1,340 @@
+"""The runs that reach one point of a kernel, and how branches and checks change them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache, partial
+from typing import Literal, NamedTuple
+
+from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, DOMAIN, EVERY_DTYPE
+from sphinxext_opdocs.analysis.kernels.runs import (
+    ALL_RUNS,
+    ANSWER_YES,
+    NO_RUNS,
+    Mask,
+    Runs,
+    RunSets,
+)
+from sphinxext_opdocs.analysis.kernels.values import (
+    Choice,
+    Container,
+    Doubt,
+    Dtype,
+    DtypeOf,
+    Subjects,
+    Unknown,
+    Value,
+)
+from sphinxext_opdocs.model import Location, UnknownCause
+
+#: The runs that take a branch, and the function that goes through it.
+Branch = tuple[Runs, Callable[[], Value]]
+MarkKind = Literal["switch", "check", "converted", "untyped", "tie"]
+
+#: More than there are dtypes, so that a value for each of them fits.
+_MAX_ALTERNATIVES = 40
+_MAX_QUESTIONS = 1 << 30
+
+
+class Mark(NamedTuple):
+    """Something that the code did with an argument's dtype.
+
+    A ``switch`` or a ``check`` names the dtype, and so shows that the kernel was written for it.
+    ``converted`` names that of a converted copy. ``untyped`` takes the memory without a type, and
+    a ``tie`` compares the dtype with that of the argument ``other``.
+    """
+
+    kind: MarkKind
+    argument: str
+    place: Location
+    other: str = ""
+
+
+class Question(NamedTuple):
+    """A variable whose answer the caller does not choose."""
+
+    doubt: Doubt
+    subjects: Subjects
+
+
+class Paths:
+    """The state of one walk through a kernel."""
+
+    def __init__(self, arguments: Iterable[str], place: Location) -> None:
+        """*arguments* are those that have a dtype, or are one."""
+        self.sets = RunSets()
+        self.dtype_variables = {name: self.sets.new_variable(len(DOMAIN)) for name in arguments}
+        #: The runs that reach the current point. All others have failed, or are elsewhere.
+        self.alive: Runs = ALL_RUNS
+        #: The line that was reached last.
+        self.place = place
+        #: How many branches are open. Inside one, a write concerns only some of a variable's runs.
+        self.depth = 0
+        self.marks: dict[Mark, Runs] = {}
+        self.doubts: dict[int, Question] = {}
+        self._by_identity: dict[Hashable, Runs] = {}
+        self._questions = range(len(self.dtype_variables), _MAX_QUESTIONS)
+        self._only_dtypes: dict[Runs, Runs] = {}
+        self._run_time_questions: set[int] = set()
+        self._for_some_machine: dict[Runs, Runs] = {}
+        self._for_all_machines: dict[Runs, Runs] = {}
+
+    # Questions
+
+    def doubt(self, cause: UnknownCause, text: str = "") -> Doubt:
+        return Doubt(cause, text, self.place)
+
+    def unknown(self, cause: UnknownCause, text: str = "", *inputs: Value) -> Unknown:
+        """A value that comes in some unknown way from *inputs*."""
+        return Unknown(self.doubt(cause, text), self.subjects(*inputs))
+
+    def ask(self, value: Unknown) -> Runs:
+        """The runs in which an unknown *value* is true."""
+        if value.identity is not None and value.identity in self._by_identity:
+            return self._by_identity[value.identity]
+        variable = self.sets.new_variable()
+        doubt = value.doubt
+        if value.subjects and (doubt is None or doubt.cause == "run-time"):
+            doubt = self.doubt("computed-from-dtype")
+        if doubt is not None:
+            self.doubts[variable] = Question(doubt, value.subjects)
+            if doubt.cause == "run-time":
+                self._run_time_questions.add(variable)
+        runs = self.sets.where(variable, ANSWER_YES)
+        if value.identity is not None:
+            self._by_identity[value.identity] = runs
+        return runs
+
+    def subjects(self, *values: Value) -> Subjects:
+        """The arguments whose dtype any of *values* may depend on."""
+        found: Subjects = frozenset()
+        for value in values:
+            if isinstance(value, Unknown):
+                found |= value.subjects
+            elif isinstance(value, DtypeOf):
+                found |= {value.argument}
+            elif isinstance(value, Container):
+                found |= self.subjects(*value.parts())
+            elif isinstance(value, Choice):
+                alternatives = self.living(value)
+                found |= self.subjects(*(alternative for _, alternative in alternatives))
+                found |= self._deciding_arguments([runs for runs, _ in alternatives])
+        return found
+
+    def _deciding_arguments(self, parts: list[Runs]) -> Subjects:
+        """The arguments whose dtype has a say in which of *parts* a run is in."""
+        parts = list({self.only_dtypes(runs) for runs in parts})
+        if len(parts) < 2:
+            return frozenset()
+        deciding = [
+            name
+            for name in self.dtype_variables
+            if len({self.dtypes_of(name, runs) for runs in parts}) > 1
+        ]
+        # If no single argument tells them apart, a comparison of two does.
+        return frozenset(deciding or self.dtype_variables)
+
+    # Dtypes
+
+    def only_dtypes(self, runs: Runs) -> Runs:
+        """All runs that have the same dtypes as one of *runs*."""
+        return self.sets.for_some(runs, self._questions, self._only_dtypes)
+
+    def dtypes_of(self, argument: str, runs: Runs) -> frozenset[str]:
+        return _names(self.sets.values_of(self.only_dtypes(runs), self.dtype_variables[argument]))
+
+    def where(self, dtype: Value, names: frozenset[str]) -> Runs:
+        """The runs in which *dtype* is one of *names*."""
+        if isinstance(dtype, DtypeOf):
+            return self.sets.where(self.dtype_variables[dtype.argument], _mask(names))
+        if isinstance(dtype, Dtype):
+            return ALL_RUNS if dtype.name in names else NO_RUNS
+        if isinstance(dtype, Choice):
+            return self.select(dtype, lambda alternative: self.where(alternative, names))
+        if names >= EVERY_DTYPE and ABSENT in names:
+            return ALL_RUNS
+        if isinstance(dtype, Unknown) and dtype.doubt:
+            return self.ask(Unknown(dtype.doubt, dtype.subjects))
+        return self.ask(self.unknown("unknown-value", "", dtype))
+
+    def by_dtype(self, dtype: Value, function: Callable[[str], Value]) -> Value:
+        """``function(name)`` for whichever dtype *dtype* is. A result of None is unknown."""
+
+        def result_for(name: str) -> Value:
+            result = function(name)
+            return self.unknown("computed-from-dtype", "", dtype) if result is None else result
+
+        if isinstance(dtype, Choice):
+            return self.each(dtype, lambda alternative: self.by_dtype(alternative, function))
+        if isinstance(dtype, Dtype):
+            return result_for(dtype.name)
+        if not isinstance(dtype, DtypeOf):
+            return dtype if isinstance(dtype, Unknown) else self.unknown("unknown-value", "", dtype)
+        names_by_result: dict[Value, set[str]] = {}
+        for name in sorted(self.dtypes_of(dtype.argument, self.alive)):
+            result = result_for(name)
+            names_by_result.setdefault(dtype if result == Dtype(name) else result, set()).add(name)
+        return self.merged(
+            [
+                (self.where(dtype, frozenset(names)), result)
+                for result, names in names_by_result.items()
+            ]
+        )
+
+    def mark(self, kind: MarkKind, argument: str, runs: Runs = ALL_RUNS, other: str = "") -> None:
+        self.add_mark(Mark(kind, argument, self.place, other), runs)
+
+    def add_mark(self, mark: Mark, runs: Runs) -> None:
+        """Note *mark* for those of *runs* that are alive."""
+        if marked := self.sets.both(self.alive, runs):
+            self.marks[mark] = self.sets.either(self.marks.get(mark, NO_RUNS), marked)
+
+    # Failing
+
+    def keep(self, runs: Runs) -> None:
+        """All other runs fail here."""
+        self.alive = self.sets.both(self.alive, runs)
+
+    def check(self, holds: Runs) -> None:
+        """Like ``keep``, for a check that the kernel's author has written.
+
+        If only the machine's state decides it, as for a launch's status, it is taken to pass.
+        """
+        sets, questions = self.sets, self._run_time_questions
+        if questions and holds > ALL_RUNS:
+            always = sets.for_all(holds, questions, self._for_all_machines)
+            if not sets.both(self.alive, always):
+                holds = sets.for_some(holds, questions, self._for_some_machine)
+        self.keep(holds)
+
+    def may_fail(self, doubt: Doubt, subjects: Subjects, unless: Runs = NO_RUNS) -> None:
+        """Code that is not understood may throw here, perhaps for some dtypes of *subjects*."""
+        if self.sets.without(self.alive, unless):
+            passes = self.ask(Unknown(doubt, subjects, identity=("passes", doubt, subjects)))
+            self.keep(self.sets.either(unless, passes))
+
+    # Branching
+
+    def fork(self, branches: Iterable[Branch]) -> Value:
+        """Take the living runs through their branches, and join those that come out."""
+        start, depth = self.alive, self.depth
+        results = []
+        end = NO_RUNS
+        for runs, go_through in branches:
+            self.alive = entering = self.sets.both(start, runs)
+            if entering:
+                self.depth = depth if entering == start else depth + 1
+                value = go_through()
+                if self.alive:
+                    results.append((self.alive, value))
+                    end = self.sets.either(end, self.alive)
+        self.alive, self.depth = end, depth
+        return self.merged(results)
+
+    def either_way(
+        self, holds: Runs, if_true: Callable[[], Value], if_false: Callable[[], Value]
+    ) -> Value:
+        if holds <= ALL_RUNS:
+            return if_true() if holds else if_false()
+        return self.fork([(holds, if_true), (self.sets.complement(holds), if_false)])
+
+    def one_of(self, options: Sequence[Callable[[], Value]], unknown: Unknown) -> Value:
+        """Exactly one of *options* happens, and *unknown* says why it is not known which."""
+        remaining = ALL_RUNS
+        branches = []
+        for option in options[:-1]:
+            is_this = self.ask(unknown)
+            branches.append((self.sets.both(remaining, is_this), option))
+            remaining = self.sets.without(remaining, is_this)
+        return self.fork([*branches, (remaining, options[-1])])
+
+    def each(self, value: Value, function: Callable[[Value], Value]) -> Value:
+        """Apply *function* to each alternative of *value*, with only its runs alive."""
+        if not isinstance(value, Choice):
+            return function(value)
+        return self.fork(
+            [(runs, partial(function, alternative)) for runs, alternative in value.alternatives]
+        )
+
+    def each_of(self, values: Sequence[Value], function: Callable[[list[Value]], Value]) -> Value:
+        """Like ``each``, for every combination of the alternatives of several values."""
+        for index, value in enumerate(values):
+            if isinstance(value, Choice):
+                before, after = values[:index], values[index + 1 :]
+                return self.each(
+                    value, partial(self._each_after, before=before, after=after, function=function)
+                )
+        return function(list(values))
+
+    def _each_after(
+        self,
+        chosen: Value,
+        before: Sequence[Value],
+        after: Sequence[Value],
+        function: Callable[[list[Value]], Value],
+    ) -> Value:
+        return self.each_of([*before, chosen, *after], function)
+
+    def select(self, value: Value, test: Callable[[Value], Runs]) -> Runs:
+        """The runs in which *value* passes a test, which is given each alternative in turn."""
+        if not isinstance(value, Choice):
+            return test(value)
+        start = self.alive
+        selected = NO_RUNS
+        for runs, alternative in value.alternatives:
+            self.alive = self.sets.both(start, runs)
+            if self.alive:
+                selected = self.sets.either(selected, self.sets.both(runs, test(alternative)))
+        self.alive = start
+        return selected
+
+    # Values
+
+    def boolean(self, holds: Runs) -> Value:
+        """The truth value that is true in the runs *holds*."""
+        living = self.sets.both(self.alive, holds)
+        if living in (NO_RUNS, self.alive):
+            return bool(living)
+        return Choice(((holds, True), (self.sets.complement(holds), False)))
+
+    def living(self, choice: Choice) -> list[tuple[Runs, Value]]:
+        """The alternatives that have a living run, each with those runs."""
+        pairs = [(self.sets.both(self.alive, runs), value) for runs, value in choice.alternatives]
+        return [(runs, value) for runs, value in pairs if runs]
+
+    def simplified(self, value: Value) -> Value:
+        """*value* without the alternatives that have no living run."""
+        if not isinstance(value, Choice):
+            return value
+        kept = [pair for pair in value.alternatives if self.sets.both(self.alive, pair[0])]
+        if len(kept) == len(value.alternatives):
+            return value
+        return self.merged(kept)
+
+    def merged(self, pairs: Sequence[tuple[Runs, Value]]) -> Value:
+        """The value that is each of the given ones in its runs."""
+        if len(pairs) == 1:
+            return pairs[0][1]
+        runs_by_value: dict[Value, Runs] = {}
+        for runs, value in pairs:
+            inner = value.alternatives if isinstance(value, Choice) else ((ALL_RUNS, value),)
+            for inner_runs, alternative in inner:
+                if shared := self.sets.both(runs, inner_runs):
+                    earlier = runs_by_value.get(alternative, NO_RUNS)
+                    runs_by_value[alternative] = self.sets.either(earlier, shared)
+        if len(runs_by_value) < 2:
+            return next(iter(runs_by_value), None)
+        if len(runs_by_value) > _MAX_ALTERNATIVES:
+            deciding = self._deciding_arguments(list(runs_by_value.values()))
+            return Unknown(self.doubt("limit"), self.subjects(*runs_by_value) | deciding)
+        return Choice(tuple((runs, value) for value, runs in runs_by_value.items()))
+
+
+@cache
+def _mask(names: frozenset[str]) -> Mask:
+    return sum(1 << index for index, name in enumerate(DOMAIN) if name in names)
+
+
+@cache
+def _names(mask: Mask) -> frozenset[str]:
+    return frozenset(name for index, name in enumerate(DOMAIN) if mask >> index & 1)

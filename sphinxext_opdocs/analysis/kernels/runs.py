@@ -1,0 +1,190 @@
+"""Sets of runs, stored as decision diagrams.
+
+A run gives each variable one of its values, so ten tensors and twenty flags make far too many runs
+to list. A decision diagram asks for one variable at each node, and shares all equal parts. A set is
+the number of its top node, so two sets are equal exactly if their numbers are.
+
+The diagram libraries on PyPI have only variables with two values, or need a compiler.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Mapping
+
+#: A set of runs. Only the empty set is false.
+Runs = int
+#: Some values of one variable, with a bit for each.
+Mask = int
+NO_RUNS: Runs = 0
+ALL_RUNS: Runs = 1
+
+#: The values of a variable that stands for a question.
+ANSWER_NO: Mask = 0b01
+ANSWER_YES: Mask = 0b10
+
+_Operation = Callable[[Runs, Runs], Runs]
+_MAX_STEPS = 400_000
+
+
+class TooManyRuns(Exception):
+    """The diagrams have outgrown their limit."""
+
+
+class RunSets:
+    """The variables and the sets of one kernel. Later variables lie nearer the top."""
+
+    def __init__(self) -> None:
+        #: For each variable, all its values.
+        self._domains: list[Mask] = []
+        #: For each node, the variable that it asks for, and which values lead to which node.
+        self._variables = [-1, -1]
+        self._edges: list[tuple[tuple[Runs, Mask], ...]] = [(), ()]
+        self._nodes: dict[object, Runs] = {}
+        self._intersections: dict[tuple[Runs, Runs], Runs] = {}
+        self._unions: dict[tuple[Runs, Runs], Runs] = {}
+        self._complements = {NO_RUNS: ALL_RUNS, ALL_RUNS: NO_RUNS}
+        self._values: dict[tuple[Runs, int], Mask] = {}
+        self._steps_left = _MAX_STEPS
+
+    def allow_more_steps(self) -> None:
+        """Make room to wind up after ``TooManyRuns``."""
+        self._steps_left = _MAX_STEPS // 10
+
+    def new_variable(self, value_count: int = 2) -> int:
+        self._domains.append((1 << value_count) - 1)
+        return len(self._domains) - 1
+
+    def where(self, variable: int, values: Mask) -> Runs:
+        """The runs in which *variable* has one of *values*."""
+        others = self._domains[variable] & ~values
+        if not values or not others:
+            return ALL_RUNS if values else NO_RUNS
+        return self._node(variable, {ALL_RUNS: values, NO_RUNS: others})
+
+    def where_equal(self, one: int, other: int) -> Runs:
+        """The runs in which two variables with the same domain have the same value."""
+        lower, upper = sorted([one, other])
+        bits = [1 << index for index in range(self._domains[upper].bit_length())]
+        return self._node(upper, {self.where(lower, bit): bit for bit in bits})
+
+    def both(self, one: Runs, other: Runs) -> Runs:
+        if one == other or other == ALL_RUNS or not one:
+            return one
+        if one == ALL_RUNS or not other:
+            return other
+        return self._combined(self.both, self._intersections, one, other)
+
+    def either(self, one: Runs, other: Runs) -> Runs:
+        if one == other or one == ALL_RUNS or not other:
+            return one
+        if other == ALL_RUNS or not one:
+            return other
+        return self._combined(self.either, self._unions, one, other)
+
+    def complement(self, runs: Runs) -> Runs:
+        if runs not in self._complements:
+            edges = {self.complement(child): values for child, values in self._edges[runs]}
+            opposite = self._node(self._variables[runs], edges)
+            self._complements[runs] = opposite
+            self._complements[opposite] = runs
+        return self._complements[runs]
+
+    def without(self, runs: Runs, removed: Runs) -> Runs:
+        return NO_RUNS if runs == removed else self.both(runs, self.complement(removed))
+
+    def for_some(self, runs: Runs, variables: Container[int], known: dict[Runs, Runs]) -> Runs:
+        """The runs that are in the set for some values of *variables*.
+
+        *known* holds the earlier results for the same variables, and gains this one.
+        """
+        return self._eliminated(self.either, runs, variables, known)
+
+    def for_all(self, runs: Runs, variables: Container[int], known: dict[Runs, Runs]) -> Runs:
+        """Likewise, the runs that are in the set for all values of *variables*."""
+        return self._eliminated(self.both, runs, variables, known)
+
+    def given(self, runs: Runs, answers: Mapping[int, Mask]) -> Runs:
+        """The set as it is if each variable in *answers* has that one value."""
+        for variable, value in answers.items():
+            runs = self.both(runs, self.where(variable, value))
+        return self.for_some(runs, answers, {})
+
+    def values_of(self, runs: Runs, variable: int) -> Mask:
+        """The values that *variable* has in any run of the set."""
+        if self._variables[runs] < variable:
+            return self._domains[variable] if runs else 0
+        if (runs, variable) not in self._values:
+            found = 0
+            for child, values in self._edges[runs]:
+                if self._variables[runs] > variable:
+                    found |= self.values_of(child, variable)
+                elif child:
+                    found |= values
+            self._values[runs, variable] = found
+        return self._values[runs, variable]
+
+    def variables_in(self, runs: Runs) -> set[int]:
+        """The variables that decide whether a run is in the set."""
+        seen, waiting = {runs}, [runs]
+        while waiting:
+            for child, _ in self._edges[waiting.pop()]:
+                if child not in seen:
+                    seen.add(child)
+                    waiting.append(child)
+        return {self._variables[node] for node in seen - {NO_RUNS, ALL_RUNS}}
+
+    def _combined(
+        self, operation: _Operation, known: dict[tuple[Runs, Runs], Runs], one: Runs, other: Runs
+    ) -> Runs:
+        key = (one, other) if one < other else (other, one)
+        result = known.get(key)
+        if result is not None:
+            return result
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise TooManyRuns
+        variables = self._variables
+        if variables[one] < variables[other]:
+            one, other = other, one
+        edges: dict[Runs, Mask] = {}
+        if variables[one] > variables[other]:
+            for child, values in self._edges[one]:
+                target = operation(child, other)
+                edges[target] = edges.get(target, 0) | values
+        else:
+            for child, values in self._edges[one]:
+                for other_child, other_values in self._edges[other]:
+                    if shared := values & other_values:
+                        target = operation(child, other_child)
+                        edges[target] = edges.get(target, 0) | shared
+        result = known[key] = self._node(variables[one], edges)
+        return result
+
+    def _eliminated(
+        self, operation: _Operation, runs: Runs, variables: Container[int], known: dict[Runs, Runs]
+    ) -> Runs:
+        if runs <= ALL_RUNS:
+            return runs
+        if runs not in known:
+            edges: dict[Runs, Mask] = {}
+            for child, values in self._edges[runs]:
+                target = self._eliminated(operation, child, variables, known)
+                edges[target] = edges.get(target, 0) | values
+            if self._variables[runs] in variables:
+                result, *others = edges
+                for other in others:
+                    result = operation(result, other)
+            else:
+                result = self._node(self._variables[runs], edges)
+            known[runs] = result
+        return known[runs]
+
+    def _node(self, variable: int, edges: dict[Runs, Mask]) -> Runs:
+        if len(edges) == 1:
+            return next(iter(edges))  # all values lead to one place, so there is nothing to ask
+        ordered = tuple(sorted(edges.items()))
+        node = self._nodes.setdefault((variable, ordered), len(self._edges))
+        if node == len(self._edges):
+            self._variables.append(variable)
+            self._edges.append(ordered)
+        return node
