@@ -1,4 +1,4 @@
-"""Input sizes above which a source is refused at once."""
+"""Input sizes above which a source is refused at once, or one statement of it is not read."""
 
 from __future__ import annotations
 
@@ -8,9 +8,19 @@ from sphinxext_opdocs.support.location import Location
 MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_DECLARATIONS = 200_000
 MAX_DEPTH = 100
-#: For one use of a macro.
+
+# Past one of these, a statement of C++ becomes a problem, and the rest of the source is read.
+#: For one use of a macro. The tokens also limit what the includes of one statement add.
 MAX_EXPANSIONS = 20_000
 MAX_EXPANDED_TOKENS = 1_000_000
+#: The open conditions around one line. Each earlier branch of an ``#elif`` chain is one.
+MAX_GUARDS = 4_000
+#: The texts that open conditions may choose between, for one macro or one stretch of code.
+MAX_ALTERNATIVES = 256
+#: How often one ``#include`` is followed, for one compiled file.
+MAX_INCLUSIONS = 256
+#: The calls of helper functions that are followed from one library block.
+MAX_HELPER_CALLS = 10_000
 
 
 class LimitError(OpdocsError):

@@ -12,6 +12,7 @@ ProblemCode = Literal[
     "bad-schema",
     "no-namespace",
     "other",
+    "too-complex",
     "unread-registration",
     # C++.
     "bad-kernel",
@@ -27,7 +28,6 @@ ProblemCode = Literal[
     # Python.
     "bad-export",
     "bad-python",
-    "too-complex",
     "uninferred-schema",
     "unresolved-value",
     # YAML, cwrap, snapshots and tables.

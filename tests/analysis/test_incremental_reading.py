@@ -127,8 +127,8 @@ def test_a_header_that_appears_outside_the_path_is_noticed(site):
     )
 
     def shown():
-        return site.opdocs("show", "mylib", "--kind=source", "--path=docs/src").passed().out
+        return site.opdocs("show", "mylib", "--kind=source", "--path=docs/src").out
 
-    assert "sharpen" not in shown()
+    assert "blur" in shown() and "sharpen" not in shown()
     site.write("include/list.h", '#define MORE m.def("sharpen(Tensor x) -> Tensor");')
     assert "sharpen" in shown()

@@ -67,7 +67,7 @@ def test_definitions(tmp_path):
     }
     assert (found["add"].backends, found["plain"].backends) == (("CPU",), ("CUDA",))
     assert found["add"].location.line == 11
-    assert [problem.location.line for problem in library.problems] == [26, 28, 33]
+    assert [problem.location.line for problem in library.problems] == [26, 28, 33, 34]
 
 
 def test_globs_and_the_same_operator_in_two_files(site):

@@ -1,4 +1,4 @@
-"""Taking a call apart: its arguments, and the strings, keys and functions that they name."""
+"""Taking a call apart: its arguments, and the strings and functions that they name."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from sphinxext_opdocs.analysis.cpp.tokens import ANGLE_BRACKETS, BRACKETS, Token
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.limits import check_depth
+from sphinxext_opdocs.support.limits import MAX_DEPTH
 
 #: The tokens of each argument of a call.
 Arguments = list[list[Token]]
@@ -18,7 +18,6 @@ _MAX_TEMPLATE_TOKENS = 200
 #: An argument that holds tags has the word ``tag`` or ``tags`` in this many first tokens.
 _TOKENS_THAT_SHOW_TAGS = 8
 # These patterns search tokens that are joined by spaces.
-_DISPATCH_KEY = re.compile(r"(?:DispatchKey|DeviceType) :: (\w+)|:: k([A-Z]\w+)")
 _TAG = re.compile(r"\bTag :: (\w+)")
 _WORD_FOR_TAGS = re.compile(r"(?i)tags?\b")
 
@@ -28,7 +27,10 @@ def closing_of(tokens: Sequence[Token], opening: int) -> int:
     depth = 0
     for index in range(opening, len(tokens)):
         depth += BRACKETS.get(tokens[index].text, 0)
-        check_depth(depth, None)
+        if depth > MAX_DEPTH:
+            raise OpdocsError(
+                f"nesting is above the limit of {MAX_DEPTH} levels. Flatten it", code="too-complex"
+            )
         if depth == 0:
             return index
         if depth == 1 and tokens[index].text == ";" and tokens[opening].text == "(":
@@ -87,15 +89,6 @@ def literals_in(tokens: Sequence[Token]) -> str:
 
 def is_literal_string(tokens: Sequence[Token]) -> bool:
     return bool(tokens) and all(token.is_string for token in tokens)
-
-
-def dispatch_key_in(tokens: Sequence[Token]) -> str:
-    """``CUDA`` from ``torch::kCUDA`` or ``DispatchKey::CUDA``. A lambda is not searched."""
-    before_lambda = _code_of(tokens).partition("[")[0]
-    found = _DISPATCH_KEY.search(before_lambda)
-    if not found:
-        return ""
-    return found[1] or found[2]
 
 
 def tags_in(tokens: Sequence[Token]) -> tuple[str, ...]:

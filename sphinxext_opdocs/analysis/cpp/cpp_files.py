@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp.directives import INCLUDE
-from sphinxext_opdocs.analysis.cpp.macro_expansion import Expander
+from sphinxext_opdocs.analysis.cpp.include_graph import IncludeGraph, Place
 from sphinxext_opdocs.analysis.cpp.macros import Macros
 from sphinxext_opdocs.analysis.cpp.outline import Outline, Span, outline_of
-from sphinxext_opdocs.analysis.cpp.tokens import Token, tokenize
+from sphinxext_opdocs.analysis.cpp.statement_reader import StatementReader
+from sphinxext_opdocs.analysis.cpp.tokens import Token
+from sphinxext_opdocs.analysis.cpp.translation_unit import TranslationUnit
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.limits import check_count
 from sphinxext_opdocs.support.memo import Memo
@@ -23,6 +25,15 @@ _INCLUDE_ROOTS = 4
 #: A folder with fewer parts, such as ``/`` or ``/usr``, is the system's and is not searched.
 _MIN_ROOT_PARTS = 3
 _THIRD_PARTY_HEADERS = ("torch/", "ATen/", "c10/", "pybind11/", "cutlass/", "cute/")
+
+
+class Context(NamedTuple):
+    """How the compiler comes to a file."""
+
+    compiled_file: str
+    #: The place of the ``#include``, and the guards around it. Empty for the compiled file.
+    route: Place = ()
+    guards: tuple[str, ...] = ()
 
 
 class CppFiles:
@@ -41,73 +52,63 @@ class CppFiles:
         self._files_by_basename: dict[str, list[str]] = {}
         for file in self.files:
             self._files_by_basename.setdefault(os.path.basename(file), []).append(file)
-        self._find_include = memo.lookup("include", self._search_for_include)
-        self._open_guards = memo.cached(self._open_guards_of_region)
+        self._by_real_path = {os.path.realpath(file): file for file in reversed(self.files)}
 
-        includes = self._follow_includes()
-        outlines = {file: self.outline(file) for file in includes}
-        macros = Macros(outlines, includes, defines)
+        headers = self._follow_includes()
+        graph = IncludeGraph({file: self.outline(file).directives for file in headers}, headers)
+        macros = Macros(graph, defines)
+        self._units = cache(partial(TranslationUnit, macros))
         #: The listed files, and all the headers that were found from them.
-        self.files_and_headers = list(includes)
+        self.files_and_headers = list(headers)
         #: ``macros()`` gives the macros of all files.
         self.macros = memo.lookup("macros", lambda: macros, Macros.description)
         #: ``includes(file)`` gives the files that *file* itself includes.
-        self.includes = memo.lookup("includes", lambda file: includes.get(file, []))
+        self.includes = memo.lookup("includes", lambda file: list(headers.get(file, {}).values()))
 
     def outline(self, file: str) -> Outline:
         return self.memo.get(("outline", file), lambda: outline_of(self.memo.text(file), file))
 
-    def statements_with(self, pattern: re.Pattern[str], file: str) -> Iterator[Span]:
-        """The top-level statements of *file* whose text has a match."""
-        text, ends = self.memo.text(file), self.outline(file).ends
-        position = 0
-        while match := pattern.search(text, position):
-            index = bisect_right(ends, match.start(), key=lambda end: end.position)
-            previous_end, own_end = ends[index - 1], ends[index]
-            yield Span(file, previous_end.position, own_end.position, previous_end.line)
-            position = own_end.position
+    def unit(self, file: str) -> TranslationUnit:
+        """What a compiler knows that is given *file*."""
+        self.macros()  # all that a unit answers follows from these
+        return self._units(file)
 
-    def tokens(self, span: Span) -> list[Token]:
-        """The tokens of *span*, with its macros expanded."""
-        return Expander(self.macros(), span.file).expanded(list(self.unexpanded_tokens(span)))
+    def statement_at(self, file: str, position: int) -> Span:
+        """The top-level statement that has the character at *position*."""
+        ends = self.outline(file).ends
+        index = bisect_right(ends, position, key=lambda end: end.position)
+        previous_end, own_end = ends[index - 1], ends[index]
+        return Span(file, previous_end.position, own_end.position, previous_end.line)
 
-    def unexpanded_tokens(self, span: Span, including: tuple[str, ...] = ()) -> Iterator[Token]:
+    def tokens(self, span: Span, context: Context | None = None) -> list[Token]:
+        """The tokens of *span*, with its macros expanded. Past a limit this raises OpdocsError.
+
+        Without a *context*, the file of *span* is taken to be compiled by itself.
+        """
+        context = context or Context(span.file)
+        stretches: list[tuple[Place, list[Token]]] = []
+        reader = self._reader(context)
+        for token in reader.tokens(span, context.route, context.guards):
+            if not stretches or stretches[-1][0] is not reader.route:
+                stretches.append((reader.route, []))
+            stretches[-1][1].append(token)
+        return self.unit(context.compiled_file).expander().expanded(stretches)
+
+    def unexpanded_tokens(self, span: Span) -> Iterator[Token]:
         """The tokens of *span* with their guards, without directives and code that is never built.
 
         An ``#include`` in mid-statement is replaced by that file's tokens, or stays if the file
-        is not found. *including* are the files that are being included already.
+        is not found.
         """
-        regions = self.outline(span.file).directives.regions
-        text = self.memo.text(span.file)
-        has_begun = bool(including)
-        line: int | None = None
-        guards: tuple[str, ...] | None = None
-        for token in tokenize(text, span.file, span.line, span.start, span.end):
-            if token.line != line:
-                line = token.line
-                region = bisect_right(regions, line, key=lambda region: region.first_line) - 1
-                guards = self._open_guards(span.file, region)
-            if guards is None:
-                continue
-            if not token.text.lstrip().startswith("#"):
-                has_begun = True
-                yield token._replace(guards=guards) if guards else token
-            elif has_begun and (include := INCLUDE.match(token.text)):
-                file = self._find_include(os.path.dirname(span.file), include[1])
-                if file is None or file in including:
-                    yield token
-                    continue
-                whole_file = Span(file, 0, len(self.memo.text(file)), 1)
-                for inner in self.unexpanded_tokens(whole_file, (*including, file)):
-                    yield inner._replace(guards=guards + inner.guards)
+        return self._reader(Context(span.file)).tokens(span, (), ())
 
-    def _open_guards_of_region(self, file: str, index: int) -> tuple[str, ...] | None:
-        region = self.outline(file).directives.regions[index]
-        return self.macros().open_guards(region.guards, file, region.first_line)
+    def _reader(self, context: Context) -> StatementReader:
+        return StatementReader(self.unit(context.compiled_file), self.macros().graph, self.memo)
 
-    def _follow_includes(self) -> dict[str, list[str]]:
-        """For each listed file and each header that they lead to, the files that it includes."""
-        includes: dict[str, list[str]] = {}
+    def _follow_includes(self) -> dict[str, dict[int, str]]:
+        """For each listed file and each header that they lead to, its headers by their lines."""
+        headers: dict[str, dict[int, str]] = {}
+        find_header = cache(self._find_header)
         definition_count = 0
         for listed in announced("reading C++ files", self.files):
             definition_count += self.memo.text(listed).count(".def(")
@@ -115,12 +116,20 @@ class CppFiles:
             waiting = [listed]
             while waiting:
                 file = waiting.pop()
-                if file not in includes:
-                    folder, names = os.path.dirname(file), self.outline(file).directives.includes
-                    headers = [self._find_include(folder, name) for name in names]
-                    includes[file] = [header for header in headers if header]
-                    waiting += includes[file]
-        return includes
+                if file not in headers:
+                    folder = os.path.dirname(file)
+                    headers[file] = {
+                        line: header
+                        for name, line in self.outline(file).directives.includes
+                        if name and (header := find_header(folder, name))
+                    }
+                    waiting += headers[file].values()
+        return headers
+
+    def _find_header(self, folder: str, name: str) -> str | None:
+        """A file that links give several paths goes by the first one, so that it is read once."""
+        path = self._search_for_include(folder, name)
+        return path and self._by_real_path.setdefault(os.path.realpath(path), path)
 
     def _search_for_include(self, folder: str, name: str) -> str | None:
         """The file that ``#include "name"`` means in *folder*, if one is found.
@@ -131,6 +140,10 @@ class CppFiles:
         beside = os.path.normpath(os.path.join(folder, name))
         if self.memo.is_file(beside):
             return beside
+        if name.startswith(".."):  # from a linked folder, it leads up from the link's target
+            beside = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+            if self.memo.is_file(beside):
+                return beside
 
         ending = os.sep + os.path.normpath(name)
         namesakes = self._files_by_basename.get(os.path.basename(name), [])

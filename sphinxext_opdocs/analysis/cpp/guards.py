@@ -3,82 +3,134 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES
+from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES, logical_line
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.limits import check_depth
 
-_DIRECTIVE = re.compile(
-    r"\s*#\s*(?P<name>if|ifdef|ifndef|elif|elifdef|elifndef|else|endif|define)\b(?P<rest>.*)",
-    re.DOTALL,
+_CONDITIONAL = re.compile(
+    r"#\s*(?P<name>if|ifdef|ifndef|elif|elifdef|elifndef|else|endif)\b(?P<rest>.*)", re.DOTALL
 )
-_COMMENT = re.compile(r"/\*.*?(\*/|$)|//.*", re.DOTALL)
+_DEFINED = re.compile(r"\bdefined(?: ?\( ?(\w+) ?\)| (\w+))")
+#: A ``#define`` as an include guard has it. Any other body is a default for a setting.
+_GUARD_DEFINITION = re.compile(
+    r"#\s*define\s+(?:(\w+)|(\w+_(?:H|HH|HPP|CUH|INCLUDED)_*)\s+1)", re.IGNORECASE
+)
 #: ``NAME`` or ``defined(NAME)``, perhaps negated. It needs no parentheses behind a ``!``.
 _SIMPLE_CONDITION = re.compile(r"!?(\w+|defined\(\w+\))")
 _ALWAYS_TRUE = ("", "1", "!0")
+#: The number of the branch that stands for all code outside any ``#if``.
+TOP = 0
 
 
-@dataclass
-class _Block:
-    """An ``#if`` whose ``#endif`` has not come yet."""
+class Branch(NamedTuple):
+    """The lines from one ``#if``, ``#elif`` or ``#else`` to the next directive of its block.
 
-    #: The condition of the branch that is open; empty in an ``#else``.
-    current: str
-    #: Those of the branches before it, which were all false.
-    earlier: list[str] = field(default_factory=list)
+    It refers to other branches by number, so a long chain of ``#elif`` takes no more room than
+    its text.
+    """
+
+    #: Empty for an ``#else`` and for an include guard.
+    condition: str
+    line: int
+    #: The branch that the whole block is in.
+    outer: int
+    #: The branch before it in its block, or None for an ``#if``.
+    previous: int | None = None
+
+
+class Branches:
+    """Follows the directives of a file from its top, and numbers its branches."""
+
+    def __init__(self) -> None:
+        self.all = [Branch("", 0, TOP)]
+        #: The branch that the line behind the latest directive is in.
+        self.current = TOP
+        self.depth = 0
+        #: The condition of the file's first ``#if``, if that is an include guard.
+        self.include_guard = ""
+
+    def follow(self, directive: str, line: int) -> str:
+        """Take in a ``logical_line``. Return its name if it is a conditional, such as ``ifdef``."""
+        conditional = _CONDITIONAL.match(directive)
+        if not conditional:
+            self._note_include_guard(directive)
+            return ""
+        name = conditional["name"]
+        condition = _condition_of(name, conditional["rest"])
+        if name.startswith("if"):
+            self.depth += 1
+            self._enter(Branch(condition, line, self.current))
+        elif self.depth and name == "endif":
+            self.depth -= 1
+            self.current = self.all[self.current].outer
+        elif self.depth:
+            if self.current == 1 and self.include_guard:  # an include guard has no second branch
+                self.all[1] = self.all[1]._replace(condition=self.include_guard)
+                self.include_guard = ""
+            self._enter(Branch(condition, line, self.all[self.current].outer, self.current))
+        return name
+
+    def _enter(self, branch: Branch) -> None:
+        self.current = len(self.all)
+        self.all.append(branch)
+
+    def _note_include_guard(self, directive: str) -> None:
+        """An include guard is the first ``#if`` of a file, and defines the name that it tests."""
+        if self.current == 1 and (defined := _GUARD_DEFINITION.fullmatch(directive)):
+            first = self.all[1]
+            if first.condition == f"!defined({defined[1] or defined[2]})":
+                self.include_guard = first.condition
+                self.all[1] = first._replace(condition="")
 
 
 class Guards:
-    """Follows the directives of a file from its top, and knows the conditions at each line."""
+    """The conditions at each line as they are written, for a reader that knows no macros."""
 
     def __init__(self) -> None:
-        self._open: list[_Block] = []
+        self._branches = Branches()
 
-    def follow(self, line: str, location: Location) -> str:
-        """Take in one logical line. Return the name of a conditional or ``define``, else ``""``."""
-        directive = _DIRECTIVE.match(line)
-        if not directive:
-            return ""
-        name = directive["name"]
-        text = _condition_of(name, directive["rest"])
-        if name.startswith("if"):
-            self._open.append(_Block(text))
-            check_depth(len(self._open), location)
-        elif self._open:
-            self._continue_block(name, text, location)
-        return name
+    def follow(self, directive: str, location: Location) -> None:
+        self._branches.follow(logical_line(directive), location.line)
+        check_depth(self._branches.depth, location)
 
     def conditions(self) -> tuple[str, ...]:
         """The conditions that must all hold for the line that was followed last to be compiled."""
-        conditions: list[str] = []
-        for block in self._open:
-            conditions += [*map(negated, block.earlier), block.current]
-        return tuple(condition for condition in conditions if condition not in _ALWAYS_TRUE)
-
-    def _continue_block(self, name: str, text: str, location: Location) -> None:
-        block = self._open[-1]
-        if name == "endif":
-            self._open.pop()
-        elif name.startswith("el"):
-            block.earlier.append(block.current)
-            block.current = "" if name == "else" else text
-            check_depth(len(block.earlier), location)
-        elif block.current == f"!defined({text})":
-            block.current = ""  # an include guard, which defines the name that it tests
+        branches = self._branches.all
+        innermost_first = []
+        number = self._branches.current
+        while number != TOP:
+            branch = branches[number]
+            innermost_first.append(branch.condition)
+            while branch.previous is not None:
+                branch = branches[branch.previous]
+                innermost_first.append(negated(branch.condition))
+            number = branch.outer
+        return tuple(text for text in reversed(innermost_first) if text not in _ALWAYS_TRUE)
 
 
 def _condition_of(name: str, rest: str) -> str:
     """The text behind a directive, as an ``#if`` would have it: ``defined(A)`` for ``ifdef A``."""
-    without_comments = _COMMENT.sub(" ", rest.replace("\\\n", " "))
-    text = " ".join(without_comments.split())
+    text = " ".join(rest.split())
+    if name in ("else", "endif"):
+        return ""
     if name.endswith("ndef"):
         return f"!defined({text})"
     if name.endswith("def"):
         return f"defined({text})"
-    return text
+    return _DEFINED.sub(lambda test: f"defined({test[1] or test[2]})", text)
 
 
+def as_guard(condition: str) -> str:
+    """The spelling of *condition* that two negations give back, such as ``!A`` for ``!(A)``."""
+    while (simpler := negated(negated(condition))) != condition:
+        condition = simpler
+    return condition
+
+
+@lru_cache(maxsize=16384)
 def negated(condition: str) -> str:
     """The opposite condition, without a double negation. An empty condition always holds."""
     if not condition:
@@ -107,7 +159,7 @@ def conjunction(conditions: tuple[str, ...]) -> str:
     """The condition that all of *conditions* hold."""
     if len(conditions) == 1:
         return conditions[0]
-    return " && ".join(f"({part})" if "||" in part else part for part in conditions)
+    return " && ".join(f"({part})" if "||" in part or "?" in part else part for part in conditions)
 
 
 def disjunction(first: str, second: str) -> str:

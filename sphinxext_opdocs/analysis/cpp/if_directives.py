@@ -1,102 +1,207 @@
 """Whether an ``#if`` holds, when some of its macros are known and the build sets the others.
 
-The condition is translated into Python, parsed with ``ast``, and evaluated here. An unknown macro
-becomes None, and so does every result that depends on it.
+The arithmetic is that of C: 64 bits, unsigned if an operand is. A name that the build may set has
+the value None, and so has every result that depends on it.
 """
 
 from __future__ import annotations
 
-import ast
 import operator
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
-#: Gives a macro's body, or False if it is known not to be defined, or None if nothing is known.
-Known = Callable[[str], str | bool | None]
+from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES, Token
+from sphinxext_opdocs.support.limits import MAX_DEPTH
 
-#: All that needs translating: ``defined(A)``, ``defined A``, a name or number, a logical operator.
-_WORD = re.compile(r"defined\s*(?:\(\s*(\w+)\s*\)|\s(\w+))|\w+|&&|\|\||!(?!=)")
-#: The group is the number without a suffix such as ``UL``.
-_NUMBER = re.compile(r"(0[xX][0-9a-fA-F]+|\d+)[uUlL]*")
-# Python's `~` binds as tightly as C's `!` does.
-_AS_PYTHON = {"&&": " and ", "||": " or ", "!": "~", "true": "1", "false": "0"}
-_OPERATORS: dict[type, Callable[..., int]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.Invert: operator.not_,
-    ast.USub: operator.neg,
+#: Tells whether a macro is defined, or gives None if that is up to the build.
+IsDefined = Callable[[str], bool | None]
+
+_BITS = 64
+_INTEGER = re.compile(r"(?P<digits>0x[0-9a-f]+|0b[01]+|\d+)(?P<suffix>[ulz]*)")
+_CHARACTER = re.compile(r"'([ -\[\]-~])'")
+_SYNONYMS = {"and": "&&", "or": "||", "not": "!", "not_eq": "!=", "true": "1", "false": "0"}
+_SYNONYMS |= {"bitand": "&", "bitor": "|", "xor": "^", "compl": "~"}
+#: The operators that the tokenizer leaves in two parts.
+_SPLIT_OPERATORS = ("<<", ">>", ">=")
+_LOOSEST_FIRST = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %")
+_PRECEDENCE = {text: rank for rank, row in enumerate(_LOOSEST_FIRST) for text in row.split()}
+_COMPARISONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
 }
-_MAX_NESTED_MACROS = 4
 
 
-def holds(condition: str, known: Known) -> bool | None:
-    """Whether *condition* is true, or None if the known macros do not decide it."""
+def _quotient(left: int, right: int) -> int:
+    """C rounds towards zero, and Python down."""
+    magnitude = abs(left) // abs(right)
+    return magnitude if (left < 0) == (right < 0) else -magnitude
+
+
+_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
+    "|": operator.or_,
+    "^": operator.xor,
+    "&": operator.and_,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _quotient,
+    "%": lambda left, right: left - right * _quotient(left, right),
+}
+
+
+class _Number(NamedTuple):
+    value: int | None
+    is_unsigned: bool = False
+
+
+_UNKNOWN = _Number(None)
+
+
+class _NoExpressionError(Exception):
+    """The condition is nothing that can be evaluated here."""
+
+
+def holds(tokens: list[Token], is_defined: IsDefined) -> bool | None:
+    """Whether a condition is true, or None if that is not certain. Its macros are expanded."""
     try:
-        value = _value(ast.parse(_as_python(condition, known).strip(), mode="eval").body)
-    except (SyntaxError, ValueError, ZeroDivisionError, RecursionError, MemoryError):
+        value = _Evaluator(tokens, is_defined).whole().value
+    except _NoExpressionError:
         return None
     return None if value is None else bool(value)
 
 
-def _as_python(text: str, known: Known, depth: int = 0) -> str:
-    def translated(word: re.Match[str]) -> str:
-        if word[0] in _AS_PYTHON:
-            return _AS_PYTHON[word[0]]
-        if number := _NUMBER.fullmatch(word[0]):
-            return number[1]
-        tested_by_defined = word[1] or word[2]
-        body = known(tested_by_defined or word[0])
-        if body is None or depth > _MAX_NESTED_MACROS:
-            return "None"
-        if body is False:
-            return "0"
-        if tested_by_defined or body is True:
-            return "1"
-        return f"({_as_python(body, known, depth + 1)})"
+class _Evaluator:
+    def __init__(self, tokens: list[Token], is_defined: IsDefined) -> None:
+        texts: list[str] = []
+        for token in tokens:
+            if texts and not token.follows_space and texts[-1] + token.text in _SPLIT_OPERATORS:
+                texts[-1] += token.text
+            else:
+                texts.append(_SYNONYMS.get(token.text, token.text))
+        #: A stack, with the next text on top. The empty text marks the end.
+        self._coming = ["", *reversed(texts)]
+        self._is_defined = is_defined
 
-    return _WORD.sub(translated, text)
+    def whole(self) -> _Number:
+        number = self._conditional(depth=0)
+        if self._coming != [""]:
+            raise _NoExpressionError
+        return number
 
+    def _conditional(self, depth: int) -> _Number:
+        condition = self._binary(0, depth)
+        if not self._skip("?"):
+            return condition
+        if_true = self._conditional(depth + 1)
+        self._expect(":")
+        if_false = self._conditional(depth + 1)
+        if condition.value is None:
+            return if_true if if_true == if_false else _UNKNOWN
+        chosen = if_true if condition.value else if_false
+        return _wrapped(chosen.value, if_true.is_unsigned or if_false.is_unsigned)
 
-def _value(node: ast.expr) -> int | None:
-    match node:
-        case ast.Constant(value=int(value)):
-            return value
-        case ast.BoolOp():
-            return _logical_value(node)
-        case ast.UnaryOp(op=unary, operand=operand):
-            return _applied(unary, operand)
-        case (
-            ast.BinOp(left=left, op=binary, right=right)
-            | ast.Compare(left=left, ops=[binary], comparators=[right])
-        ):
-            return _applied(binary, left, right)
-    return None
+    def _binary(self, lowest_rank: int, depth: int) -> _Number:
+        left = self._operand(depth)
+        while (rank := _PRECEDENCE.get(self._coming[-1], -1)) >= lowest_rank:
+            text = self._take()
+            left = _combined(text, left, self._binary(rank + 1, depth + 1))
+        return left
 
+    def _operand(self, depth: int) -> _Number:
+        if depth > MAX_DEPTH:
+            raise _NoExpressionError
+        text = self._take()
+        if text == "(":
+            number = self._conditional(depth + 1)
+            self._expect(")")
+            return number
+        if text in ("!", "~", "-", "+"):
+            return _prefixed(text, self._operand(depth + 1))
+        if text == "defined":
+            has_parentheses = self._skip("(")
+            is_defined = self._is_defined(self._take())
+            if has_parentheses:
+                self._expect(")")
+            return _UNKNOWN if is_defined is None else _Number(int(is_defined))
+        if not text.isidentifier():
+            return _literal(text)
+        if self._skip("("):  # a macro of the compiler or of another library, or __has_include
+            open_parentheses = 1
+            while open_parentheses:
+                open_parentheses += PARENTHESES.get(self._take(), 0)
+            return _UNKNOWN
+        return _Number(0) if self._is_defined(text) is False else _UNKNOWN
 
-def _logical_value(node: ast.BoolOp) -> bool | None:
-    """One true operand decides an ``or``, and one false one an ``and``, whatever is unknown."""
-    values = [_value(operand) for operand in node.values]
-    known = [value for value in values if value is not None]
-    if isinstance(node.op, ast.Or) and any(known):
+    def _take(self) -> str:
+        if not self._coming[-1]:
+            raise _NoExpressionError
+        return self._coming.pop()
+
+    def _skip(self, text: str) -> bool:
+        if self._coming[-1] != text:
+            return False
+        self._coming.pop()
         return True
-    if isinstance(node.op, ast.And) and not all(known):
-        return False
-    if None in values:
-        return None
-    return isinstance(node.op, ast.And)
+
+    def _expect(self, text: str) -> None:
+        if not self._skip(text):
+            raise _NoExpressionError
 
 
-def _applied(operation: ast.AST, *operands: ast.expr) -> int | None:
-    values = [_value(operand) for operand in operands]
-    if None in values or type(operation) not in _OPERATORS:
-        return None
-    return _OPERATORS[type(operation)](*values)
+def _literal(text: str) -> _Number:
+    if character := _CHARACTER.fullmatch(text):
+        return _Number(ord(character[1]))
+    integer = _INTEGER.fullmatch(text.lower().replace("'", ""))
+    if not integer or text.startswith("'"):
+        raise _NoExpressionError
+    digits = integer["digits"]
+    is_octal = digits.isdigit() and digits.startswith("0")
+    try:
+        value = int(digits, 8 if is_octal else 0)
+    except ValueError:
+        raise _NoExpressionError from None
+    return _wrapped(value, "u" in integer["suffix"] or value >= 2 ** (_BITS - 1))
+
+
+def _wrapped(value: int | None, is_unsigned: bool) -> _Number:
+    """*value* in the range of its type."""
+    if value is None:
+        return _Number(None, is_unsigned)
+    lowest = 0 if is_unsigned else -(1 << (_BITS - 1))
+    return _Number((value - lowest) % (1 << _BITS) + lowest, is_unsigned)
+
+
+def _prefixed(text: str, operand: _Number) -> _Number:
+    if text == "!":
+        return _UNKNOWN if operand.value is None else _Number(int(not operand.value))
+    if operand.value is None or text == "+":
+        return operand
+    return _wrapped(~operand.value if text == "~" else -operand.value, operand.is_unsigned)
+
+
+def _combined(text: str, left: _Number, right: _Number) -> _Number:
+    if text in ("&&", "||"):
+        # One true operand decides an "or", and one false operand an "and", whatever the other is.
+        deciding = text == "||"
+        known = [bool(number.value) for number in (left, right) if number.value is not None]
+        if deciding in known:
+            return _Number(int(deciding))
+        return _Number(int(not deciding)) if len(known) == 2 else _UNKNOWN
+    if text in ("<<", ">>"):
+        if left.value is None or right.value is None or not 0 <= right.value < _BITS:
+            return _Number(None, left.is_unsigned)
+        shifted = left.value << right.value if text == "<<" else left.value >> right.value
+        return _wrapped(shifted, left.is_unsigned)
+
+    is_unsigned = left.is_unsigned or right.is_unsigned
+    first, second = (_wrapped(number.value, is_unsigned).value for number in (left, right))
+    if first is None or second is None or (text in ("/", "%") and second == 0):
+        return _Number(None, is_unsigned and text not in _COMPARISONS)
+    if text in _COMPARISONS:
+        return _Number(int(_COMPARISONS[text](first, second)))
+    return _wrapped(_ARITHMETIC[text](first, second), is_unsigned)

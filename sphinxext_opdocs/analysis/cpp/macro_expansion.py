@@ -2,38 +2,65 @@
 
 from __future__ import annotations
 
-import json
-from functools import lru_cache
+from collections.abc import Callable, Container, Iterable
+from typing import NamedTuple, NoReturn
 
-from sphinxext_opdocs.analysis.cpp.directives import MacroDefinition
-from sphinxext_opdocs.analysis.cpp.macros import Macros
-from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES, Token, spelled, tokenize
-from sphinxext_opdocs.support.limits import (
-    MAX_DEPTH,
-    MAX_EXPANDED_TOKENS,
-    MAX_EXPANSIONS,
-    LimitError,
+from sphinxext_opdocs.analysis.cpp.conditional_texts import assuming, exclude_each_other
+from sphinxext_opdocs.analysis.cpp.guards import negated
+from sphinxext_opdocs.analysis.cpp.include_graph import Place
+from sphinxext_opdocs.analysis.cpp.macro_alternatives import Alternative, merged_if_equal
+from sphinxext_opdocs.analysis.cpp.macro_substitution import (
+    MacroBody,
+    Substitution,
+    arguments_by_parameter,
+    parsed_body,
+    without_empty,
 )
+from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES, Token
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.limits import MAX_DEPTH, MAX_EXPANDED_TOKENS, MAX_EXPANSIONS
+
+#: Gives what a macro may be, for its name and for the place and the guards of a use.
+FindMacro = Callable[[str, Place, tuple[str, ...]], list[Alternative]]
 
 #: On the stack of tokens to come, this marks where the innermost macro's text ends.
 _END_OF_MACRO = Token("")
-#: The tokens that one use of a macro gives for each parameter, by the parameter's name.
-_MacroArguments = dict[str, list[Token]]
+
+
+class _Final(Token):
+    """A macro's name that was met inside that macro's own text. It never expands."""
+
+    __slots__ = ()
+
+
+class _Call(NamedTuple):
+    """The parentheses behind a macro's name, and what is between them."""
+
+    #: Each starts with the parenthesis or comma before it, since ``__VA_ARGS__`` needs the commas.
+    arguments: list[list[Token]]
+    closing: Token
+    #: How many entries it has on the stack of tokens to come.
+    length: int
+    #: The guards of the tokens among them that are never compiled together with the name.
+    other_guards: tuple[str, ...]
 
 
 class Expander:
-    """Expands the macros in one statement.
+    """Expands the macros in one statement or condition.
 
-    If an open ``#if`` chooses between definitions of a macro, the texts of all follow each other,
-    and each token has the guards of its definition.
+    If an open ``#if`` affects a use, the use is repeated for each side, with that side's condition
+    as a further guard. Each copy then expands as in a compiler.
     """
 
-    def __init__(self, macros: Macros, file: str) -> None:
-        self._macros = macros
-        #: The file that is compiled, and the line reached in it. They decide which definitions
-        #: are visible, also for a token that comes from an included file.
-        self._file = file
-        self._line = 0
+    def __init__(self, names: Container[str], find_macro: FindMacro) -> None:
+        """*names* has all that may be a macro."""
+        self._names = names
+        self._find_macro = find_macro
+        self._is_condition = False
+        #: The place that was reached, which decides the definitions that are visible.
+        self._place: Place = ()
+        #: The route to each macro's name and closing parenthesis in the source, by its ``id``.
+        self._routes: dict[int, Place] = {}
         #: The macros whose text is being read. They do not expand again.
         self._active: list[str] = []
         #: How many arguments are being expanded inside each other.
@@ -43,174 +70,179 @@ class Expander:
         self._expansion_count = 0
         self._token_count = 0
 
-    def expanded(self, tokens: list[Token]) -> list[Token]:
-        macro_names = self._macros.definitions
-        coming = list(reversed(tokens))  # a stack, with the next token on top
-        done = []
+    def expanded(self, stretches: list[tuple[Place, list[Token]]]) -> list[Token]:
+        """Expand a statement. Each stretch of its tokens comes with the route to its file."""
+        tokens = []
+        for route, stretch in stretches:
+            tokens += stretch
+            for token in stretch:
+                if token.text == ")" or token.text in self._names:
+                    self._routes[id(token)] = route
+        return without_empty(self._expanded(tokens))
+
+    def expanded_condition(self, tokens: list[Token], place: Place) -> list[Token]:
+        """Expand the condition of an ``#if``, in which the name behind ``defined`` stays."""
+        self._is_condition = True
+        self._place = place
+        return without_empty(self._expanded(tokens))
+
+    def _expanded(self, tokens: list[Token]) -> list[Token]:
+        names = self._names
+        coming = tokens[::-1]  # a stack, with the next token on top
+        done: list[Token] = []
         while coming:
             token = coming.pop()
             if token is _END_OF_MACRO:
                 self._active.pop()
-            elif token.text not in macro_names or not self._expand(token, coming):
+            elif token.text not in names or type(token) is _Final:
+                done.append(token)
+            elif token.text in self._active:
+                done.append(_Final(*token))
+            elif self._is_tested_by_defined(done) or not self._expand(token, coming):
                 done.append(token)
         return done
 
+    def _is_tested_by_defined(self, done: list[Token]) -> bool:
+        if not self._is_condition:
+            return False
+        before = [token.text for token in done[-2:]]
+        return before[-1:] == ["defined"] or before == ["defined", "("]
+
     def _expand(self, use: Token, coming: list[Token]) -> bool:
         """Put the macro's text on *coming* in place of its arguments. False if it cannot expand."""
-        if not self._active and not self._argument_depth:
+        if not self._active and not self._argument_depth and self._move_to(use):
             self._outermost_use = use
             self._expansion_count = self._token_count = 0
-            if use.file == self._file:
-                self._line = use.line
-        definitions = self._macros.visible(use.text, self._file, self._line)
-        if not definitions or use.text in self._active:
+        alternatives = merged_if_equal(self._find_macro(use.text, self._place, use.guards))
+        if not any(alternative.expands for alternative in alternatives):
             return False
-        takes_arguments = definitions[0].parameters is not None
-        given = self._take_arguments(coming) if takes_arguments else []
-        if given is None:
-            return False
+        if len(alternatives) > 1:
+            conditions = [alternative.guards for alternative in alternatives]
+            self._repeat(use, _call_behind(use, coming), coming, conditions)
+            return True
 
-        replacement: list[Token] = []
-        for definition in definitions:
-            tokens = self._substituted(definition, use, _by_parameter(definition, given))
-            if len(definitions) > 1 and definition.guards:
-                tokens = [_with_guards(token, definition.guards) for token in tokens]
-            replacement += tokens
-        self._expansion_count += 1
-        self._token_count += len(replacement)
-        self._check_limits()
+        definition = alternatives[0].definition
+        assert definition is not None
+        body = parsed_body(definition.parameters, definition.body or "")
+        given: list[list[Token]] = []
+        if definition.parameters is not None:
+            call = _call_behind(use, coming)
+            if call is None:
+                return False
+            if guard := _guard_that_splits(use, call, body):
+                self._repeat(use, call, coming, [(guard,), (negated(guard),)])
+                return True
+            given = self._take_arguments(call, coming)
+
+        substitution = Substitution(body, use, given, self._expanded_argument, self._count_tokens)
+        replacement = substitution.tokens()
+        self._count_expansion(len(body.parts))
         self._active.append(use.text)
         coming.append(_END_OF_MACRO)
-        coming.extend(reversed(replacement))
+        coming += reversed(replacement)
         return True
 
-    def _take_arguments(self, coming: list[Token]) -> list[list[Token]] | None:
-        """Take a call's arguments off *coming*, or return None if no complete call is next.
+    def _move_to(self, token: Token) -> bool:
+        """Go on to the place of *token*, if it is one of the source's own."""
+        if id(token) not in self._routes:
+            return False
+        route = self._routes[id(token)]
+        self._place = max(self._place, (*route, token.line))
+        return True
 
-        Each argument starts with the parenthesis or comma before it, since ``__VA_ARGS__`` needs
-        the commas.
-        """
-        arguments: list[list[Token]] = [[]]
-        depth = ended_macros = 0
-        for taken, token in enumerate(reversed(coming), start=1):
-            if token is _END_OF_MACRO:
-                ended_macros += 1
-                continue
-            depth += PARENTHESES.get(token.text, 0)
-            if depth == 0:
-                if token.text != ")":
-                    return None
-                del coming[-taken:]
-                del self._active[len(self._active) - ended_macros :]
-                return arguments
-            if depth == 1 and token.text == ",":
-                arguments.append([])
-            arguments[-1].append(token)
-        return None
+    def _take_arguments(self, call: _Call, coming: list[Token]) -> list[list[Token]]:
+        # A compiler has read all the directives among the arguments before it expands them.
+        self._move_to(call.closing)
+        self._take(call.length, coming)
+        return call.arguments
 
-    def _substituted(
-        self, definition: MacroDefinition, use: Token, arguments: _MacroArguments
-    ) -> list[Token]:
-        """The macro's body with its parameters replaced, and with ``#`` and ``##`` applied.
+    def _take(self, length: int, coming: list[Token]) -> list[Token]:
+        """Take entries off *coming*, which may end the texts of some macros."""
+        entries = coming[len(coming) - length :]
+        del coming[len(coming) - length :]
+        tokens = [token for token in reversed(entries) if token is not _END_OF_MACRO]
+        del self._active[len(self._active) - (length - len(tokens)) :]
+        return tokens
 
-        The body's own tokens get the place, comment and guards of *use*.
-        """
-        has_variadic_arguments = bool(arguments.get("__VA_ARGS__"))
-        body = _body_tokens(definition.body or "", has_variadic_arguments)
-        padded_texts = ["", *(token.text for token in body), ""]
-        expanded_arguments: _MacroArguments = {}
-        result: list[Token] = []
-        # What the latest token of the body became. An empty argument becomes nothing.
-        latest: list[Token] = []
-        for token, before, after in zip(body, padded_texts, padded_texts[2:], strict=False):
-            text = token.text
-            if text == "##" or (text == "#" and after in arguments):
-                continue  # the token behind the operator applies it
-            is_pasted = before == "##" and bool(latest)
-            if text not in arguments:
-                follows_space = token.follows_space if before else use.follows_space
-                latest = [Token(text, use.file, use.line, follows_space, use.comment, use.guards)]
-            elif before == "#":
-                literal = json.dumps(spelled(arguments[text]), ensure_ascii=False)
-                latest = [use._replace(text=literal)]
-            elif "##" in (before, after):
-                latest = arguments[text]
-            else:
-                if text not in expanded_arguments:
-                    expanded_arguments[text] = self._expanded_argument(arguments[text])
-                latest = expanded_arguments[text]
-            if is_pasted:
-                latest = _pasted(result.pop(), latest)
-            result += latest
-            self._check_limits(uncounted_tokens=len(result))
-        return result
+    def _repeat(
+        self, use: Token, call: _Call | None, coming: list[Token], sides: list[tuple[str, ...]]
+    ) -> None:
+        """Put the use and its call back on *coming*, once for the conditions of each side."""
+        tokens = [use, *self._take(call.length if call else 0, coming)]
+        self._count_expansion(len(tokens) * len(sides))
+        for conditions in reversed(sides):
+            coming += reversed(assuming(conditions, tokens))
 
     def _expanded_argument(self, tokens: list[Token]) -> list[Token]:
         self._argument_depth += 1
-        self._check_limits()
-        expanded = self.expanded(tokens)
+        self._count_tokens(0)
+        expanded = self._expanded(tokens)
         self._argument_depth -= 1
         return expanded
 
-    def _check_limits(self, uncounted_tokens: int = 0) -> None:
+    def _count_expansion(self, token_count: int) -> None:
+        self._expansion_count += 1
+        if self._expansion_count > MAX_EXPANSIONS:
+            self._give_up(f"{MAX_EXPANSIONS:,} expansions")
+        self._count_tokens(token_count)
+
+    def _count_tokens(self, count: int) -> None:
+        self._token_count += count
+        if self._token_count > MAX_EXPANDED_TOKENS:
+            self._give_up(f"{MAX_EXPANDED_TOKENS:,} tokens")
         if max(self._argument_depth, len(self._active)) > MAX_DEPTH:
-            limit = f"{MAX_DEPTH} levels"
-        elif self._expansion_count > MAX_EXPANSIONS:
-            limit = f"{MAX_EXPANSIONS:,} expansions"
-        elif self._token_count + uncounted_tokens > MAX_EXPANDED_TOKENS:
-            limit = f"{MAX_EXPANDED_TOKENS:,} tokens"
-        else:
-            return
-        raise LimitError(
-            f"the macro {self._outermost_use.text} expands above the limit of {limit}. "
-            "Give it a shorter text in 'defines', or leave the file out.",
+            self._give_up(f"{MAX_DEPTH} levels")
+
+    def _give_up(self, limit: str) -> NoReturn:
+        name = self._outermost_use.text
+        raise OpdocsError(
+            f"the macro {name} expands above the limit of {limit}. "
+            "Give it a shorter text in 'defines', or leave the file out",
             self._outermost_use.location,
+            code="too-complex",
+            subject=name,
         )
 
 
-def _by_parameter(definition: MacroDefinition, given: list[list[Token]]) -> _MacroArguments:
-    """Match what ``_take_arguments`` gave with the parameters. A missing argument is empty."""
-    names = [name.strip(" \t\n\\") for name in (definition.parameters or "").split(",")]
-    arguments: _MacroArguments = {}
-    for position, name in enumerate(names):
-        arguments[name] = given[position][1:] if position < len(given) else []
-    last_name = names[-1]
-    if last_name.endswith("..."):
-        variadic = list(arguments[last_name])
-        for comma_and_argument in given[len(names) :]:
-            variadic += comma_and_argument
-        arguments[last_name.removesuffix("...").strip() or "__VA_ARGS__"] = variadic
-    return arguments
+def _call_behind(use: Token, coming: list[Token]) -> _Call | None:
+    """The complete call that is next on *coming*, if there is one."""
+    arguments: list[list[Token]] = [[]]
+    other_guards: tuple[str, ...] = ()
+    depth = 0
+    for length, token in enumerate(reversed(coming), start=1):
+        if token is _END_OF_MACRO or not (token.text or depth):
+            continue
+        if token.guards is not use.guards and exclude_each_other(use.guards, token.guards):
+            other_guards = token.guards
+            continue
+        depth += PARENTHESES.get(token.text, 0)
+        if depth <= 0:
+            return _Call(arguments, token, length, other_guards) if arguments[0] else None
+        if depth == 1 and token.text == ",":
+            arguments.append([])
+        arguments[-1].append(token)
+    return None
 
 
-@lru_cache(maxsize=4096)
-def _body_tokens(text: str, has_variadic_arguments: bool) -> list[Token]:
-    """The tokens of a macro's body, with the text of each ``__VA_OPT__(...)`` kept or dropped."""
-    # A dummy word goes first, since a # at the start of the line would be read as a directive.
-    tokens = tokenize("_ " + text.replace("\\\n", ""))
-    next(tokens)
-    body = []
-    depth_in_option = 0
+def _guard_that_splits(use: Token, call: _Call, body: MacroBody) -> str | None:
+    """An open condition that decides what the arguments are, or how one of them is spelled.
+
+    A condition inside any other argument just stays on its tokens.
+    """
+    if call.closing.guards is not use.guards or call.other_guards:
+        for guard in use.guards:
+            if guard not in call.closing.guards or negated(guard) in call.other_guards:
+                return guard  # the call goes on behind the branch that has the macro's name
+    separators = [argument[0] for argument in call.arguments[: len(body.parameters) or 1]]
+    deciding = [*separators, call.closing]
+    if body.spelled_parameters:
+        for name, argument in arguments_by_parameter(body, call.arguments).items():
+            if name in body.spelled_parameters:
+                deciding += argument
+    return next(iter(_guards_beyond(use.guards, deciding)), None)
+
+
+def _guards_beyond(known: tuple[str, ...], tokens: list[Token]) -> Iterable[str]:
     for token in tokens:
-        if token.text == "__VA_OPT__" and next(tokens, None):  # skips the parenthesis
-            depth_in_option = 1
-        elif depth_in_option:
-            depth_in_option += PARENTHESES.get(token.text, 0)
-            if depth_in_option and has_variadic_arguments:
-                body.append(token)
-        else:
-            body.append(token)
-    return body
-
-
-def _pasted(left: Token, right: list[Token]) -> list[Token]:
-    """The result of ``left ## right``."""
-    if left.text == ",":  # GNU's ``, ## __VA_ARGS__`` drops the comma if no arguments follow
-        return [left, *right] if right else []
-    if not right:
-        return [left]
-    return [left._replace(text=left.text + right[0].text), *right[1:]]
-
-
-def _with_guards(token: Token, guards: tuple[str, ...]) -> Token:
-    return token._replace(guards=tuple(dict.fromkeys(token.guards + guards)))
+        if token.guards != known:
+            yield from (guard for guard in token.guards if guard not in known)

@@ -1,25 +1,25 @@
-"""Finding the statements of a project that register something, and scanning each of them."""
+"""Scanning each statement of a project that registers something, and then taking the census."""
 
 from __future__ import annotations
 
-import re
+from collections import Counter
+from itertools import takewhile
 
+from sphinxext_opdocs.analysis.cpp.census import Census, Reading
+from sphinxext_opdocs.analysis.cpp.conditional_texts import assuming, builds_of
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.functions import Functions
-from sphinxext_opdocs.analysis.cpp.outline import Span
-from sphinxext_opdocs.analysis.cpp.registration_scanner import LibraryBlock, Scanner, ScanResult
-from sphinxext_opdocs.analysis.cpp.tokens import Token, tokenize
+from sphinxext_opdocs.analysis.cpp.registering_statements import (
+    OPENS_LIBRARY,
+    RegisteringStatements,
+)
+from sphinxext_opdocs.analysis.cpp.registration_scanner import Scanner
+from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock, ScanResult
+from sphinxext_opdocs.analysis.cpp.tokens import Token
+from sphinxext_opdocs.analysis.cpp.unread_registrations import Unread, grouped
 from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.model import Location, Problem
 
-#: A library macro, or a constructor such as ``torch::Library lib(``.
-_OPENS_LIBRARY = re.compile(
-    r"TORCH_LIBRARY|PYBIND11_MODULE|RegisterOperators|Library>?\s*\w*\s*[({]"
-)
-#: The same, or a call of the method ``def`` or ``impl``.
-_REGISTERS = re.compile(rf"{_OPENS_LIBRARY.pattern}|[.>]\s*(?:def|impl)\s*\(")
-#: ``name = "text";`` or ``name[] = "text" "more";``
-_STRING_CONSTANT = re.compile(r'\b(\w+)\s*(?:\[\]\s*)?=((?:\s*"(?:[^"\\\n]|\\.)*")+)\s*;')
 _TEMPLATE_MESSAGE = (
     "this is a template and not yet C++, so what it registers may be missing. "
     "In 'path', name the files that it generates in its place"
@@ -30,67 +30,68 @@ def scan_project(functions: Functions, *, is_thorough: bool) -> ScanResult:
     """All that the listed files register. ``ScanResult`` explains *is_thorough*."""
     project = functions.project
     result = ScanResult(functions, is_thorough)
-    statements = _registering_statements(project)
-    included_files = _included_in_mid_statement(statements)
-    files = {span.file for span in statements}
-    constants = {file: _string_constants(project.memo.text(file)) for file in files}
+    statements = RegisteringStatements(project, result.operators)
+    for span, tokens in statements.found:
+        result.note_included_files(span, tokens)
     libraries_by_file: dict[str, dict[str, LibraryBlock]] = {}
 
     # A helper function is scanned where a library block calls it, and by itself only if none
     # does. So the statements that open a library come first.
-    for span in sorted(statements, key=lambda span: not _opens_library(statements[span])):
-        if span in result.helpers or span.file in included_files:
+    for span, tokens in sorted(
+        statements.found, key=lambda found: not _opens_library(found.tokens)
+    ):
+        if not tokens or span in result.helpers or span.file in result.included_files:
             continue
-        tokens = statements[span]
         libraries = libraries_by_file.setdefault(span.file, {})
-        Scanner(result, tokens, libraries, constants[span.file]).scan()
-        if tokens and tokens[-1].text == "}":
+        with result.operators.declaration(tokens[0].location):
+            for text in _one_for_each_head(tokens):
+                result.helper_calls.clear()
+                Scanner(result, text, libraries, result.string_constants(span.file)).scan()
+        if tokens[-1].text == "}":
             libraries_by_file[span.file] = {
                 variable: library for variable, library in libraries.items() if not library.is_local
             }
+
+    result.operators.problems += grouped([*result.unread, *_census(statements, result)])
+    result.bindings.problems += grouped(result.unread_bindings)
     _summarize_template_problems(result.operators, project)
     return result
 
 
-def _registering_statements(project: CppFiles) -> dict[Span, list[Token]]:
-    """The expanded tokens of each statement that may register, by itself or through a macro."""
-    macros = project.macros().mentioning(_REGISTERS)
-    statements = {}
-    for file in project.files:
-        text = project.memo.text(file)
-        used_macros = [macro for macro in macros if macro in text]
-        pattern = re.compile("|".join([_REGISTERS.pattern, *used_macros]))
-        for span in project.statements_with(pattern, file):
-            statements[span] = project.tokens(span)
-    return statements
-
-
-def _included_in_mid_statement(statements: dict[Span, list[Token]]) -> set[str]:
-    """The files that are part of another file's statement, and so are not scanned alone."""
-    files: set[str] = set()
-    for span, tokens in statements.items():
-        files.update(token.file for token in tokens if token.file != span.file)
-    return files
-
-
 def _opens_library(tokens: list[Token]) -> bool:
-    return bool(_OPENS_LIBRARY.search(" ".join(token.text for token in tokens)))
+    return bool(OPENS_LIBRARY.search(" ".join(token.text for token in tokens)))
 
 
-def _string_constants(text: str) -> dict[str, str]:
-    """The value of each string variable in a file. One with two different values is left out."""
-    if '"' not in text:
-        return {}
-    values_by_name: dict[str, set[str]] = {}
-    for name, literals in _STRING_CONSTANT.findall(text):
-        value = "".join(token.value for token in tokenize(literals))
-        values_by_name.setdefault(name, set()).add(value)
-    return {name: values.pop() for name, values in values_by_name.items() if len(values) == 1}
+def _one_for_each_head(tokens: list[Token]) -> list[list[Token]]:
+    """The statement once for each library macro that an open ``#if`` may put before its body."""
+    head = list(takewhile(lambda token: token.text != "{", tokens))
+    if len(head) == len(tokens) or not _opens_library(head):
+        return [tokens]
+    brace = tokens[len(head)]
+    shared = tuple(guard for guard in brace.guards if guard in tokens[-1].guards)
+    builds = builds_of([brace._replace(guards=shared), *head])
+    return [assuming(build.conditions, tokens) if build.conditions else tokens for build in builds]
+
+
+def _census(statements: RegisteringStatements, result: ScanResult) -> list[Unread]:
+    both = result.operators + result.bindings
+    lines_with_problem = {problem.location for _, problem in both.problems}
+    lines_with_problem.update(found.location for found in result.unread + result.unread_bindings)
+    reading = Reading(result.calls, lines_with_problem, {found.name for found in both.definitions})
+    macros = result.functions.project.macros()
+    unread: Counter[Unread] = Counter()
+    for span, tokens in statements.found:
+        if span.file not in result.included_files or span in result.helpers:
+            counts = Counter(Census(tokens, reading, macros, statements.macros).unread())
+            for found, count in counts.items():
+                # A header's statement counts once, however many files include it.
+                unread[found] = max(unread[found], count)
+    return list(unread.elements())
 
 
 def _summarize_template_problems(registry: Registry, project: CppFiles) -> None:
     """Replace all the problems in a Jinja template by one, at the line of the first."""
-    templates = {file for file in project.files if project.outline(file).is_template}
+    templates = {file for file in project.files_and_headers if project.outline(file).is_template}
     first_lines: dict[str, int] = {}
     other_problems = []
     for namespace, problem in registry.problems:

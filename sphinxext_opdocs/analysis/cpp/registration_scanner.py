@@ -5,60 +5,44 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
 
-from sphinxext_opdocs.analysis.cpp import call_arguments, comments, pybind
+from sphinxext_opdocs.analysis.cpp import call_arguments, comments, dispatch_keys, pybind
 from sphinxext_opdocs.analysis.cpp.call_arguments import Arguments, arguments_of, string_of
+from sphinxext_opdocs.analysis.cpp.census import Call
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
-from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.guards import conjunction
-from sphinxext_opdocs.analysis.cpp.outline import CppFunction, Span
-from sphinxext_opdocs.analysis.cpp.tokens import Token, spelled
+from sphinxext_opdocs.analysis.cpp.outline import CppFunction
+from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock, ScanResult
+from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES, Token, spelled
+from sphinxext_opdocs.analysis.cpp.unread_registrations import Cause, Unread
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition, Registry
+from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.limits import MAX_HELPER_CALLS
 
 _LIBRARY_MACRO = re.compile(r"(STABLE_|MAKE_)?TORCH_LIBRARY(_FRAGMENT|_IMPL)?(_EXPAND)?")
+_MODULE_MACROS = ("PYBIND11_MODULE", "PYBIND11_EMBEDDED_MODULE", "NB_MODULE")
 _LIBRARY_CLASSES = ("Library", "StableLibrary")
 _OLD_REGISTRY = "RegisterOperators"
 #: What ``m.impl`` is given in place of a kernel, to skip a dispatch key or to refuse it.
 _NO_KERNEL = re.compile(r"makeFallthrough|NotImplementedFallback|makeNamedNotSupported")
 _SCHEMA_START = re.compile(r"[\w:. ]+\(.*\)\s*->", re.DOTALL)
 _OPERATOR_NAME = re.compile(r"[\w:.]+")
+_END_OF_ARGUMENT = "end of argument"
 _MEMBER_ACCESS = (".", "->")
 #: These may be given a library, and register nothing.
-_NO_HELPERS = ("move", "if", "TORCH_CHECK")
+_NO_HELPERS = ("move", "ref", "if", "TORCH_CHECK")
+_AROUND_LIBRARY = ("&", "*", "(", ")", "std", "::", "move", "ref")
 _ADD_ITS_FILE = "Add the file that defines it to 'path'"
-_MAX_NESTED_HELPERS = 8
+#: Macros that are common in a library block and register nothing: torch's, checks and logging.
+_HARMLESS_MACRO = re.compile(
+    r"^(C10|TORCH|AT|PYBIND11|NB)_|CHECK|ASSERT|LOG|WARN|DEBUG|TRACE|DIAGNOSTIC|PRAGMA|UNUSED"
+)
+_MAX_NESTED_HELPERS = 32
 #: How far behind an unknown variable its schema is looked for.
 _MAX_SCHEMA_TOKENS = 200
-
-
-@dataclass(frozen=True)
-class LibraryBlock:
-    """What a variable of the type ``torch::Library``, or a pybind11 module, was made with."""
-
-    #: Empty if it is unknown, as for the parameter of a helper that no block calls.
-    namespace: str = ""
-    #: The dispatch key of ``TORCH_LIBRARY_IMPL``.
-    key: str = ""
-    is_module: bool = False
-    #: Whether the variable ends with its block. One made by a constructor may be used further down.
-    is_local: bool = True
-
-
-@dataclass
-class ScanResult:
-    """What the scanners of one project share and fill in."""
-
-    functions: Functions
-    #: Whether to also report unreadable kernels, and calls that only might register something.
-    is_thorough: bool
-    operators: Registry = field(default_factory=Registry)
-    #: The functions of pybind11 modules, each with its module as its namespace.
-    bindings: Registry = field(default_factory=Registry)
-    #: The functions that were scanned as part of a library block that calls them.
-    helpers: set[Span] = field(default_factory=set)
 
 
 class Scanner:
@@ -88,16 +72,18 @@ class Scanner:
         self._block: LibraryBlock | None = None
         if callers:
             self._block = next(iter(libraries.values()), None)
-        self._lines_with_definition: set[int] = set()
+        self._lines_with_definition: set[Location] = set()
+        self._open_parentheses = 0
 
     def scan(self) -> None:
         for index, token in enumerate(self._tokens):
+            self._open_parentheses += PARENTHESES.get(token.text, 0)
             if token.text.isidentifier():
                 with self._declaration(token, self._block):
                     self._visit_name(index)
-            elif self._block and token.text.lstrip().startswith("#"):
+            elif self._block and token.text.startswith("#"):
                 # The only directive that is left among the tokens is an unresolved #include.
-                include = token.text.strip()
+                include = token.text
                 with self._declaration(token, self._block):
                     raise OpdocsError(
                         f"{include} is not found. Add it to 'path'",
@@ -119,7 +105,7 @@ class Scanner:
         if self._text(index - 1) in _MEMBER_ACCESS:
             return  # a method is read together with the variable before it
         name, following = self._text(index), self._text(index + 1)
-        if following == "(" and (_LIBRARY_MACRO.fullmatch(name) or name == "PYBIND11_MODULE"):
+        if following == "(" and (_LIBRARY_MACRO.fullmatch(name) or name in _MODULE_MACROS):
             self._read_library_macro(index)
         elif name in _LIBRARY_CLASSES:
             self._read_library_class(index)
@@ -127,8 +113,26 @@ class Scanner:
             self._read_old_registry(index)
         elif following in _MEMBER_ACCESS:
             self._read_variable(index)
-        elif self._block and following in ("(", "<"):
-            self._read_call(index)
+        elif following == "=":
+            self._read_assignment(index)
+        elif self._block:
+            if following in ("(", "<"):
+                self._read_call(index)
+            if name.isupper():
+                self._check_macro_statement(index)
+
+    def _note_as_read(self, index: int) -> None:
+        self._result.calls.add(Call.at(self._tokens, index))
+
+    def _note_as_unread(self, token: Token, message: str, library: LibraryBlock) -> None:
+        unread = self._result.unread_bindings if library.is_module else self._result.unread
+        unread.append(Unread(Cause(token.text, message, library.namespace), token.location))
+
+    def _read_assignment(self, index: int) -> None:
+        """Read ``auto& other = m;``, which gives a library a second name."""
+        value = index + 2 + (self._text(index + 2) in ("&", "*"))
+        if self._text(value + 1) == ";" and self._text(value) in self._libraries:
+            self._libraries[self._text(index)] = self._libraries[self._text(value)]
 
     def _read_library_macro(self, index: int) -> None:
         """Read ``TORCH_LIBRARY(ns, m)``, ``TORCH_LIBRARY_IMPL(ns, CPU, m)`` and their like."""
@@ -144,9 +148,12 @@ class Scanner:
         self._block = LibraryBlock(
             namespace=_namespace_in(arguments[0]),
             key=arguments[1][-1].text if has_key else "",
-            is_module=macro == "PYBIND11_MODULE",
+            is_module=macro in _MODULE_MACROS,
             is_local=not is_expression,
         )
+        self._note_as_read(index)
+        if self._block.is_module:
+            self._result.modules.setdefault(self._block.namespace, self._tokens[index].location)
         if is_expression:
             self._read_library_expression(self._block, index, index + 1)
         else:
@@ -169,10 +176,7 @@ class Scanner:
             return
         _kind, namespace_tokens, key_tokens, *_ = arguments
         namespace = string_of(namespace_tokens, self._constants)
-        if key_tokens and key_tokens[0].is_string:
-            key = key_tokens[0].value
-        else:
-            key = call_arguments.dispatch_key_in(key_tokens)
+        key = dispatch_keys.key_of(key_tokens, self._constants)
         self._block = LibraryBlock(namespace, key, is_local=False)
         if following.isidentifier():
             self._libraries[following] = self._block
@@ -219,15 +223,21 @@ class Scanner:
             # A chained call starts its line with the dot, any other with the variable before it.
             comment = dot.comment or self._tokens[end].comment
             with self._declaration(method, library):
-                if method.text == "def_submodule" and self._text(receiver - 1) == "=":
-                    submodule = f"{library.namespace}.{string_of(arguments[0], self._constants)}"
-                    variable = self._text(receiver - 2)
-                    self._libraries[variable] = replace(library, namespace=submodule)
+                if method.text == "def_submodule":
+                    library = self._submodule(library, arguments)
+                    if self._text(receiver - 1) == "=":
+                        self._libraries[self._text(receiver - 2)] = library
                 elif method.text == "def":
                     self._define(method._replace(comment=comment), arguments, library)
-                elif method.text == "impl":
-                    self._add_kernel(arguments, library)
+                    self._note_as_read(end + 2)
+                elif method.text in ("impl", "impl_UNBOXED"):
+                    self._add_kernels(method, arguments, library)
+                    self._note_as_read(end + 2)
             end = call_arguments.closing_of(self._tokens, opening)
+
+    def _submodule(self, module: LibraryBlock, arguments: Arguments) -> LibraryBlock:
+        name = string_of(arguments[0], self._constants)
+        return replace(module, namespace=f"{module.namespace}.{name}")
 
     def _read_old_registry(self, index: int) -> None:
         """Read ``RegisterOperators(...).op(...).op(...)``. Any of the calls may define one."""
@@ -236,17 +246,27 @@ class Scanner:
         while self._text(opening) == "(":
             arguments = arguments_of(self._tokens, opening)
             dot, method = self._tokens[opening - 2], self._tokens[opening - 1]
-            texts = [token.text for token in arguments[0]]
-            if "schema" in texts and "options" in texts:  # op(options().schema(...).kernel(...))
-                options = arguments[0]
-                schema = arguments_of(options, texts.index("schema") + 1)[0]
-                arguments = [schema, options]
-            if arguments[0]:
-                self._define(method._replace(comment=dot.comment), arguments, LibraryBlock())
+            if arguments[0] and arguments[0][0].text != "{":  # a list is for TorchScript alone
+                with self._declaration(method, None):
+                    self._define_in_old_registry(method._replace(comment=dot.comment), arguments)
+                    self._note_as_read(opening - 1)
             closing = call_arguments.closing_of(self._tokens, opening)
             if self._text(closing + 2) != "op":
                 break
             opening = closing + 3
+
+    def _define_in_old_registry(self, call: Token, arguments: Arguments) -> None:
+        """Read ``op(schema, f)``, ``op(schema, options)`` or ``op(options.schema(...))``."""
+        schema, options = arguments[0], arguments[-1]
+        texts = [token.text for token in options]
+        if "options" not in texts:
+            self._define(call, arguments, LibraryBlock())
+            return
+        if len(arguments) == 1 and "schema" in texts:
+            schema = arguments_of(options, texts.index("schema") + 1)[0]
+        self._define(call, [schema], LibraryBlock())
+        for key_and_function in dispatch_keys.kernels_in_options(options):
+            self._add_kernels(call, [schema, *key_and_function], LibraryBlock())
 
     def _define(self, call: Token, arguments: Arguments, library: LibraryBlock) -> None:
         """Add an overload for each build of the schema in one ``def``, and any kernel."""
@@ -255,8 +275,8 @@ class Scanner:
         functions = [extra for extra in extras if call_arguments.may_be_function(extra)]
         guards = self._guards_around(call)
         # All that one macro defines is on one line, and its comment is only about the first.
-        comment = "" if call.line in self._lines_with_definition else call.comment
-        self._lines_with_definition.add(call.line)
+        comment = "" if call.location in self._lines_with_definition else call.comment
+        self._lines_with_definition.add(call.location)
 
         # The call goes in front, so that its own guards are taken to hold.
         for build in builds_of([call, *schema]):
@@ -270,7 +290,7 @@ class Scanner:
             prose = found.prose or comments.prose_of(comment, found.name, call.location)
             self._registry(library).define(replace(found, overload=overload, prose=prose))
             if functions and not library.is_module:
-                self._add_kernel([built_schema, functions[0]], library)
+                self._add_kernels(call, [built_schema, functions[0]], library)
 
     def _guards_around(self, call: Token) -> tuple[str, ...]:
         """The guards of *call*, after those of the calls that led to this helper."""
@@ -279,16 +299,33 @@ class Scanner:
             guards += token.guards
         return tuple(dict.fromkeys(guards))
 
-    def _add_kernel(self, arguments: Arguments, library: LibraryBlock) -> None:
-        """Add the kernel of ``impl(name, function)`` or ``impl(name, key, function)``."""
-        after_name = list(chain.from_iterable(arguments[1:]))
-        if _NO_KERNEL.search(spelled(after_name)):
+    def _add_kernels(self, call: Token, arguments: Arguments, library: LibraryBlock) -> None:
+        """Add a kernel for each build of ``impl(name, f)`` or ``impl(name, key, f)``."""
+        tokens = [call]
+        for argument in arguments:
+            tokens += [*argument, call._replace(text=_END_OF_ARGUMENT)]
+        if any(token.text == "{" for token in tokens):
+            self._add_kernel(call, arguments, library)  # the conditions in a lambda are its own
             return
-        key = call_arguments.dispatch_key_in(after_name) or library.key
+        for build in builds_of(tokens):
+            built: Arguments = [[]]
+            for token in build.tokens[1:-1]:
+                if token.text == _END_OF_ARGUMENT:
+                    built.append([])
+                else:
+                    built[-1].append(token)
+            self._add_kernel(call, [argument for argument in built if argument] or built, library)
+
+    def _add_kernel(self, call: Token, arguments: Arguments, library: LibraryBlock) -> None:
+        if _NO_KERNEL.search(spelled(list(chain.from_iterable(arguments[1:])))):
+            return
         try:
             name = string_of(arguments[0], self._constants)
+            key = dispatch_keys.key_of_kernel(arguments[1:], self._constants) or library.key
             function = call_arguments.function_in(arguments[-1])
-            kernel = Kernel.parse(name, library.namespace, key, function)
+            kernel = Kernel.parse(
+                name, library.namespace, dispatch_keys.checked(key), function, call.location
+            )
         except OpdocsError as error:
             if self._result.is_thorough:
                 raise OpdocsError(
@@ -310,11 +347,35 @@ class Scanner:
         except OpdocsError:
             return
         # For each argument, the library that it is, if any.
-        passed = [self._libraries.get(spelled(argument).lstrip("&*")) for argument in arguments]
+        passed = [self._library_in(argument) for argument in arguments]
         if call.text.isupper():
             self._check_unknown_macro(call.text, arguments, is_given_library=any(passed))
         elif any(passed):
-            self._read_helper_call(call, arguments, passed)
+            self._read_helper_call(index, arguments, passed)
+
+    def _library_in(self, argument: list[Token]) -> LibraryBlock | None:
+        """The library that ``m``, ``&m``, ``std::ref(m)`` or ``m.def_submodule(...)`` is."""
+        texts = [token.text for token in argument]
+        if texts[1:4] == [".", "def_submodule", "("] and texts[0] in self._libraries:
+            return self._submodule(self._libraries[texts[0]], arguments_of(argument, 3))
+        names = [text for text in texts if text not in _AROUND_LIBRARY]
+        return self._libraries.get(names[0]) if len(names) == 1 else None
+
+    def _check_macro_statement(self, index: int) -> None:
+        """An unknown macro that is a whole statement may use the library without being given it."""
+        assert self._block is not None
+        macro, following = self._tokens[index], self._text(index + 1)
+        before = self._text(index - 1)
+        starts_statement = before in ("{", ";", "}", ")") or before.isupper()
+        is_whole = following in ("(", ";", "}") or following.isupper()
+        is_whole = is_whole or (following in self._libraries and self._text(index + 2) == ".")
+        if self._open_parentheses or not starts_statement or not is_whole:
+            return
+        if not _HARMLESS_MACRO.search(macro.text) and (
+            self._result.is_thorough or not self._block.key
+        ):
+            message = f"the macro {macro.text} may register something. {_ADD_ITS_FILE}"
+            self._note_as_unread(macro, message, self._block)
 
     def _check_unknown_macro(
         self, name: str, arguments: Arguments, *, is_given_library: bool
@@ -339,19 +400,25 @@ class Scanner:
             )
 
     def _read_helper_call(
-        self, call: Token, arguments: Arguments, passed: list[LibraryBlock | None]
+        self, index: int, arguments: Arguments, passed: list[LibraryBlock | None]
     ) -> None:
+        call = self._tokens[index]
         helpers = self._result.functions.definitions([call.text], call.file, len(arguments))
-        is_given_module = any(library and library.is_module for library in passed)
-        if not helpers and self._result.is_thorough and not is_given_module:
-            raise OpdocsError(
-                f"the function {call.text} may define operators. {_ADD_ITS_FILE}",
-                code="unknown-function",
-                subject=call.text,
-            )
-        if len(self._callers) < _MAX_NESTED_HELPERS:
-            for helper in helpers:
-                self._scan_helper(helper, call, arguments, passed)
+        module = next((library for library in passed if library and library.is_module), None)
+        message = f"the function {call.text} may define operators. {_ADD_ITS_FILE}"
+        if helpers:
+            self._note_as_read(index)
+        elif module and not self._makes_python_object(index, arguments):
+            self._note_as_unread(call, message, module)
+        elif not module and self._result.is_thorough:
+            raise OpdocsError(message, code="unknown-function", subject=call.text)
+        for helper in helpers:
+            self._scan_helper(helper, call, arguments, passed)
+
+    def _makes_python_object(self, index: int, arguments: Arguments) -> bool:
+        """Whether a call is pybind11's own, or is given a name as in ``Class(m, "Name")``."""
+        is_pybinds = self._text(index - 2) in ("py", "pybind11", "nb", "nanobind")
+        return is_pybinds or any(map(call_arguments.is_literal_string, arguments))
 
     def _scan_helper(
         self,
@@ -360,18 +427,46 @@ class Scanner:
         arguments: Arguments,
         passed: list[LibraryBlock | None],
     ) -> None:
-        """Scan a helper's body, with the libraries and string literals that the call gives it."""
+        """Scan a helper's body, with the libraries and constants that the call gives it."""
         functions = self._result.functions
         libraries: dict[str, LibraryBlock] = {}
-        constants = dict(self._constants)
+        given: dict[str, str] = {}
         parameters = functions.parameters(helper)
         for parameter, argument, library in zip(parameters, arguments, passed, strict=False):
             if library:
                 libraries[parameter.name] = library
             if call_arguments.is_literal_string(argument):
-                constants[parameter.name] = call_arguments.literals_in(argument)
+                given[parameter.name] = call_arguments.literals_in(argument)
+            elif value := dispatch_keys.key_named_by(argument) or self._constants.get(
+                spelled(argument)
+            ):
+                given[parameter.name] = value
         self._result.helpers.add(helper.span)
+
+        # Overloads that call each other would otherwise be scanned once for each way to them.
+        guards = frozenset(self._guards_around(call))
+        signature = (helper.span, tuple(libraries.items()), tuple(given.items()), guards)
+        calls = self._result.helper_calls
+        if signature in calls:
+            return
+        if len(calls) >= MAX_HELPER_CALLS or len(self._callers) >= _MAX_NESTED_HELPERS:
+            first = (*self._callers, call)[0]
+            raise OpdocsError(
+                f"{first.text} leads to more than {MAX_HELPER_CALLS:,} calls of helper functions, "
+                f"or {_MAX_NESTED_HELPERS} levels, and the rest are not read. Split the block",
+                first.location,
+                code="too-complex",
+                subject=first.text,
+            )
+        calls.add(signature)
+
+        # A parameter hides any constant of its name, also if its own value is unknown.
+        hidden = {parameter.name for parameter in parameters}
+        of_file = self._result.string_constants(helper.span.file)
         tokens = functions.project.tokens(helper.span)
+        used = {token.text for token in tokens} - hidden
+        constants = {name: of_file[name] for name in used if name in of_file} | given
+        self._result.note_included_files(helper.span, tokens)
         body_start = next((index for index, token in enumerate(tokens) if token.text == "{"), 0)
         callers = (*self._callers, call)
         Scanner(self._result, tokens[body_start:], libraries, constants, callers).scan()

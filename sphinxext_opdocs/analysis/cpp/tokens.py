@@ -3,34 +3,48 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from sphinxext_opdocs.model import Location
 
+#: A backslash at the end of a line joins it to the next. Compilers allow spaces behind it.
+_CONTINUATION = r"\\[ \t]*\n"
+_CLOSED_COMMENT = r"/\*[^*]*\*+(?:[^/*][^*]*\*+)*/"
+_ANY_COMMENT = rf"//(?:[^\n\\]+|{_CONTINUATION}|\\)*|/\*.*?(?:\*/|\Z)"
+_STRING = rf'"(?:[^"\\\n]+|{_CONTINUATION}|\\.)*"?'
+_CHARACTER = r"'(?:[^'\\\n]|\\[^\n][0-9a-fA-F]{0,8})'"
+
 # Inside a directive, a comment or a literal, no character has its usual meaning. These three
 # patterns need the flags DOTALL and MULTILINE, and also match what is left unclosed.
-DIRECTIVE = r"(?P<directive>^[ \t]*\#(?:\\\n|/\*.*?\*/|[^\n])*)"
-COMMENT = r"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))"
-LITERAL = (
-    r'R"(?P<fence>[^\s()\\]{0,16})\(.*?(?:\)(?P=fence)"|\Z)'  # a raw string
-    r'|"(?:[^"\\\n]|\\.)*"?'  # a string
-    r"|'(?:[^'\\\n]|\\[^\n][0-9a-fA-F]{0,8})'"  # a character
+DIRECTIVE = (
+    rf"(?P<directive>^(?<!\\\n)[ \t]*(?:{_CLOSED_COMMENT}[ \t]*)*\#"
+    r"(?:[ \t]*include[ \t]*<[^>\n]*>)?"
+    rf"""(?:[^\n\\/"']+|{_CONTINUATION}|{_ANY_COMMENT}|{_STRING}|{_CHARACTER}|[^\n])*)"""
 )
+COMMENT = rf"(?P<comment>{_ANY_COMMENT})"
+LITERAL = rf'R"(?P<fence>[^\s()\\]{{0,16}})\(.*?(?:\)(?P=fence)"|\Z)|{_STRING}|{_CHARACTER}'
+
 _NUMBER = r"\d[\w'.]*"
 #: ``>=`` and ``>>`` are missing on purpose, because their ``>`` may close template arguments.
 _LONG_OPERATOR = r"::|->|\#\#|\.\.\.|[=!<]=|&&|\|\|"
-_LINE_CONTINUATION = "\\\n"
+#: The group ``plain`` has nearly all tokens, and only those that need no further work.
 _TOKEN = re.compile(
-    rf"{DIRECTIVE}|{COMMENT}|{LITERAL}|{_NUMBER}|\w+|{_LONG_OPERATOR}|\\\n|\S",
+    rf"{DIRECTIVE}|[^\S\n]*(?:"
+    rf"""(?P<plain>(?!R")[^\W\d]\w*(?![\w\\])|{_LONG_OPERATOR}|[^\s\w/"'\\])"""
+    rf"|(?P<newline>\n)|{COMMENT}|(?P<continuation>{_CONTINUATION})"
+    rf"|(?P<other>{LITERAL}|(?:{_NUMBER}|\w+)(?:(?:{_CONTINUATION})+\w+)*|\S)|\Z)",
     re.DOTALL | re.MULTILINE,
 )
+_CONTINUATIONS = re.compile(_CONTINUATION)
+_COMMENT_OR_LITERAL = re.compile(rf"{COMMENT}|include\s*<[^>\n]*>|{LITERAL}", re.DOTALL)
 #: The ``//``, ``/*`` or ``*`` that starts a line of a comment, or the ``*/`` that ends one.
 _COMMENT_MARKS = re.compile(r"^\s*(//[/!]*|/\*[*!]*|\*(?!/)(?= |$)) ?|\s*\*+/$", re.MULTILINE)
 #: ``///``, ``/**``, ``//!`` or ``/*!``, but no longer row of slashes or stars.
 _DOXYGEN_MARK = re.compile(r"///(?!/)|/\*\*(?!\*)|/[/*]!")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
-_ESCAPED_CHARACTERS = {"n": "\n", "t": "\t", "\n": ""}
+_ESCAPED_CHARACTERS = {"n": "\n", "t": "\t"}
 
 # How a token changes the depth of nesting, as in ``depth += PARENTHESES.get(text, 0)``.
 PARENTHESES = {"(": 1, ")": -1}
@@ -68,33 +82,69 @@ class Token(NamedTuple):
         return _ESCAPE.sub(lambda escape: _ESCAPED_CHARACTERS.get(escape[1], escape[1]), inside)
 
 
+#: Makes a token from all its fields, in half the time that ``Token(...)`` takes.
+new_token: Callable[[tuple[str, str, int, bool, str, tuple[str, ...], bool]], Token] = partial(
+    tuple.__new__, Token
+)
+
+
 def tokenize(
     text: str, file: str = "", line: int = 1, start: int = 0, end: int | None = None
 ) -> Iterator[Token]:
     """The tokens of ``text[start:end]``, without guards. *line* is the line of *start*."""
-    position = previous_token_end = start
     # A statement starts right behind the one before it, so its first line has code already.
     last_code_line = line if start else 0
     comments: list[str] = []
     line_below_comments = 0
+    previous_token_end = start
     for match in _TOKEN.finditer(text, start, len(text) if end is None else end):
-        line += text.count("\n", position, match.start())
-        position = match.start()
-        if match["comment"]:
-            if line == last_code_line:
-                continue  # a comment behind code belongs to that code
-            if line > line_below_comments:
-                comments = []  # a blank line parts it from the comments before it
-            comments.append(match[0])
-            line_below_comments = line + match[0].count("\n") + 1
-        elif match[0] != _LINE_CONTINUATION:
-            token = Token(match[0], file, line, position > previous_token_end)
-            if comments and line <= line_below_comments:
+        kind = match.lastgroup
+        if kind is None:
+            break
+        if kind == "newline":
+            line += 1
+            continue
+        written = match[kind]
+        first_line = line
+        follows_space = match.start(kind) > previous_token_end
+        if kind != "plain":
+            line += written.count("\n")
+            if kind == "continuation":
+                if not follows_space:
+                    previous_token_end = match.end()
+                continue
+            if kind == "comment":
+                if first_line != last_code_line:  # a comment behind code belongs to that code
+                    if first_line > line_below_comments:
+                        comments = []  # a blank line parts it from the comments before it
+                    comments.append(written)
+                    line_below_comments = line + 1
+                continue
+            if kind == "directive":
+                written = logical_line(written)
+            elif line > first_line and not written.startswith('R"'):
+                written = _CONTINUATIONS.sub("", written)
+        token = new_token((written, file, first_line, follows_space, "", (), False))
+        if comments:
+            if first_line <= line_below_comments:
                 token = _with_comments(token, comments)
-            yield token
             comments = []
-            last_code_line = line
-            previous_token_end = match.end()
+        yield token
+        last_code_line = first_line
+        previous_token_end = match.end()
+
+
+def fragment_tokens(text: str) -> list[Token]:
+    """The tokens of a part of a line, such as a macro's body, in which ``#`` is no directive."""
+    return list(tokenize(f" {text}", start=1))
+
+
+def logical_line(directive: str) -> str:
+    """A directive on one line, with a space in place of each comment."""
+    joined = _CONTINUATIONS.sub("", directive)
+    if "/" in joined:
+        joined = _COMMENT_OR_LITERAL.sub(lambda part: " " if part["comment"] else part[0], joined)
+    return joined.strip()
 
 
 def _with_comments(token: Token, comments: list[str]) -> Token:

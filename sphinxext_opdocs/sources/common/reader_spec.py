@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -121,29 +121,59 @@ def _matching(given: Given, files_in: Callable[[Path], Iterable[Path]]) -> tuple
         if not files:
             raise given.error(f"no file matches {given.base / name}. Correct 'path'.")
         paths += files
-    return tuple(dict.fromkeys(paths))
+    return tuple(_without_doubles(paths))
+
+
+def _without_doubles(paths: Iterable[Path]) -> Iterable[Path]:
+    """Only the first of the paths that links give one file."""
+    by_target: dict[str, Path] = {}
+    for path in paths:
+        by_target.setdefault(os.path.realpath(path), path)
+    return by_target.values()
 
 
 def _only_a_file(path: Path) -> list[Path]:
     return [path] if path.is_file() else []
 
 
-def source_files(path: Path) -> Iterator[Path]:
-    """Yield *path* if it is a file, or else the source files under it, in a fixed order.
+def source_files(path: Path) -> Iterable[Path]:
+    """*path* if it is a file, or else the source files under it, in a fixed order.
 
-    Tests, build outputs, vendored code and virtual environments are skipped.
+    Tests, build outputs, vendored code and virtual environments are skipped. Links are followed
+    last, so that a file which is there in both ways goes by its own path.
     """
     if path.is_file():
-        yield path
-    for folder, subfolders, names in os.walk(path):
-        # os.walk goes on only into the folders that are left in this list.
+        return [path]
+    files: list[Path] = []
+    seen_folders: set[Path] = set()
+    # A link to a folder above would bring in all that lies beside the tree.
+    above = set(path.resolve().parents)
+    tops = [path]
+    for top in tops:  # grows by each linked folder
+        if top.resolve() not in above:
+            tops += _walk(top, files, seen_folders)
+    kept = set(_without_doubles(sorted(files, key=Path.is_symlink)))
+    return [file for file in files if file in kept]
+
+
+def _walk(top: Path, files: list[Path], seen_folders: set[Path]) -> list[Path]:
+    """Add the source files under *top* to *files*, and return the links to folders there."""
+    links = []
+    for name_of_folder, subfolders, names in os.walk(top):
+        folder = Path(name_of_folder)
+        if folder.resolve() in seen_folders:
+            subfolders.clear()
+            continue
+        seen_folders.add(folder.resolve())
+        # os.walk goes on only into the folders that are left in this list, and never into a link.
         if "pyvenv.cfg" in names:
             subfolders.clear()
         else:
             subfolders[:] = sorted(sub for sub in subfolders if not _SKIPPED_FOLDER.fullmatch(sub))
-        for name in sorted(names):
-            if _SOURCE_FILE.fullmatch(name) and Path(folder, name).is_file():
-                yield Path(folder, name)
+        links += [folder / sub for sub in subfolders if (folder / sub).is_symlink()]
+        sources = (folder / name for name in sorted(names) if _SOURCE_FILE.fullmatch(name))
+        files += filter(Path.is_file, sources)
+    return links
 
 
 # The three meanings that the setting `path` can have. Each kind picks one.

@@ -13,7 +13,10 @@ from sphinxext_opdocs.sources.common.collector import Collector
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 
 #: A dispatch key whose kernel computes the result, such as ``SparseCUDA``. Not ``AutogradCUDA``.
-_BACKEND_KEY = re.compile(r"(?!Auto)\w*(CPU|CUDA|XPU|MPS|MTIA|HPU|XLA|PrivateUse1)|Composite\w+")
+_BACKEND_KEY = re.compile(
+    r"(?!Auto)\w*(CPU|CUDA|HIP|XPU|MPS|MTIA|MAIA|HPU|IPU|XLA|VE|Lazy|Vulkan|Metal|PrivateUse\d)"
+    r"|Composite\w+"
+)
 
 Completion = Callable[[list[OperatorDefinition]], Iterable[OperatorDefinition]]
 

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import re
 
-from sphinxext_opdocs.analysis.cpp.registration_scanner import ScanResult
+from sphinxext_opdocs.analysis.cpp.scan_result import ScanResult
+from sphinxext_opdocs.analysis.cpp.unread_registrations import Cause, Unread, grouped
 from sphinxext_opdocs.analysis.registry import Registry
+from sphinxext_opdocs.model import Overload
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 
 #: A macro that was left unexpanded: words in capitals, joined by underscores.
@@ -19,7 +21,39 @@ _BUILD_MACRO = re.compile(r"TORCH_EXTENSION_NAME|\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
 def registry_for(spec: ReaderSpec, in_cpp: ScanResult, in_python: Registry) -> Registry:
     """The operators of both languages, and the pybind11 functions if *spec* may mean those."""
     operators = with_build_name(in_cpp.operators, spec.wanted_namespace) + in_python
-    return operators + _wanted_bindings(in_cpp.bindings, spec, operators.namespaces)
+    bindings = _wanted_bindings(in_cpp.bindings, spec, operators.namespaces)
+    if in_cpp.is_thorough and not bindings.definitions:
+        operators.problems += grouped(_unlisted_bindings(in_cpp, operators, spec.wanted_namespace))
+    return operators + bindings
+
+
+def _unlisted_bindings(in_cpp: ScanResult, operators: Registry, wanted: str) -> list[Unread]:
+    """The functions of each module that the build names, if any of them may be an operator.
+
+    Such a module may well be the library that the user means. One with a name of its own is
+    another namespace, and one whose functions have no tensors only holds utilities.
+    """
+    listed = {found.name for found in operators.definitions if found.namespace == wanted}
+    unlisted = [found for found in in_cpp.bindings.definitions if found.name not in listed]
+    unread = []
+    for module, opened_at in in_cpp.modules.items():
+        if not (macro := _BUILD_MACRO.search(module)):
+            continue
+        functions = [found for found in unlisted if found.namespace.partition(".")[0] == module]
+        if any(_may_have_tensor(found.overload) for found in functions):
+            message = (
+                f"the functions of the pybind11 module {module} are not listed, since {wanted} has "
+                f"torch operators. Set {macro[0]} in 'defines', and list them with a second "
+                "source that has that name"
+            )
+            cause = Cause(module, message, wanted, declared_at=opened_at)
+            unread += [Unread(cause, found.overload.location or opened_at) for found in functions]
+    return unread
+
+
+def _may_have_tensor(overload: Overload) -> bool:
+    types = [value.type for value in (*overload.arguments, *overload.returns)]
+    return overload.signature_unknown or any("tensor" in type_.lower() for type_ in types)
 
 
 def with_build_name(registry: Registry, wanted: str) -> Registry:
