@@ -31,8 +31,12 @@ _OPERATOR = re.compile(r"torch\.ops\.(?P<namespace>\w+)\.(?P<name>[\w.]+)")
 #: The start of a schema: ``name(arguments) ->``.
 _SCHEMA = re.compile(r"\s*[\w:.]+\s*\(.*\)\s*->", re.DOTALL)
 _EVERY_DEVICE = "CompositeExplicitAutograd"
-#: The dispatch keys that are not simply the device type in capitals.
-_DEVICE_KEYS = {"default": _EVERY_DEVICE, "meta": "Meta", "privateuseone": "PrivateUse1"}
+#: The dispatch key of each device type that torch itself has.
+_DEVICE_KEYS = {
+    "default": _EVERY_DEVICE,
+    **{key.lower(): key for key in ("CPU", "CUDA", "HIP", "XLA", "MPS", "IPU", "XPU", "HPU", "VE")},
+    **{key.lower(): key for key in ("MTIA", "MAIA", "FPGA", "Lazy", "Meta", "Vulkan", "Metal")},
+}
 _UNRESOLVED = "is only known when the file runs. Build it from literals and constants"
 
 
@@ -63,7 +67,7 @@ class LibraryApi:
             **dict.fromkeys(
                 ["register_fake", "impl_abstract"], partial(self._register_for_key, "Meta")
             ),
-            "register_autograd": partial(self._register_for_key, "Autograd"),
+            "register_autograd": partial(self._register_for_key, "Autograd", is_formula=True),
             "define": self._define,
             "infer_schema": self._infer_schema,
         }
@@ -120,7 +124,7 @@ class LibraryApi:
 
         def impl(call: PythonCall, fixed_key: str = "") -> None:
             key = fixed_key or call.get(2, "dispatch_key") or library_key
-            self._add_kernel(call.get(0, "op_name"), namespace, key, call.get(1, "fn"))
+            self._add_kernel(call.get(0, "op_name"), namespace, key, call.get(1, "fn"), call)
 
         fake = partial(impl, fixed_key="Meta")
         return PythonObject(
@@ -155,12 +159,20 @@ class LibraryApi:
             return _register_or_decorate(
                 lambda function: self._call_method(first, "impl", call, name, function, key)
             )
-        register = partial(self._add_device_kernels, first, call.get(1, "types", "device_types"))
+        devices = call.get(1, "types", "device_types")
+        register = partial(self._add_device_kernels, first, devices, call=call)
         return _register_or_decorate(register, call.get(2, "func", "fn"))
 
-    def _register_for_key(self, key: str, call: PythonCall) -> Any:
+    def _register_for_key(self, key: str, call: PythonCall, is_formula: bool = False) -> Any:
         """Stand in for a function such as ``register_fake``, whose dispatch key is fixed."""
-        register = partial(self._add_kernel, call.get(0, "op", "qualname"), "", key)
+        register = partial(
+            self._add_kernel,
+            call.get(0, "op", "qualname"),
+            "",
+            key,
+            call=call,
+            is_formula=is_formula,
+        )
         return _register_or_decorate(register, call.get(1, "func", "fn", "backward"))
 
     def _custom_op(self, call: PythonCall) -> Any:
@@ -175,7 +187,7 @@ class LibraryApi:
                 schema = call.get(None, "schema") or self._schema_of(function, call)
                 text = _full_schema(name, schema, location, function)
                 self._add_definition(text, namespace, call, "pt2_compliant_tag")
-            self._add_device_kernels(name, call.get(None, "device_types"), function)
+            self._add_device_kernels(name, call.get(None, "device_types"), function, call)
             return self._custom_op_object(name)
 
         function = call.get(1, "fn")
@@ -228,16 +240,25 @@ class LibraryApi:
             return definition
         return None
 
-    def _add_device_kernels(self, operator: Any, devices: Any, function: Any) -> None:
+    def _add_device_kernels(
+        self, operator: Any, devices: Any, function: Any, call: PythonCall
+    ) -> None:
         """Record *function* as the kernel of one device type, of a list of them, or of all."""
         if not isinstance(devices, (list, tuple)):
             devices = [devices or "default"]
         for device in devices:
             if isinstance(device, str):
-                key = _DEVICE_KEYS.get(device, device.upper() if device.islower() else device)
-                self._add_kernel(operator, "", key, function)
+                self._add_kernel(operator, "", _dispatch_key(device), function, call)
 
-    def _add_kernel(self, operator: Any, namespace: Any, key: Any, function: Any) -> None:
+    def _add_kernel(
+        self,
+        operator: Any,
+        namespace: Any,
+        key: Any,
+        function: Any,
+        call: PythonCall,
+        is_formula: bool = False,
+    ) -> None:
         """Record a kernel, if its operator and dispatch key are known.
 
         Otherwise it is left out without a warning, because no operator is lost by that.
@@ -249,8 +270,18 @@ class LibraryApi:
             return
         with contextlib.suppress(OpdocsError):
             name = _operator_name(operator)
-            kernel = Kernel.parse(name, str(namespace), str(key), _docstring(function))
-            self.registry.kernels.append(kernel)
+            kernel = Kernel.parse(
+                name, str(namespace), str(key), _docstring(function), call.location
+            )
+            self.registry.kernels.append(replace(kernel, is_backward_formula=is_formula))
+
+
+def _dispatch_key(device: str) -> str:
+    """Return the dispatch key for a device type. A dispatch key is returned as it is.
+
+    A device type that torch lacks, such as ``npu``, is the name that a backend gave to PrivateUse1.
+    """
+    return _DEVICE_KEYS.get(device, "PrivateUse1" if device.islower() else device)
 
 
 def _register_or_decorate(register: Callable[[Any], object], function: Any = None) -> Any:
