@@ -6,13 +6,15 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from sphinxext_opdocs.analysis.python import syntax
+from sphinxext_opdocs.analysis.python.comparisons import NONE_TYPE
+from sphinxext_opdocs.analysis.python.signatures import Signature
 from sphinxext_opdocs.analysis.python.values import (
+    Either,
     ExternalName,
     LocatedString,
-    PythonFunction,
     Scope,
     Subscripted,
-    choices_of,
 )
 from sphinxext_opdocs.model import dtypes
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -46,40 +48,38 @@ _NUMBER_TYPES = {"SymInt", "float", "bool"}
 
 
 def infer_schema(
-    function: PythonFunction, mutated: Any, tags: Sequence[str], evaluate: Evaluate
+    signature: Signature, mutated: Any, tags: Sequence[str], evaluate: Evaluate
 ) -> LocatedString:
-    """Return the schema of *function* without a name, such as ``(Tensor x, SymInt n) -> Tensor``.
+    """Return the schema of a function without a name, such as ``(Tensor x, SymInt n) -> Tensor``.
 
     *mutated* is the value of ``mutates_args``: the names of the arguments that the function
     writes to, or ``"unknown"`` for all tensors.
     """
-    node = function.node
-    if isinstance(node, ast.Lambda) or not _is_valid_mutates_args(mutated):
+    function = signature.function
+    if isinstance(function.node, ast.Lambda) or not _is_valid_mutates_args(mutated):
         raise OpdocsError(
             f"the schema of {function.name} cannot be inferred. {_REMEDY}",
             code="uninferred-schema",
             subject=function.name,
         )
     annotations = _Annotations(function.scope, evaluate)
-    declared = node.args
-    no_defaults = [None] * (len(declared.args) - len(declared.defaults))
-    defaults = (*no_defaults, *declared.defaults, *declared.kw_defaults)
-    parameters = []
+    written_defaults = syntax.default_nodes(function.node)
+    parameters: list[str] = []
     mutated_tensors = []
-    for position, argument in enumerate((*declared.args, *declared.kwonlyargs)):
-        spelling = annotations.type_of(argument.annotation, argument.arg)
-        if spelling.startswith("Tensor") and (mutated == "unknown" or argument.arg in mutated):
+    for position, parameter in enumerate(signature.parameters):
+        spelling = annotations.type_of(parameter.annotation, parameter.name)
+        if spelling.startswith("Tensor") and (mutated == "unknown" or parameter.name in mutated):
             with_alias = f"Tensor(a{position}!)"
             mutated_tensors.append(with_alias)
             spelling = with_alias + spelling.removeprefix("Tensor")
-        default = annotations.default_of(defaults[position])
-        if position == len(declared.args):
+        default = annotations.default_of(parameter.default, written_defaults.get(parameter.name))
+        if parameter.kind == "KEYWORD_ONLY" and "*" not in parameters:
             parameters.append("*")
-        parameters.append(f"{spelling} {argument.arg}{default}")
+        parameters.append(f"{spelling} {parameter.name}{default}")
 
     returns_mutated = "out" in tags or "inplace" in tags
     if not returns_mutated or not mutated_tensors:
-        result = annotations.type_of(node.returns, "its result")
+        result = annotations.type_of(signature.result, "its result")
     elif len(mutated_tensors) == 1:
         result = mutated_tensors[0]
     else:
@@ -88,7 +88,7 @@ def infer_schema(
 
 
 def _is_valid_mutates_args(value: Any) -> bool:
-    if isinstance(value, (list, tuple, dict)):
+    if isinstance(value, tuple):
         return all(isinstance(name, str) for name in value)
     return bool(value == "unknown")
 
@@ -100,9 +100,9 @@ class _Annotations:
         self._scope = scope
         self._evaluate = evaluate
 
-    def type_of(self, node: ast.expr | None, name: str) -> str:
+    def type_of(self, annotation: Any, name: str) -> str:
         """Return the schema's type for an annotation. *name* is for the error if there is none."""
-        spelled = self._spell(self._evaluate(node, self._scope)) if node else _NO_TYPE
+        spelled = self._spell(annotation)
         if _NO_TYPE in spelled:
             raise OpdocsError(
                 f"the type of {name} cannot be worked out. {_REMEDY}",
@@ -111,14 +111,14 @@ class _Annotations:
             )
         return spelled
 
-    def default_of(self, node: ast.expr | None) -> str:
+    def default_of(self, value: Any, node: ast.expr | None) -> str:
         """Return ``=value``, or nothing if there is no default.
 
         A default that only running the file would give is shown as it is written.
         """
         if node is None:
             return ""
-        value = self._default_value(node)
+        value = self._device_name(node) or value
         if isinstance(value, ExternalName) and (dtype := dtypes.from_spelling(value.dotted)):
             return f"={dtype}"
         if isinstance(value, str):
@@ -127,31 +127,31 @@ class _Annotations:
             return f"={value}"
         return f"={ast.unparse(node)}"
 
-    def _default_value(self, node: ast.expr) -> Any:
-        """Evaluate a default, which may also be ``torch.device("cpu")`` or ``float("inf")``."""
-        value = self._evaluate(node, self._scope)
+    def _device_name(self, node: ast.expr) -> str | None:
+        """Return the text in a default such as ``torch.device("cpu")``."""
         match node:
-            case ast.Call(func=callee, args=[argument]) if isinstance(value, ExternalName):
+            case ast.Call(func=callee, args=[argument]) if syntax.chain_of(callee)[-1] == "device":
                 text = self._evaluate(argument, self._scope)
-                constructed_type = self._spell(self._evaluate(callee, self._scope))
-                if isinstance(text, str) and constructed_type == "Device":
-                    return text
-                if isinstance(text, str) and constructed_type == "float":
-                    return float(text)
-        return value
+                return text if isinstance(text, str) else None
+        return None
 
     def _spell(self, annotation: Any) -> str:
         """Spell an evaluated annotation as a schema's type, with ``_NO_TYPE`` for what is none."""
-        match choices_of(annotation)[0]:
-            case None:
+        match annotation:
+            case Either(choices=choices):
+                spellings = set(map(self._spell, choices))
+                return spellings.pop() if len(spellings) == 1 else _NO_TYPE
+            case None | ExternalName(dotted=NONE_TYPE.dotted):
                 return _NONE
             case str(text):  # an annotation in quotes
                 try:
                     node = ast.parse(text, mode="eval").body
-                except SyntaxError:
+                except (SyntaxError, ValueError):
                     return _NO_TYPE
                 inner = self._evaluate(node, self._scope)
-                return _NO_TYPE if isinstance(inner, str) else self._spell(inner)
+                # Postponing an annotation that is in quotes gives a second pair of them.
+                is_final = isinstance(inner, str) and not isinstance(node, ast.Constant)
+                return _NO_TYPE if is_final else self._spell(inner)
             case ExternalName(dotted=name):
                 return _TYPES.get(name.rpartition(".")[2], _NO_TYPE)
             case Subscripted(origin=ExternalName(dotted=name), arguments=arguments):
@@ -167,9 +167,7 @@ def _spell_generic(origin: str, arguments: list[str]) -> str:
         if len(arguments) == 1:
             return f"(({arguments[0]}))"
         return f"({', '.join(arguments)})"
-    if origin == "Optional":
-        return _spell_union([*arguments, _NONE])
-    if origin == "Union":
+    if origin in ("Union", "UnionType"):
         return _spell_union(arguments)
     return _NO_TYPE
 

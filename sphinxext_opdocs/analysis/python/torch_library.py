@@ -9,27 +9,28 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from sphinxext_opdocs.analysis.python import schema_inference
-from sphinxext_opdocs.analysis.python.evaluator import Evaluator
+from sphinxext_opdocs.analysis.python import schema_inference, torch_names
+from sphinxext_opdocs.analysis.python.machine import Machine
+from sphinxext_opdocs.analysis.python.signatures import signature_of
 from sphinxext_opdocs.analysis.python.values import (
     UNKNOWN,
     Builtin,
+    Container,
+    Definer,
+    Either,
     ExternalName,
     LocatedString,
     PythonCall,
     PythonFunction,
-    PythonObject,
+    StandIn,
     choices_of,
 )
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition, Registry
-from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.model import Location, Problem
+from sphinxext_opdocs.model.fault_reporting import reporting_faults
 from sphinxext_opdocs.support.errors import OpdocsError
 
-#: A function of ``torch.library``, of ``torch._library``, of a submodule, or of ``_custom_ops``.
-_TORCH_FUNCTION = re.compile(r"torch\.(?:_?library(?:\.\w+)?|_custom_ops)\.(?P<name>\w+)")
 _OPERATOR = re.compile(r"torch\.ops\.(?P<namespace>\w+)\.(?P<name>[\w.]+)")
-#: The start of a schema: ``name(arguments) ->``.
-_SCHEMA = re.compile(r"\s*[\w:.]+\s*\(.*\)\s*->", re.DOTALL)
 _EVERY_DEVICE = "CompositeExplicitAutograd"
 #: The dispatch key of each device type that torch itself has.
 _DEVICE_KEYS = {
@@ -53,13 +54,15 @@ class LibraryApi:
     Arguments are the interpreter's values, so any of them may be unknown.
     """
 
-    def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator = evaluator
+    def __init__(self, machine: Machine, on_new_operator: Callable[[], None]) -> None:
+        self._machine = machine
+        self._on_new_operator = on_new_operator
+        self._defined: set[tuple[str, str]] = set()
+        #: Equal libraries are one object, so that it does not matter which branch has made one.
+        self._libraries: dict[tuple[Any, Any], StandIn] = {}
         self.registry = Registry()
         #: The docstring of each operator that has one, by its namespace and ``name.overload``.
         self.docstrings: dict[tuple[str, str], Docstring] = {}
-        #: False inside a helper that nothing uses, whose faults are not reported.
-        self.is_in_use = True
         self._functions: dict[str, Builtin] = {
             **dict.fromkeys(["Library", "_scoped_library"], self._library),
             **dict.fromkeys(["custom_op", "triton_op"], self._custom_op),
@@ -73,50 +76,48 @@ class LibraryApi:
         }
 
     @contextlib.contextmanager
-    def in_use(self, is_in_use: bool) -> Iterator[None]:
-        """Set ``is_in_use`` for the length of a ``with`` block."""
-        before, self.is_in_use = self.is_in_use, is_in_use
-        yield
-        self.is_in_use = before
-
-    @contextlib.contextmanager
     def reporting(self, location: Location, namespace: Any = "") -> Iterator[None]:
         """Turn a fault in the ``with`` block into a problem at *location*, and go on after it."""
-        registry = self.registry if self.is_in_use else Registry()
-        with registry.declaration(location, _text_if_known(namespace)):
-            try:
-                yield
-            except RecursionError:
-                raise OpdocsError(
-                    "this is nested too deeply to follow. Flatten it", code="too-complex"
-                ) from None
+        trace = self._machine.trace
+
+        def report(problem: Problem) -> None:
+            if trace.counts:
+                self.registry.report(problem, _text_if_known(namespace))
+                trace.answered.update(trace.open_calls[-1:])
+                trace.faults.setdefault(problem.location, set()).add(tuple(trace.open_calls))
+
+        with reporting_faults(location, report):
+            yield
 
     def call(self, name: str, call: PythonCall) -> Any:
-        """Record what a call of the external function *name* registers, and return its result."""
-        torch_function = _TORCH_FUNCTION.fullmatch(name)
-        if torch_function and torch_function["name"] in self._functions:
-            return self._functions[torch_function["name"]](call)
+        """Record what a call of the external function *name* registers, and return its result.
+
+        Return ``NotImplemented`` for a function that we do not know.
+        """
+        if function := self._functions.get(torch_names.library_function(name)):
+            return function(call)
         first = call.get(0)
-        if name.endswith(".define") and isinstance(first, str) and _SCHEMA.match(first):
+        if name.endswith(".define") and isinstance(first, str) and torch_names.SCHEMA.match(first):
             # The library object is unknown, but its `define` was given a schema.
             self._add_definition(first, "", call)
-        elif "doc" in name.rpartition(".")[2].lower():
+            return UNKNOWN
+        if "doc" in name.rpartition(".")[2].lower():
             # Such as `add_docs(torch.ops.mylib.blur, "...")`.
             self.attach_docstring(first, call.get(1))
-        return UNKNOWN
+        return NotImplemented
 
     def attach_docstring(self, operator: Any, text: Any) -> None:
         """Record *text* as a docstring, if it is known and *operator* is an operator's object."""
         if not isinstance(text, LocatedString) or isinstance(operator, str):
             return
         namespace, separator, name = _operator_name(operator).partition("::")
-        if separator:
+        if separator and not self._machine.trace.is_rehearsal:
             self.docstrings[namespace, name] = Docstring(str(text), text.location)
 
-    def _library(self, call: PythonCall) -> PythonObject:
+    def _library(self, call: PythonCall) -> StandIn:
         """Stand in for ``Library(ns, kind, dispatch_key)``."""
-        namespace = call.get(0, "ns")
-        library_key = call.get(2, "dispatch_key", default="")
+        given = call.get(0, "ns"), call.get(2, "dispatch_key", default="")
+        namespace, library_key = (one if isinstance(one, str) else UNKNOWN for one in given)
 
         def define(call: PythonCall) -> Any:
             definition = self._add_definition(call.get(0, "schema"), namespace, call)
@@ -127,37 +128,30 @@ class LibraryApi:
             self._add_kernel(call.get(0, "op_name"), namespace, key, call.get(1, "fn"), call)
 
         fake = partial(impl, fixed_key="Meta")
-        return PythonObject(
-            {"ns": namespace, "define": define, "impl": impl, "_register_fake": fake}
-        )
+        methods = {"define": Definer(define), "impl": impl, "_register_fake": fake}
+        library = StandIn({"ns": namespace, **methods})
+        return self._libraries.setdefault((namespace, library_key), library)
 
     def _define(self, call: PythonCall) -> Any:
         """Stand in for ``define(qualname, schema)``, and the older ``@define(lib, schema)``."""
         first = call.get(0, "qualname", "lib")
         schema = call.get(1, "schema")
-        if isinstance(first, PythonObject):
-            name = self._call_method(first, "define", call, schema)
+        if library := _library_in(first):
+            name = library["define"](call.with_arguments(schema))
             return _register_or_decorate(
-                lambda function: self._call_method(first, "impl", call, name, function)
+                lambda function: library["impl"](call.with_arguments(name, function))
             )
         text = _full_schema(first, schema, _location_of(first, call), _function_behind(schema))
         self._add_definition(text, _namespace_in(first), call)
         return None
 
-    def _call_method(
-        self, owner: PythonObject, name: str, call: PythonCall, *arguments: Any
-    ) -> Any:
-        """Call ``owner.name(*arguments)`` at the location of *call*."""
-        method = self._evaluator.attribute(owner, name)
-        return self._evaluator.call(method, PythonCall(arguments, {}, call.location))
-
     def _impl(self, call: PythonCall) -> Any:
         """Stand in for ``impl(qualname, types, func)``, and the older ``@impl(lib, name, key)``."""
         first = call.get(0, "qualname", "op", "lib")
-        if isinstance(first, PythonObject) and "impl" in first.attributes:
+        if library := _library_in(first):
             name, key = call.get(1, "name"), call.get(2, "dispatch_key")
             return _register_or_decorate(
-                lambda function: self._call_method(first, "impl", call, name, function, key)
+                lambda function: library["impl"](call.with_arguments(name, function, key))
             )
         devices = call.get(1, "types", "device_types")
         register = partial(self._add_device_kernels, first, devices, call=call)
@@ -180,20 +174,21 @@ class LibraryApi:
         name = call.get(0, "name", "qualname")
         namespace = _namespace_in(name)
 
-        def define(decorating: PythonCall) -> PythonObject:
-            function = choices_of(decorating.get(0))[0]
-            location = function.location if isinstance(function, PythonFunction) else call.location
+        def define(decorating: PythonCall) -> StandIn:
+            function = decorating.get(0)
+            written = _function_in(function)
+            location = written.location if written else call.location
             with self.reporting(location, namespace):
                 schema = call.get(None, "schema") or self._schema_of(function, call)
-                text = _full_schema(name, schema, location, function)
+                text = _full_schema(name, schema, location, written)
                 self._add_definition(text, namespace, call, "pt2_compliant_tag")
             self._add_device_kernels(name, call.get(None, "device_types"), function, call)
             return self._custom_op_object(name)
 
         function = call.get(1, "fn")
-        return define if function is None else define(replace(call, arguments=(function,)))
+        return Definer(define) if function is None else define(replace(call, arguments=(function,)))
 
-    def _custom_op_object(self, name: Any) -> PythonObject:
+    def _custom_op_object(self, name: Any) -> StandIn:
         """Return what ``custom_op`` returns: an object whose methods register further kernels."""
 
         def call_with_name(function: Builtin, call: PythonCall) -> Any:
@@ -201,7 +196,7 @@ class LibraryApi:
 
         methods = ("register_kernel", "register_fake", "register_autograd")
         bound = {method: partial(call_with_name, self._functions[method]) for method in methods}
-        return PythonObject({**bound, "_qualname": name})
+        return StandIn({**bound, "_qualname": name})
 
     def _infer_schema(self, call: PythonCall) -> Any:
         """Stand in for ``infer_schema(prototype_function, mutates_args=..., op_name=...)``."""
@@ -215,12 +210,13 @@ class LibraryApi:
 
     def _schema_of(self, function: Any, call: PythonCall) -> LocatedString:
         """Infer the schema of *function*, with the ``mutates_args`` and ``tags`` of *call*."""
-        if not isinstance(function, PythonFunction):
+        signature = signature_of(self._machine, function)
+        if not signature:
             raise OpdocsError(
                 f"the function to infer a schema from {_UNRESOLVED}", code="unresolved-value"
             )
-        mutated = call.get(None, "mutates_args", default=())
-        return schema_inference.infer_schema(function, mutated, _tags(call), self._evaluator.value)
+        mutated = _exact_items(call.get(None, "mutates_args", default=()))
+        return schema_inference.infer_schema(signature, mutated, _tags(call), self._machine.value)
 
     def _add_definition(
         self, text: Any, namespace: Any, call: PythonCall, *tags: str
@@ -233,6 +229,9 @@ class LibraryApi:
                     f"this operator's name or schema {_UNRESOLVED}", code="unresolved-value"
                 )
             definition = OperatorDefinition.parse(str(text), _text_if_known(namespace), location)
+            if self._machine.trace.is_rehearsal:
+                return definition
+            self._note_answer(definition)
             overload = replace(definition.overload, tags=(*tags, *_tags(call)))
             self.registry.define(replace(definition, overload=overload))
             if docstring := _docstring(_function_behind(text)):
@@ -240,12 +239,20 @@ class LibraryApi:
             return definition
         return None
 
+    def _note_answer(self, definition: OperatorDefinition) -> None:
+        trace = self._machine.trace
+        trace.answered.update(trace.open_calls[-1:])
+        if (definition.namespace, definition.full_name) not in self._defined:
+            self._defined.add((definition.namespace, definition.full_name))
+            self._on_new_operator()
+
     def _add_device_kernels(
         self, operator: Any, devices: Any, function: Any, call: PythonCall
     ) -> None:
         """Record *function* as the kernel of one device type, of a list of them, or of all."""
-        if not isinstance(devices, (list, tuple)):
-            devices = [devices or "default"]
+        devices = _exact_items(devices)
+        if not isinstance(devices, tuple):
+            devices = (devices or "default",)
         for device in devices:
             if isinstance(device, str):
                 self._add_kernel(operator, "", _dispatch_key(device), function, call)
@@ -259,17 +266,17 @@ class LibraryApi:
         call: PythonCall,
         is_formula: bool = False,
     ) -> None:
-        """Record a kernel, if its operator and dispatch key are known.
-
-        Otherwise it is left out without a warning, because no operator is lost by that.
-        """
+        """Record a kernel. One whose dispatch key only run time decides is left out."""
+        trace = self._machine.trace
         key = key or ""
-        if not isinstance(key, str) or not isinstance(namespace, str):
+        name = _operator_name(operator)
+        if not name and trace.counts and not trace.answered.intersection(trace.open_calls[-1:]):
+            trace.nameless_kernels.add((call.location, _text_if_known(namespace)))
+        if not isinstance(key, str) or not isinstance(namespace, str) or trace.is_rehearsal:
             return
         if isinstance(function, ExternalName) and "fallthrough" in function.dotted:
             return
         with contextlib.suppress(OpdocsError):
-            name = _operator_name(operator)
             kernel = Kernel.parse(
                 name, str(namespace), str(key), _docstring(function), call.location
             )
@@ -319,7 +326,10 @@ def _operator_name(operator: Any) -> str:
 
     It may be that string, ``torch.ops.namespace.name.overload``, or what ``custom_op`` returned.
     """
-    if isinstance(operator, PythonObject):
+    if isinstance(operator, Either):
+        names = {_operator_name(choice) for choice in operator.choices} - {""}
+        return names.pop() if len(names) == 1 and UNKNOWN not in operator.choices else ""
+    if isinstance(operator, StandIn):
         operator = operator.attributes.get("_qualname")
     if isinstance(operator, ExternalName) and (match := _OPERATOR.fullmatch(operator.dotted)):
         return f"{match['namespace']}::{match['name'].removesuffix('.default')}"
@@ -328,8 +338,8 @@ def _operator_name(operator: Any) -> str:
 
 def _tags(call: PythonCall) -> tuple[str, ...]:
     """Return the names in the argument ``tags``, such as ``core`` for ``torch.Tag.core``."""
-    given = call.get(None, "tags")
-    tags = given if isinstance(given, (list, tuple)) else [given]
+    given = _exact_items(call.get(None, "tags"))
+    tags = given if isinstance(given, tuple) else [given]
     names = [tag.dotted for tag in tags if isinstance(tag, ExternalName)]
     return tuple(name.rpartition(".")[2] for name in names if ".Tag." in name)
 
@@ -344,7 +354,32 @@ def _function_behind(schema: Any) -> PythonFunction | None:
     return schema.function if isinstance(schema, LocatedString) else None
 
 
-def _docstring(function: Any) -> Docstring | None:
-    if isinstance(function, PythonFunction) and function.docstring:
+def _exact_items(value: Any) -> Any:
+    """Return the items of a container as a tuple, and any other value as it is."""
+    if isinstance(value, Container):
+        return tuple(value.content.items) if value.content.is_exact else UNKNOWN
+    return value
+
+
+def _library_in(value: Any) -> dict[str, Any] | None:
+    """Return the methods of a ``Library``. A variable that starts as None may hold one too."""
+    choices = [choice for choice in choices_of(value) if choice is not None]
+    if len(choices) == 1 and isinstance(choices[0], StandIn) and "define" in choices[0].attributes:
+        return choices[0].attributes
+    return None
+
+
+def _function_in(value: Any) -> PythonFunction | None:
+    """Return the function that *value* is or may be, as its author wrote it."""
+    for choice in choices_of(value):
+        if isinstance(choice, PythonFunction):
+            wrapped = choice.slots.get("__wrapped__")
+            return wrapped if isinstance(wrapped, PythonFunction) else choice
+    return None
+
+
+def _docstring(value: Any) -> Docstring | None:
+    function = _function_in(value)
+    if function and function.docstring:
         return Docstring(function.docstring, function.location)
     return None

@@ -10,7 +10,8 @@ from functools import cached_property
 
 from sphinxext_opdocs.analysis.python.interpreter import Interpreter
 from sphinxext_opdocs.analysis.python.modules import Modules
-from sphinxext_opdocs.analysis.python.values import ExternalName, PythonFunction, choices_of
+from sphinxext_opdocs.analysis.python.sites import Sites
+from sphinxext_opdocs.analysis.python.values import PythonFunction, choices_of
 from sphinxext_opdocs.model import Library, Wrapper
 from sphinxext_opdocs.prose.docstrings import from_docstring
 from sphinxext_opdocs.sources.common.callables import parse_parameters
@@ -50,7 +51,7 @@ class _WrapperFinder:
         self._spec = spec
         self._namespace = namespace
         # It only resolves names here, to functions as their authors wrote them.
-        self._interpreter = Interpreter(modules, lambda _: False, applies_decorators=False)
+        self._interpreter = Interpreter(modules, Sites(), applies_decorators=False)
         for holder in spec.python or ():
             # An item of the setting is a module, or a class in one.
             if not modules.find(holder) and not modules.find(holder.rpartition(".")[0]):
@@ -104,11 +105,7 @@ class _WrapperFinder:
 
     def _function(self, dotted: str) -> PythonFunction | None:
         """Return the function that a dotted name refers to, following the files' imports."""
-        top_level, *attributes = dotted.split(".")
-        value = ExternalName(top_level)
-        for attribute in attributes:
-            value = self._interpreter.attribute(value, attribute)
-        for choice in choices_of(value):
+        for choice in choices_of(self._interpreter.named(dotted)):
             if isinstance(choice, PythonFunction):
                 return choice
         return None

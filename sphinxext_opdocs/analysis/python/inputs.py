@@ -1,0 +1,132 @@
+"""Finding the top-level names whose values may flow into a definition, or decide if it runs."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from sphinxext_opdocs.analysis.python import syntax
+from sphinxext_opdocs.analysis.python.outline import Use
+from sphinxext_opdocs.analysis.python.symbols import Symbol, Symbols
+from sphinxext_opdocs.analysis.python.syntax import FUNCTIONS, Chain
+from sphinxext_opdocs.analysis.python.values import FunctionNode
+
+_JUMPS = (ast.Return, ast.Break, ast.Continue)
+
+
+class Inputs:
+    """The inputs found so far. An input's own inputs are inputs too."""
+
+    def __init__(self, symbols: Symbols) -> None:
+        self._symbols = symbols
+        self.found: set[Symbol] = set()
+        #: Those that the owner of this object has not taken yet.
+        self.new: list[Symbol] = []
+        self._feeds: dict[FunctionNode, dict[str, list[ast.AST]]] = {}
+        self._seen: set[ast.AST] = set()
+
+    def add_for_use(self, use: Use) -> None:
+        header = [use.decorated.args] if isinstance(use.decorated, ast.FunctionDef) else []
+        conditions = [part for node in use.around for part in _deciding_parts(node)]
+        self.add_for_code(use.file, [use.node, *header, *conditions], use.functions)
+
+    def add_for_code(
+        self, file: str, code: Iterable[ast.AST], functions: list[FunctionNode]
+    ) -> None:
+        """Add what *code* reads, also through the variables of the *functions* around it."""
+        feeds = [self._feeds_of(function) for function in functions]
+        pending = [*code, *(part for feed in feeds for part in feed.pop("", ()))]
+        while pending:
+            part = pending.pop()
+            if part in self._seen:
+                continue
+            self._seen.add(part)
+            for chain, is_called in _chains_in(part):
+                pending += [source for feed in feeds for source in feed.pop(chain[0], ())]
+                if not any(chain[0] in syntax.local_variables(one) for one in functions):
+                    self._add(file, chain, is_called=is_called)
+
+    def add_for_symbol(self, symbol: Symbol) -> None:
+        """Add what the value of *symbol* is made of, or for a function what its result is."""
+        for binding in self._symbols.bindings(symbol):
+            for code in binding.body if isinstance(binding, ast.ClassDef) else [binding]:
+                if isinstance(code, ast.FunctionDef):
+                    results = [
+                        one for one in ast.walk(code) if isinstance(one, (ast.Return, ast.Yield))
+                    ]
+                    self.add_for_code(symbol.file, results, [code])
+                else:
+                    self.add_for_code(symbol.file, [code], [])
+
+    def _add(self, file: str, chain: Chain, *, is_called: bool) -> None:
+        for symbol, _ in self._symbols.meanings(file, chain):
+            if symbol and symbol not in self.found:
+                # A function that is only passed on is a kernel, whose body does not matter.
+                bindings = self._symbols.bindings(symbol)
+                if is_called or not all(isinstance(one, FUNCTIONS) for one in bindings):
+                    self.found.add(symbol)
+                    self.new.append(symbol)
+
+    def _feeds_of(self, function: FunctionNode) -> dict[str, list[ast.AST]]:
+        """Return the code that feeds each variable. Under "" is what decides on an early exit."""
+        if function not in self._feeds:
+            feeds: dict[str, list[ast.AST]] = {"": list(syntax.default_nodes(function).values())}
+            for node in syntax.own_nodes(*syntax.body_of(function)):
+                for name, sources in _feeds_in(node):
+                    feeds.setdefault(name, []).extend(sources)
+            self._feeds[function] = feeds
+        return self._feeds[function]
+
+
+def _feeds_in(node: ast.AST) -> Iterator[tuple[str, list[ast.AST]]]:
+    """Yield each variable that a statement sets or changes, with the code that it takes from."""
+    match node:
+        case ast.FunctionDef(name=name, body=body):
+            yield (
+                name,
+                [one for line in body for one in ast.walk(line) if isinstance(one, ast.Return)],
+            )
+        case ast.If() | ast.For() | ast.While() | ast.Match():
+            deciding = _deciding_parts(node)
+            for inner in syntax.own_nodes(node):
+                if isinstance(inner, _JUMPS):
+                    yield "", deciding
+                elif isinstance(inner, (ast.Name, ast.Expr)):
+                    yield from ((name, deciding) for name in _changed_by(inner))
+        case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Expr():
+            for inner in syntax.own_nodes(node):
+                for name in _changed_by(inner):
+                    yield name, [node]
+
+
+def _changed_by(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner))):
+            return [syntax.chain_of(owner)[0] or "?"]
+        case (
+            ast.Subscript(value=owner, ctx=ast.Store())
+            | ast.Attribute(value=owner, ctx=ast.Store())
+        ):
+            return [syntax.chain_of(owner)[0] or "?"]
+    return syntax.names_bound_by(node)
+
+
+def _deciding_parts(node: ast.AST) -> list[ast.AST]:
+    """Return the expressions that decide whether, or how often, the body of *node* runs."""
+    parts = [getattr(node, name, None) for name in ("test", "iter", "subject")]
+    parts += [loop.iter for loop in getattr(node, "generators", ())]
+    return [part for part in parts if part]
+
+
+def _chains_in(code: ast.AST) -> Iterator[tuple[Chain, bool]]:
+    """Yield the names that *code* reads, each with whether it is called."""
+    inner: set[ast.AST] = set()
+    called: set[ast.AST] = set()
+    for node in syntax.own_nodes(code):
+        if isinstance(node, ast.Call):
+            called.add(node.func)
+        elif isinstance(node, (ast.Name, ast.Attribute)):
+            if isinstance(node, ast.Attribute):
+                inner.add(node.value)
+            if node not in inner and (chain := syntax.chain_of(node))[0]:
+                yield chain, node in called
