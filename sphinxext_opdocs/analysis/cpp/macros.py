@@ -10,22 +10,8 @@ from sphinxext_opdocs.analysis.cpp.directives import MacroDefinition
 from sphinxext_opdocs.analysis.cpp.include_graph import FileSet, IncludeGraph
 from sphinxext_opdocs.analysis.cpp.macro_alternatives import Alternative
 from sphinxext_opdocs.analysis.cpp.outline import outline_of
+from sphinxext_opdocs.analysis.cpp.torch_headers import TORCH_MACROS
 
-#: Macros of torch's headers that only pass text on.
-_TORCH_MACROS = """
-#define TORCH_SELECTIVE_SCHEMA(text) text
-#define TORCH_SELECTIVE_NAME(text) text
-#define TORCH_FN(...) __VA_ARGS__
-#define TORCH_BOX(...) __VA_ARGS__
-#define AT_WRAP(...) __VA_ARGS__
-#define AT_EXPAND(...) __VA_ARGS__
-#define C10_LIKELY(condition) (condition)
-#define C10_UNLIKELY(condition) (condition)
-#define C10_STRINGIZE_IMPL(text) #text
-#define C10_STRINGIZE(text) C10_STRINGIZE_IMPL(text)
-#define C10_CONCATENATE_IMPL(left, right) left##right
-#define C10_CONCATENATE(left, right) C10_CONCATENATE_IMPL(left, right)
-"""
 #: The readers know these by name, so a copy of torch's headers must not take them apart.
 _UNDERSTOOD = re.compile(
     r"(STABLE_|MAKE_)?TORCH_LIBRARY(_FRAGMENT|_IMPL)?|PYBIND11_MODULE|(STD_)?TORCH_CHECK"
@@ -108,7 +94,7 @@ class Macros:
 
 def _macros_of_the_build(defines: Mapping[str, str | None]) -> dict[str, MacroDefinition]:
     """torch's macros and the user's *defines*, parsed as if they stood in one header."""
-    header = _TORCH_MACROS
+    header = TORCH_MACROS
     for name, body in defines.items():
         header += f"#undef {name}\n" if body is None else f"#define {name} {body}\n"
     return {definition.name: definition for definition in outline_of(header, "").directives.macros}

@@ -54,7 +54,8 @@ def argument_values(
 
 def _value_of(argument: Argument, device: Value) -> Value:
     name, parsed = argument.name, argument.parsed_type
-    value: Value = Unknown(identity=None if parsed.is_list else name)
+    is_integer = parsed.base in ("int", "SymInt", "bool")
+    value: Value = Unknown(identity=None if parsed.is_list else name, is_integer=is_integer)
     if parsed.is_tensor:
         value = Tensor(DtypeOf(name), device, frozenset([name]))
         value = replace(value, is_optional=_may_be_absent(argument))

@@ -14,6 +14,7 @@ from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
     NOTHING,
+    RUN_TIME,
     Choice,
     Dtype,
     DtypeOf,
@@ -24,6 +25,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Value,
     is_constant,
     is_dtype,
+    is_integer,
 )
 
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
@@ -121,6 +123,8 @@ class Operations:
             return paths.select(one, lambda alternative: self.same_dtype(alternative, other))
         if isinstance(other, Choice):
             return paths.select(other, lambda alternative: self.same_dtype(one, alternative))
+        if isinstance(one, Unknown) and one.identity is not None and one == other:
+            return ALL_RUNS
         if not is_dtype(one) or not is_dtype(other):
             return paths.ask(self._outcome_of_comparison("==", one, other))
         if one == other:
@@ -149,7 +153,8 @@ class Operations:
     def _mark_comparison(self, dtype: Value, compared: Value, equal: Runs) -> None:
         if isinstance(dtype, DtypeOf) and dtype != compared:
             if isinstance(compared, DtypeOf):
-                self._paths.mark("tie", dtype.argument, equal, other=compared.argument)
+                if dtype.argument < compared.argument:
+                    self._paths.mark("tie", dtype.argument, equal, other=compared.argument)
             elif compared != Dtype(ABSENT):
                 self._paths.mark("check", dtype.argument, equal)
 
@@ -161,8 +166,7 @@ class Operations:
         doubts = [side.doubt for side in sides if side and side.doubt]
         if is_dtype(left) or is_dtype(right):
             doubt = doubts[0] if doubts else paths.doubt("unknown-value")
-            is_vague = doubt.cause == "run-time"
-            return Unknown(doubt._replace(cause="unknown-value") if is_vague else doubt, subjects)
+            return Unknown(paths.doubt("unknown-value") if doubt is RUN_TIME else doubt, subjects)
         chosen = [side for side in sides if side and side.doubt is None]
         if not chosen:
             certain_first = sorted(doubts, key=lambda doubt: doubt.cause == "run-time")
@@ -172,6 +176,8 @@ class Operations:
             return CHOSEN_BY_CALLER
         identities = [side.identity for side in chosen if side.identity is not None]
         identity = (comparison, *identities) if len(identities) == 2 else None
+        if paths.is_checking:
+            identity = None
         return Unknown(doubts[0] if doubts and subjects else None, subjects, identity)
 
     def _compare_with_constant(self, comparison: str, value: Unknown, constant: Value) -> Runs:
@@ -180,7 +186,9 @@ class Operations:
             # Every size compares with such a constant as 1 does.
             if constant < 1 or (constant == 1 and comparison in ("<", ">=")):
                 return ALL_RUNS if COMPARISONS[comparison](1, constant) else NO_RUNS
-        if value.identity is None:
+        # Kernels check sizes and strides all the time, and remembering that would tell nothing.
+        is_check_of_shape = self._paths.is_checking and isinstance(value.identity, tuple)
+        if value.identity is None or is_check_of_shape:
             return self._paths.ask(self._outcome_of_comparison(comparison, value, constant))
         if comparison == "==":
             at_most = self._below(value, (constant, True))
@@ -199,7 +207,8 @@ class Operations:
             return known[index][1]
         below_lower = known[index - 1][1] if index else NO_RUNS
         below_higher = known[index][1] if index < len(known) else ALL_RUNS
-        in_between = self._sets.both(below_higher, self._paths.ask(replace(value, identity=None)))
+        question = (value.identity, bound)
+        in_between = self._sets.both(below_higher, self._paths.ask(replace(value, identity=question)))
         runs = self._sets.either(below_lower, in_between)
         known.insert(index, (bound, runs))
         return runs
@@ -235,14 +244,15 @@ class Operations:
         is_hidden_test = any(unknown.doubt and unknown.subjects for unknown in unknowns)
         if is_hidden_test or any(map(is_dtype, operands)):
             return Unknown(doubts[0] if doubts else paths.doubt("computed-from-dtype"), subjects)
+        are_integers = all(map(is_integer, operands))
         if len(doubts) == len(unknowns):
-            return Unknown(doubts[0] if doubts else paths.doubt("run-time"), subjects)
+            return Unknown(doubts[0] if doubts else RUN_TIME, subjects, is_integer=are_integers)
         if operation == "%":
-            return CHOSEN_BY_CALLER  # an alignment, which some size meets in every dtype
+            return Unknown(is_integer=are_integers)  # an alignment, which some size meets in every dtype
         is_difference = operation == "-" and not isinstance(operands[-1], int)
         is_positive = operation in _KEEPS_POSITIVE and all(map(_is_positive, operands))
         is_positive &= not is_difference
-        return Unknown(None, subjects, is_positive=is_positive)
+        return Unknown(None, subjects, is_positive=is_positive, is_integer=are_integers)
 
 
 def _are_comparable_constants(left: Value, right: Value) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
@@ -16,6 +17,7 @@ from sphinxext_opdocs.analysis.kernels.runs import (
     RunSets,
 )
 from sphinxext_opdocs.analysis.kernels.values import (
+    RUN_TIME,
     Choice,
     Container,
     Doubt,
@@ -24,6 +26,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Subjects,
     Unknown,
     Value,
+    alternatives_of,
 )
 from sphinxext_opdocs.model import Location, UnknownCause
 
@@ -33,10 +36,12 @@ MarkKind = Literal["switch", "check", "converted", "untyped", "tie"]
 
 #: More than there are dtypes, so that a value for each of them fits.
 _MAX_ALTERNATIVES = 40
-_MAX_QUESTIONS = 1 << 30
+#: The variables of two dtypes are this far apart, which leaves room for questions between them.
+_SPACING = 1 << 24
 
 
-class Mark(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Mark:
     """Something that the code did with an argument's dtype.
 
     A ``switch`` or a ``check`` names the dtype, and so shows that the kernel was written for it.
@@ -46,8 +51,17 @@ class Mark(NamedTuple):
 
     kind: MarkKind
     argument: str
-    place: Location
+    #: Where it happened first.
+    place: Location = field(compare=False)
     other: str = ""
+
+
+class Risk(NamedTuple):
+    """Code that is not understood may have thrown. The runs stay alive, but prove nothing."""
+
+    doubt: Doubt
+    #: The arguments whose dtype it could have refused.
+    subjects: Subjects
 
 
 class Question(NamedTuple):
@@ -63,17 +77,30 @@ class Paths:
     def __init__(self, arguments: Iterable[str], place: Location) -> None:
         """*arguments* are those that have a dtype, or are one."""
         self.sets = RunSets()
-        self.dtype_variables = {name: self.sets.new_variable(len(DOMAIN)) for name in arguments}
+        self.dtype_variables = {name: index * _SPACING for index, name in enumerate(arguments)}
+        for variable in self.dtype_variables.values():
+            self.sets.add_variable(variable, len(DOMAIN))
+        #: The variable of the dtype that was tested last. A new question is put next to it, as a
+        #: diagram stays small only if related variables are close. Otherwise it would double with
+        #: each optional tensor that is checked only when it is given.
+        self._last_tested = 0
         #: The runs that reach the current point. All others have failed, or are elsewhere.
         self.alive: Runs = ALL_RUNS
         #: The line that was reached last.
         self.place = place
         #: How many branches are open. Inside one, a write concerns only some of a variable's runs.
         self.depth = 0
-        self.marks: dict[Mark, Runs] = {}
+        #: At this depth, no run of the current function waits elsewhere. None after a `return`.
+        self.depth_without_others: int | None = 0
+        #: Whether the condition of a check is being evaluated.
+        self.is_checking = False
+        #: What has happened, each with the runs that it has happened in.
+        self.marks: dict[Mark | Risk, Runs] = {}
         self.doubts: dict[int, Question] = {}
         self._by_identity: dict[Hashable, Runs] = {}
-        self._questions = range(len(self.dtype_variables), _MAX_QUESTIONS)
+        self._questions: set[int] = set()
+        #: The caller's choices that nothing can ask for a second time.
+        self._passing_questions: list[int] = []
         self._only_dtypes: dict[Runs, Runs] = {}
         self._run_time_questions: set[int] = set()
         self._for_some_machine: dict[Runs, Runs] = {}
@@ -81,8 +108,13 @@ class Paths:
 
     # Questions
 
+    @property
+    def question_count(self) -> int:
+        return len(self._questions)
+
     def doubt(self, cause: UnknownCause, text: str = "") -> Doubt:
-        return Doubt(cause, text, self.place)
+        # What the machine decides is everywhere, and calls are only alike if their values are.
+        return RUN_TIME if cause == "run-time" else Doubt(cause, text, self.place)
 
     def unknown(self, cause: UnknownCause, text: str = "", *inputs: Value) -> Unknown:
         """A value that comes in some unknown way from *inputs*."""
@@ -92,14 +124,23 @@ class Paths:
         """The runs in which an unknown *value* is true."""
         if value.identity is not None and value.identity in self._by_identity:
             return self._by_identity[value.identity]
-        variable = self.sets.new_variable()
+        is_about_build = value.doubt is not None and value.doubt.cause == "build-condition"
+        # A build's condition comes first of all, since it may govern code about every tensor.
+        neighbour = len(self.dtype_variables) * _SPACING if is_about_build else self._last_tested
+        variable = neighbour + len(self._questions) + 1
+        self._questions.add(variable)
+        self.sets.add_variable(variable)
         doubt = value.doubt
         if value.subjects and (doubt is None or doubt.cause == "run-time"):
             doubt = self.doubt("computed-from-dtype")
+        if doubt is RUN_TIME:
+            doubt = RUN_TIME._replace(place=self.place)
         if doubt is not None:
             self.doubts[variable] = Question(doubt, value.subjects)
             if doubt.cause == "run-time":
                 self._run_time_questions.add(variable)
+        elif value.identity is None:
+            self._passing_questions.append(variable)
         runs = self.sets.where(variable, ANSWER_YES)
         if value.identity is not None:
             self._by_identity[value.identity] = runs
@@ -140,13 +181,23 @@ class Paths:
         """All runs that have the same dtypes as one of *runs*."""
         return self.sets.for_some(runs, self._questions, self._only_dtypes)
 
+    def each_alone(self, arguments: Iterable[str]) -> Runs:
+        """All runs in which each of *arguments* has a dtype that it has in some living run."""
+        living = self.only_dtypes(self.alive)
+        runs = ALL_RUNS
+        for variable in sorted(self.dtype_variables[name] for name in arguments):
+            values = self.sets.values_of(living, variable)
+            runs = self.sets.both(runs, self.sets.where(variable, values))
+        return runs
+
     def dtypes_of(self, argument: str, runs: Runs) -> frozenset[str]:
         return _names(self.sets.values_of(self.only_dtypes(runs), self.dtype_variables[argument]))
 
     def where(self, dtype: Value, names: frozenset[str]) -> Runs:
         """The runs in which *dtype* is one of *names*."""
         if isinstance(dtype, DtypeOf):
-            return self.sets.where(self.dtype_variables[dtype.argument], _mask(names))
+            self._last_tested = self.dtype_variables[dtype.argument]
+            return self.sets.where(self._last_tested, _mask(names))
         if isinstance(dtype, Dtype):
             return ALL_RUNS if dtype.name in names else NO_RUNS
         if isinstance(dtype, Choice):
@@ -154,7 +205,8 @@ class Paths:
         if names >= EVERY_DTYPE and ABSENT in names:
             return ALL_RUNS
         if isinstance(dtype, Unknown) and dtype.doubt:
-            return self.ask(Unknown(dtype.doubt, dtype.subjects))
+            identity = dtype.identity and (dtype.identity, names)
+            return self.ask(Unknown(dtype.doubt, dtype.subjects, identity))
         return self.ask(self.unknown("unknown-value", "", dtype))
 
     def by_dtype(self, dtype: Value, function: Callable[[str], Value]) -> Value:
@@ -184,9 +236,11 @@ class Paths:
     def mark(self, kind: MarkKind, argument: str, runs: Runs = ALL_RUNS, other: str = "") -> None:
         self.add_mark(Mark(kind, argument, self.place, other), runs)
 
-    def add_mark(self, mark: Mark, runs: Runs) -> None:
+    def add_mark(self, mark: Mark | Risk, runs: Runs) -> None:
         """Note *mark* for those of *runs* that are alive."""
-        if marked := self.sets.both(self.alive, runs):
+        # Where all other runs have failed, marking them too does no harm and is quicker.
+        is_alone = self.depth == self.depth_without_others
+        if marked := (runs if is_alone and self.alive else self.sets.both(self.alive, runs)):
             self.marks[mark] = self.sets.either(self.marks.get(mark, NO_RUNS), marked)
 
     # Failing
@@ -195,12 +249,20 @@ class Paths:
         """All other runs fail here."""
         self.alive = self.sets.both(self.alive, runs)
 
-    def check(self, holds: Runs) -> None:
-        """Like ``keep``, for a check that the kernel's author has written.
+    def check(self, condition: Callable[[], Runs]) -> None:
+        """Keep the runs that pass a check which the kernel's author has written.
 
         If only the machine's state decides it, as for a launch's status, it is taken to pass.
         """
         sets, questions = self.sets, self._run_time_questions
+        asked_before = len(self._passing_questions)
+        was_checking, self.is_checking = self.is_checking, True
+        try:
+            holds = condition()
+        finally:
+            self.is_checking = was_checking
+        if own_questions := self._passing_questions[asked_before:]:
+            holds = sets.for_some(holds, own_questions, {})
         if questions and holds > ALL_RUNS:
             always = sets.for_all(holds, questions, self._for_all_machines)
             if not sets.both(self.alive, always):
@@ -209,14 +271,15 @@ class Paths:
 
     def may_fail(self, doubt: Doubt, subjects: Subjects, unless: Runs = NO_RUNS) -> None:
         """Code that is not understood may throw here, perhaps for some dtypes of *subjects*."""
-        if self.sets.without(self.alive, unless):
-            passes = self.ask(Unknown(doubt, subjects, identity=("passes", doubt, subjects)))
-            self.keep(self.sets.either(unless, passes))
+        self.add_mark(Risk(doubt, subjects), self.sets.complement(unless))
 
     # Branching
 
     def fork(self, branches: Iterable[Branch]) -> Value:
-        """Take the living runs through their branches, and join those that come out."""
+        """Take the living runs through their branches, and join those that come out.
+
+        No run may belong to two branches.
+        """
         start, depth = self.alive, self.depth
         results = []
         end = NO_RUNS
@@ -226,7 +289,7 @@ class Paths:
                 self.depth = depth if entering == start else depth + 1
                 value = go_through()
                 if self.alive:
-                    results.append((self.alive, value))
+                    results.append((runs, value))
                     end = self.sets.either(end, self.alive)
         self.alive, self.depth = end, depth
         return self.merged(results)
@@ -296,6 +359,50 @@ class Paths:
         if living in (NO_RUNS, self.alive):
             return bool(living)
         return Choice(((holds, True), (self.sets.complement(holds), False)))
+
+    def condensed(self, value: Value, asked_before: int) -> Value:
+        """A truth value that depends on many new questions, as one that depends on just one.
+
+        *asked_before* is what ``question_count`` was before they were asked.
+        """
+        if not isinstance(value, Choice) or set(alternatives_of(value)) != {True, False}:
+            return value
+        holds = next(runs for runs, alternative in value.alternatives if alternative)
+        passing = {*self._passing_questions, *self._run_time_questions}
+        new = {one for one in self.sets.variables_in(holds) if one % _SPACING > asked_before}
+        new = (new & passing) - self.sets.variables_in(self.alive)
+        if len(new) < 2:
+            return value
+        is_chosen = new.isdisjoint(self._run_time_questions)
+        answer = self.ask(Unknown(None if is_chosen else RUN_TIME))
+        sometimes = self.sets.both(self.sets.for_some(holds, new, {}), answer)
+        return self.boolean(self.sets.either(self.sets.for_all(holds, new, {}), sometimes))
+
+    def forget_questions(self, asked_before: int) -> None:
+        """Drop the questions of a finished call that no value depends on, to keep the sets small.
+
+        What is left is what the caller can achieve by answering them well. A machine whose state
+        makes every run fail is taken to be in order, as it is for a check.
+        """
+        if asked_before == self.question_count:
+            return
+        sets = self.sets
+        passing = {one for one in self._passing_questions if one % _SPACING > asked_before}
+        in_alive = sets.variables_in(self.alive)
+        run_time = {one for one in in_alive & self._run_time_questions if one % _SPACING > asked_before}
+        if run_time and not sets.for_all(self.alive, run_time, {}):
+            passing |= run_time
+        if not passing:
+            return
+        for mark, runs in self.marks.items():
+            if isinstance(mark, Risk):
+                passing -= sets.variables_in(runs)  # the caller may be able to avoid the risk
+        known: dict[Runs, Runs] = {}
+        self.marks = {
+            mark: sets.for_some(sets.both(runs, self.alive), passing, known)
+            for mark, runs in self.marks.items()
+        }
+        self.alive = sets.for_some(self.alive, passing, known)
 
     def living(self, choice: Choice) -> list[tuple[Runs, Value]]:
         """The alternatives that have a living run, each with those runs."""

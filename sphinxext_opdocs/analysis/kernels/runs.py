@@ -31,11 +31,11 @@ class TooManyRuns(Exception):
 
 
 class RunSets:
-    """The variables and the sets of one kernel. Later variables lie nearer the top."""
+    """The variables and the sets of one kernel. A variable is a number, and high ones come first."""
 
     def __init__(self) -> None:
         #: For each variable, all its values.
-        self._domains: list[Mask] = []
+        self._domains: dict[int, Mask] = {}
         #: For each node, the variable that it asks for, and which values lead to which node.
         self._variables = [-1, -1]
         self._edges: list[tuple[tuple[Runs, Mask], ...]] = [(), ()]
@@ -50,9 +50,8 @@ class RunSets:
         """Make room to wind up after ``TooManyRuns``."""
         self._steps_left = _MAX_STEPS // 10
 
-    def new_variable(self, value_count: int = 2) -> int:
-        self._domains.append((1 << value_count) - 1)
-        return len(self._domains) - 1
+    def add_variable(self, variable: int, value_count: int = 2) -> None:
+        self._domains[variable] = (1 << value_count) - 1
 
     def where(self, variable: int, values: Mask) -> Runs:
         """The runs in which *variable* has one of *values*."""
@@ -67,15 +66,19 @@ class RunSets:
         bits = [1 << index for index in range(self._domains[upper].bit_length())]
         return self._node(upper, {self.where(lower, bit): bit for bit in bits})
 
+    def top_of(self, runs: Runs) -> tuple[int, tuple[tuple[Runs, Mask], ...]]:
+        """The variable that a set asks for first, and the set that remains for some values of it."""
+        return self._variables[runs], self._edges[runs]
+
     def both(self, one: Runs, other: Runs) -> Runs:
-        if one == other or other == ALL_RUNS or not one:
+        if other in (one, ALL_RUNS) or not one:
             return one
         if one == ALL_RUNS or not other:
             return other
         return self._combined(self.both, self._intersections, one, other)
 
     def either(self, one: Runs, other: Runs) -> Runs:
-        if one == other or one == ALL_RUNS or not other:
+        if one in (other, ALL_RUNS) or not other:
             return one
         if other == ALL_RUNS or not one:
             return other
@@ -105,9 +108,23 @@ class RunSets:
 
     def given(self, runs: Runs, answers: Mapping[int, Mask]) -> Runs:
         """The set as it is if each variable in *answers* has that one value."""
-        for variable, value in answers.items():
-            runs = self.both(runs, self.where(variable, value))
-        return self.for_some(runs, answers, {})
+        known: dict[Runs, Runs] = {}
+        lowest = min(answers, default=None)
+
+        def below(node: Runs) -> Runs:
+            variable = self._variables[node]
+            if lowest is None or variable < lowest:
+                return node
+            if node not in known:
+                edges: dict[Runs, Mask] = {}
+                for child, values in self._edges[node]:
+                    if values & answers.get(variable, values):
+                        target = below(child)
+                        edges[target] = edges.get(target, 0) | values
+                known[node] = self._node(variable, edges)
+            return known[node]
+
+        return below(runs)
 
     def values_of(self, runs: Runs, variable: int) -> Mask:
         """The values that *variable* has in any run of the set."""

@@ -10,7 +10,7 @@ from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels import torch_table as table
 from sphinxext_opdocs.analysis.kernels.operations import Operations
 from sphinxext_opdocs.analysis.kernels.paths import Paths
-from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.torch_table import TorchCall
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
@@ -27,6 +27,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Value,
     alternatives_of,
     is_dtype,
+    is_integer,
 )
 
 _ROLE_DTYPES = {"I": frozenset(["int64"]), "J": properties.INDEX, "M": properties.BOOL}
@@ -64,7 +65,8 @@ class TorchCalls:
     def _as_number(self, value: Value) -> Value:
         if not isinstance(value, Choice):
             return value
-        return next(filter(_is_doubtful, alternatives_of(value)), CHOSEN_BY_CALLER)
+        numbers = alternatives_of(value)
+        return next(filter(_is_doubtful, numbers), Unknown(is_integer=all(map(is_integer, numbers))))
 
     def _call(self, name: str, arguments: list[Value]) -> Value:
         try:
@@ -247,7 +249,7 @@ class TorchCalls:
         if role == "C":
             return self._safe_conversion(tensor.dtype, first.dtype)
         if role in _ROLE_DTYPES:
-            return self._paths.where(tensor.dtype, _ROLE_DTYPES[role])
+            return self._among(tensor.dtype, _ROLE_DTYPES[role])
         if role == "T" and tensor is not first:
             return self._operations.same_dtype(tensor.dtype, first.dtype)
         return self._among(tensor.dtype, call.takes)
@@ -279,7 +281,7 @@ class TorchCalls:
                 return Dtype(own)
             if isinstance(number, float):
                 return Dtype(table.DEFAULT_DTYPE)
-            if isinstance(number, int):
+            if is_integer(number):
                 return Dtype("int64" if own == "bool" else own)
             return self._paths.unknown("torch-call", name, dtype)
 
@@ -287,7 +289,7 @@ class TorchCalls:
 
     def _numbers_fit(self, dtype: Value, arguments: list[Value], call: TorchCall) -> Runs:
         """In place, an integer tensor cannot take a result for which a float was an operand."""
-        are_integers = all(isinstance(value, (Tensor, int)) for value in arguments)
+        are_integers = all(isinstance(value, Tensor) or is_integer(value) for value in arguments)
         if are_integers or call.tensors != "T":
             return ALL_RUNS
         return self._paths.where(dtype, table.INEXACT)
@@ -309,8 +311,11 @@ class TorchCalls:
     ) -> Value:
         if result == "number":
             return CHOSEN_BY_CALLER
+        dtype = self._result_dtype(result, dtype)
+        if isinstance(dtype, Unknown) and dtype.identity is None:
+            dtype = replace(dtype, identity=object())  # so that it is equal to itself
         return Tensor(
-            self._result_dtype(result, dtype),
+            dtype,
             first.device,
             sources=first.sources if call.keeps_elements else frozenset(),
             shape=first.shape if call.keeps_shape and data_count == 1 else "",
@@ -318,6 +323,10 @@ class TorchCalls:
 
     def _among(self, dtype: Value, takes: frozenset[str]) -> Runs:
         """The runs in which the table vouches for *dtype*."""
+        if takes != table.ANY and isinstance(dtype, Unknown):
+            return NO_RUNS
+        if isinstance(dtype, Choice):
+            return self._paths.select(dtype, lambda alternative: self._among(alternative, takes))
         if not self._is_usual_device and takes != table.ANY:
             takes &= {table.DEFAULT_DTYPE, "int32", "int64"}
         return self._paths.where(dtype, takes)
@@ -330,7 +339,9 @@ class TorchCalls:
 
 def _is_doubtful(value: Value) -> bool:
     """Whether *value* comes from code that is not understood, and so could be of any type."""
-    return isinstance(value, Unknown) and bool(value.doubt and value.doubt.cause != "run-time")
+    if not isinstance(value, Unknown) or value.is_integer:
+        return False
+    return value.doubt is not None and value.doubt.cause != "run-time"
 
 
 def _may_be_dtype(value: Value) -> bool:

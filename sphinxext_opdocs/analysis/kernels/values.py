@@ -28,6 +28,10 @@ class Doubt(NamedTuple):
     place: Location
 
 
+#: For what neither the caller nor a dtype decides, such as a loop's counter or a GPU's limits.
+RUN_TIME = Doubt("run-time", "", Location(""))
+
+
 @dataclass(frozen=True, slots=True)
 class Unknown:
     """A value that cannot be worked out."""
@@ -41,10 +45,12 @@ class Unknown:
     #: Sizes are taken not to be zero, because an early return for empty tensors says nothing
     #: about dtypes.
     is_positive: bool = False
+    #: False if that is not known. It decides the dtype of a tensor that the number is added to.
+    is_integer: bool = False
 
 
 CHOSEN_BY_CALLER = Unknown()
-SIZE = Unknown(is_positive=True)
+SIZE = Unknown(is_positive=True, is_integer=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +144,10 @@ class Items(Container):
 
 def is_constant(value: Value) -> bool:
     return isinstance(value, (int, float, str))
+
+
+def is_integer(value: Value) -> bool:
+    return isinstance(value, int) or (isinstance(value, Unknown) and value.is_integer)
 
 
 def is_dtype(value: Value) -> bool:

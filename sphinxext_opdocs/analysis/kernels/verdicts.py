@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import TypeVar
 
 from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, COMPLEX, EVERY_DTYPE, OTHER
-from sphinxext_opdocs.analysis.kernels.paths import Mark, MarkKind, Paths
+from sphinxext_opdocs.analysis.kernels.paths import Mark, MarkKind, Paths, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ANSWER_NO, ANSWER_YES, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import Doubt, DtypeOf, Subjects
+
+K = TypeVar("K")
 
 _NAMING_KINDS: tuple[MarkKind, ...] = ("switch", "check")
 
@@ -20,6 +23,7 @@ class Verdict:
         self._paths = paths
         self._sets = paths.sets
         self._argument = argument
+        self._marks = {mark: runs for mark, runs in paths.marks.items() if isinstance(mark, Mark)}
         #: Any other dtype is a no.
         self.possible = self._dtypes_in(paths.alive)
         #: The marks that name its dtype, or that of a tensor which was compared with it.
@@ -31,7 +35,10 @@ class Verdict:
 
     @cached_property
     def supported(self) -> frozenset[str]:
-        whatever_happens = self._sets.for_all(self._successes, self._paths.doubts, {})
+        if not self._with_evidence:
+            return frozenset()
+        safe = self._sets.without(self._successes, self._union(self._risks.values()))
+        whatever_happens = self._sets.for_all(safe, self._paths.doubts, {})
         return self._dtypes_in(whatever_happens)
 
     @cached_property
@@ -48,26 +55,26 @@ class Verdict:
 
     def doubt_about(self, dtype: str) -> Doubt | None:
         """Why a possible *dtype* is no yes. None means that no code names it."""
-        paths = self._paths
+        paths, sets = self._paths, self._sets
         has_dtype = paths.where(DtypeOf(self._argument), frozenset([dtype]))
-        variables = self._sets.variables_in(self._sets.both(self._successes, has_dtype))
-        if not variables:
-            # Code that is not understood may be the very code that names it.
-            variables = self._sets.variables_in(self._sets.both(self._finished, has_dtype))
-            variables = {variable for variable in variables if self._may_hide_name(variable)}
-        doubts = sorted(variables & paths.doubts.keys(), key=self._least_telling_last)
-        return paths.doubts[doubts[0]].doubt if doubts else None
+        successes = sets.both(self._successes, has_dtype)
+        runs = successes or sets.both(self._finished, has_dtype)
+        doubts: list[tuple[Doubt, Subjects]] = [
+            risk for risk, at_risk in self._risks.items() if sets.both(runs, at_risk)
+        ]
+        variables = sets.variables_in(runs)
+        doubts += [question for variable, question in paths.doubts.items() if variable in variables]
+        if not successes:
+            # Only code that we cannot look into may be the code that names it.
+            doubts = [pair for pair in doubts if pair[0].cause != "run-time"]
+        return min(doubts, key=self._least_telling_last)[0] if doubts else None
 
     def untyped_use(self) -> Mark | None:
         return next(iter(self._own_marks("untyped")), None)
 
-    def _may_hide_name(self, variable: int) -> bool:
-        question = self._paths.doubts.get(variable)
-        return question is not None and question.doubt.cause not in ("torch-call", "run-time")
-
-    def _least_telling_last(self, variable: int) -> tuple[bool, bool, int]:
-        doubt, subjects = self._paths.doubts[variable]
-        return self._argument not in subjects, not doubt.text, variable
+    def _least_telling_last(self, pair: tuple[Doubt, Subjects]) -> tuple[bool, bool, bool]:
+        doubt, subjects = pair
+        return self._argument not in subjects, doubt.cause == "torch-call", not doubt.text
 
     # Evidence that the kernel was written for a dtype
 
@@ -79,19 +86,20 @@ class Verdict:
         waiting = [self._argument]
         while waiting:
             argument = waiting.pop()
-            for mark, runs in self._paths.marks.items():
-                if mark.kind == "tie" and mark.argument == argument:
-                    earlier = tied.get(mark.other, NO_RUNS)
+            for mark, runs in self._marks.items():
+                if mark.kind == "tie" and argument in (mark.argument, mark.other):
+                    other = mark.other if argument == mark.argument else mark.argument
+                    earlier = tied.get(other, NO_RUNS)
                     now = sets.either(earlier, sets.both(tied[argument], runs))
                     if now != earlier:
-                        tied[mark.other] = now
-                        waiting.append(mark.other)
+                        tied[other] = now
+                        waiting.append(other)
         return tied
 
     def _find_naming_marks(self) -> dict[Mark, Runs]:
         return {
             mark: self._sets.both(runs, self._ties[mark.argument])
-            for mark, runs in self._paths.marks.items()
+            for mark, runs in self._marks.items()
             if mark.kind in _NAMING_KINDS and mark.argument in self._ties
         }
 
@@ -109,8 +117,8 @@ class Verdict:
         return sets.both(sets.both(converted, is_real), self._paths.alive)
 
     def _own_marks(self, kind: MarkKind) -> dict[Mark, Runs]:
-        marks = self._paths.marks.items()
-        return {mark: runs for mark, runs in marks if mark[:2] == (kind, self._argument)}
+        marks, wanted = self._marks.items(), (kind, self._argument)
+        return {mark: runs for mark, runs in marks if (mark.kind, mark.argument) == wanted}
 
     # Doubts that are not about this argument
 
@@ -123,6 +131,22 @@ class Verdict:
         return self._sets.given(self._paths.alive, self._presumed_answers)
 
     @cached_property
+    def _risks(self) -> dict[Risk, Runs]:
+        """The risks of finished runs, without those that are taken to turn out well."""
+        sets = self._sets
+        risks = {
+            risk: sets.both(self._finished, sets.given(runs, self._presumed_answers))
+            for risk, runs in self._paths.marks.items()
+            if isinstance(risk, Risk) and sets.both(runs, self._paths.alive)
+        }
+        unrelated = {risk: risk.doubt for risk in risks if self._is_unrelated(*risk)}
+        for group in _alike(unrelated):
+            at_risk = self._union(risks[risk] for risk in group if risk in risks)
+            if self._hits_all_alike(self._finished, sets.without(self._finished, at_risk)):
+                risks = {risk: runs for risk, runs in risks.items() if risk not in group}
+        return risks
+
+    @cached_property
     def _presumed_answers(self) -> dict[int, int]:
         """Answers for the doubts that can make a call fail, but not because of this dtype.
 
@@ -131,22 +155,14 @@ class Verdict:
         """
         paths = self._paths
         finished = paths.alive
-        unrelated = [
-            variable
-            for variable in sorted(self._sets.variables_in(finished) & paths.doubts.keys())
-            if not self._depends_on_any(paths.doubts[variable].subjects)
-            and paths.doubts[variable].doubt.cause != "limit"
-        ]
-        # One function may be called in each case of a switch. Only together do those calls
-        # concern every dtype alike.
-        by_text: dict[object, list[int]] = {}
-        for variable in unrelated:
-            doubt = paths.doubts[variable].doubt
-            by_text.setdefault((doubt.cause, doubt.text or doubt.place), []).append(variable)
-        groups = [group for group in by_text.values() if len(group) > 1]
-
+        variables = self._sets.variables_in(finished)
+        unrelated = {
+            variable: question.doubt
+            for variable, question in paths.doubts.items()
+            if variable in variables and self._is_unrelated(*question)
+        }
         presumed: dict[int, int] = {}
-        for group in [*groups, *([variable] for variable in unrelated)]:
+        for group in _alike(unrelated):
             if group[0] not in presumed:
                 answers = self._good_answers(finished, group)
                 finished = self._sets.given(finished, answers)
@@ -170,8 +186,10 @@ class Verdict:
         lost = self._sets.without(good, bad)
         return not bad or self._dtypes_in(lost) == self._dtypes_in(bad) == self._dtypes_in(good)
 
-    def _depends_on_any(self, subjects: Subjects) -> bool:
-        return any(subject in self._related_arguments for subject in subjects)
+    def _is_unrelated(self, doubt: Doubt, subjects: Subjects) -> bool:
+        if doubt.cause == "limit" or self._argument in subjects:
+            return False
+        return not subjects or subjects.isdisjoint(self._related_arguments)
 
     @cached_property
     def _related_arguments(self) -> set[str]:
@@ -196,3 +214,15 @@ class Verdict:
         for runs in all_runs:
             union = self._sets.either(union, runs)
         return union
+
+
+def _alike(doubts: Mapping[K, Doubt]) -> list[list[K]]:
+    """The keys in groups that have a doubt about the same thing, and then each by itself.
+
+    One function may be called in each case of a switch. Only together do those calls concern every
+    dtype alike.
+    """
+    groups: dict[object, list[K]] = {}
+    for key, doubt in doubts.items():
+        groups.setdefault((doubt.cause, doubt.text or doubt.place), []).append(key)
+    return [*(group for group in groups.values() if len(group) > 1), *([key] for key in doubts)]

@@ -18,6 +18,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk import (
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     AUTOGRAD_CONTEXT,
+    ELEMENTS,
     Address,
     Argument,
     Call,
@@ -73,6 +74,7 @@ def evaluated_arguments(walk: Walk, given: Group) -> list[Argument]:
 def evaluate(walk: Walk, node: tree.Call) -> Value:
     callee, given = node.callee, node.given
     walk.paths.place = given.place
+    is_statement = node is walk.statement
     if node.is_launch:
         # Code on the GPU cannot throw, and the typed pointers that it gets were checked on the way.
         evaluated_arguments(walk, given)
@@ -86,9 +88,9 @@ def evaluate(walk: Walk, node: tree.Call) -> Value:
         return torch_macros.run(walk, callee.last, given)
     function = names.resolved(walk, callee)
     if function is not None and not _is_out_of_reach(walk, function, callee):
-        return _call_or_construct(walk, function, callee.last, given)
+        return _call_or_construct(walk, function, callee.last, given, is_statement=is_statement)
     templates = tuple(one for part in callee.parts for one in names.template_arguments(walk, part))
-    call = Call(callee.last, templates, evaluated_arguments(walk, given))
+    call = Call(callee.last, templates, evaluated_arguments(walk, given), None, is_statement)
     return call_library(walk, callee.qualifier, call) if walk.paths.alive else None
 
 
@@ -103,13 +105,13 @@ def _is_out_of_reach(walk: Walk, function: Value, name: tree.Name) -> bool:
     return not any(around[: len(own)] == own for own in scopes)
 
 
-def _call_or_construct(walk: Walk, function: Value, name: str, given: Group) -> Value:
+def _call_or_construct(walk: Walk, function: Value, name: str, given: Group, *, is_statement: bool = False) -> Value:
     arguments = evaluated_arguments(walk, given)
     if not walk.paths.alive:
         return None
     if isinstance(alternatives_of(function)[0], (NamedType, ElementType)):
         return types.construct(walk, function, arguments, braces=given.bracket == "{")
-    return call_value(walk, function, Call(name, (), arguments, walk.frame.variables.get("this")))
+    return call_value(walk, function, Call(name, (), arguments, walk.frame.variables.get("this"), is_statement))
 
 
 def call_value(walk: Walk, callee: Value, call: Call) -> Value:
@@ -120,7 +122,7 @@ def call_value(walk: Walk, callee: Value, call: Call) -> Value:
         case Closure():
             return project_calls.call_closure(walk, callee, call)
         case FunctionName():
-            return project_calls.call_function(walk, callee, call)
+            return walk.call_function(callee, call)
         case Address():
             return call_value(walk, walk.read(callee.place), call)
         case Record():
@@ -129,7 +131,7 @@ def call_value(walk: Walk, callee: Value, call: Call) -> Value:
             return call_library(walk, ("c10",), call)
     doubt = callee.doubt if isinstance(callee, Unknown) else None
     if doubt and doubt.cause == "run-time":
-        doubt = None
+        return call_library(walk, ("c10",), call)  # a member of some library's class
     arguments = [*call.arguments, Argument(callee)] if paths.subjects(callee) else call.arguments
     call = call._replace(arguments=arguments)
     return unknown_code.call_unknown(walk, call, doubt or paths.doubt("unknown-call", call.name))
@@ -208,6 +210,8 @@ def _method_of_accessor(accessor: Value, call: Call) -> Value:
 
 
 def _method_of_object(walk: Walk, record: Record, call: Call, place: Place | None) -> Value:
+    if call.name in ("size", "stride", "data") and (pointer := dict(record.fields).get(ELEMENTS)):
+        return _method_of_accessor(pointer, call)
     this = place or walk.new_variable(record)
     if field := names.field_of(walk, this, call.name):
         return call_value(walk, walk.read(field), call)
@@ -216,7 +220,7 @@ def _method_of_object(walk: Walk, record: Record, call: Call, place: Place | Non
 
     def call_member(method: Value) -> Value:
         if isinstance(method, FunctionName):
-            return project_calls.call_function(walk, method, call._replace(this=this))
+            return walk.call_function(method, call._replace(this=this))
         return _unknown_method(walk, record, call, place)
 
     return walk.paths.each(classes.static_member(walk, record.type, call.name), call_member)

@@ -17,7 +17,8 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk, constant
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.declaration_parser import declarations_in
 from sphinxext_opdocs.analysis.cpp.syntax.groups import Group
-from sphinxext_opdocs.analysis.kernels.values import Unknown, Value
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS
+from sphinxext_opdocs.analysis.kernels.values import Unknown, Value, alternatives_of
 
 #: Aliases, constants and bases may refer to each other in a circle, or count up without end.
 MAX_NESTED_FRAMES = 150
@@ -33,16 +34,16 @@ def for_each_definition(
     walk: Walk, type_: NamedType, function: Callable[[tree.Class, Context], Value]
 ) -> Value:
     """Apply *function* to the definition of a class, which may depend on the run."""
-    key = ("definitions", type_)
-    if key not in walk.known or len(type_.declarations) > 1:
-        walk.known[key] = templates.specialisations(walk, type_.declarations, type_.arguments)
+    chosen = templates.specialisations(walk, type_.declarations, type_.arguments)
     branches = []
-    for runs, found, bound in walk.known[key]:
+    for runs, found, bound in chosen:
         assert isinstance(found.node, tree.Class)
         bindings = (*found.context.bindings, *bound.items())
-        context = replace(found.context, owner=type_, bindings=bindings)
+        context = found.context._replace(owner=type_, bindings=bindings)
+        if runs == ALL_RUNS:
+            return function(found.node, context)
         branches.append((runs, partial(function, found.node, context)))
-    served = 0
+    served = NO_RUNS
     for runs, _ in branches:
         served = walk.sets.either(served, runs)
     unknown = partial(walk.paths.unknown, "unknown-name", type_.name, type_)
@@ -66,9 +67,20 @@ def static_member(walk: Walk, type_: Value, name: str, arguments: tuple[Value, .
     first = type_.declarations[0]
     if isinstance(first.node, tree.Enum):
         return _enum_constant(walk, first.node, first.context, name)
+    if not _may_have(type_, name):
+        return None
     if len(walk.frames) > MAX_NESTED_FRAMES:
         return walk.paths.unknown("limit", name, type_)
     return for_each_definition(walk, type_, partial(_member_in, walk, name, arguments))
+
+
+def _may_have(type_: NamedType, name: str) -> bool:
+    """A quick test, since every name in a method is first looked for in its class."""
+    return any(
+        found.node.bases or name in found.node.body.parsed(members_by_name)
+        for found in type_.declarations
+        if isinstance(found.node, tree.Class)
+    )
 
 
 def _member_in(
@@ -80,7 +92,7 @@ def _member_in(
         return value_of(walk, [Found(node, context) for node in members], name, arguments)
     for base in definition.bases:
         # The class is left out, so that the base's name is not looked for among its members.
-        base_type = walk.value_in(replace(context, owner=None), base, {})
+        base_type = walk.value_in(context._replace(owner=None), base, {})
         with walk.inside(Frame(context, walk.frame.unit)):
             inherited = walk.paths.each(
                 base_type, lambda one: static_member(walk, one, name, arguments)
@@ -111,9 +123,14 @@ def value_of(
             return NamedType(name, (), (first,))
         return _enum_constant(walk, first.node, first.context, name)
     chosen = templates.specialisations(walk, declared, arguments)
-    return paths.fork(
+    value = paths.fork(
         [(runs, partial(_constant_value, walk, found, bound)) for runs, found, bound in chosen]
     )
+    alternatives = alternatives_of(value)
+    if not arguments and len(alternatives) > 1 and all(type(one) is int for one in alternatives):
+        # A size that differs between builds. Keeping each would multiply all that is made from it.
+        return Unknown(paths.doubt("build-condition"), is_integer=True)
+    return value
 
 
 def _constant_value(walk: Walk, found: Found, bound: templates.Bound) -> Value:

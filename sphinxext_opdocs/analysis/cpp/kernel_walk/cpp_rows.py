@@ -9,6 +9,10 @@ from typing import NamedTuple
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
+from sphinxext_opdocs.analysis.cpp.kernel_walk import project_calls
+from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
+from sphinxext_opdocs.analysis.kernels.paths import Paths
+from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walker import Walker
 from sphinxext_opdocs.analysis.kernels import arguments, declared_rows, kernel_choice
 from sphinxext_opdocs.analysis.kernels.declared_rows import DeclaredRow
@@ -36,6 +40,8 @@ class CppRows:
         """*kernels* are those of all namespaces. Rows name files relative to *root*."""
         self._declarations = Declarations(functions)
         self._memo = functions.project.memo
+        self._plain = PlainFunctions(self._declarations, self._memo)
+        self._summaries = Summaries(self._memo, self._new_walker, project_calls.call_function)
         self._namespace = namespace
         self._root = root
         by_name: dict[str, list[Kernel]] = {}
@@ -96,11 +102,14 @@ class CppRows:
         can_run = bool(row.availability.supported) or "other-device" not in causes
         return _Walked(row, can_run, walker.has_reached_device_kernel)
 
+    def _new_walker(self, paths: Paths, device: str) -> Walker:
+        return Walker(self._declarations, self._plain, paths, device, self._kernels_of, self._summaries)
+
     def _walk(
         self, name: str, overload: Overload, device: str, place: Location, *, may_mix_devices: bool
     ) -> Walker:
         paths = arguments.starting_paths(overload, place)
-        walker = Walker(self._declarations, paths, device, self._kernels_of)
+        walker = self._new_walker(paths, device)
         values = arguments.argument_values(
             overload, paths, device.lower(), may_mix_devices=may_mix_devices
         )

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
 from sphinxext_opdocs.analysis.cpp.syntax import tree
-from sphinxext_opdocs.analysis.kernels.values import Container, Symbol, Value
+from sphinxext_opdocs.analysis.kernels.values import Container, Symbol, Unknown, Value
 
 #: What torch passes to the ``forward`` of an autograd function. It only stores things.
 AUTOGRAD_CONTEXT = Symbol("library", "AutogradContext")
+#: The only known field of an object that was made from a pointer, such as a project's accessor.
+ELEMENTS = "<elements>"
 
 
 @dataclass(eq=False, slots=True)
@@ -61,17 +63,17 @@ class NamedType(Container):
     name: str
     arguments: tuple[Value, ...] = ()
     #: For one of the project's classes or enums, its declaration and its specialisations.
-    declarations: tuple[Found, ...] = ()
+    declarations: tuple[Found, ...] = field(default=(), hash=False)
 
     def parts(self) -> Iterable[Value]:
         return self.arguments
 
 
 @dataclass(frozen=True, slots=True)
-class Element:
+class Element(Unknown):
     """An unknown number of a known type, which can decide a template's arguments."""
 
-    dtype: Value
+    dtype: Value = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +148,8 @@ class Call(NamedTuple):
     arguments: list[Argument]
     #: The object that a method or a constructor is called on.
     this: Place | None = None
+    #: Whether the call is a statement by itself, so that nothing uses its result.
+    is_statement: bool = False
 
     @property
     def values(self) -> list[Value]:

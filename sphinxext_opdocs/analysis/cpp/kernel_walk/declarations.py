@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
 from sphinxext_opdocs.analysis.cpp.functions import Functions
@@ -20,8 +20,7 @@ from sphinxext_opdocs.support.limits import LimitError
 Bindings = tuple[tuple[str, Value], ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+class Context(NamedTuple):
     """Where a piece of code stands, which decides what the names in it mean."""
 
     file: str
@@ -33,8 +32,7 @@ class Context:
     bindings: Bindings = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
+class Found(NamedTuple):
     node: tree.Declaration
     context: Context
     #: Set if the text could not be expanded or parsed. The node is then only a stand-in.
@@ -52,6 +50,16 @@ class Declarations:
         self.named = cached(self._find_named)
         #: ``anywhere(name)`` gives all that a declaration of that name could be linked to.
         self.anywhere = cached(self._find_anywhere)
+
+    def anything_named(self, name: str, file: str) -> tuple[Found, ...]:
+        """All that a word could mean in *file*, and all that could be linked to it."""
+        if not self._index.is_declared(name):
+            return ()
+        visible = self.named(name, (), file, file)
+        functions = [found.node for found in visible if isinstance(found.node, tree.Function)]
+        if any(function.template or not function.body for function in functions):
+            return (*visible, *self.anywhere(name, ()))
+        return visible
 
     def scopes_at(self, place: Location) -> tuple[str, ...]:
         """The namespaces around a line."""

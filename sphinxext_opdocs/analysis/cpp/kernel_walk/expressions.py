@@ -16,6 +16,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk import (
     unknown_code,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
+    ELEMENTS,
     Address,
     Argument,
     Cell,
@@ -54,7 +55,7 @@ _TENSOR_OPERATORS = {
 }
 #: The methods and fields that give an item of a list, each with its index.
 _ITEMS = {"front": 0, "back": -1, "first": 0, "second": 1}
-_NEEDS_CARE = (Tensor, Pointer, Element, Address, Record, Closure, FunctionName)
+_NEEDS_CARE = (Tensor, Pointer, Address, Record, Closure, FunctionName)
 
 
 # Places
@@ -116,12 +117,14 @@ def _item_of(walk: Walk, index: Value, owner: Value) -> Value:
             return walk.torch.call("index_select", [owner, index])
         return walk.torch.call("select", [owner])
     if isinstance(owner, (Pointer, Element)):
-        return Element(owner.dtype)
+        return Element(dtype=owner.dtype)
     if isinstance(owner, Address):
         return walk.read(owner.place._replace(path=owner.place.path))
     if isinstance(owner, Items):
         return walk.part(owner, index if isinstance(index, int) else None)
     if isinstance(owner, Record):
+        if pointer := dict(owner.fields).get(ELEMENTS):
+            return walk.paths.each(pointer, partial(_item_of, walk, index))
         return calls.call_operator_of(walk, owner, "[]", [Argument(index)])
     if isinstance(owner, Unknown) and not walk.paths.subjects(index):
         return Unknown(owner.doubt, owner.subjects)
@@ -137,7 +140,7 @@ def _dereferenced(walk: Walk, pointer: Argument) -> Argument:
         target = walk.paths.each(value, lambda one: _dereferenced(walk, Argument(one)).value)
         return Argument(target, _stand_in(walk, target, targets))
     if isinstance(value, Pointer):
-        return Argument(Element(value.dtype))
+        return Argument(Element(dtype=value.dtype))
     if isinstance(value, Tensor):  # an optional
         return Argument(replace(value, is_optional=False), pointer.place)
     return pointer if isinstance(value, Record) else Argument(value)
@@ -216,7 +219,7 @@ def _store(walk: Walk, target: tree.Node, old: Argument, value: Value) -> None:
             type_ = templates.type_of(walk, first)
             value = types.as_type(walk, value, type_)
         elif isinstance(first, bool):
-            value = walk.paths.boolean(walk.operations.truth(value))
+            value = walk.paths.boolean(walk.truth(value))
         walk.write(old.place, value)
     elif isinstance(first, Tensor) and isinstance(target, tree.Subscript):
         is_tensor = _has_tensor(value)  # `x[0] = value` writes to the elements
@@ -294,13 +297,13 @@ def binary(walk: Walk, node: tree.Binary) -> Value:
 def _logical(walk: Walk, operator: str, left: Value, evaluate_right: partial[Value]) -> Value:
     """The right side is only evaluated in the runs that the left has not decided."""
     paths, sets = walk.paths, walk.sets
-    holds = walk.operations.truth(left)
+    holds = walk.truth(left)
     goes_on = holds if operator == "&&" else sets.complement(holds)
     right_holds = NO_RUNS
 
     def right_side() -> None:
         nonlocal right_holds
-        right_holds = walk.operations.truth(evaluate_right())
+        right_holds = walk.truth(evaluate_right())
 
     paths.either_way(goes_on, right_side, lambda: None)
     combine = sets.both if operator == "&&" else sets.either
@@ -329,8 +332,7 @@ def _with_care(walk: Walk, operator: str, left: Value, right: Value) -> Value:
     if isinstance(left, Tensor) or isinstance(right, Tensor):
         if operator == "<<":  # it is printed
             return walk.paths.unknown("run-time")
-        numbers = [CHOSEN_BY_CALLER if isinstance(one, Element) else one for one in (left, right)]
-        return walk.torch.call(_TENSOR_OPERATORS.get(operator, operator), numbers)
+        return walk.torch.call(_TENSOR_OPERATORS.get(operator, operator), [left, right])
     if operator in ("==", "!=") and _is_iterator(left) and _is_iterator(right):
         if isinstance(left, Address) and isinstance(right, Address) and walk.changes is not None:
             return walk.paths.unknown("run-time")  # a loop compares its iterator with the end
@@ -348,7 +350,7 @@ def _is_iterator(value: Value) -> bool:
 
 
 def _as_plain_number(walk: Walk, value: Value) -> Value:
-    if isinstance(value, (Element, Pointer)):
+    if isinstance(value, Pointer):
         return CHOSEN_BY_CALLER
     is_object = isinstance(value, _NEEDS_CARE)
     return walk.paths.unknown("unknown-value", "", value) if is_object else value

@@ -7,22 +7,19 @@ caller's runs kept apart, and the outcome serves each later call that starts fro
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk import unknown_code
-from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Address, Closure, Place
-from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, SideEffect, Walk, constant
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Address, Closure, Element, Place, Pointer
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import MAX_STEPS, Frame, SideEffect, Walk, constant
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
-from sphinxext_opdocs.analysis.kernels.paths import Mark
-from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, Runs, TooManyRuns
-from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Doubt, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.paths import Mark, Risk
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs, TooManyRuns
+from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Doubt, DtypeOf, Unknown, Value
 
-#: Past these, a call is treated like one of an unknown function.
-MAX_STEPS = 30_000
-_MAX_NESTED_CALLS = 60
 #: How often a body is walked with other constants, before it is tried with unknown ones.
 _CALLS_BEFORE_GENERALISING = 2
 
@@ -30,7 +27,7 @@ _CALLS_BEFORE_GENERALISING = 2
 class _Outcome(NamedTuple):
     finished: Runs
     result: Value
-    marks: dict[Mark, Runs]
+    marks: dict[Mark | Risk, Runs]
     foreign_throws: int
 
 
@@ -48,14 +45,15 @@ class _Calls:
 def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[], None]) -> Value:
     """Walk *function* in a *frame* that has its variables. *begin* runs before its body."""
     paths = walk.paths
-    if walk.steps > MAX_STEPS or len(walk.frames) > _MAX_NESTED_CALLS:
+    if walk.is_exhausted:
         return _give_up(walk, function, frame)
     if _Calls not in walk.known:
         walk.known[_Calls] = _Calls()
     calls: _Calls = walk.known[_Calls]
     frame.callers_runs = paths.alive
-    start = {name: _snapshot(walk, walk.read(place)) for name, place in frame.variables.items()}
-    place = (function.body, frame.context, paths.only_dtypes(paths.alive))
+    start = {name: _snapshot(walk, walk.stored(place)) for name, place in frame.variables.items()}
+    entry = paths.each_alone(_arguments_behind(start.values()))
+    place = (function.body, frame.context, entry)
     key = (place, *start.items())
     if key in calls.in_progress:
         # It can do nothing that the same call further up does not do.
@@ -70,13 +68,13 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
             if rest not in calls.for_any_constants:
                 calls.for_any_constants[rest] = None
                 calls.for_any_constants[rest] = _generalised(
-                    walk, function, frame, begin, constants
+                    walk, function, frame, begin, entry, constants
                 )
             outcome = calls.for_any_constants[rest]
     if outcome is None:
         calls.in_progress.add(key)
         try:
-            outcome = _walked(walk, function, frame, begin)
+            outcome = _walked(walk, function, frame, begin, entry)
         finally:
             calls.in_progress.remove(key)
         if not frame.has_side_effects and not _holds_variables(outcome.result):
@@ -90,13 +88,15 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
 
 
 def _walked(
-    walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[], None]
+    walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[], None], entry: Runs
 ) -> _Outcome:
     paths = walk.paths
     outside = paths.alive, paths.marks, paths.depth, paths.place, walk.foreign_throws
-    paths.alive, paths.marks, walk.foreign_throws = paths.only_dtypes(paths.alive), {}, 0
-    paths.depth += 1
+    paths.alive, paths.marks, walk.foreign_throws = entry, {}, 0
+    depth_without_others, paths.depth_without_others = paths.depth_without_others, paths.depth
+    is_checking, paths.is_checking = paths.is_checking, False
     paths.place = function.place
+    asked_before = paths.question_count
     try:
         with walk.inside(frame):
             for place in frame.variables.values():
@@ -109,12 +109,15 @@ def _walked(
                 returns.append((paths.alive, None))
             for runs, _ in returns:
                 paths.alive = walk.sets.either(paths.alive, runs)
-            result = paths.merged(returns)
+            result = paths.condensed(paths.merged(returns), asked_before)
             if result is not None:
                 result = walk.converted(result, function.result)
+        if not frame.has_side_effects and not _holds_choice(result):
+            paths.forget_questions(asked_before)
         return _Outcome(paths.alive, result, paths.marks, walk.foreign_throws)
     finally:
         paths.alive, paths.marks, paths.depth, paths.place, walk.foreign_throws = outside
+        paths.depth_without_others, paths.is_checking = depth_without_others, is_checking
 
 
 def _walk_body(walk: Walk, function: tree.Function) -> None:
@@ -132,9 +135,7 @@ def _walk_body(walk: Walk, function: tree.Function) -> None:
         walk.sets.allow_more_steps()
         walk.steps = MAX_STEPS + 1
         paths.alive, paths.depth = before, depth
-        result = _give_up(walk, function, walk.frame)
-        walk.frame.returns.append((paths.alive, result))
-        paths.alive = NO_RUNS
+        walk.leave_function(ALL_RUNS, _give_up(walk, function, walk.frame))
 
 
 def _give_up(walk: Walk, function: tree.Function, frame: Frame) -> Unknown:
@@ -155,6 +156,7 @@ def _generalised(
     function: tree.Function,
     frame: Frame,
     begin: Callable[[], None],
+    entry: Runs,
     constants: frozenset[str],
 ) -> _Outcome | None:
     """The outcome for any values of the *constants*, or None if it depends on them.
@@ -169,7 +171,7 @@ def _generalised(
             return None  # the body may write to it
         trial.variables[name] = constant(Unknown(doubt)) if name in constants else place
     try:
-        outcome = _walked(walk, function, trial, begin)
+        outcome = _walked(walk, function, trial, begin, entry)
     except SideEffect:
         return None
     for runs in (outcome.finished, *outcome.marks.values()):
@@ -186,7 +188,7 @@ def _snapshot(walk: Walk, value: Value, seen: tuple[Value, ...] = ()) -> Hashabl
     seen = (*seen, value)
 
     def of_place(place: Place) -> Hashable:
-        return _snapshot(walk, walk.read(place), seen)
+        return _snapshot(walk, walk.stored(place), seen)
 
     if isinstance(value, Closure):
         return (value.function.body, *map(of_place, value.captured.values()))
@@ -201,7 +203,28 @@ def _holds_variables(value: Value) -> bool:
     return isinstance(value, (Closure, Address))
 
 
+def _holds_choice(value: Value) -> bool:
+    return isinstance(value, (Choice, Closure)) or any(map(_holds_choice, _parts_of(value)))
+
+
 def _parts_of(value: Value) -> list[Value]:
     if isinstance(value, Choice):
         return [alternative for _, alternative in value.alternatives]
     return list(value.parts()) if isinstance(value, Container) else []
+
+
+def _arguments_behind(values: Iterable[Value]) -> set[str]:
+    """The arguments whose dtype is somewhere in *values*, which may be snapshots."""
+    found = set()
+    waiting = list(values)
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, DtypeOf):
+            found.add(value.argument)
+        elif isinstance(value, (Pointer, Element)):
+            waiting.append(value.dtype)
+        elif isinstance(value, (Container, Choice)):
+            waiting += _parts_of(value)
+        elif type(value) is tuple:
+            waiting += value
+    return found

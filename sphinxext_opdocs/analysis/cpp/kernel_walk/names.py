@@ -18,7 +18,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import nearest
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk, constant
 from sphinxext_opdocs.analysis.cpp.syntax import tree
-from sphinxext_opdocs.analysis.kernels.values import Unknown, Value, alternatives_of
+from sphinxext_opdocs.analysis.kernels.values import Choice, Unknown, Value, alternatives_of
 
 #: The namespaces of libraries whose names say nothing about dtypes, unless we know them.
 FOREIGN_NAMESPACES = library_types.LIBRARY_NAMESPACES | {"cub", "thrust", "cuda", "hipcub", "sycl"}
@@ -71,6 +71,26 @@ def resolved(walk: Walk, name: tree.Name) -> Value:
     """Like ``value_of``, but None for a name that is not known."""
     if place := place_of(walk, name):
         return walk.read(place)
+    known = walk.frame.resolved_names
+    if known is None:
+        known = walk.known.setdefault(("names", walk.frame.context, walk.frame.unit), {})
+        walk.frame.resolved_names = known
+    if name in known:
+        return known[name]
+    value = _resolved_anew(walk, name)
+    if walk.frame.variables.keys().isdisjoint(name.words) and not _depends_on_runs(walk, value):
+        known[name] = value
+    return value
+
+
+def _depends_on_runs(walk: Walk, value: Value) -> bool:
+    """A class's members can, if a dtype is among its template arguments."""
+    return isinstance(value, Choice) or (
+        value is not None and bool(walk.paths.subjects(walk.frame.context.owner))
+    )
+
+
+def _resolved_anew(walk: Walk, name: tree.Name) -> Value:
     parts = name.parts
     # The first parts may be namespaces. The first one that is anything else has the rest as members.
     for index, part in enumerate(parts):
@@ -102,6 +122,9 @@ def _member(walk: Walk, part: tree.NamePart, type_: Value) -> Value:
         return member
     if isinstance(type_, Unknown):
         return Unknown(type_.doubt, type_.subjects)
+    is_foreign = isinstance(type_, NamedType) and not type_.declarations
+    if is_foreign and not walk.paths.subjects(type_, *arguments):
+        return walk.paths.unknown("run-time")
     return walk.paths.unknown("unknown-name", part.text, type_, *arguments)
 
 

@@ -313,8 +313,8 @@ def _as_defined_by(declared: Candidate, definition: Found) -> Candidate:
     own = declared.found.context
     values = [declared.bound.get(one.name) for one in declared.function.template or ()]
     if own.owner is not None:
-        context = replace(own, file=definition.context.file)
-        definition = replace(definition, context=context)
+        context = own._replace(file=definition.context.file)
+        definition = definition._replace(context=context)
         values = values or [value for _, value in own.bindings]
     bound = templates.given_arguments(definition.node.template or (), values)
     return Candidate(definition, bound, declared.arguments)

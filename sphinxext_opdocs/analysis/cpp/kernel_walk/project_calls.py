@@ -14,6 +14,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk import (
     unknown_code,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
+    ELEMENTS,
     Address,
     Argument,
     Call,
@@ -23,6 +24,8 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     NamedType,
     Pack,
     Place,
+    Pointer,
+    Record,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.overloads import Candidate
@@ -31,7 +34,7 @@ from sphinxext_opdocs.analysis.cpp.name_index import is_header
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import arguments_of
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS
-from sphinxext_opdocs.analysis.kernels.values import Doubt, Items, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.values import Doubt, Items, Unknown, Value, alternatives_of
 
 
 def call_closure(walk: Walk, closure: Closure, call: Call) -> Value:
@@ -105,12 +108,45 @@ def _call_without_body(
 
 
 def _call_body(walk: Walk, body: Candidate, declared: list[Candidate], call: Call) -> Value:
+    if _only_computes(walk, body, call):
+        return _skip(walk, body, call)
     context = body.found.context
     unit = walk.frame.unit if is_header(context.file) else context.file
     frame = Frame(context, unit, {name: constant(value) for name, value in context.bindings})
     if context.owner is not None and call.this is not None:
         frame.variables["this"] = call.this
     return _enter(walk, body, [*declared, body], frame)
+
+
+def _only_computes(walk: Walk, body: Candidate, call: Call) -> bool:
+    """Whether a function works on pointers, cannot fail, and returns nothing that we follow."""
+    result = body.function.result
+    is_constructor = result is None and call.this is not None
+    returns_nothing = result is not None and result.name == "void" and not result.is_pointer
+    is_method = body.found.context.owner is not None and not is_constructor
+    if is_method or not (is_constructor or returns_nothing):
+        return False
+    values = [one for value in call.values for one in alternatives_of(value)]
+    if not any(map(_may_be_pointer, call.values)):
+        return False
+    if any(isinstance(value, (Closure, FunctionName, Record)) for value in values):
+        return False
+    return not unknown_code.concerns_dtypes(walk, call) and walk.is_plain(body.found)
+
+
+def _may_be_pointer(value: Value) -> bool:
+    return any(isinstance(alternative, Pointer) for alternative in alternatives_of(value))
+
+
+def _skip(walk: Walk, body: Candidate, call: Call) -> Value:
+    result = unknown_code.call_harmless(walk, call)
+    for parameter, argument in zip(body.function.parameters, call.arguments, strict=False):
+        if parameter.type and _is_alias(parameter.type):
+            unknown_code.forget(walk, argument.place, result)
+    if body.function.result is None and call.this:
+        pointer = next(one for one in call.values if _may_be_pointer(one))
+        walk.write(call.this, Record(body.found.context.owner, ((ELEMENTS, pointer),), result))
+    return None
 
 
 def _enter(walk: Walk, callee: Candidate, declared: Sequence[Candidate], frame: Frame) -> Value:
@@ -165,7 +201,7 @@ def _initialise_fields(walk: Walk, constructor: tree.Function) -> None:
             if isinstance(constructors, FunctionName):
                 call_function(walk, constructors, call)
             else:
-                unknown_code.call_unknown(walk, call, walk.paths.doubt("unknown-call", name.last))
+                walk.call(base if isinstance(base, Unknown) else walk.paths.unknown("run-time"), call)
             continue
         if len(arguments) == 1 and _is_alias(field.type) and arguments[0].place:
             value: Value = Address(arguments[0].place)

@@ -158,6 +158,8 @@ def method_of_list(walk: Walk, items: Items, call: Call, place: Place | None) ->
         return length == 0
     if name in ("vec", "slice") or (name == "value" and not values):
         return items if name != "slice" else Items(items.values, is_exact=False)
+    if name == "data" and all(isinstance(value, (int, Unknown)) for value in items.values):
+        return walk.any_number_of(list(items.values))
     if name in _ITERATORS:
         return _iterator(Argument(items, place))
     if name in ("find", "count", "contains") and len(values) == 1:

@@ -13,6 +13,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Exits, Walk, constant
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.groups import Group
 from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
+from sphinxext_opdocs.analysis.kernels.paths import Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     Doubt,
@@ -226,8 +227,7 @@ def _runs_of_labels(
 def jump(walk: Walk, node: tree.Jump) -> None:
     paths, frame = walk.paths, walk.frame
     if node.keyword == "return":
-        value = walk.value(node.value) if node.value else None
-        frame.returns.append((paths.alive, value))
+        walk.leave_function(ALL_RUNS, walk.value(node.value) if node.value else None)
     elif node.keyword == "break" and frame.exits:
         frame.exits[-1].broken = walk.sets.either(frame.exits[-1].broken, paths.alive)
     elif loops := [exits for exits in frame.exits if exits.is_loop]:
@@ -240,14 +240,21 @@ def jump(walk: Walk, node: tree.Jump) -> None:
 def try_block(walk: Walk, node: tree.Try) -> None:
     paths, sets = walk.paths, walk.sets
     start, throws_before = paths.alive, walk.foreign_throws
-    marks_before = dict(paths.marks)
+    marks_before, paths.marks = paths.marks, {}
     paths.depth += 1
     run_block(walk, node.body)
     ended = paths.alive
     failed = sets.without(start, sets.either(ended, _runs_that_jumped(walk)))
-    # What a run had named before it failed is no evidence for the code that it goes on with.
+    for mark, runs in list(paths.marks.items()):
+        # What a run had named before it failed is no evidence for the code that it goes on with.
+        paths.marks[mark] = sets.without(runs, failed)
+        if isinstance(mark, Risk):
+            # A handler may save a run that would fail later on, so the risk has to be decided.
+            throws = sets.both(runs, paths.ask(Unknown(mark.doubt, mark.subjects)))
+            failed, ended = sets.either(failed, throws), sets.without(ended, throws)
     for mark, runs in paths.marks.items():
-        paths.marks[mark] = sets.either(marks_before.get(mark, NO_RUNS), sets.without(runs, failed))
+        marks_before[mark] = sets.either(marks_before.get(mark, NO_RUNS), runs)
+    paths.marks = marks_before
     has_foreign_throws = walk.foreign_throws > throws_before
     for handler in node.handlers:
         paths.place = handler.body.place

@@ -32,6 +32,8 @@ from sphinxext_opdocs.analysis.kernels.values import (
 
 Bound = dict[str, Value]
 TENSOR = NamedType("Tensor")
+#: It may be any built-in type, but it is none of the project's classes.
+_SOME_NUMBER = NamedType("decltype")
 
 
 def type_of(walk: Walk, value: Value) -> Value:
@@ -59,7 +61,7 @@ def type_of(walk: Walk, value: Value) -> Value:
             return Unknown(value.doubt, value.subjects)
     if is_dtype(value):
         return NamedType("ScalarType")
-    return Unknown(walk.paths.doubt("unknown-value", "decltype"))
+    return NamedType("vector") if isinstance(value, Items) else _SOME_NUMBER
 
 
 def given_arguments(parameters: Sequence[tree.Parameter], arguments: Sequence[Value]) -> Bound:
@@ -99,7 +101,8 @@ def deduce(walk: Walk, declared: tree.Type, value: Value, names: set[str], bound
         if declared.is_pointer:
             is_known = isinstance(type_, NamedType) and type_.name == "*"
             type_ = type_.arguments[0] if isinstance(type_, NamedType) and is_known else type_
-        if isinstance(bound.get(declared.base.plain, Unknown()), Unknown):
+        earlier = bound.get(declared.base.plain, _SOME_NUMBER)
+        if earlier == _SOME_NUMBER or isinstance(earlier, Unknown):
             bound[declared.base.plain] = type_
     elif patterns and isinstance(value, Items) and value.values:
         if isinstance(patterns[0], tree.Type) and len(patterns) == 1:
@@ -145,7 +148,8 @@ def specialisations(
             remaining = walk.sets.without(remaining, fits)
     # Several primaries come from different builds.
     for found in primaries[:-1]:
-        is_this = walk.paths.ask(walk.paths.unknown("ambiguous-call", found.node.name))
+        doubt = walk.paths.doubt("ambiguous-call", found.node.name)
+        is_this = walk.paths.ask(Unknown(doubt, identity=found.node))
         chosen.append((walk.sets.both(remaining, is_this), found, bound))
         remaining = walk.sets.without(remaining, is_this)
     return [*chosen, *((remaining, found, bound) for found in primaries[-1:])]

@@ -98,11 +98,14 @@ def of_tensor(walk: Walk, tensor: Tensor, call: Call, place: Place | None) -> Va
 
 
 def _operator(walk: Walk, tensor: Tensor, call: Call, place: Place | None) -> Value:
+    paths = walk.paths
     name = _TABLE_NAMES.get(call.name, call.name.removesuffix("_symint"))
     if walk.torch.knows(name):
         result = walk.torch.call(name, [replace(tensor, is_optional=False), *call.values])
         if name == "item" and call.templates:
-            return Element(library_types.dtype_of(walk, call.templates[0]))
+            dtype = library_types.dtype_of(walk, call.templates[0])
+            is_fraction = paths.where(dtype, properties.FLOATING | properties.COMPLEX)
+            return Element(dtype=dtype, is_integer=not walk.sets.both(paths.alive, is_fraction))
         return result
     # Only these give a tensor another's memory, and with it perhaps another dtype.
     changed = place if name in ("set_", "set_data", "emplace", "swap") else None
@@ -162,15 +165,15 @@ def of_options(walk: Walk, options: Options, call: Call) -> Value:
     """None if the method is not known."""
     if call.name == "dtype" and call.templates:
         return replace(options, dtype=library_types.dtype_of(walk, call.templates[0]))
-    if call.name == "dtype":
+    if call.name in ("dtype", "dtype_opt"):
         if call.arguments:
             return replace(options, dtype=walk.torch.or_else(call.values[0], options.dtype))
         return options.dtype or Dtype(DEFAULT_DTYPE)
-    if call.name in ("device", "device_index"):
+    if call.name in ("device", "device_opt", "device_index"):
         if not call.arguments:
             return options.device or Symbol("device", "cpu")
         return replace(options, device=call.values[0]) if call.name == "device" else options
-    if call.name in _KEEP_OPTIONS:
+    if call.name.removesuffix("_opt") in _KEEP_OPTIONS:
         return options if call.arguments else walk.paths.unknown("run-time", call.name)
     return None
 

@@ -31,6 +31,7 @@ _CHECKS = {
 }
 #: A release build leaves these out.
 _DEBUG_CHECKS = frozenset(["assert", "TORCH_INTERNAL_ASSERT_DEBUG_ONLY", "DCHECK"])
+_NDEBUG = ("#if", "defined(NDEBUG)")
 _COMPARISONS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 _COMPARING_CHECK = re.compile(rf"TORCH_(?P<debug>D)?CHECK_(?P<comparison>{'|'.join(_COMPARISONS)})")
 _ALWAYS_FAILS = frozenset(["AT_ERROR", "C10_THROW_ERROR", "AT_INDEX_ERROR", "CAFFE_THROW"])
@@ -102,12 +103,10 @@ def _check(walk: Walk, name: str, given: Group) -> None:
         condition = arguments[_CHECKS.get(name, 0)]
 
     def require() -> None:
-        holds = walk.condition(condition)
-        paths.place = given.place
-        paths.check(holds)
+        paths.check(partial(walk.condition, condition))
 
     if name in _DEBUG_CHECKS or (comparing and comparing["debug"]):
-        is_release = Unknown(paths.doubt("build-condition", "defined(NDEBUG)"), identity="NDEBUG")
+        is_release = Unknown(paths.doubt("build-condition", "defined(NDEBUG)"), identity=_NDEBUG)
         paths.either_way(paths.ask(is_release), lambda: None, require)
     else:
         require()

@@ -75,7 +75,7 @@ def converted(walk: Walk, value: Value, type_: tree.Type | None) -> Value:
     if type_ is None or type_.name == "auto":
         return value
     if isinstance(value, Unknown) and type_.name in _INTEGER_TYPES and not type_.is_pointer:
-        return value  # the usual case, which needs no look at the type
+        return _as_integer(value)  # the usual case, which needs no look at the type
     if isinstance(value, Tensor) and not value.is_optional and type_.name == "Tensor":
         return value
     if isinstance(value, (Pointer, Address)) and type_.is_pointer:
@@ -108,7 +108,7 @@ def as_type(walk: Walk, value: Value, type_: Value) -> Value:
         return Pointer(type_.arguments[0].dtype) if isinstance(value, (Unknown, Pointer)) else value
     elif type_.name in LIST_TYPES and isinstance(value, Tensor):
         return Items((value,))
-    elif classes.is_class(type_) and not isinstance(value, (Record, Unknown, Address)):
+    elif classes.is_class(type_) and not isinstance(value, (Record, Unknown, Address, Pointer)):
         given = value.values if isinstance(value, Items) else [value]
         return construct(walk, type_, [Argument(one) for one in given])
     return value
@@ -130,9 +130,19 @@ def _as_number(walk: Walk, value: Value, dtype: Value) -> Value:
     if isinstance(dtype, Dtype):
         if isinstance(value, (int, float)):
             return int(value) if dtype.name in INTEGRAL else float(value)
-        return Element(dtype) if isinstance(value, Element) else value
+        if isinstance(value, Element):
+            return Element(dtype=dtype, is_integer=dtype.name in INTEGRAL)
+        if isinstance(value, Unknown) and value.is_integer != (dtype.name in INTEGRAL):
+            return replace(value, is_integer=dtype.name in INTEGRAL)
+        return value
     # Of a number in a kernel's own type, only the type matters, unless the dtype shows in it.
-    return value if walk.paths.subjects(value) else Element(dtype)
+    return value if walk.paths.subjects(value) else Element(dtype=dtype)
+
+
+def _as_integer(value: Unknown) -> Unknown:
+    if value.is_integer and type(value) is Unknown:
+        return value
+    return Unknown(value.doubt, value.subjects, value.identity, value.is_positive, is_integer=True)
 
 
 def cast(walk: Walk, value: Value, type_: Value) -> Value:
@@ -143,7 +153,7 @@ def cast(walk: Walk, value: Value, type_: Value) -> Value:
         return value if is_dtype(value) else walk.paths.unknown("unknown-value", "", value)
     converted_value = as_type(walk, value, type_)
     is_float = isinstance(converted_value, float) and isinstance(type_, ElementType)
-    return Element(type_.dtype) if is_float and isinstance(type_, ElementType) else converted_value
+    return Element(dtype=type_.dtype) if is_float and isinstance(type_, ElementType) else converted_value
 
 
 def construct(walk: Walk, type_: Value, arguments: list[Argument], *, braces: bool = True) -> Value:
@@ -153,7 +163,7 @@ def construct(walk: Walk, type_: Value, arguments: list[Argument], *, braces: bo
     if isinstance(type_, Choice):
         return paths.each(type_, lambda one: construct(walk, one, arguments, braces=braces))
     if isinstance(type_, ElementType):
-        return cast(walk, values[0], type_) if len(values) == 1 else Element(type_.dtype)
+        return cast(walk, values[0], type_) if len(values) == 1 else Element(dtype=type_.dtype)
     if not isinstance(type_, NamedType):
         doubt = type_.doubt if isinstance(type_, Unknown) else None
         call = Call(doubt.text if doubt else "", (), arguments)
@@ -218,6 +228,9 @@ def _new_object(
     walk: Walk, arguments: list[Argument], definition: tree.Class, context: Context
 ) -> Value:
     """Give the fields their defaults, and then run a constructor or fill them in order."""
+    # An object only keeps a string for its messages, and calls are only alike if their values are.
+    text = Argument(walk.paths.unknown("run-time"))
+    arguments = [text if isinstance(one.value, str) else one for one in arguments]
     members = definition.body.parsed(declarations_in)
     fields = [node for node in members if isinstance(node, tree.Variable) and not node.is_static]
     constructors = tuple(
@@ -226,7 +239,10 @@ def _new_object(
         if isinstance(node, tree.Function) and node.name == definition.name
     )
     rest = walk.paths.unknown("unknown-value" if definition.bases else "run-time", definition.name)
-    values = _default_fields(walk, definition, fields, context)
+    key = ("fields", definition, context)
+    if key not in walk.known or walk.paths.subjects(context.owner):
+        walk.known[key] = _default_fields(walk, definition, fields, context)
+    values = dict(walk.known[key])
     if not constructors:
         if definition.bases and arguments:
             doubt = walk.paths.doubt("unknown-call", definition.name)
@@ -255,7 +271,7 @@ def _default_fields(
 ) -> dict[str, Value]:
     values: dict[str, Value] = {}
     for base in definition.bases:
-        base_type = walk.value_in(replace(context, owner=None), base, {})
+        base_type = walk.value_in(context._replace(owner=None), base, {})
         if classes.is_class(base_type) and len(walk.frames) < classes.MAX_NESTED_FRAMES:
             with walk.inside(Frame(context, walk.frame.unit)):
                 inherited = _inherited_fields(walk, base_type)
@@ -265,7 +281,8 @@ def _default_fields(
         for field in fields:
             # A field without a value is left out if it is a number, as there may be hundreds.
             is_plain = field.type.is_pointer or field.type.name in CPP_TYPES
-            if field.value or field.given or not (is_plain or field.type.is_reference):
+            is_plain |= field.type.is_reference or field.type.is_const
+            if field.value or field.given or not is_plain:
                 walk.run(field)
                 values[field.name] = walk.read(variables[field.name])
     return values

@@ -17,6 +17,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Place,
     Record,
 )
+from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import MAY_STOP
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.groups import all_words, text_of
@@ -34,10 +35,6 @@ from sphinxext_opdocs.analysis.kernels.values import (
     is_dtype,
 )
 
-#: A name that shows a function or a macro to be there in order to stop the call.
-_MAY_STOP = re.compile(
-    r"(?i)throw|raise_?e|error|fail|fatal|abort|panic|unsupported|not_?(impl|sup)"
-)
 _LEAVES_A_FUNCTION = re.compile(r"^return$|^goto$|RETURN")
 _MAX_QUOTED_CHARACTERS = 60
 
@@ -52,8 +49,8 @@ def call_unknown(walk: Walk, call: Call, doubt: Doubt, *, may_write: bool = True
     given = [walk.pointed_to(argument).value for argument in call.arguments]
     result = Unknown(doubt, paths.subjects(*given, *call.templates))
     # A function that gets only constants, such as a message, may be there in order to throw.
-    has_only_constants = all(map(_is_known_number_or_text, given))
-    if has_only_constants or concerns_dtypes(walk, call) or _MAY_STOP.search(call.name):
+    has_only_constants = all(map(_is_known_number_or_text, given)) if given else call.is_statement
+    if has_only_constants or concerns_dtypes(walk, call) or MAY_STOP.search(call.name):
         paths.may_fail(doubt, result.subjects)
     for whole in given:
         for value in _held_by(whole):
@@ -64,7 +61,7 @@ def call_unknown(walk: Walk, call: Call, doubt: Doubt, *, may_write: bool = True
         if is_address or may_write:
             forget(walk, walk.pointed_to(argument).place, result)
     if _LEAVES_A_FUNCTION.search(call.name):
-        _may_return(walk, result)
+        walk.leave_function(paths.ask(result), result)
     return result
 
 
@@ -74,7 +71,7 @@ def concerns_dtypes(walk: Walk, call: Call) -> bool:
     return any(_shows_dtype(walk, value) for whole in given for value in (whole, *_held_by(whole)))
 
 
-def call_harmless(walk: Walk, call: Call) -> Value:
+def call_harmless(walk: Walk, call: Call) -> Unknown:
     """A function of a library that knows nothing of tensors, such as one of CUDA's."""
     result = walk.any_number_of(call.values)
     for value in call.values:
@@ -95,7 +92,7 @@ def unreadable(walk: Walk, node: tree.Unreadable) -> Value:
     paths.may_fail(doubt, subjects)
     result = call_unknown(walk, Call("", (), arguments), doubt)
     if any(map(_LEAVES_A_FUNCTION.search, words)):
-        _may_return(walk, Unknown(doubt, subjects))
+        walk.leave_function(paths.ask(Unknown(doubt, subjects)), result)
     if walk.frame.exits and not words.isdisjoint(["break", "continue"]):
         exits, leaves = walk.frame.exits[-1], paths.ask(Unknown(doubt, subjects))
         exits.broken = walk.sets.either(exits.broken, walk.sets.both(paths.alive, leaves))
@@ -123,13 +120,6 @@ def forget(walk: Walk, place: Place | None, cause: Unknown) -> None:
         walk.write(place, Record(old.type, (), unknown))
     elif isinstance(old, (Container, Choice)) or is_constant(old) or is_dtype(old):
         walk.write(place, unknown)
-
-
-def _may_return(walk: Walk, cause: Unknown) -> None:
-    paths = walk.paths
-    returns = paths.ask(cause)
-    walk.frame.returns.append((walk.sets.both(paths.alive, returns), cause))
-    paths.alive = walk.sets.without(paths.alive, returns)
 
 
 def _call_back(walk: Walk, function: Value, doubt: Doubt, given: list[Value]) -> None:

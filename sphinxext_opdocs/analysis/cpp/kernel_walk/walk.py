@@ -14,10 +14,13 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Argument,
     Call,
     Cell,
+    FunctionName,
+    NamedType,
     Place,
     Record,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Declarations, Found
+from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.kernels.operations import Operations
 from sphinxext_opdocs.analysis.kernels.paths import Paths
@@ -31,6 +34,10 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Unknown,
     Value,
 )
+
+#: Past these, a call is treated like one of an unknown function.
+MAX_STEPS = 50_000
+_MAX_NESTED_CALLS = 60
 
 _Step = str | int | None
 
@@ -68,14 +75,19 @@ class Frame:
     #: Whether it has changed a variable of one of its callers.
     has_side_effects: bool = False
     is_trial: bool = False
+    #: What the names that are no variables mean. All frames of one context share it.
+    resolved_names: dict[tree.Name, Value] | None = None
 
 
 class Walk(abc.ABC):
     """What all the modules of this folder work on. ``Walker`` fills in the abstract methods."""
 
-    def __init__(self, declarations: Declarations, paths: Paths, device: str) -> None:
+    def __init__(
+        self, declarations: Declarations, plain: PlainFunctions, paths: Paths, device: str
+    ) -> None:
         """*device* is a dispatch key, such as ``CUDA``."""
         self.declarations = declarations
+        self.is_plain = plain.is_plain
         self.paths = paths
         self.sets = paths.sets
         self.device = device
@@ -88,10 +100,16 @@ class Walk(abc.ABC):
         #: While a loop's body stands for all its rounds, the variables that it has changed, each
         #: with its value before.
         self.changes: dict[Cell, Value] | None = None
+        #: The statement that was begun last.
+        self.statement: tree.Node | None = None
         #: How many exceptions of other classes than torch's have been thrown.
         self.foreign_throws = 0
         #: What the modules have worked out during this walk, under keys of their own.
         self.known: dict[object, Any] = {}
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self.steps > MAX_STEPS or len(self.frames) > _MAX_NESTED_CALLS
 
     @abc.abstractmethod
     def value(self, expression: tree.Node) -> Value:
@@ -110,6 +128,10 @@ class Walk(abc.ABC):
         """Call a lambda, a function, a type's constructor or anything else."""
 
     @abc.abstractmethod
+    def call_function(self, function: FunctionName, call: Call) -> Value:
+        """Call one of the project's functions or methods."""
+
+    @abc.abstractmethod
     def call_operator(self, name: str, arguments: list[Argument]) -> Value:
         """Call ``namespace::name.overload`` through torch's dispatcher."""
 
@@ -119,7 +141,16 @@ class Walk(abc.ABC):
 
     def condition(self, expression: tree.Node) -> Runs:
         """Evaluate an expression, and return the runs in which it is true."""
-        return self.operations.truth(self.value(expression))
+        return self.truth(self.value(expression))
+
+    def truth(self, value: Value) -> Runs:
+        if isinstance(value, Choice):
+            return self.paths.select(value, self.truth)
+        if not isinstance(value, Record):
+            return self.operations.truth(value)
+        if isinstance(value.type, NamedType) and value.type.name == "integral_constant":
+            return self.truth(value.type.arguments[-1])
+        return self.paths.ask(self.paths.unknown("unknown-call", "operator bool", value))
 
     def found(self, name: str, qualifier: tuple[str, ...] = ()) -> tuple[Found, ...]:
         """The project's declarations that a name may mean here."""
@@ -166,22 +197,22 @@ class Walk(abc.ABC):
         frame.variables[name] = place
 
     def new_variable(self, value: Value, *, is_const: bool = False) -> Place:
-        return Place(Cell(value, self.frame, self.frame.block_depth), (), is_const)
+        return Place(Cell(value, self.frame, self.paths.depth), (), is_const)
 
     def declare(self, name: str, value: Value, *, is_const: bool = False) -> None:
         earlier = self.frame.variables.get(name)
         if earlier is not None and self.paths.depth > self.frame.block_depth:
             # Under an `#if`, the other builds go on with the earlier variable of that name.
-            value = self._only_in(self.paths.alive, value, self._part_of(earlier))
-        self.bind(name, self.new_variable(value, is_const=is_const))
+            value = self._only_in(self.paths.alive, value, self.stored(earlier))
+        self.bind(name, Place(Cell(value, self.frame, self.frame.block_depth), (), is_const))
 
     # Reading and writing
 
     def read(self, place: Place) -> Value:
-        value = self._part_of(place) if place.path else place.cell.value
+        value = self.stored(place) if place.path else place.cell.value
         return self.paths.simplified(value) if isinstance(value, Choice) else value
 
-    def _part_of(self, place: Place) -> Value:
+    def stored(self, place: Place) -> Value:
         value = place.cell.value
         for step in place.path:
             value = self.part(value, step)
@@ -223,8 +254,7 @@ class Walk(abc.ABC):
         """Store *value* in the runs that are alive. The others keep theirs."""
         cell = place.cell
         old = cell.value
-        is_whole = cell.frame is self.frame and cell.depth == self.paths.depth
-        runs = ALL_RUNS if is_whole else self._runs_that_write(cell)
+        runs = self._runs_that_write(cell)
         new = self._with_part(old, place.path, value, runs)
         if new == old:
             return
@@ -242,8 +272,12 @@ class Walk(abc.ABC):
             yield frame
 
     def _runs_that_write(self, cell: Cell) -> Runs:
+        above = list(self._frames_above(cell))
+        is_in_scope = len(above) < len(self.frames)
+        if is_in_scope and cell.depth == self.paths.depth and not any(one.returns for one in above):
+            return ALL_RUNS  # no other run will read the variable again
         runs = self.paths.alive
-        for frame in self._frames_above(cell):
+        for frame in above:
             runs = self.sets.both(runs, frame.callers_runs)
         return runs
 
@@ -286,6 +320,14 @@ class Walk(abc.ABC):
         kept = [value for value in whole.values if value != UNDEFINED_TENSOR]
         added = [self._with_part(value, path[1:], new, ALL_RUNS) for value in whole.values or [new]]
         return Items(tuple(dict.fromkeys([*kept, *added])), False, whole.identity)
+
+    def leave_function(self, runs: Runs, result: Value) -> None:
+        """Those of *runs* that are alive return from the current call."""
+        paths = self.paths
+        if leaving := self.sets.both(paths.alive, runs):
+            self.frame.returns.append((leaving, result))
+            paths.alive = self.sets.without(paths.alive, leaving)
+            paths.depth_without_others = None
 
     def pointed_to(self, argument: Argument) -> Argument:
         """The variable that a pointer or an iterator points to, or else *argument* itself."""

@@ -15,9 +15,11 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk import (
     types,
     unknown_code,
 )
-from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument, Call
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument, Call, FunctionName
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Declarations
+from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk
+from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import expression_of
 from sphinxext_opdocs.analysis.cpp.syntax.groups import grouped
@@ -31,6 +33,7 @@ _Handler = Callable[[Walk, Any], Value]
 
 _EXPRESSIONS: dict[type, _Handler] = {
     tree.Literal: lambda walk, node: node.value,
+    tree.BuildConstant: lambda walk, node: Unknown(Doubt("build-condition", "", node.place), is_integer=True),
     tree.Name: names.value_of,
     tree.Type: types.evaluate,
     tree.Decltype: types.decltype,
@@ -70,13 +73,16 @@ class Walker(Walk):
     def __init__(
         self,
         declarations: Declarations,
+        plain: PlainFunctions,
         paths: Paths,
         device: str,
         kernels_of: Callable[[str], Sequence[Kernel]],
+        summaries: Summaries,
     ) -> None:
         """*kernels_of* gives all the kernels of ``namespace::name.overload``."""
-        super().__init__(declarations, paths, device)
+        super().__init__(declarations, plain, paths, device)
         self._kernels_of = kernels_of
+        self._summaries = summaries
         #: The operators whose kernels are running, the outermost first.
         self._dispatching: list[str] = []
         #: Whether the call has come to a kernel that is registered for this very device.
@@ -91,16 +97,20 @@ class Walker(Walk):
 
     def run(self, statement: tree.Node) -> None:
         self.steps += 1
+        self.statement = statement
         if handler := _STATEMENTS.get(type(statement)):
             handler(self, statement)
         elif isinstance(statement, tree.Name) and not names.place_of(self, statement):
             # A macro that could not be expanded.
-            calls.call_value(self, self.value(statement), Call(statement.last, (), []))
+            calls.call_value(self, self.value(statement), Call(statement.last, (), [], is_statement=True))
         else:
             self.value(statement)
 
     def call(self, callee: Value, call: Call) -> Value:
         return calls.call_value(self, callee, call)
+
+    def call_function(self, function: FunctionName, call: Call) -> Value:
+        return self._summaries.call(self, function, call)
 
     def converted(self, value: Value, type_: tree.Type | None) -> Value:
         return types.converted(self, value, type_)

@@ -11,6 +11,7 @@ from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.cursor import END, Cursor, ParseError, split, template_end
 from sphinxext_opdocs.analysis.cpp.syntax.groups import (
     ASSIGNMENTS,
+    BUILD_CONSTANT,
     NO_RETURN,
     Group,
     Items,
@@ -40,7 +41,7 @@ SPECIFIERS = frozenset(
 )
 _KEYWORDS = frozenset(
     "if else for while do switch case default return break continue goto try catch throw new "
-    "delete sizeof using typedef template namespace".split()
+    "delete sizeof using typedef template namespace true false".split()
 )
 _INTEGER = re.compile(r"(?P<digits>0[xX][0-9a-fA-F]+|0[bB][01]+|\d+)[uUlLzZ]*")
 _FLOAT = re.compile(r"(?P<digits>\d+\.?\d*([eE]\d+)?)[fFlL]?")
@@ -85,7 +86,10 @@ def _argument(items: Items, place: Location) -> Node:
 def _template_argument(items: Items, place: Location) -> Node:
     if items and items[-1] == "...":
         return tree.Expansion(_template_argument(items[:-1], place), all_words(items))
-    return whole(items, place, ExpressionParser.type) or expression_of(items, place)
+    node = whole(items, place, ExpressionParser.type) or expression_of(items, place)
+    given = node.given.parsed(arguments_of) if isinstance(node, tree.Call) else []
+    is_function_type = any(isinstance(argument, tree.Unreadable) for argument in given)
+    return tree.Unreadable(items, place) if is_function_type else node
 
 
 def _parameter(items: Items, place: Location) -> tree.Parameter:
@@ -116,12 +120,13 @@ class ExpressionParser(Cursor):
     # Names and types
 
     def name(self, *, in_type: bool = False) -> tree.Name:
+        start = self.index
         self.accept("::")
         parts = [self.name_part(in_type=in_type)]
         while self.peek() == "::" and self.peek_name(1):
             self.take()
             parts.append(self.name_part(in_type=in_type))
-        return tree.Name(tuple(parts))
+        return tree.Name(tuple(parts), all_words(self.items[start : self.index]))
 
     def name_part(self, *, in_type: bool = False) -> tree.NamePart:
         is_template = self.accept("template")
@@ -315,6 +320,8 @@ class ExpressionParser(Cursor):
             if item.bracket == "[":
                 return self._lambda(item)
             return tree.Braces(item) if item.bracket == "{" else item.parsed(_in_parentheses)
+        if self.accept(BUILD_CONSTANT):
+            return tree.BuildConstant(self.place)
         if item in _CASTS:
             self.take()
             self.expect("<")
@@ -325,6 +332,8 @@ class ExpressionParser(Cursor):
             return tree.Cast(type_, operand) if type_ else operand
         if (literal := self._literal(item)) is not None:
             return tree.Literal(literal)
+        if is_macro_name(self.peek_name()) and self.peek_name(1) and self.peek(2) == "::":
+            self.take()  # a macro for a namespace, which could not be expanded
         if item == "decltype" or item in _NUMBER_WORDS:
             return self._base_type()
         return self.name(in_type=self.accept("typename"))

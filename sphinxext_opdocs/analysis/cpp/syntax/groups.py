@@ -34,6 +34,8 @@ _ATTRIBUTES = frozenset(["__attribute__", "__declspec", "alignas", "__launch_bou
 _NOISE = frozenset(["__restrict__", "__restrict", "volatile", "register"])
 #: What is left of an attribute which says that a function never returns.
 NO_RETURN = "_Noreturn"
+#: Stands for a literal that differs between builds.
+BUILD_CONSTANT = "#constant"
 
 
 class UnpairedBrackets(OpdocsError):
@@ -94,6 +96,8 @@ def grouped(tokens: list[Token]) -> Group:
             opener = current.opener
             if not enclosing or _CLOSERS[opener.text] != text or opener.guards != token.guards:
                 raise UnpairedBrackets("the brackets do not match", token.location)
+            if current.guards:
+                _merge_constants(current)
             group = known.setdefault((opener, *current.items, *(current.guards or ())), current)
             current = enclosing.pop()
             _add_group(current, group)
@@ -104,6 +108,25 @@ def grouped(tokens: list[Token]) -> Group:
     if enclosing:
         raise UnpairedBrackets("the brackets do not match", current.place)
     return current
+
+
+def _merge_constants(group: Group) -> None:
+    """Make one word of ``32`` in one build and ``64`` in another, so the code stays one text."""
+    assert group.guards is not None
+    items: Items = []
+    guards: list[Guards] = []
+    for item, own in zip(group.items, group.guards, strict=True):
+        if own and guards and guards[-1] != own and _is_constant(item) and _is_constant(items[-1]):
+            items[-1] = BUILD_CONSTANT
+            guards[-1] = tuple(guard for guard in guards[-1] if guard in own)
+        else:
+            items.append(item)
+            guards.append(own)
+    group.items, group.guards = items, guards if any(guards) else None
+
+
+def _is_constant(item: Item) -> bool:
+    return isinstance(item, str) and (item[0].isdigit() or item in ("true", "false", BUILD_CONSTANT))
 
 
 def _completes_operator(items: Items, token: Token) -> bool:

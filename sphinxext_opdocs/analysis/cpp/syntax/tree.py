@@ -28,6 +28,13 @@ class Literal(Node):
 
 
 @dataclass(eq=False)
+class BuildConstant(Node):
+    """A number or a truth value that differs between builds."""
+
+    place: Location
+
+
+@dataclass(eq=False)
 class NamePart:
     text: str
     #: Its template arguments, or None if it has no angle brackets.
@@ -39,6 +46,8 @@ class Name(Node):
     """Such as ``x`` or ``std::is_same<A, B>::value``."""
 
     parts: tuple[NamePart, ...]
+    #: All the words in it, also those of its template arguments.
+    words: frozenset[str] = frozenset()
 
     @cached_property
     def last(self) -> str:
