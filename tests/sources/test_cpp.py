@@ -1,9 +1,16 @@
+import linecache
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from readers import overloads_of, read_path, read_text
 
+from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
+from sphinxext_opdocs.analysis.cpp.functions import Functions
+from sphinxext_opdocs.analysis.cpp.project_scan import scan_project
+from sphinxext_opdocs.checks.problem_addresses import address_of
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.memo import Memo
 
 SOURCE = r"""
 #ifndef OPS_H
@@ -224,10 +231,7 @@ def test_a_pybind_module_is_listed_where_it_is_asked_for(tmp_path):
     assert library.operators[0].prose.text == "Attends."
 
 
-def test_macros_without_end_are_refused(tmp_path):
-    doubling = "".join(f"#define M{n} M{n + 1} M{n + 1}\n" for n in range(40))
-    with pytest.raises(OpdocsError, match=r":41: the macro M0 expands above the limit"):
-        read_text(tmp_path, "cpp", doubling + "TORCH_LIBRARY(x, m) { m.def(M0); }")
+def test_macros_that_name_each_other_end(tmp_path):
     circle = '#define A B\n#define B A\nTORCH_LIBRARY(x, m) { m.def(A); m.def("f() -> ()"); }'
     [problem] = read_text(tmp_path, "cpp", circle).problems
     assert "built from A" in problem.message
@@ -244,3 +248,252 @@ def test_a_template_is_one_warning(tmp_path):
     [problem] = read_path("source", plain, template, name="x").problems
     assert "files that it generates" in problem.message
     assert str(problem.location) == f"{template}:3"
+
+
+def names_and_problems(tmp_path, files, *, listed=("ops.cpp",), **keys):
+    """The condition of each operator of mylib, and the problems."""
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    library = read_path("source", *(tmp_path / name for name in listed), name="mylib", **keys)
+    conditions = {name: overload.condition for name, overload in overloads_of(library).items()}
+    return conditions, library.problems
+
+
+def block(*names):
+    calls = "".join(f'm.def("{name}(Tensor x) -> Tensor");' for name in names)
+    return f"TORCH_LIBRARY_FRAGMENT(mylib, m) {{ {calls} }}\n"
+
+
+def test_a_header_registers_with_the_macros_and_conditions_of_each_includer(tmp_path):
+    files = {
+        "unary.inl": 'TORCH_LIBRARY_FRAGMENT(mylib, m) { m.def(NAME "(Tensor x) -> Tensor"); }',
+        "include/never.h": block("never"),
+        "ops.cpp": """
+            #define NAME "sin"
+            #include "unary.inl"
+            #undef NAME
+            #define NAME "cos"
+            #ifdef WITH_COS
+            #include "unary.inl"
+            #endif
+            #if 0
+            #include "include/never.h"
+            #endif
+        """,
+    }
+    found = names_and_problems(tmp_path, files, listed=("ops.cpp", "include/never.h"))
+    assert found == ({"sin": "", "cos": "defined(WITH_COS)"}, ())
+
+
+@pytest.mark.parametrize(
+    ("before", "test", "condition"),
+    [
+        ("#define A 0\n#ifdef B\n#undef A\n#define A 1\n#endif", "A", "A"),
+        ("#define A 1\n#ifdef B\n#undef A\n#endif", "!defined(A)", "!defined(A)"),
+        ("#ifndef A\n#define A 0\n#endif", "A", "A"),
+        ("#ifndef A\n#define A 0\n#endif", "defined(A)", ""),
+        ('#undef A\n#include "generated.h"', "defined(A)", "defined(A)"),
+        ("#undef A", "defined(A)", None),
+        ("#ifdef B\n#define A 1\n#else\n#define A 2\n#endif", "A > 2", None),
+        ("#define A 1 + 1", "A * 2 == 3", ""),
+        ("", "-1 > 0u", ""),
+        ("", "__has_include(<a/b.h>) || 0", "__has_include(<a/b.h>) || 0"),
+        ("", "VERSION(1, 2) && 0", None),
+    ],
+)
+def test_a_branch_is_dead_only_when_that_is_certain(tmp_path, before, test, condition):
+    code = f"{before}\n#if {test}\n{block('inside')}#endif\n{block('always')}"
+    found, _ = names_and_problems(tmp_path, {"ops.cpp": code})
+    assert found.get("inside") == condition
+
+
+def test_an_if_with_an_else_is_no_include_guard(tmp_path):
+    code = f"#ifndef SLIM\n#define SLIM\n{block('full')}#else\n{block('slim')}#endif"
+    found, _ = names_and_problems(tmp_path, {"ops.cpp": code})
+    assert found == {"full": "!defined(SLIM)", "slim": "defined(SLIM)"}
+
+
+def test_a_condition_may_choose_the_namespace_or_the_name(tmp_path):
+    code = """
+        #ifdef NEW
+        #define SPACE mylib
+        #define STEM blur
+        #else
+        #define SPACE old
+        #define STEM smear
+        #endif
+        #define TEXT_(name) #name
+        #define TEXT(name) TEXT_(name)
+        TORCH_LIBRARY(SPACE, m) { m.def("moved() -> ()"); }
+        TORCH_LIBRARY_FRAGMENT(mylib, m) { m.def(TEXT(STEM) "() -> ()"); }
+    """
+    expected = {"moved": "defined(NEW)", "blur": "defined(NEW)", "smear": "!defined(NEW)"}
+    assert names_and_problems(tmp_path, {"ops.cpp": code}) == (expected, ())
+
+
+def test_long_chains_are_no_nesting(tmp_path):
+    branches = "".join(f'#elif V == {n}\n"op{n}"\n' for n in range(1, 150))
+    steps = "".join(f"#if STEP{n}\n#define STEP{n + 1} 1\n#endif\n" for n in range(600))
+    code = f"""#define STEP0 1\n{steps}
+        TORCH_LIBRARY(mylib, m) {{ m.def(\n#if STEP600 && V == 0\n"op0"\n{branches}
+        #else\n"other"\n#endif\n"() -> ()"); }}"""
+    found, problems = names_and_problems(tmp_path, {"ops.cpp": code})
+    assert (len(found), problems) == (151, ())
+    assert found["op1"] == "!(STEP600 && V == 0) && V == 1"
+
+
+@pytest.mark.parametrize("guard", ["#pragma once\n", ""])
+@pytest.mark.parametrize("condition", ["1", "OPEN"])
+def test_headers_that_are_reached_in_very_many_ways(tmp_path, guard, condition):
+    files = {"a30.h": '#define NAME "deep"', "b30.h": ""}
+    for n in range(30):
+        includes = f'#include "a{n + 1}.h"\n#if {condition}\n#include "b{n + 1}.h"\n#endif'
+        files[f"a{n}.h"] = files[f"b{n}.h"] = guard + includes
+    files["ops.cpp"] = (
+        'QUIET()\n#include "a0.h"\nTORCH_LIBRARY(mylib, m) { m.def(NAME "() -> ()"); }'
+    )
+    assert names_and_problems(tmp_path, files) == ({"deep": ""}, ())
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "".join(f"#define M{n} M{n + 1} M{n + 1}\n" for n in range(40))
+        + "TORCH_LIBRARY(mylib, m) { m.def(M0); }",
+        "TORCH_LIBRARY(mylib, m) { m.def(" + "(" * 200 + ")" * 200 + "); }",
+        'TORCH_LIBRARY(mylib, m) {\n#include "ops.cpp"\n}',
+        "".join(f"void f{n}(torch::Library& m) {{ f{n + 1}(m); }}" for n in range(50))
+        + "TORCH_LIBRARY(mylib, m) { f0(m); }",
+    ],
+    ids=["macros", "brackets", "includes", "helpers"],
+)
+def test_a_statement_past_a_limit_costs_only_itself(tmp_path, code):
+    found, problems = names_and_problems(tmp_path, {"ops.cpp": f"{code}\n{block('kept')}"})
+    assert list(found) == ["kept"]
+    assert [problem.code for problem in problems] == ["too-complex"]
+
+
+def test_overloads_of_a_helper_may_call_each_other(tmp_path):
+    helpers = "".join(
+        f'void add(torch::Library& m, T{n} v) {{ m.def("op{n}() -> ()"); add(m, v.next); }}'
+        for n in range(12)
+    )
+    code = helpers + "TORCH_LIBRARY(mylib, m) { auto& same = m; add(std::ref(same), first); }"
+    found, problems = names_and_problems(tmp_path, {"ops.cpp": code})
+    assert (len(found), problems) == (12, ())
+
+
+@pytest.mark.parametrize(
+    ("code", "subject"),
+    [
+        ('void f() { library().def("lost", &lost); }', "library"),
+        ('void Ops::add() { this->lib_.impl("kept", &kernel); }', "lib_"),
+        ('void bind(py::module& mod) { mod.def("lost", &lost); }', "mod"),
+        ('void f() { registry.op("mylib::lost", &lost); }', "registry"),
+        ('static bool b = register_op("lost(Tensor x) -> Tensor", lost);', "register_op"),
+        ('REGISTER_KERNEL("mylib::lost", lost);', "REGISTER_KERNEL"),
+        ('RegisterOperators r({Operator("mylib::lost(int a) -> int", lost)});', "Operator"),
+        ("MY_TORCH_LIBRARY(mylib) {}", "MY_TORCH_LIBRARY"),
+        ("TORCH_LIBRARY_FRAGMENT(mylib, m) { MORE_OPS }", "MORE_OPS"),
+        ("TORCH_LIBRARY_FRAGMENT(mylib, m) { UNARY(sin); }", "UNARY"),
+        ("#define ADD(name) lib().def(#name, name)\nvoid f() { ADD(lost); }", "lib"),
+    ],
+)
+def test_what_looks_like_a_registration_is_warned_of(tmp_path, code, subject):
+    found, [problem] = names_and_problems(tmp_path, {"ops.cpp": block("kept") + code})
+    assert list(found) == ["kept"]
+    assert (problem.code, problem.subject) == ("unread-registration", subject)
+    assert problem.location.line == 2 + code.count("\n")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'auto c = torch::class_<A>("mylib", "A").def(torch::init<>()).def("f", [](A a) {});',
+        'void f(py::module& m) { py::class_<A, B<A>> c(m, "A"); c.doc("a").def("f", free_f); }',
+        'using Bound = py::class_<A>; void f() { Bound(m, "A").def("f", free_f); }',
+        'template <class C> void methods(C& c) { c.def("size", &Stack::size); }',
+        'TORCH_LIBRARY(other, m) { m.def("f() -> ()"); m.impl("f", f); }',
+        'PYBIND11_MODULE(tools, m) { m.def("f", &f); }',
+        'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("version", []() -> int { return 1; }); }',
+        '#if 0\nvoid f() { lib().def("dead", f); }\n#endif',
+        '// lib().def("f", f);\nconst char* help = "call m.def(name)";',
+        'void f() { register_buffer("mean", t); node.impl()->op(1); register_pass("aten::add"); }',
+        'TORCH_LIBRARY_FRAGMENT(mylib, m) { C10_LOG_API_USAGE_ONCE("a b"); CUDA_CHECK(init()); }',
+    ],
+)
+def test_the_census_does_not_cry_wolf(tmp_path, code):
+    assert names_and_problems(tmp_path, {"ops.cpp": block("kept") + code}) == ({"kept": ""}, ())
+
+
+def test_many_of_one_cause_are_one_warning_with_a_steady_address(tmp_path):
+    def warning(*names):
+        calls = "".join(f'  mod.def("{name}", {name});\n' for name in names)
+        code = f"{block('kept')}void bind(py::module& mod)\n{{{calls}}}"
+        _, [problem] = names_and_problems(tmp_path, {"ops.cpp": code})
+        linecache.clearcache()
+        return problem.message, address_of("mylib", problem)
+
+    message, address = warning(*"abcde")
+    assert "5 registrations: ops.cpp:3, ops.cpp:4, ops.cpp:5 and more" in message
+    assert warning("z", "c")[1] == address
+
+
+def test_a_macro_with_two_definitions_and_no_include_is_warned_of(tmp_path):
+    files = {
+        "a.h": '#define OPS(m) m.def("a() -> ()");',
+        "b.h": '#define OPS(m) m.def("b() -> ()");',
+        "ops.cpp": block("kept") + "void f() { OPS(library) }",
+    }
+    _, [problem] = names_and_problems(tmp_path, files, listed=files)
+    assert problem.subject == "OPS" and "ops.cpp:2" in problem.message
+
+
+def test_a_module_that_the_build_names_is_listed_or_warned_of(tmp_path):
+    files = {
+        "bind.h": '#define BIND m.def("gemm", &gemm); m.def("kept", &kept); m.def("norm", &norm);',
+        "ops.cpp": f'#include "bind.h"\n{block("kept")}'
+        "PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { BIND }",
+    }
+    _, [problem] = names_and_problems(tmp_path, files)
+    assert "2 registrations: ops.cpp:3" in problem.message
+    # The remedy that the warning gives.
+    keys = {"defines": {"TORCH_EXTENSION_NAME": "_C"}}
+    assert names_and_problems(tmp_path, files, **keys) == ({"kept": ""}, ())
+    found, _ = names_and_problems(tmp_path, files, namespace="_C", **keys)
+    assert list(found) == ["gemm", "kept", "norm"]
+
+
+def test_each_kernel_has_its_key_and_its_place(tmp_path):
+    (tmp_path / "ops.cpp").write_text("""
+        void add(torch::Library& m, c10::DispatchKey key) { m.impl("f", key, &f); }
+        TORCH_LIBRARY(mylib, m) {
+          m.impl("f", torch::kPrivateUse1, &f);
+          m.impl("f", torch::dispatch(kXLA, &f<at::kHalf>));
+          m.impl("f", &f<at::kHalf, DeviceType::CPU>);
+          add(m, c10::DispatchKey::HPU);
+          m.impl("f", pick_key(), &f);
+        }
+        TORCH_LIBRARY_IMPL(mylib, HIP, m) { m.impl("f", &f); }
+        TORCH_LIBRARY_IMPL(mylib, MY_DEVICE, m) { m.impl("f", &f); }
+        auto r = RegisterOperators().op("mylib::g", options().kernel(kCPU, &g).kernel<K>(kMPS));
+    """)
+    project = CppFiles([tmp_path / "ops.cpp"], {}, Memo())
+    found = scan_project(Functions(project), is_thorough=True).operators
+    assert [(kernel.key, kernel.location.line) for kernel in found.kernels] == [
+        ("PrivateUse1", 4),
+        ("XLA", 5),
+        ("CompositeImplicitAutograd", 6),
+        ("HPU", 2),
+        ("HIP", 10),
+        ("CPU", 12),
+        ("MPS", 12),
+    ]
+    assert [problem.subject for _, problem in found.problems] == ["pick_key()", "MY_DEVICE"]
+
+
+def test_a_string_variable_that_changes_is_no_constant(tmp_path):
+    code = 'TORCH_LIBRARY(mylib, m) { std::string s = "f"; s += "_out"; m.def(s.c_str()); }'
+    found, [problem] = names_and_problems(tmp_path, {"ops.cpp": block("kept") + code})
+    assert (list(found), problem.code) == (["kept"], "computed-schema")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from readers import read_path, read_text
 
 from sphinxext_opdocs.sources.common.collector import Collector
+from sphinxext_opdocs.sources.common.reader_spec import source_files
 from sphinxext_opdocs.sources.cwrap.blocks import read_blocks
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -146,6 +147,26 @@ BOMB = "- &a0 [x, x]\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}, *a{n}, *a{n}]\n" 
 def test_limits(tmp_path, kind, text, limit):
     with pytest.raises(OpdocsError, match=limit):
         read_text(tmp_path, kind, text)
+
+
+def test_linked_folders_and_files_are_listed_once(tmp_path):
+    for name in "tree/z/own.cpp", "shared/linked.cpp", "beside.cpp":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    links = {
+        "tree/a": "z",
+        "tree/a.cpp": "z/own.cpp",
+        "tree/common": "../shared",
+        "tree/common_again": "../shared",
+        "tree/up": "..",
+        "tree/broken": "absent",
+        "tree/loop": "loop",
+        "shared/back": "../tree",
+    }
+    for name, target in links.items():
+        (tmp_path / name).symlink_to(target)
+    tree = tmp_path / "tree"
+    assert list(source_files(tree)) == [tree / "z/own.cpp", tree / "common/linked.cpp"]
 
 
 def test_a_huge_file_and_multiplying_includes_are_refused(tmp_path):

@@ -141,7 +141,7 @@ class Census:
             return None
         start = self._start_of_chain(index)
         receiver = self._text(start)
-        if name == "def" and (receiver in self._class_names or self._binds_method(index)):
+        if name == "def" and (self._is_class(start) or self._binds_method(index)):
             return None
         message = (
             f"{receiver} cannot be traced to a library or module, so what is registered with it "
@@ -150,6 +150,12 @@ class Census:
         )
         declaration = self._tokens[self._first_mentions.get(receiver, start)]
         return Cause(receiver, message, declared_at=declaration.location)
+
+    def _is_class(self, index: int) -> bool:
+        """Whether a chain starts with a bound class, or makes one as in ``Alias(m, "Name")``."""
+        following = [self._text(index + distance) for distance in (1, 3, 4)]
+        is_given_name = following[:2] == ["(", ","] and following[2].startswith('"')
+        return is_given_name or self._text(index) in self._class_names
 
     def _binds_method(self, index: int) -> bool:
         """Whether the arguments of ``def`` show that it is called on a class."""

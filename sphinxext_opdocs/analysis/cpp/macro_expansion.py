@@ -23,8 +23,16 @@ from sphinxext_opdocs.support.limits import MAX_DEPTH, MAX_EXPANDED_TOKENS, MAX_
 #: Gives what a macro may be, for its name and for the place and the guards of a use.
 FindMacro = Callable[[str, Place, tuple[str, ...]], list[Alternative]]
 
-#: On the stack of tokens to come, this marks where the innermost macro's text ends.
-_END_OF_MACRO = Token("")
+
+class _Boundary(NamedTuple):
+    """On the stack of tokens to come, this marks where the text of a macro ends."""
+
+    #: The macros whose text is being read behind it.
+    active: tuple[str, ...]
+
+
+#: The tokens to come, with the next one on top.
+_Stack = list[Token | _Boundary]
 
 
 class _Final(Token):
@@ -62,11 +70,11 @@ class Expander:
         #: The route to each macro's name and closing parenthesis in the source, by its ``id``.
         self._routes: dict[int, Place] = {}
         #: The macros whose text is being read. They do not expand again.
-        self._active: list[str] = []
+        self._active: tuple[str, ...] = ()
         #: How many arguments are being expanded inside each other.
         self._argument_depth = 0
         #: The use of a macro in the source that led here, and what it has cost so far.
-        self._outermost_use = _END_OF_MACRO
+        self._outermost_use = Token("")
         self._expansion_count = 0
         self._token_count = 0
 
@@ -88,12 +96,12 @@ class Expander:
 
     def _expanded(self, tokens: list[Token]) -> list[Token]:
         names = self._names
-        coming = tokens[::-1]  # a stack, with the next token on top
+        coming: _Stack = [*reversed(tokens)]
         done: list[Token] = []
         while coming:
             token = coming.pop()
-            if token is _END_OF_MACRO:
-                self._active.pop()
+            if isinstance(token, _Boundary):
+                self._active = token.active
             elif token.text not in names or type(token) is _Final:
                 done.append(token)
             elif token.text in self._active:
@@ -108,7 +116,7 @@ class Expander:
         before = [token.text for token in done[-2:]]
         return before[-1:] == ["defined"] or before == ["defined", "("]
 
-    def _expand(self, use: Token, coming: list[Token]) -> bool:
+    def _expand(self, use: Token, coming: _Stack) -> bool:
         """Put the macro's text on *coming* in place of its arguments. False if it cannot expand."""
         if not self._active and not self._argument_depth and self._move_to(use):
             self._outermost_use = use
@@ -118,7 +126,10 @@ class Expander:
             return False
         if len(alternatives) > 1:
             conditions = [alternative.guards for alternative in alternatives]
-            self._repeat(use, _call_behind(use, coming), coming, conditions)
+            call = _call_behind(use, coming)
+            if call and (guard := _guard_that_ends_inside(use, call)):
+                conditions = [(guard,), (negated(guard),)]
+            self._repeat(use, call, coming, conditions)
             return True
 
         definition = alternatives[0].definition
@@ -129,7 +140,7 @@ class Expander:
             call = _call_behind(use, coming)
             if call is None:
                 return False
-            if guard := _guard_that_splits(use, call, body):
+            if guard := _guard_that_ends_inside(use, call) or _guard_that_splits(use, call, body):
                 self._repeat(use, call, coming, [(guard,), (negated(guard),)])
                 return True
             given = self._take_arguments(call, coming)
@@ -137,8 +148,8 @@ class Expander:
         substitution = Substitution(body, use, given, self._expanded_argument, self._count_tokens)
         replacement = substitution.tokens()
         self._count_expansion(len(body.parts))
-        self._active.append(use.text)
-        coming.append(_END_OF_MACRO)
+        coming.append(_Boundary(self._active))
+        self._active += (use.text,)
         coming += reversed(replacement)
         return True
 
@@ -150,28 +161,27 @@ class Expander:
         self._place = max(self._place, (*route, token.line))
         return True
 
-    def _take_arguments(self, call: _Call, coming: list[Token]) -> list[list[Token]]:
+    def _take_arguments(self, call: _Call, coming: _Stack) -> list[list[Token]]:
         # A compiler has read all the directives among the arguments before it expands them.
         self._move_to(call.closing)
-        self._take(call.length, coming)
+        for _ in range(call.length):
+            if isinstance(entry := coming.pop(), _Boundary):
+                self._active = entry.active
         return call.arguments
 
-    def _take(self, length: int, coming: list[Token]) -> list[Token]:
-        """Take entries off *coming*, which may end the texts of some macros."""
-        entries = coming[len(coming) - length :]
-        del coming[len(coming) - length :]
-        tokens = [token for token in reversed(entries) if token is not _END_OF_MACRO]
-        del self._active[len(self._active) - (length - len(tokens)) :]
-        return tokens
-
     def _repeat(
-        self, use: Token, call: _Call | None, coming: list[Token], sides: list[tuple[str, ...]]
+        self, use: Token, call: _Call | None, coming: _Stack, sides: list[tuple[str, ...]]
     ) -> None:
         """Put the use and its call back on *coming*, once for the conditions of each side."""
-        tokens = [use, *self._take(call.length if call else 0, coming)]
-        self._count_expansion(len(tokens) * len(sides))
+        entries: _Stack = [_Boundary(self._active), use]
+        entries += [coming.pop() for _ in range(call.length if call else 0)]
+        self._count_expansion(len(entries) * len(sides))
         for conditions in reversed(sides):
-            coming += reversed(assuming(conditions, tokens))
+            for entry in reversed(entries):
+                if isinstance(entry, _Boundary):
+                    coming.append(entry)
+                else:
+                    coming += assuming(conditions, [entry])
 
     def _expanded_argument(self, tokens: list[Token]) -> list[Token]:
         self._argument_depth += 1
@@ -204,13 +214,13 @@ class Expander:
         )
 
 
-def _call_behind(use: Token, coming: list[Token]) -> _Call | None:
+def _call_behind(use: Token, coming: _Stack) -> _Call | None:
     """The complete call that is next on *coming*, if there is one."""
     arguments: list[list[Token]] = [[]]
     other_guards: tuple[str, ...] = ()
     depth = 0
     for length, token in enumerate(reversed(coming), start=1):
-        if token is _END_OF_MACRO or not (token.text or depth):
+        if isinstance(token, _Boundary) or not (token.text or depth):
             continue
         if token.guards is not use.guards and exclude_each_other(use.guards, token.guards):
             other_guards = token.guards
@@ -224,16 +234,22 @@ def _call_behind(use: Token, coming: list[Token]) -> _Call | None:
     return None
 
 
+def _guard_that_ends_inside(use: Token, call: _Call) -> str | None:
+    """A guard of the macro's name, if the call reaches beyond that guard's branch."""
+    if call.closing.guards is not use.guards or call.other_guards:
+        for guard in use.guards:
+            if guard not in call.closing.guards or negated(guard) in call.other_guards:
+                return guard
+    return None
+
+
 def _guard_that_splits(use: Token, call: _Call, body: MacroBody) -> str | None:
     """An open condition that decides what the arguments are, or how one of them is spelled.
 
     A condition inside any other argument just stays on its tokens.
     """
-    if call.closing.guards is not use.guards or call.other_guards:
-        for guard in use.guards:
-            if guard not in call.closing.guards or negated(guard) in call.other_guards:
-                return guard  # the call goes on behind the branch that has the macro's name
-    separators = [argument[0] for argument in call.arguments[: len(body.parameters) or 1]]
+    separated = call.arguments[: len(body.parameters)] if body.is_variadic else call.arguments
+    separators = [argument[0] for argument in separated]
     deciding = [*separators, call.closing]
     if body.spelled_parameters:
         for name, argument in arguments_by_parameter(body, call.arguments).items():

@@ -40,14 +40,18 @@ def _unlisted_bindings(in_cpp: ScanResult, operators: Registry, wanted: str) -> 
         if not (macro := _BUILD_MACRO.search(module)):
             continue
         functions = [found for found in unlisted if found.namespace.partition(".")[0] == module]
-        if any(_may_have_tensor(found.overload) for found in functions):
+        places = [found.overload.location or opened_at for found in functions]
+        unread_places = [
+            problem.location for about, problem in in_cpp.bindings.problems if about == module
+        ]
+        if unread_places or any(_may_have_tensor(found.overload) for found in functions):
             message = (
                 f"the functions of the pybind11 module {module} are not listed, since {wanted} has "
                 f"torch operators. Set {macro[0]} in 'defines', and list them with a second "
                 "source that has that name"
             )
             cause = Cause(module, message, wanted, declared_at=opened_at)
-            unread += [Unread(cause, found.overload.location or opened_at) for found in functions]
+            unread += [Unread(cause, place) for place in places + unread_places]
     return unread
 
 
