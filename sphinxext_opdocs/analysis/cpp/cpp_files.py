@@ -6,6 +6,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,12 +87,9 @@ class CppFiles:
         Without a *context*, the file of *span* is taken to be compiled by itself.
         """
         context = context or Context(span.file)
-        stretches: list[tuple[Place, list[Token]]] = []
         reader = self._reader(context)
-        for token in reader.tokens(span, context.route, context.guards):
-            if not stretches or stretches[-1][0] is not reader.route:
-                stretches.append((reader.route, []))
-            stretches[-1][1].append(token)
+        tokens = reader.tokens(span, context.route, context.guards)
+        stretches = [(route, list(group)) for route, group in groupby(tokens, lambda _: reader.route)]
         return self.unit(context.compiled_file).expander().expanded(stretches)
 
     def unexpanded_tokens(self, span: Span) -> Iterator[Token]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, NoReturn
 
 from sphinxext_opdocs.analysis.cpp.conditional_texts import assuming, exclude_each_other
@@ -16,7 +16,7 @@ from sphinxext_opdocs.analysis.cpp.macro_substitution import (
     parsed_body,
     without_empty,
 )
-from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES, Token
+from sphinxext_opdocs.analysis.cpp.tokens import Token, text_of
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import MAX_DEPTH, MAX_EXPANDED_TOKENS, MAX_EXPANSIONS
 
@@ -60,7 +60,7 @@ class Expander:
     as a further guard. Each copy then expands as in a compiler.
     """
 
-    def __init__(self, names: Container[str], find_macro: FindMacro) -> None:
+    def __init__(self, names: Mapping[str, object], find_macro: FindMacro) -> None:
         """*names* has all that may be a macro."""
         self._names = names
         self._find_macro = find_macro
@@ -80,7 +80,7 @@ class Expander:
 
     def expanded(self, stretches: list[tuple[Place, list[Token]]]) -> list[Token]:
         """Expand a statement. Each stretch of its tokens comes with the route to its file."""
-        tokens = []
+        tokens: list[Token] = []
         for route, stretch in stretches:
             tokens += stretch
             for token in stretch:
@@ -96,6 +96,8 @@ class Expander:
 
     def _expanded(self, tokens: list[Token]) -> list[Token]:
         names = self._names
+        if names.keys().isdisjoint(map(text_of, tokens)):
+            return tokens
         coming: _Stack = [*reversed(tokens)]
         done: list[Token] = []
         while coming:
@@ -216,21 +218,33 @@ class Expander:
 
 def _call_behind(use: Token, coming: _Stack) -> _Call | None:
     """The complete call that is next on *coming*, if there is one."""
-    arguments: list[list[Token]] = [[]]
+    guards = use.guards
+    argument: list[Token] = []
+    arguments = [argument]
     other_guards: tuple[str, ...] = ()
     depth = 0
     for length, token in enumerate(reversed(coming), start=1):
-        if isinstance(token, _Boundary) or not (token.text or depth):
+        if isinstance(token, _Boundary):
             continue
-        if token.guards is not use.guards and exclude_each_other(use.guards, token.guards):
+        text = token.text
+        if token.guards != guards and exclude_each_other(guards, token.guards):
             other_guards = token.guards
-            continue
-        depth += PARENTHESES.get(token.text, 0)
-        if depth <= 0:
-            return _Call(arguments, token, length, other_guards) if arguments[0] else None
-        if depth == 1 and token.text == ",":
-            arguments.append([])
-        arguments[-1].append(token)
+        elif text == "(":
+            depth += 1
+            argument.append(token)
+        elif depth == 0:
+            if text:
+                return None
+        elif text == ")":
+            depth -= 1
+            if depth == 0:
+                return _Call(arguments, token, length, other_guards)
+            argument.append(token)
+        elif text == "," and depth == 1:
+            argument = [token]
+            arguments.append(argument)
+        else:
+            argument.append(token)
     return None
 
 

@@ -13,6 +13,7 @@ from sphinxext_opdocs.analysis.cpp.tokens import (
     fragment_tokens,
     new_token,
     spelled,
+    text_of,
 )
 
 #: Stands for an empty text, which ``##`` may be applied to and which may have a space before it.
@@ -201,6 +202,8 @@ def _spaced(token: Token, follows_space: bool) -> Token:
 
 def _with_spaces_passed_on(tokens: list[Token]) -> list[Token]:
     """Drop each empty token, unless it has a space that the next token cannot take over."""
+    if all(map(text_of, tokens)):
+        return tokens
     kept: list[Token] = []
     for token in tokens:
         if token.text == _NOTHING and not token.follows_space:
@@ -214,6 +217,8 @@ def _with_spaces_passed_on(tokens: list[Token]) -> list[Token]:
 
 def without_empty(tokens: list[Token]) -> list[Token]:
     """Drop the empty tokens, and give their spaces to the tokens behind them."""
+    if all(map(text_of, tokens)):
+        return tokens
     kept = []
     has_space = False
     for token in tokens:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from sphinxext_opdocs.model import Location
@@ -88,6 +89,10 @@ new_token: Callable[[tuple[str, str, int, bool, str, tuple[str, ...], bool]], To
 )
 
 
+#: A token's text, for ``map``, which is several times faster than a loop.
+text_of: Callable[[Token], str] = itemgetter(0)
+
+
 def tokenize(
     text: str, file: str = "", line: int = 1, start: int = 0, end: int | None = None
 ) -> Iterator[Token]:
@@ -105,13 +110,14 @@ def tokenize(
             line += 1
             continue
         written = match[kind]
+        token_start, token_end = match.span(kind)
+        follows_space = token_start > previous_token_end
         first_line = line
-        follows_space = match.start(kind) > previous_token_end
         if kind != "plain":
             line += written.count("\n")
             if kind == "continuation":
                 if not follows_space:
-                    previous_token_end = match.end()
+                    previous_token_end = token_end
                 continue
             if kind == "comment":
                 if first_line != last_code_line:  # a comment behind code belongs to that code
@@ -131,7 +137,7 @@ def tokenize(
             comments = []
         yield token
         last_code_line = first_line
-        previous_token_end = match.end()
+        previous_token_end = token_end
 
 
 def fragment_tokens(text: str) -> list[Token]:
