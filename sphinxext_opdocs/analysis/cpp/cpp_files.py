@@ -89,7 +89,9 @@ class CppFiles:
         context = context or Context(span.file)
         reader = self._reader(context)
         tokens = reader.tokens(span, context.route, context.guards)
-        stretches = [(route, list(group)) for route, group in groupby(tokens, lambda _: reader.route)]
+        stretches = [
+            (route, list(group)) for route, group in groupby(tokens, lambda _: reader.route)
+        ]
         return self.unit(context.compiled_file).expander().expanded(stretches)
 
     def unexpanded_tokens(self, span: Span) -> Iterator[Token]:

@@ -233,8 +233,10 @@ def _call_behind(use: Token, coming: _Stack) -> _Call | None:
             depth += 1
             argument.append(token)
         elif depth == 0:
-            if text:
+            if text and set(guards).issuperset(token.guards):
                 return None
+            if text:  # the builds without this token may have a call, so its guard splits the use
+                argument.append(token)
         elif text == ")":
             depth -= 1
             if depth == 0:
