@@ -142,7 +142,8 @@ class Expander:
             call = _call_behind(use, coming)
             if call is None:
                 return False
-            if guard := _guard_that_ends_inside(use, call) or _guard_that_splits(use, call, body):
+            guard = _guard_that_ends_inside(use, call) or _guard_that_splits(use, call, body)
+            if guard := guard or self._guard_that_decides_option(use, call, body):
                 self._repeat(use, call, coming, [(guard,), (negated(guard),)])
                 return True
             given = self._take_arguments(call, coming)
@@ -154,6 +155,16 @@ class Expander:
         self._active += (use.text,)
         coming += reversed(replacement)
         return True
+
+    def _guard_that_decides_option(self, use: Token, call: _Call, body: MacroBody) -> str | None:
+        """For ``__VA_OPT__``, a condition on which the variadic arguments may expand to nothing."""
+        if not any(part.role == "option" for part in body.parts):
+            return None
+        variadic = arguments_by_parameter(body, call.arguments)[body.parameters[-1]]
+        tokens = without_empty(self._expanded_argument(variadic))
+        if any(token.guards == use.guards for token in tokens):
+            return None
+        return next(iter(_guards_beyond(use.guards, tokens)), None)
 
     def _move_to(self, token: Token) -> bool:
         """Go on to the place of *token*, if it is one of the source's own."""
