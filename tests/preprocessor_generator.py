@@ -224,7 +224,8 @@ class Generator:
 
 class Outcome(NamedTuple):
     #: gcc refuses some programs, for example for a ``##`` that gives no token.
-    verdict: Literal["same", "different", "invalid", "past a limit"]
+    #: "other spaces" is a difference only in the spaces inside a string, which ``#`` made.
+    verdict: Literal["same", "other spaces", "different", "invalid", "past a limit"]
     token_count: int = 0
     detail: str = ""
 
@@ -244,6 +245,7 @@ def compare(seed: int, folder: Path) -> Outcome:
     settings = itertools.product(*OPEN_MACROS.values()) if is_open else [()]
     outputs = {values: _run_gcc(folder, guards, values) for values in settings}
     token_count = 0
+    with_other_spaces = None
     for values, output in outputs.items():
         if output is None:
             continue
@@ -254,9 +256,18 @@ def compare(seed: int, folder: Path) -> Outcome:
         compiled = " ".join(token.text for token in ours if holding.issuperset(token.guards))
         expected, found = _PIECE.findall(code), _PIECE.findall(compiled)
         if expected != found:
-            return Outcome("different", detail=f"seed {seed} {values}: {_show(expected, found)}")
+            detail = f"seed {seed} {values}: {_show(expected, found)}"
+            if _without_spaces(expected) != _without_spaces(found):
+                return Outcome("different", detail=detail)
+            with_other_spaces = Outcome("other spaces", detail=detail)
         token_count += len(expected)
-    return Outcome("same", token_count) if token_count else Outcome("invalid")
+    if not token_count:
+        return Outcome("invalid")
+    return with_other_spaces or Outcome("same", token_count)
+
+
+def _without_spaces(pieces: list[str]) -> list[str]:
+    return [piece.replace(" ", "") for piece in pieces]
 
 
 def _our_tokens(main: Path) -> list[Token]:
