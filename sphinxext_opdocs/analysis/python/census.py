@@ -60,6 +60,9 @@ def with_census(registry: Registry, sites: Sites, trace: Trace) -> Registry:
 def _unread(sites: Sites, trace: Trace) -> Iterator[Site]:
     for calls in trace.lost:
         innermost = sites.definitions.get(calls[-1])
+        # A method that nothing has called has no `self`. Its callers are sites of their own.
+        if innermost and len(calls) == 1 and innermost.use.chain[:-1] in (("self",), ("cls",)):
+            continue
         if innermost and (innermost.missing_module or calls[-1] not in trace.answered):
             # The user's own line says more than one inside a helper.
             outermost = next(sites.definitions[call] for call in calls if call in sites.definitions)

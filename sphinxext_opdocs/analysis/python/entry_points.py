@@ -65,7 +65,7 @@ def _run_uncalled_functions(interpreter: Interpreter, sites: Sites, symbols: Sym
         for function in [one for one in interpreter.uncalled.values() if urgency(one) == first]:
             if function.node not in interpreter.uncalled:
                 continue
-            is_used = _is_used(function, symbols)
+            is_used = _is_used(function, sites, symbols)
             if is_used or function.node not in sites.writers:
                 interpreter.call_with_unknowns(function, is_used=is_used)
             else:
@@ -76,7 +76,7 @@ def _needs_arguments(function: PythonFunction) -> bool:
     return len(syntax.parameters_of(function.node)) > len(function.defaults)
 
 
-def _is_used(function: PythonFunction, symbols: Symbols) -> bool:
+def _is_used(function: PythonFunction, sites: Sites, symbols: Symbols) -> bool:
     """Whether something may call *function*, although the interpreter has seen no call.
 
     A helper with parameters that no code names defines no operator, so its unknown arguments
@@ -86,6 +86,8 @@ def _is_used(function: PythonFunction, symbols: Symbols) -> bool:
         return False
     if not _needs_arguments(function):
         return True
+    if function.node in sites.helpers and not function.owner and not function.has_escaped:
+        return False  # the census answers for each of its calls
     files = symbols.files_with(function.name)
     return any(function.name in symbols.outline(file).uses for file in files)
 

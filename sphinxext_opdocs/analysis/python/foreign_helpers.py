@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator
 
 from sphinxext_opdocs.analysis.python import torch_names
-from sphinxext_opdocs.analysis.python.modules import is_standard
+from sphinxext_opdocs.analysis.python.modules import Modules, is_standard
 from sphinxext_opdocs.analysis.python.outline import Use
 from sphinxext_opdocs.analysis.python.sites import Site
 from sphinxext_opdocs.analysis.python.symbols import Symbols
@@ -24,25 +24,51 @@ _TELLING_NAME = re.compile(
 _SUGGESTIVE_NAME = re.compile(r"\w*(register|define|make|create|declare)\w*_(op|operator)s?")
 #: Keywords that only the definition of an operator needs.
 _TELLING_KEYWORDS = ("mutates_args", "fake_impl")
+#: The most characters that a call may have before such a keyword.
+_LONGEST_CALL = 1000
+_FROM_IMPORT = re.compile(r"from +(\.*)([\w.]*) +import +(\([^)]*|.*)")
 _QUALIFIED_NAME = re.compile(r"(?!aten::|prims::)\w+::\w+")
 
 
 def sites_in(symbols: Symbols) -> Iterator[Site]:
     """Yield each use of a function from a module that is neither in the files nor standard."""
-    candidates: dict[Use, None] = {}
     names = [word for word in symbols.words() if "_op" in word and _is_op_like(word)]
-    for name in sorted(names):
-        for file in symbols.files_with(name):
-            if f"def {name}(" not in symbols.modules.text(file):
-                for word in symbols.spellings(file, name):
-                    candidates.update(dict.fromkeys(symbols.outline(file).uses.get(word, ())))
+    mentions = {(file, name) for name in names for file in symbols.files_with(name)}
     for keyword in _TELLING_KEYWORDS:
         for file in symbols.files_with(keyword):
-            for uses in symbols.outline(file).uses.values():
-                candidates.update(dict.fromkeys(filter(_has_telling_keyword, uses)))
+            mentions.update(
+                (file, name) for name in _callees_with(symbols.modules.text(file), keyword)
+            )
+    candidates: dict[Use, None] = {}
+    for file, name in sorted(mentions):
+        if not _is_plainly_own(symbols.modules, file, name):
+            for word in symbols.spellings(file, name):
+                candidates.update(dict.fromkeys(symbols.outline(file).uses.get(word, ())))
     for use in candidates:
         if use.is_call and use.chain[0] and (site := _site_of(symbols, use)):
             yield site
+
+
+def _callees_with(text: str, keyword: str) -> Iterator[str]:
+    """Yield the name before the open bracket that each ``keyword=`` in *text* stands in."""
+    for found in re.finditer(rf"{keyword} ?=", text):
+        before = text[max(found.start() - _LONGEST_CALL, 0) : found.start()]
+        depth = 0
+        for bracket in reversed(list(re.finditer(r"\b(\w+)\(|[()]", before))):
+            depth += 1 if bracket[0] == ")" else -1
+            if depth < 0:
+                yield bracket[1] or ""
+                break
+
+
+def _is_plainly_own(modules: Modules, file: str, name: str) -> bool:
+    """Whether the text alone shows that the project defines *name*, which saves parsing it."""
+    text, definition = modules.text(file), f"def {name}("
+    for dots, module, imported in _FROM_IMPORT.findall(text):
+        if name in re.findall(r"\w+", imported):
+            source = modules.find(modules.absolute(module, len(dots), file))
+            return bool(source and definition in modules.text(source))
+    return definition in text
 
 
 def _is_op_like(name: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from sphinxext_opdocs.analysis.python import syntax
 from sphinxext_opdocs.analysis.python.outline import Use
@@ -27,7 +28,7 @@ class Inputs:
 
     def add_for_use(self, use: Use) -> None:
         header = [use.decorated.args] if isinstance(use.decorated, ast.FunctionDef) else []
-        conditions = [part for node in use.around for part in _deciding_parts(node)]
+        conditions = [part for node in use.around for part in deciding_parts(node)]
         self.add_for_code(use.file, [use.node, *header, *conditions], use.functions)
 
     def add_for_code(
@@ -68,14 +69,38 @@ class Inputs:
                     self.new.append(symbol)
 
     def _feeds_of(self, function: FunctionNode) -> dict[str, list[ast.AST]]:
-        """Return the code that feeds each variable. Under "" is what decides on an early exit."""
+        """Return the feeds that have not been followed yet."""
         if function not in self._feeds:
-            feeds: dict[str, list[ast.AST]] = {"": list(syntax.default_nodes(function).values())}
-            for node in syntax.own_nodes(*syntax.body_of(function)):
-                for name, sources in _feeds_in(node):
-                    feeds.setdefault(name, []).extend(sources)
-            self._feeds[function] = feeds
+            self._feeds[function] = dict(feeds_of(function))
         return self._feeds[function]
+
+
+def takes_from_parameters(use: Use) -> bool:
+    """Whether the arguments of a function around *use* may flow into what it registers."""
+    parameters = {one.arg for function in use.functions for one in syntax.parameters_of(function)}
+    if not parameters:
+        return False
+    feeds = [feeds_of(function) for function in use.functions]
+    followed = set()
+    pending: list[ast.AST] = [*use.arguments, ast.Name(use.chain[0] or "?")]
+    while pending:
+        for chain, _ in _chains_in(pending.pop()):
+            if chain[0] in parameters:
+                return True
+            if chain[0] not in followed:
+                followed.add(chain[0])
+                pending += [source for feed in feeds for source in feed.get(chain[0], ())]
+    return False
+
+
+@lru_cache(maxsize=16)  # the uses in one function are looked at one after another
+def feeds_of(function: FunctionNode) -> dict[str, list[ast.AST]]:
+    """Return the code that feeds each variable. Under "" is what decides on an early exit."""
+    feeds: dict[str, list[ast.AST]] = {"": list(syntax.default_nodes(function).values())}
+    for node in syntax.own_nodes(*syntax.body_of(function)):
+        for name, sources in _feeds_in(node):
+            feeds.setdefault(name, []).extend(sources)
+    return feeds
 
 
 def _feeds_in(node: ast.AST) -> Iterator[tuple[str, list[ast.AST]]]:
@@ -87,19 +112,20 @@ def _feeds_in(node: ast.AST) -> Iterator[tuple[str, list[ast.AST]]]:
                 [one for line in body for one in ast.walk(line) if isinstance(one, ast.Return)],
             )
         case ast.If() | ast.For() | ast.While() | ast.Match():
-            deciding = _deciding_parts(node)
+            deciding = deciding_parts(node)
             for inner in syntax.own_nodes(node):
                 if isinstance(inner, _JUMPS):
                     yield "", deciding
                 elif isinstance(inner, (ast.Name, ast.Expr)):
-                    yield from ((name, deciding) for name in _changed_by(inner))
+                    yield from ((name, deciding) for name in changed_by(inner))
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Expr():
             for inner in syntax.own_nodes(node):
-                for name in _changed_by(inner):
+                for name in changed_by(inner):
                     yield name, [node]
 
 
-def _changed_by(node: ast.AST) -> list[str]:
+def changed_by(node: ast.AST) -> list[str]:
+    """Return the variables that *node* sets, or whose values it seems to change."""
     match node:
         case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner))):
             return [syntax.chain_of(owner)[0] or "?"]
@@ -111,7 +137,7 @@ def _changed_by(node: ast.AST) -> list[str]:
     return syntax.names_bound_by(node)
 
 
-def _deciding_parts(node: ast.AST) -> list[ast.AST]:
+def deciding_parts(node: ast.AST) -> list[ast.AST]:
     """Return the expressions that decide whether, or how often, the body of *node* runs."""
     parts = [getattr(node, name, None) for name in ("test", "iter", "subject")]
     parts += [loop.iter for loop in getattr(node, "generators", ())]

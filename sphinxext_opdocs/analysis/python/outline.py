@@ -76,7 +76,8 @@ def outline_of(modules: Modules, file: str) -> Outline:
                 for name in _top_level_names(node):
                     outline.bindings.setdefault(name, []).append(node)
             for used, named, decorated in _uses_at(node):
-                use = Use(file, used, syntax.chain_of(named), around, statement, decorated)
+                outer = around if used is node or decorated else (*around, node)
+                use = Use(file, used, syntax.chain_of(named), outer, statement, decorated)
                 for name in set(use.chain):
                     outline.uses.setdefault(name, []).append(use)
     return outline

@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import enum
+import re
+from collections import deque
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.python import syntax
-from sphinxext_opdocs.analysis.python.inputs import Inputs
+from sphinxext_opdocs.analysis.python.inputs import Inputs, changed_by, deciding_parts
 from sphinxext_opdocs.analysis.python.sites import Sites
 from sphinxext_opdocs.analysis.python.symbols import Symbol, Symbols, words_in
 from sphinxext_opdocs.analysis.python.syntax import FUNCTIONS
@@ -21,6 +24,30 @@ from sphinxext_opdocs.support.errors import OpdocsError
 
 _CONTAINERS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 _CONTAINER_TYPES = ("list", "dict", "set", "sorted", "split", "defaultdict", "OrderedDict", "deque")
+_CHANGING_METHODS = (
+    "add",
+    "append",
+    "clear",
+    "extend",
+    "insert",
+    "pop",
+    "remove",
+    "setdefault",
+    "update",
+)
+#: The callers of a writer are writers too. This many levels of them are searched for.
+_MAX_CALLERS = 4
+
+
+class _Kind(enum.IntEnum):
+    """What a variable holds, which says how it can be changed."""
+
+    #: Only by assigning to the variable.
+    CONSTANT = 0
+    #: A class or an instance: also by setting an attribute, or with a method that does so.
+    OBJECT = 1
+    #: Also by any function that is given it.
+    CONTAINER = 2
 
 
 class _Part(NamedTuple):
@@ -42,9 +69,11 @@ class _Search:
         self._symbols = symbols
         self._sites = sites
         self._inputs = Inputs(symbols)
+        self._changing_methods = set(_CHANGING_METHODS)
         self._writers: set[Symbol] = set()
-        #: The writers whose callers are still to be found, each with the file that it writes to.
-        self._new_writers: list[tuple[Symbol, str]] = []
+        #: The writers whose callers are still to be found, each with the file that it writes to
+        #: and the number of calls between it and the change.
+        self._new_writers: deque[tuple[Symbol, str, int]] = deque()
         self._parts_by_name = cache(self._index_parts)
         self._effects_of = cache(syntax.effects_of)
 
@@ -58,59 +87,90 @@ class _Search:
             while self._inputs.new:
                 found.append(self._inputs.new.pop())
                 self._inputs.add_for_symbol(found[-1])
+                self._note_methods(found[-1])
             for symbol in found:
                 self._find_writers(symbol)
             while self._new_writers:
-                self._find_callers(*self._new_writers.pop())
+                self._find_callers(*self._new_writers.popleft())
 
     def _find_writers(self, symbol: Symbol) -> None:
         bindings = self._symbols.bindings(symbol)
         if all(isinstance(binding, FUNCTIONS) for binding in bindings):
             return
-        is_mutable = any(self._may_be_mutable(symbol.file, binding) for binding in bindings)
+        kind = max(self._kind_of(symbol.file, binding) for binding in bindings)
         for file in self._symbols.files_with(symbol.name):
+            if not self._symbols.may_import(file, symbol):
+                continue
             text = self._symbols.modules.text(file)
             may_assign = f".{symbol.name} =" in text or f".{symbol.name} +=" in text
-            if file == symbol.file or is_mutable or may_assign:
-                for name in self._symbols.spellings(file, symbol.name):
-                    for part in self._parts_by_name(file).get(name, ()):
-                        if self._changes(part, name, symbol, is_mutable=is_mutable):
-                            self._add_writer(part, symbol.file)
+            if file != symbol.file and kind is _Kind.CONSTANT and not may_assign:
+                continue
+            if (
+                file != symbol.file
+                and kind is _Kind.OBJECT
+                and not self._may_change_object(text, symbol.name)
+            ):
+                continue
+            for name in self._symbols.spellings(file, symbol.name):
+                for part in self._parts_by_name(file).get(name, ()):
+                    if self._changes(part, name, symbol, kind):
+                        self._add_writer(part, symbol.file)
 
-    def _may_be_mutable(self, file: str, binding: ast.stmt) -> bool:
-        """Whether *binding* makes a container, or an object or a class that may hold one."""
+    def _kind_of(self, file: str, binding: ast.stmt) -> _Kind:
         if isinstance(binding, ast.ClassDef):
-            return any(self._may_be_mutable(file, line) for line in binding.body)
-        value = getattr(binding, "value", None)
-        for node in syntax.own_nodes(value) if value else ():
-            if isinstance(node, _CONTAINERS):
-                return True
-            if isinstance(node, ast.Call):
-                chain = syntax.chain_of(node.func)
-                if chain[-1] in _CONTAINER_TYPES or self._is_class(file, chain):
-                    return True
-        return False
+            return _Kind.OBJECT
+        return self._kind_of_value(file, getattr(binding, "value", None))
+
+    def _kind_of_value(self, file: str, value: ast.AST | None) -> _Kind:
+        if isinstance(value, (ast.Tuple, ast.BinOp, ast.BoolOp, ast.IfExp)):
+            kinds = (self._kind_of_value(file, part) for part in syntax.children(value))
+            return max(kinds, default=_Kind.CONSTANT)
+        chain = syntax.chain_of(value.func) if isinstance(value, ast.Call) else ("",)
+        if isinstance(value, _CONTAINERS) or chain[-1] in _CONTAINER_TYPES:
+            return _Kind.CONTAINER
+        return _Kind.OBJECT if self._is_class(file, chain) else _Kind.CONSTANT
 
     def _is_class(self, file: str, chain: syntax.Chain) -> bool:
         symbols = (one.symbol for one in self._symbols.meanings(file, chain) if one.symbol)
         bindings = (binding for symbol in symbols for binding in self._symbols.bindings(symbol))
         return any(isinstance(binding, ast.ClassDef) for binding in bindings)
 
-    def _changes(self, part: _Part, name: str, symbol: Symbol, *, is_mutable: bool) -> bool:
+    def _note_methods(self, symbol: Symbol) -> None:
+        """If *symbol* is a class, note its methods that change the instance or the class."""
+        classes = (one for one in self._symbols.bindings(symbol) if isinstance(one, ast.ClassDef))
+        for method in (line for one in classes for line in one.body):
+            if isinstance(method, ast.FunctionDef) and not method.name.startswith("__"):
+                changed = {name for node in ast.walk(method) for name in changed_by(node)}
+                if changed & {"self", "cls", symbol.name}:
+                    self._changing_methods.add(method.name)
+
+    def _may_change_object(self, text: str, name: str) -> bool:
+        """A quick test of a file's text, since a project's settings are read in most files."""
+        uses = re.findall(rf"\b{name}((?:\.\w+)*)( *\[| *[+|]?=[^=]| as |)", text)
+        return any(
+            ending or path.rpartition(".")[2] in self._changing_methods for path, ending in uses
+        )
+
+    def _changes(self, part: _Part, name: str, symbol: Symbol, kind: _Kind) -> bool:
         """Whether *part* may change *symbol*, which it knows as *name*."""
         effects = self._effects_of(part.code)
-        changed = [chain for chain, may_change in effects.used.items() if may_change and is_mutable]
-        chains = (chain for chain in (*effects.assigned, *changed) if name in chain)
-        return any(self._symbols.may_mean(part.file, chain, symbol) for chain in chains)
+        changed = [chain for chain, may_change in effects.used.items() if may_change]
+        if kind is _Kind.OBJECT:
+            changed = [chain for chain in changed if chain[-1] in self._changing_methods]
+            changed += effects.with_item_set
+        chains = [*effects.assigned, *(changed if kind else ())]
+        return any(
+            self._symbols.may_mean(part.file, chain, symbol) for chain in chains if name in chain
+        )
 
-    def _add_writer(self, part: _Part, owner: str) -> None:
+    def _add_writer(self, part: _Part, owner: str, distance: int = 0) -> None:
         """Note that *part* changes something that belongs to the file *owner*."""
         sites = self._sites
         file, statement, code = part
         if not isinstance(code, FUNCTIONS):
             sites.relevant.add(statement)
             sites.files.add(file)
-            self._inputs.add_for_code(file, [code], [])
+            self._inputs.add_for_code(file, [code, *deciding_parts(statement)], [])
             if file != owner:
                 sites.writing_files.add(file)
             return
@@ -122,18 +182,20 @@ class _Search:
         sites.files.add(file)
         for nodes in sites.relevant, sites.functions, sites.writers:
             nodes.add(code)
-        if writer not in self._writers:
+        if writer not in self._writers and distance < _MAX_CALLERS:
             self._writers.add(writer)
-            self._new_writers.append((writer, owner))
+            self._new_writers.append((writer, owner, distance))
 
-    def _find_callers(self, writer: Symbol, owner: str) -> None:
+    def _find_callers(self, writer: Symbol, owner: str, distance: int) -> None:
         for file in self._symbols.files_with(writer.name):
+            if not self._symbols.may_import(file, writer):
+                continue
             uses = self._symbols.outline(file).uses
             for name in self._symbols.spellings(file, writer.name):
                 for use in uses.get(name, ()):
                     if self._symbols.may_mean(file, use.chain, writer):
                         code = use.functions[0] if use.functions else use.node
-                        self._add_writer(_Part(file, use.statement, code), owner)
+                        self._add_writer(_Part(file, use.statement, code), owner, distance + 1)
 
     def _index_parts(self, file: str) -> dict[str, list[_Part]]:
         """Index the parts of a file by the words in their lines, which is quicker than a walk."""
@@ -150,14 +212,9 @@ class _Search:
 
 def _code_in(statement: ast.stmt) -> Iterator[ast.stmt | ast.expr]:
     """Yield the functions and methods in *statement*, and the code that runs at once."""
-    nodes = list(syntax.own_nodes(statement))
-    functions = [one for one in nodes if isinstance(one, (ast.FunctionDef, ast.AsyncFunctionDef))]
-    if not functions:
-        yield statement
-        return
-    for function in functions:
-        yield function
-        yield from function.decorator_list
-    for node in nodes:
-        if isinstance(node, (ast.Expr, ast.Assign, ast.AugAssign, ast.Delete)):
+    for node in syntax.own_nodes(statement):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            yield node
+            yield from node.decorator_list
+        elif isinstance(node, (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Delete)):
             yield node

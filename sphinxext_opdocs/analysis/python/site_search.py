@@ -13,13 +13,15 @@ import re
 from collections import deque
 
 from sphinxext_opdocs.analysis.python import foreign_helpers, syntax, torch_names
+from sphinxext_opdocs.analysis.python.inputs import takes_from_parameters
+from sphinxext_opdocs.analysis.python.modules import is_standard
 from sphinxext_opdocs.analysis.python.outline import Use
 from sphinxext_opdocs.analysis.python.sites import Site, Sites
 from sphinxext_opdocs.analysis.python.symbols import Symbol, Symbols
 from sphinxext_opdocs.analysis.python.syntax import FUNCTIONS
 
 #: A test of a file's text that saves parsing those which only have a common word such as `impl`.
-_MAY_CALL = re.compile(r"\b(define|impl) *\(|\blibrary\b")
+_MAY_CALL = re.compile(r"\b(define|impl)\(|\.define\b|library\.impl\b|library import")
 _IMPORTS_LIBRARY = re.compile(r"torch\.library|from torch import [^\n]*library")
 #: ``add_docs(torch.ops.mylib.blur, "...")``, or an assignment to a docstring.
 _MAY_DOCUMENT = re.compile(r"doc\w*\(\s*torch\.ops|__doc__ *\+?=")
@@ -44,7 +46,8 @@ class _Search:
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
         self._sites = Sites()
-        #: The role of each helper, by its method. That of the symbol itself is under "".
+        #: The role of each helper, by its method. That of the symbol itself is under "", and that
+        #: of its result under "__call__".
         self._helpers: dict[Symbol, dict[str, Role]] = {}
         self._discoveries = 0
         self._roles: dict[Use, Role] = {}
@@ -94,26 +97,25 @@ class _Search:
     def _role_of(self, use: Use) -> Role:
         role = Role.NOTHING
         is_local = _is_local(use, use.chain[0])
-        meanings = (
-            self._symbols.meanings(use.file, use.chain) if use.chain[0] and not is_local else []
-        )
-        for symbol, rest in meanings:
-            if symbol:
-                methods = self._helpers.get(symbol, {})
-                role = max(role, methods.get(rest[-1] if rest else "", Role.NOTHING))
-                if not rest and methods:
-                    self._inherit(use, methods)
-            else:
+        for symbol, rest in [] if is_local else self._symbols.meanings(use.file, use.chain):
+            if not symbol:
                 role = max(role, _role_of_name(torch_names.library_function(".".join(rest))))
-        if not role and len(use.chain) > 1:
-            role = (
-                _role_of_name(use.chain[-1])
-                if use.chain[-1] not in ("custom_op", "triton_op")
-                else role
-            )
-            if role is Role.DEFINITION and not self._may_be_library_define(use):
-                role = Role.ADDITION
-        return role
+                continue
+            methods = self._helpers.get(symbol, {})
+            role = max(role, methods.get(rest[-1] if rest else "", Role.NOTHING))
+            if methods and not rest:
+                self._inherit(use, methods)
+        return role or self._role_of_unknown_method(use)
+
+    def _role_of_unknown_method(self, use: Use) -> Role:
+        """Judge ``x.define(...)`` and the like, where ``x`` may be a library or an operator."""
+        name = use.chain[-1]
+        if len(use.chain) < 2 or name in ("custom_op", "triton_op"):
+            return Role.NOTHING
+        # Parsers, TorchScript and many other things have a `define` or an `impl` too.
+        if name in ("define", "impl") and not self._may_be_library_method(use):
+            return Role.NOTHING
+        return _role_of_name(name)
 
     def _role_of_method(self, use: Use, class_name: str) -> Role:
         """Judge ``x.method(...)`` for an ``x`` that may be an instance of a helper class."""
@@ -125,8 +127,7 @@ class _Search:
         )
         return max(filter(None, roles), default=Role.NOTHING)
 
-    def _may_be_library_define(self, use: Use) -> bool:
-        """Whether ``x.define(...)`` may be torch's, and not that of a parser or of TorchScript."""
+    def _may_be_library_method(self, use: Use) -> bool:
         texts = [
             node.value
             for node in syntax.own_nodes(*use.arguments[:1])
@@ -136,9 +137,8 @@ class _Search:
             return False
         if any(") ->" in text for text in texts) or "lib" in use.chain[-2].lower():
             return True
-        return self._symbols.mentions(use.file, "Library") and self._symbols.mentions(
-            use.file, "torch"
-        )
+        has_library = all(self._symbols.mentions(use.file, word) for word in ("torch", "Library"))
+        return has_library and use.is_call
 
     def _add(self, use: Use, role: Role, site: Site) -> None:
         self._roles[use] = role
@@ -148,41 +148,66 @@ class _Search:
             sites.definitions[use.node] = site
             sites.around_definitions.update([use.statement, *use.around])
         if not use.functions:
-            self._add_aliases(use, {"": role})
-        elif not use.is_call or _takes_from_parameters(use):
-            self._add_enclosing_helper(use.file, use.around, role)
+            makes_decorator = use.chain[-1] in ("custom_op", "triton_op")
+            if not use.is_call or (makes_decorator and not self._is_given_function(use)):
+                self._add_aliases(use, {"": role})
+        elif not use.is_call or takes_from_parameters(use):
+            self._add_enclosing_helper(use, role)
 
-    def _add_enclosing_helper(self, file: str, around: tuple[ast.AST, ...], role: Role) -> None:
-        functions = [node for node in around if isinstance(node, FUNCTIONS)]
+    def _add_enclosing_helper(self, use: Use, role: Role) -> None:
+        functions = use.functions
         if role is Role.DEFINITION:
             self._sites.helpers.update(one for one in functions if syntax.parameters_of(one))
-        outermost = next(node for node in around if isinstance(node, (*FUNCTIONS, ast.ClassDef)))
+        outermost = next(one for one in use.around if isinstance(one, (*FUNCTIONS, ast.ClassDef)))
         if isinstance(outermost, ast.Lambda):
-            for name in _assigned_names(around):
-                self._add_helper(Symbol(file, name), {"": role})
+            for name in _assigned_names(use.around):
+                self._add_helper(Symbol(use.file, name), {"": role})
             return
-        method = getattr(functions[0], "name", "") if outermost is not functions[0] else ""
-        methods = {method: role, "": role} if method in _IMPLICIT_METHODS else {method: role}
-        self._add_helper(Symbol(file, outermost.name), methods)
+        if outermost is not functions[0]:
+            method = getattr(functions[0], "name", "")
+            decorators = map(syntax.chain_of, getattr(functions[0], "decorator_list", ()))
+            is_property = any(chain[-1].endswith("property") for chain in decorators)
+            names = [method, ""] if method in _IMPLICIT_METHODS or is_property else [method]
+        elif len(functions) > 1 or isinstance(use.around[-1], ast.Return) or not use.is_call:
+            names = ["", "__call__"]  # what it returns may be the decorator that registers
+        else:
+            names = [""]
+        self._add_helper(Symbol(use.file, outermost.name), dict.fromkeys(names, role))
 
     def _inherit(self, use: Use, methods: dict[str, Role]) -> None:
-        """A subclass, an instance or another name of a helper class has its methods."""
-        if not isinstance(use.node, ast.ClassDef):
-            self._add_aliases(use, {name: role for name, role in methods.items() if name})
-        elif not use.functions:
-            self._add_helper(Symbol(use.file, use.node.name), methods)
+        """Pass a helper's roles on to a subclass, to another name for it, or to its result."""
+        if isinstance(use.node, ast.ClassDef):
+            if not use.functions:
+                self._add_helper(Symbol(use.file, use.node.name), methods)
+        elif not use.is_call:
+            self._add_aliases(use, methods)
+        else:
+            of_result = {
+                name: role for name, role in methods.items() if name not in ("", "__call__")
+            }
+            if "__call__" in methods and not self._is_given_function(use):
+                of_result[""] = methods["__call__"]
+            self._add_aliases(use, of_result)
+
+    def _is_given_function(self, use: Use) -> bool:
+        """A decorator factory that gets its function at once returns the finished operator."""
+        for argument in use.arguments:
+            for symbol, rest in self._symbols.meanings(use.file, syntax.chain_of(argument)):
+                if not symbol and not is_standard(rest[0]):
+                    return True
+                if symbol and isinstance(self._symbols.bindings(symbol)[0], FUNCTIONS):
+                    return True
+        return False
 
     def _add_aliases(self, use: Use, methods: dict[str, Role]) -> None:
         """After ``op = helper(lib)`` or ``op = lib.define``, calling ``op`` may register too."""
         if use.decorated or use.functions:
             return
-        is_finished = (
-            use.chain[-1] in torch_names.DEFINING
-            and len(use.arguments) > 1
-            and use.chain[-1] == "define"
-        )
-        for name in _assigned_names(use.around) if methods and not is_finished else ():
-            self._add_helper(Symbol(use.file, name), methods)
+        # The use is the whole value, or the first argument of `partial` or a wrapper like it.
+        depth = 1 if use.is_call else 2
+        if any(isinstance(node, (ast.Assign, ast.AnnAssign)) for node in use.around[-depth:]):
+            for name in _assigned_names(use.around):
+                self._add_helper(Symbol(use.file, name), methods)
 
     def _add_helper(self, symbol: Symbol, methods: dict[str, Role]) -> None:
         known = self._helpers.setdefault(symbol, {})
@@ -229,11 +254,3 @@ def _assigned_names(around: tuple[ast.AST, ...]) -> list[str]:
 
 def _is_local(use: Use, name: str) -> bool:
     return any(name in syntax.local_variables(function) for function in use.functions)
-
-
-def _takes_from_parameters(use: Use) -> bool:
-    """Whether what *use* registers may depend on the arguments of a function around it."""
-    if not any(syntax.parameters_of(function) for function in use.functions):
-        return False
-    names = (node.id for node in syntax.own_nodes(*use.arguments) if isinstance(node, ast.Name))
-    return any(_is_local(use, name) for name in (use.chain[0], *names))

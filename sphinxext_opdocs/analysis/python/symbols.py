@@ -67,13 +67,21 @@ class Symbols:
         """Return *name*, and the other names under which *file* imports something of that name."""
         return [name, *self.outline(file).renamed.get(name, ())]
 
+    def may_import(self, file: str, symbol: Symbol) -> bool:
+        """A quick test of whether a file that has the name of *symbol* may mean that very one."""
+        text, name = self.modules.text(file), symbol.name
+        if file == symbol.file:
+            return True
+        has_own = any(f"\n{start}" in text for start in (f"{name} =", f"def {name}("))
+        return not has_own or f".{name}" in text
+
     def may_mean(self, file: str, chain: Chain, symbol: Symbol) -> bool:
         return any(meaning.symbol == symbol for meaning in self.meanings(file, chain))
 
     def _meanings(self, file: str, chain: Chain) -> list[Meaning]:
         """Return all that *chain* may refer to in *file*, through any number of imports."""
         found: list[Meaning] = []
-        pending = [(file, chain)]
+        pending = [(file, chain)] if chain[0] else []
         seen = set(pending)
         while pending:
             file, chain = pending.pop()

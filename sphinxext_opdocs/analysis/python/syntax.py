@@ -113,6 +113,8 @@ class Effects:
     assigned: set[Chain] = field(default_factory=set)
     #: The values that it uses. True for those that it may change, call or hand to other code.
     used: dict[Chain, bool] = field(default_factory=dict)
+    #: Those among them of which it sets or deletes an item.
+    with_item_set: set[Chain] = field(default_factory=set)
     #: For a function, whether it is a generator.
     yields: bool = False
 
@@ -140,6 +142,8 @@ def effects_of(code: ast.AST) -> Effects:
                 bound.update(names_bound_by(node))
             elif isinstance(node, (ast.Yield, ast.YieldFrom)):
                 effects.yields = True
+            elif isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load):
+                effects.with_item_set.add(chain_of(node.value))
             if isinstance(node, ast.AugAssign):
                 effects.used[chain_of(node.target)] = True
             pending += _uses_in(node)

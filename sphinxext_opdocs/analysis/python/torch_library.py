@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import re
 from collections.abc import Callable, Iterator
@@ -57,6 +58,8 @@ class LibraryApi:
     def __init__(self, machine: Machine, on_new_operator: Callable[[], None]) -> None:
         self._machine = machine
         self._on_new_operator = on_new_operator
+        #: The outermost call around each fault.
+        self._calls_with_fault: set[ast.AST] = set()
         self._defined: set[tuple[str, str]] = set()
         #: Equal libraries are one object, so that it does not matter which branch has made one.
         self._libraries: dict[tuple[Any, Any], StandIn] = {}
@@ -84,6 +87,7 @@ class LibraryApi:
             if trace.counts:
                 self.registry.report(problem, _text_if_known(namespace))
                 trace.answered.update(trace.open_calls[-1:])
+                self._calls_with_fault.update(trace.open_calls[:1])
                 trace.faults.setdefault(problem.location, set()).add(tuple(trace.open_calls))
 
         with reporting_faults(location, report):
@@ -270,7 +274,9 @@ class LibraryApi:
         trace = self._machine.trace
         key = key or ""
         name = _operator_name(operator)
-        if not name and trace.counts and not trace.answered.intersection(trace.open_calls[-1:]):
+        # One warning is enough if the definition beside it could not be read either.
+        has_fault = not self._calls_with_fault.isdisjoint(trace.open_calls)
+        if not name and trace.counts and not has_fault:
             trace.nameless_kernels.add((call.location, _text_if_known(namespace)))
         if not isinstance(key, str) or not isinstance(namespace, str) or trace.is_rehearsal:
             return
