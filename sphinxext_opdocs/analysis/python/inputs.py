@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -12,6 +13,8 @@ from sphinxext_opdocs.analysis.python.symbols import Symbol, Symbols
 from sphinxext_opdocs.analysis.python.syntax import FUNCTIONS, Chain
 from sphinxext_opdocs.analysis.python.values import FunctionNode
 
+#: In a large project, almost everything can be reached from one test of the platform.
+_MAX_DISTANCE = 4
 _JUMPS = (ast.Return, ast.Break, ast.Continue)
 
 
@@ -20,9 +23,12 @@ class Inputs:
 
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
-        self.found: set[Symbol] = set()
+        #: Each with the number of top-level names between it and a definition.
+        self.found: dict[Symbol, int] = {}
+        self._distance = 0
+        self._attributes: set[str] = set()
         #: Those that the owner of this object has not taken yet.
-        self.new: list[Symbol] = []
+        self.new: deque[Symbol] = deque()
         self._feeds: dict[FunctionNode, dict[str, list[ast.AST]]] = {}
         self._seen: set[ast.AST] = set()
 
@@ -30,6 +36,11 @@ class Inputs:
         header = [use.decorated.args] if isinstance(use.decorated, ast.FunctionDef) else []
         conditions = [part for node in use.around for part in deciding_parts(node)]
         self.add_for_code(use.file, [use.node, *header, *conditions], use.functions)
+
+    def add_for_writer(self, file: str, code: Iterable[ast.AST], changed: Symbol) -> None:
+        """Add what *code* reads, which changes the input *changed*."""
+        self._distance = self.found[changed] + 1
+        self.add_for_code(file, code, [])
 
     def add_for_code(
         self, file: str, code: Iterable[ast.AST], functions: list[FunctionNode]
@@ -49,9 +60,12 @@ class Inputs:
 
     def add_for_symbol(self, symbol: Symbol) -> None:
         """Add what the value of *symbol* is made of, or for a function what its result is."""
+        self._distance = self.found[symbol] + 1
         for binding in self._symbols.bindings(symbol):
             for code in binding.body if isinstance(binding, ast.ClassDef) else [binding]:
                 if isinstance(code, ast.FunctionDef):
+                    if code is not binding and code.name not in self._attributes:
+                        continue  # a method that nothing on the way to a definition names
                     results = [
                         one for one in ast.walk(code) if isinstance(one, (ast.Return, ast.Yield))
                     ]
@@ -60,12 +74,15 @@ class Inputs:
                     self.add_for_code(symbol.file, [code], [])
 
     def _add(self, file: str, chain: Chain, *, is_called: bool) -> None:
+        if self._distance > _MAX_DISTANCE:
+            return
+        self._attributes.update(chain[1:])
         for symbol, _ in self._symbols.meanings(file, chain):
             if symbol and symbol not in self.found:
                 # A function that is only passed on is a kernel, whose body does not matter.
                 bindings = self._symbols.bindings(symbol)
                 if is_called or not all(isinstance(one, FUNCTIONS) for one in bindings):
-                    self.found.add(symbol)
+                    self.found[symbol] = self._distance
                     self.new.append(symbol)
 
     def _feeds_of(self, function: FunctionNode) -> dict[str, list[ast.AST]]:

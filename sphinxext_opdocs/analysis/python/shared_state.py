@@ -71,9 +71,9 @@ class _Search:
         self._inputs = Inputs(symbols)
         self._changing_methods = set(_CHANGING_METHODS)
         self._writers: set[Symbol] = set()
-        #: The writers whose callers are still to be found, each with the file that it writes to
+        #: The writers whose callers are still to be found, each with the input that it changes
         #: and the number of calls between it and the change.
-        self._new_writers: deque[tuple[Symbol, str, int]] = deque()
+        self._new_writers: deque[tuple[Symbol, Symbol, int]] = deque()
         self._parts_by_name = cache(self._index_parts)
         self._effects_of = cache(syntax.effects_of)
 
@@ -85,7 +85,7 @@ class _Search:
             # All inputs come first, because it matters whether a writer is an input itself.
             found = []
             while self._inputs.new:
-                found.append(self._inputs.new.pop())
+                found.append(self._inputs.new.popleft())
                 self._inputs.add_for_symbol(found[-1])
                 self._note_methods(found[-1])
             for symbol in found:
@@ -114,7 +114,7 @@ class _Search:
             for name in self._symbols.spellings(file, symbol.name):
                 for part in self._parts_by_name(file).get(name, ()):
                     if self._changes(part, name, symbol, kind):
-                        self._add_writer(part, symbol.file)
+                        self._add_writer(part, symbol)
 
     def _kind_of(self, file: str, binding: ast.stmt) -> _Kind:
         if isinstance(binding, ast.ClassDef):
@@ -163,15 +163,15 @@ class _Search:
             self._symbols.may_mean(part.file, chain, symbol) for chain in chains if name in chain
         )
 
-    def _add_writer(self, part: _Part, owner: str, distance: int = 0) -> None:
-        """Note that *part* changes something that belongs to the file *owner*."""
+    def _add_writer(self, part: _Part, changed: Symbol, distance: int = 0) -> None:
+        """Note that *part* may change the input *changed*."""
         sites = self._sites
         file, statement, code = part
         if not isinstance(code, FUNCTIONS):
             sites.relevant.add(statement)
             sites.files.add(file)
-            self._inputs.add_for_code(file, [code, *deciding_parts(statement)], [])
-            if file != owner:
+            self._inputs.add_for_writer(file, [code, *deciding_parts(statement)], changed)
+            if file != changed.file:
                 sites.writing_files.add(file)
             return
         is_method = isinstance(statement, ast.ClassDef)
@@ -182,11 +182,13 @@ class _Search:
         sites.files.add(file)
         for nodes in sites.relevant, sites.functions, sites.writers:
             nodes.add(code)
-        if writer not in self._writers and distance < _MAX_CALLERS:
+        # A class leads to the callers of its method only if using the class is what calls it.
+        is_found_by_name = not is_method or _runs_with_its_class(code, distance)
+        if is_found_by_name and writer not in self._writers and distance < _MAX_CALLERS:
             self._writers.add(writer)
-            self._new_writers.append((writer, owner, distance))
+            self._new_writers.append((writer, changed, distance))
 
-    def _find_callers(self, writer: Symbol, owner: str, distance: int) -> None:
+    def _find_callers(self, writer: Symbol, changed: Symbol, distance: int) -> None:
         for file in self._symbols.files_with(writer.name):
             if not self._symbols.may_import(file, writer):
                 continue
@@ -195,7 +197,7 @@ class _Search:
                 for use in uses.get(name, ()):
                     if self._symbols.may_mean(file, use.chain, writer):
                         code = use.functions[0] if use.functions else use.node
-                        self._add_writer(_Part(file, use.statement, code), owner, distance + 1)
+                        self._add_writer(_Part(file, use.statement, code), changed, distance + 1)
 
     def _index_parts(self, file: str) -> dict[str, list[_Part]]:
         """Index the parts of a file by the words in their lines, which is quicker than a walk."""
@@ -208,6 +210,17 @@ class _Search:
                     for word in words_in(text):
                         index.setdefault(word.decode(), []).append(_Part(file, statement, code))
         return index
+
+
+def _runs_with_its_class(method: ast.AST, distance: int) -> bool:
+    is_implicit = getattr(method, "name", "") in (
+        "__init__",
+        "__init_subclass__",
+        "__new__",
+        "__call__",
+    )
+    is_static = bool(getattr(method, "decorator_list", ()))
+    return distance == 0 and (is_implicit or is_static)
 
 
 def _code_in(statement: ast.stmt) -> Iterator[ast.stmt | ast.expr]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sphinxext_opdocs.analysis.python import syntax
@@ -22,8 +22,10 @@ from sphinxext_opdocs.analysis.python.values import (
 
 #: The hidden variable of a module that has ``from __future__ import annotations``.
 POSTPONED = "_<postponed annotations>"
+#: The hidden attribute in which the object for a signature keeps that signature.
+_ITSELF = "<signature>"
 #: The attributes whose assignment changes a function's signature in ways that we do not follow.
-_OVERRIDES = ("__signature__", "__defaults__", "__kwdefaults__", "__code__")
+_OVERRIDES = ("__defaults__", "__kwdefaults__", "__code__")
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ def signature_of(machine: Machine, function: Any) -> Signature | None:
         machine.spend()
         if any(name in function.slots for name in _OVERRIDES):
             return None
+        if assigned := function.slots.get("__signature__"):
+            return assigned.attributes.get(_ITSELF) if isinstance(assigned, StandIn) else None
         if "__wrapped__" not in function.slots:
             break
         function = function.slots["__wrapped__"]
@@ -110,6 +114,24 @@ def signature_of(machine: Machine, function: Any) -> Signature | None:
     return Signature(function, parameters, entries.get("return", absent))
 
 
+def unquoted(machine: Machine, signature: Signature) -> Signature:
+    """Evaluate the annotations that are strings, as ``eval_str=True`` does."""
+
+    def evaluated(annotation: Any) -> Any:
+        if not isinstance(annotation, str):
+            return annotation
+        try:
+            node = ast.parse(annotation, mode="eval").body
+        except (SyntaxError, ValueError):
+            return UNKNOWN
+        return machine.value(node, signature.function.scope.module)
+
+    parameters = (
+        replace(one, annotation=evaluated(one.annotation)) for one in signature.parameters
+    )
+    return Signature(signature.function, tuple(parameters), evaluated(signature.result))
+
+
 def as_object(signature: Signature) -> StandIn:
     """Return the object that the interpreted code gets from ``inspect.signature``."""
     constants = {
@@ -119,7 +141,7 @@ def as_object(signature: Signature) -> StandIn:
         parameter.name: StandIn({**vars(parameter), **constants, "kind": constants[parameter.kind]})
         for parameter in signature.parameters
     }
-    attributes = {"return_annotation": signature.result, "empty": EMPTY}
+    attributes = {"return_annotation": signature.result, "empty": EMPTY, _ITSELF: signature}
     return StandIn({**attributes, "parameters": Container.of(dict, parameters)})
 
 

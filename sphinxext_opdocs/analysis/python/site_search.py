@@ -215,7 +215,8 @@ class _Search:
         if new:
             known.update(new)
             self._discoveries += 1
-            self._pending.append((symbol.name, tuple(name for name in new if name)))
+            called_by_name = (name for name in new if name and name not in _IMPLICIT_METHODS)
+            self._pending.append((symbol.name, tuple(called_by_name)))
 
     def _search_docstrings(self, file: str) -> None:
         """Include a file that may attach docstrings, and the functions in it that do."""

@@ -216,8 +216,10 @@ def _reflection(machine: Machine, name: str, call: PythonCall) -> Any:
             return UNKNOWN
         case "typing.cast", (_, value):
             return value
-        case "inspect.signature", (function,) if not call.keywords:
+        case "inspect.signature", (function,) if call.keywords in ({}, {"eval_str": True}):
             signature = signatures.signature_of(machine, function)
+            if signature and call.keywords:
+                signature = signatures.unquoted(machine, signature)
             return signatures.as_object(signature) if signature else UNKNOWN
         case "typing.get_origin", (Subscripted(origin=ExternalName(dotted=origin)),):
             return ExternalName(_ORIGINS.get(origin, origin))
