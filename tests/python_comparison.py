@@ -24,7 +24,7 @@ from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.support.memo import Memo
 
 #: A listed operator may need a rare run, so more are tried before it counts as wrong.
-USUAL_IMPORTS, MOST_IMPORTS = 8, 600
+USUAL_IMPORTS, MOST_IMPORTS = 8, 300
 fresh_names = (f"run{number}" for number in itertools.count())
 
 

@@ -54,6 +54,8 @@ def problems(registry):
         ("class Base:\n def __init_subclass__(cls): add(cls.__name__)\nclass a(Base): ...", "a"),
         ("def f(device): add('a')", "a"),
         ("def unused(name): add(name)", ""),
+        ("def f(): getattr(lib, 'define')('a() -> ()')", "a"),
+        ("import sys\nk = 'a'\nsetattr(sys.modules[__name__], 'k', 'b')\nadd(k)", "b"),
         ("list(map(add, 'ab'))", "a b"),
         ("n = ['a']\nelsewhere.log.info('%s', n)\nadd(n[0])", "a"),
     ],
@@ -77,6 +79,8 @@ def test_what_is_certain_is_listed_without_a_warning(tmp_path, code, expected):
         "t = {'a': 1}; keys = t.keys(); t['b'] = 2\nadd(''.join(keys))",
         "add(''.join({'a', 'b'}))",
         "import enum\nclass K(enum.Enum): A = 'a'\nadd(f'{K.A}')",
+        "elsewhere.hooks = [add]",
+        "class L(torch.library.Library):\n def go(self, text): self.define(text)\nelsewhere.make(L).go(elsewhere.text)",
         "elsewhere.each(add, ['a'])",
         "elsewhere.each(lib.define, ['a() -> ()'])",
         "def f(library): library.define(elsewhere.schema)\nf(elsewhere.library)",
@@ -118,6 +122,26 @@ def test_a_helper_that_builds_the_schema_from_the_signature(tmp_path):
     code = "from helper import expose\n@expose\ndef a(x: torch.Tensor) -> None: ...\n@expose\ndef b(n: int) -> None: ..."
     signatures = [one.overload.signature for one in read(tmp_path, code, helper=helper).definitions]
     assert signatures == ["a(Tensor x) -> ()", "b(Tensor extra, SymInt n) -> ()"]
+
+
+def test_calling_an_operator_that_a_helper_made_is_no_registration(tmp_path):
+    code = """
+        import functools, inspect
+        def traced(f):
+            def wrapper(*args): return f(*args)
+            wrapper.__signature__ = inspect.signature(f, eval_str=True)
+            return wrapper
+        def make(name, f=None):
+            def decorate(f): return torch.library.custom_op("mine::" + name, f, mutates_args=())
+            return decorate(f) if f else decorate
+        @traced
+        def plain(x: "torch.Tensor") -> None: ...
+        a = make("a", plain)
+        def forward(x): return a(x)
+        forward(elsewhere.x)
+    """
+    registry = read(tmp_path, code)
+    assert (names(registry), problems(registry)) == ("a", [])
 
 
 def test_a_helper_from_a_dependency_is_one_warning_whose_remedy_works(tmp_path):

@@ -133,6 +133,8 @@ def item(machine: Machine, value: Any, index: Any) -> Any:
             return machine.paths.either(partial(item, machine, one, index) for one in choices)
         case Container() if value.kind is dict:
             return containers.entry(machine, value, index)
+        case ExternalName(dotted="sys.modules") if isinstance(index, str):
+            return ExternalName(str(index))
         case ExternalName(dotted=name) if _is_generic_type(name):
             return _generic_type(value, index if isinstance(index, tuple) else (index,))
         case Container(content=Content(items=list(items), is_exact=True)) if is_index(index):

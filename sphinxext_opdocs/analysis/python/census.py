@@ -61,7 +61,7 @@ def _unread(sites: Sites, trace: Trace) -> Iterator[Site]:
     for calls in trace.lost:
         innermost = sites.definitions.get(calls[-1])
         # A method that nothing has called has no `self`. Its callers are sites of their own.
-        if innermost and len(calls) == 1 and innermost.use.chain[:-1] in (("self",), ("cls",)):
+        if innermost and len(calls) == 1 and _calls_own_method(innermost):
             continue
         if innermost and (innermost.missing_module or calls[-1] not in trace.answered):
             # The user's own line says more than one inside a helper.
@@ -72,6 +72,10 @@ def _unread(sites: Sites, trace: Trace) -> Iterator[Site]:
         is_excused = any(one in trace.skipped or one in trace.answered for one in around)
         if node not in trace.reached and not is_excused:
             yield site
+
+
+def _calls_own_method(site: Site) -> bool:
+    return site.use.chain[:-1] in (("self",), ("cls",)) and site.callee != "define"
 
 
 def _with_uses(problem: Problem, sites: Sites, trace: Trace) -> Problem:

@@ -86,8 +86,11 @@ def _is_used(function: PythonFunction, sites: Sites, symbols: Symbols) -> bool:
         return False
     if not _needs_arguments(function):
         return True
-    if function.node in sites.helpers and not function.owner and not function.has_escaped:
-        return False  # the census answers for each of its calls
+    if function.node in sites.helpers and not function.owner:
+        if not function.has_escaped:
+            return False  # the census answers for each of its calls
+        if not getattr(function.node, "decorator_list", ()):
+            return True
     files = symbols.files_with(function.name)
     return any(function.name in symbols.outline(file).uses for file in files)
 

@@ -21,7 +21,7 @@ from sphinxext_opdocs.analysis.python.symbols import Symbol, Symbols
 from sphinxext_opdocs.analysis.python.syntax import FUNCTIONS
 
 #: A test of a file's text that saves parsing those which only have a common word such as `impl`.
-_MAY_CALL = re.compile(r"\b(define|impl)\(|\.define\b|library\.impl\b|library import")
+_MAY_CALL = re.compile(r"\b(define|impl)\(|[.'\"]define\b|library\.impl\b|library import")
 _IMPORTS_LIBRARY = re.compile(r"torch\.library|from torch import [^\n]*library")
 #: ``add_docs(torch.ops.mylib.blur, "...")``, or an assignment to a docstring.
 _MAY_DOCUMENT = re.compile(r"doc\w*\(\s*torch\.ops|__doc__ *\+?=")

@@ -71,6 +71,9 @@ def default_nodes(function: FunctionNode) -> dict[str, ast.expr]:
 
 def chain_of(node: ast.AST) -> Chain:
     """Return the names in ``a.b.c``. The first is empty if ``a`` is any other expression."""
+    match node:
+        case ast.Call(func=ast.Name(id="getattr"), args=[owner, ast.Constant(value=str(name))]):
+            return (*chain_of(owner), name)
     attributes: list[str] = []
     while isinstance(node, ast.Attribute):
         attributes.append(node.attr)
