@@ -47,6 +47,8 @@ def evaluate(machine: Machine, node: ast.AST | None, scope: Scope) -> Any:
     result = _evaluate(machine, node, scope)
     if isinstance(result, (ExternalName, Either, Method)):
         machine.paths.may_raise()
+        if isinstance(result, Either):
+            machine.spend(len(result.choices))
     return result
 
 

@@ -51,6 +51,8 @@ _STEPS_PER_OPERATOR = 1_000
 _STEPS_FOR_A_VALUE = 30_000
 #: The same, if nothing suggests that it does.
 _STEPS_IN_PASSING = 200
+#: For an uncalled function that only changes a table, which otherwise just becomes unknown.
+_STEPS_FOR_A_WRITER = 1_000
 _MAX_NESTED_CALLS = 40
 #: Decorators from these modules keep a function's name, its signature and what it does.
 _KEEPING_DECORATORS = ("torch.", "typing.", "typing_extensions.", "abc.")
@@ -149,13 +151,18 @@ class Interpreter(Machine):
         self._note_call(function)
         call = PythonCall((), {}, function.location)
         run = partial(self.paths.maybe, partial(self._run, function, call))
+        node = function.node
+        only_writes = node in self._sites.writers and node not in self._sites.around_definitions
+        steps = _STEPS_FOR_A_WRITER if only_writes else _MAX_STEPS
         with self.trace.apart(is_unused=not is_used):
-            if not self._run_outermost(run, function.node, function.location):
+            if not self._run_outermost(run, node, function.location, steps):
                 escape(self, function)
 
-    def _run_outermost(self, run: Callable[[], Any], node: ast.AST, location: Location) -> bool:
+    def _run_outermost(
+        self, run: Callable[[], Any], node: ast.AST, location: Location, steps: int = _MAX_STEPS
+    ) -> bool:
         """Run code that has a limit of its own, and return whether it came to its end."""
-        self.steps_left = _MAX_STEPS
+        self.steps_left = steps
         self._is_relevant = node in self._sites.relevant
         try:
             run()

@@ -25,8 +25,8 @@ _MAY_CALL = re.compile(r"\b(define|impl)\(|[.'\"]define\b|library\.impl\b|librar
 _IMPORTS_LIBRARY = re.compile(r"torch\.library|from torch import [^\n]*library")
 #: ``add_docs(torch.ops.mylib.blur, "...")``, or an assignment to a docstring.
 _MAY_DOCUMENT = re.compile(r"doc\w*\(\s*torch\.ops|__doc__ *\+?=")
-#: The methods that run when a class is called, or subclassed, or when an instance is called.
-_IMPLICIT_METHODS = ("__init__", "__post_init__", "__new__", "__call__", "__init_subclass__")
+#: The methods that run when a class or an instance is called.
+_IMPLICIT_METHODS = ("__init__", "__post_init__", "__new__", "__call__")
 
 
 class Role(enum.IntEnum):
@@ -103,6 +103,8 @@ class _Search:
                 continue
             methods = self._helpers.get(symbol, {})
             role = max(role, methods.get(rest[-1] if rest else "", Role.NOTHING))
+            if isinstance(use.node, ast.ClassDef):
+                role = max(role, methods.get("__init_subclass__", Role.NOTHING))
             if methods and not rest:
                 self._inherit(use, methods)
         return role or self._role_of_unknown_method(use)
@@ -215,7 +217,7 @@ class _Search:
         if new:
             known.update(new)
             self._discoveries += 1
-            called_by_name = (name for name in new if name and name not in _IMPLICIT_METHODS)
+            called_by_name = (name for name in new if name and not name.startswith("__"))
             self._pending.append((symbol.name, tuple(called_by_name)))
 
     def _search_docstrings(self, file: str) -> None:
