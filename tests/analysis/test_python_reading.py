@@ -79,6 +79,7 @@ def test_what_is_certain_is_listed_without_a_warning(tmp_path, code, expected):
         "t = {'a': 1}; keys = t.keys(); t['b'] = 2\nadd(''.join(keys))",
         "add(''.join({'a', 'b'}))",
         "import enum\nclass K(enum.Enum): A = 'a'\nadd(f'{K.A}')",
+        "n = ['a']\nif elsewhere.flag: n.append('b')\nfor k in n:\n if k == 'a': break\n add(k)",
         "elsewhere.hooks = [add]",
         "class L(torch.library.Library):\n def go(self, text): self.define(text)\nelsewhere.make(L).go(elsewhere.text)",
         "elsewhere.each(add, ['a'])",

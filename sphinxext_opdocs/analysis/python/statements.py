@@ -227,7 +227,12 @@ def _for(machine: Machine, node: ast.For, scope: Scope) -> None:
 
     # These count as left out unless a path reaches them.
     machine.trace.skipped.update([*node.body, *node.orelse])
-    machine.for_each(machine.value(node.iter, scope), visit)
+    collection = machine.value(node.iter, scope)
+    lacks_order = isinstance(collection, Container) and not collection.content.is_exact
+    if lacks_order and any(isinstance(one, ast.Break) for one in syntax.own_nodes(*node.body)):
+        # Which items come before the one that ends the loop is not known.
+        escape(machine, collection)
+    machine.for_each(collection, visit)
     run_block(machine, node.orelse, scope)
 
 
