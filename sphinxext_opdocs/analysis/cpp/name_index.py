@@ -30,6 +30,7 @@ class NameIndex:
         self._macro_words: dict[str, set[str]] = defaultdict(set)
         #: The uses of macros that join words into names, by each word that they are given.
         self._pasting_uses: dict[str, list[CppFunction]] = defaultdict(list)
+        self._gpu_kernels: set[str] = set()
         self._words_behind = cache(self._find_words_behind)
         self._headers_of = cache(self._find_headers)
         self._index_files()
@@ -37,6 +38,7 @@ class NameIndex:
         lookup = project.memo.lookup
         #: ``is_declared(name)``
         self.is_declared = lookup("is declared", lambda name: bool(self._places(name)))
+        self.is_gpu_kernel = lookup("is GPU kernel", lambda name: name in self._gpu_kernels)
         #: ``functions(name)`` gives each definition and declaration of a function, in any file.
         self.functions = lookup("functions", lambda name: self._functions.get(name, []))
         #: ``visible(name, file)`` gives what stands in the file or in its headers.
@@ -51,6 +53,7 @@ class NameIndex:
             for macro in outline.directives.macros:
                 self._macro_words[macro.name].update(_WORD_OR_SIGN.findall(macro.body or ""))
         for outline in outlines:
+            self._gpu_kernels.update(outline.gpu_kernels)
             for function in outline.functions:
                 self._functions[function.name].append(function)
             for declared in (*outline.functions, *outline.other_names):

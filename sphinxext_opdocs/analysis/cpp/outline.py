@@ -37,8 +37,7 @@ _STATIC = re.compile(r"\bstatic\b")
 _MACRO_CALL = re.compile(r"\s*[A-Z_][A-Z_0-9]+\s*\(")
 #: Macros, attributes and keywords, which may have parentheses before a function's name.
 _NO_FUNCTION = re.compile(r"[A-Z_0-9]+|__\w+__|__declspec|decltype|requires|alignas|void|operator")
-#: A GPU kernel, or the explicit instantiation of a template.
-_NEVER_CALLED_BY_NAME = re.compile(r"__global__|\btemplate\s+\w")
+_EXPLICIT_INSTANTIATION = re.compile(r"(?<![:.>])\btemplate\s+\w")
 #: A Jinja statement such as ``{% if``, or an expression in mid-word such as ``{{ name }}_cuda``.
 _JINJA = re.compile(r"\{%-?\s*(if|for|set|macro|include|from|import)\b|\{\{-? \w[^{}\n]* -?\}\}\w")
 _BRACES = {"{": 1, "}": -1}
@@ -98,6 +97,8 @@ class Outline:
     functions: list[CppFunction] = field(default_factory=list)
     #: The classes, aliases, constants and enums outside any function or class.
     other_names: list[CppFunction] = field(default_factory=list)
+    #: The names of the functions that run on the GPU, where nothing can throw.
+    gpu_kernels: list[str] = field(default_factory=list)
     macro_uses: list[MacroUse] = field(default_factory=list)
     #: Whether the file is a Jinja template from which the build generates C++.
     is_template: bool = False
@@ -237,11 +238,13 @@ class _Outliner:
             macro, *words = re.findall(r"\w+", head)
             use = MacroUse(macro, frozenset(words), self._named("", start, end))
             self._outline.macro_uses.append(use)
-        if _NEVER_CALLED_BY_NAME.search(head):
+        if _EXPLICIT_INSTANTIATION.search(head):
             return
         head = _undecorated(head)
         declared = _declared_by(head)
-        if declared.name.isidentifier():
+        if "__global__" in head:
+            self._outline.gpu_kernels.append(declared.name)
+        elif declared.name.isidentifier():
             function = self._named(declared.name, start, end, declared.owner, head)
             self._outline.functions.append(function)
         elif not self._is_in_class():

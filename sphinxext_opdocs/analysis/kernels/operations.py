@@ -100,10 +100,13 @@ class Operations:
 
     def compare(self, comparison: str, left: Value, right: Value) -> Runs:
         """The runs in which the comparison holds."""
+        if isinstance(right, Choice) and not isinstance(left, Choice):
+            return self.compare(_MIRRORED[comparison], right, left)
         if isinstance(left, Choice):
+            if isinstance(right, Unknown) and right.doubt:
+                # An element's size is a plain number in each run, but it still shows the dtype.
+                right = replace(right, subjects=self._paths.subjects(left, right))
             return self._paths.select(left, lambda one: self.compare(comparison, one, right))
-        if isinstance(right, Choice):
-            return self._paths.select(right, lambda one: self.compare(comparison, left, one))
         if comparison == "!=":
             return self._sets.complement(self.compare("==", left, right))
         if _are_comparable_constants(left, right):

@@ -120,6 +120,10 @@ class Paths:
         """A value that comes in some unknown way from *inputs*."""
         return Unknown(self.doubt(cause, text), self.subjects(*inputs))
 
+    def unknown_dtype(self, cause: UnknownCause, text: str, *inputs: Value) -> Unknown:
+        """Like ``unknown``, but a switch on it and a later access agree on what it is."""
+        return Unknown(self.doubt(cause, text), self.subjects(*inputs), identity=object())
+
     def ask(self, value: Unknown) -> Runs:
         """The runs in which an unknown *value* is true."""
         if value.identity is not None and value.identity in self._by_identity:

@@ -178,7 +178,7 @@ class TorchCalls:
             dtype, device = model.dtype, model.device
             shape = model.shape if name.endswith("_like") else ""
         elif factory in table.FACTORIES_THAT_INFER:
-            dtype, device = self._paths.unknown("torch-call", name), CPU
+            dtype, device = self._paths.unknown_dtype("torch-call", name), CPU
         else:
             dtype, device = Dtype(table.DEFAULT_DTYPE), CPU
         dtype = self.or_else(options.dtype, dtype)
@@ -204,7 +204,8 @@ class TorchCalls:
         for tensor, role in zip(tensors, roles, strict=False):
             safe = sets.both(safe, self._is_safe_as(role, tensor, first, call))
             if role == "P" and tensor is not first:
-                dtype = self._promoted(dtype, tensor.dtype, bool(first.shape and tensor.shape))
+                have_dimensions = bool(first.shape and tensor.shape)
+                dtype = self._promoted(name, dtype, tensor.dtype, have_dimensions)
         if "P" in roles and len(data) == 1:
             for number in arguments:
                 dtype = self._with_number(dtype, number, name) if call.keeps_shape else dtype
@@ -254,21 +255,20 @@ class TorchCalls:
             return self._operations.same_dtype(tensor.dtype, first.dtype)
         return self._among(tensor.dtype, call.takes)
 
-    def _promoted(self, one: Value, other: Value, have_dimensions: bool) -> Value:
+    def _promoted(self, call_name: str, one: Value, other: Value, have_dimensions: bool) -> Value:
         def promote(first: str, second: str) -> Value:
             # A tensor without dimensions only counts if it is of a higher category.
             low, high = sorted(map(properties.category_of, (first, second)))
             is_certain = have_dimensions or first == second or low < min(high, 2)
             name = properties.promoted(first, second) if is_certain else None
-            return Dtype(name) if name else self._paths.unknown("torch-call", "", one, other)
+            return Dtype(name) if name else unknown
 
         paths = self._paths
         if one == other:
             return one
+        unknown = paths.unknown_dtype("torch-call", call_name, one, other)
         if isinstance(one, Unknown) or isinstance(other, Unknown):
-            doubtful = one if isinstance(one, Unknown) else other
-            assert isinstance(doubtful, Unknown)
-            return Unknown(doubtful.doubt, paths.subjects(one, other))
+            return unknown
         return paths.by_dtype(one, lambda first: paths.by_dtype(other, partial(promote, first)))
 
     def _with_number(self, dtype: Value, number: Value, name: str) -> Value:
@@ -283,8 +283,9 @@ class TorchCalls:
                 return Dtype(table.DEFAULT_DTYPE)
             if is_integer(number):
                 return Dtype("int64" if own == "bool" else own)
-            return self._paths.unknown("torch-call", name, dtype)
+            return unknown
 
+        unknown = self._paths.unknown_dtype("torch-call", name, dtype)
         return self._paths.by_dtype(dtype, combined)
 
     def _numbers_fit(self, dtype: Value, arguments: list[Value], call: TorchCall) -> Runs:
@@ -311,11 +312,8 @@ class TorchCalls:
     ) -> Value:
         if result == "number":
             return CHOSEN_BY_CALLER
-        dtype = self._result_dtype(result, dtype)
-        if isinstance(dtype, Unknown) and dtype.identity is None:
-            dtype = replace(dtype, identity=object())  # so that it is equal to itself
         return Tensor(
-            dtype,
+            self._result_dtype(result, dtype),
             first.device,
             sources=first.sources if call.keeps_elements else frozenset(),
             shape=first.shape if call.keeps_shape and data_count == 1 else "",

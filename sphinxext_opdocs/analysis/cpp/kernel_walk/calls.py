@@ -152,6 +152,8 @@ def call_library(walk: Walk, qualifier: tuple[str, ...], call: Call) -> Value:
                 return result
     is_system = is_foreign or call.name in _MATHS or bool(names.SYSTEM_NAME.fullmatch(call.name))
     has_callback = any(isinstance(value, (Closure, FunctionName)) for value in call.values)
+    if names.SYSTEM_NAME.fullmatch(call.name):
+        has_tensors = any(isinstance(value, Tensor) or is_dtype(value) for value in call.values)
     if is_system and not has_tensors and not has_callback:
         return unknown_code.call_harmless(walk, call)
     name = "::".join([*qualifier, call.name])

@@ -129,7 +129,7 @@ def value_of(
     alternatives = alternatives_of(value)
     if not arguments and len(alternatives) > 1 and all(type(one) is int for one in alternatives):
         # A size that differs between builds. Keeping each would multiply all that is made from it.
-        return Unknown(paths.doubt("build-condition"), is_integer=True)
+        return Unknown(paths.doubt("run-time"), is_integer=True)
     return value
 
 

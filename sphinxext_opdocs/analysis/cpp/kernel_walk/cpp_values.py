@@ -154,3 +154,8 @@ class Call(NamedTuple):
     @property
     def values(self) -> list[Value]:
         return [argument.value for argument in self.arguments]
+
+
+def is_constructor(found: Found) -> bool:
+    owner = found.context.owner
+    return isinstance(owner, NamedType) and found.node.name == owner.name

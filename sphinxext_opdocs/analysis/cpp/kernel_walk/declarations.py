@@ -43,6 +43,7 @@ class Declarations:
     def __init__(self, functions: Functions) -> None:
         self._project = functions.project
         self._index = functions.index
+        self.is_gpu_kernel = self._index.is_gpu_kernel
         cached = self._project.memo.cached
         self._parsed = cached(self._parse)
         #: ``named(name, qualifier, file, unit)`` gives what ``qualifier::name`` may mean in

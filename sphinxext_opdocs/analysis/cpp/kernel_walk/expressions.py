@@ -38,7 +38,9 @@ from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
     NOTHING,
+    RUN_TIME,
     Choice,
+    Doubt,
     Items,
     Symbol,
     Tensor,
@@ -259,6 +261,8 @@ def unary(walk: Walk, node: tree.Unary) -> Value:
         value, place = argument(walk, node.operand)
         if isinstance(value, Element):
             return Pointer(value.dtype)
+        if place is None and isinstance(node.operand, tree.Name) and isinstance(value, Unknown):
+            return paths.unknown("run-time")  # a function, which is of no use until it is called
         return Address(place) if place and not isinstance(value, FunctionName) else value
     if operator == "throw":
         walk.foreign_throws += 1
@@ -419,3 +423,9 @@ def closure(walk: Walk, node: tree.Lambda) -> Closure:
         is_shared = by_reference[name] or (place.is_const and not place.cell.frame)
         captured[name] = place if is_shared else walk.new_variable(walk.read(place))
     return Closure(node.function, frame.context, captured)
+
+
+def build_constant(walk: Walk, node: tree.BuildConstant) -> Value:
+    """A size that the build sets is like one that the machine does. A flag may switch code off."""
+    doubt = Doubt("build-condition", "", node.place) if node.is_flag else RUN_TIME
+    return Unknown(doubt, is_integer=True)

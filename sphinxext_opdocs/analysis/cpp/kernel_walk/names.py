@@ -62,6 +62,8 @@ def value_of(walk: Walk, name: tree.Name, *, is_type: bool = False) -> Value:
     if is_foreign and is_type:
         return NamedType(name.last, tuple(arguments))
     subjects = walk.paths.subjects(*arguments)
+    if walk.declarations.is_gpu_kernel(name.last):
+        return walk.paths.unknown("run-time")
     is_harmless = is_foreign and not subjects
     doubt = walk.paths.doubt("run-time" if is_harmless else "unknown-name", name.text)
     return Unknown(doubt, subjects)

@@ -26,6 +26,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Place,
     Pointer,
     Record,
+    is_constructor,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.overloads import Candidate
@@ -90,8 +91,7 @@ def _call_without_body(
         walk.foreign_throws += 1
         paths.keep(0)
         return None
-    is_constructor = call.this is not None and any(one.function.result is None for one in declared)
-    if is_constructor and not call.arguments:
+    if declared and is_constructor(declared[0].found) and not call.arguments:
         return None  # `= default`
     is_elsewhere = overloads.is_only_for_other_devices(walk, declared)
     doubt = fault or paths.doubt("other-device" if is_elsewhere else "unknown-call", call.name)
@@ -121,10 +121,9 @@ def _call_body(walk: Walk, body: Candidate, declared: list[Candidate], call: Cal
 def _only_computes(walk: Walk, body: Candidate, call: Call) -> bool:
     """Whether a function works on pointers, cannot fail, and returns nothing that we follow."""
     result = body.function.result
-    is_constructor = result is None and call.this is not None
     returns_nothing = result is not None and result.name == "void" and not result.is_pointer
-    is_method = body.found.context.owner is not None and not is_constructor
-    if is_method or not (is_constructor or returns_nothing):
+    is_free_function = body.found.context.owner is None
+    if not is_constructor(body.found) and not (is_free_function and returns_nothing):
         return False
     values = [one for value in call.values for one in alternatives_of(value)]
     if not any(map(_may_be_pointer, call.values)):
@@ -143,7 +142,7 @@ def _skip(walk: Walk, body: Candidate, call: Call) -> Value:
     for parameter, argument in zip(body.function.parameters, call.arguments, strict=False):
         if parameter.type and _is_alias(parameter.type):
             unknown_code.forget(walk, argument.place, result)
-    if body.function.result is None and call.this:
+    if is_constructor(body.found) and call.this:
         pointer = next(one for one in call.values if _may_be_pointer(one))
         walk.write(call.this, Record(body.found.context.owner, ((ELEMENTS, pointer),), result))
     return None

@@ -182,6 +182,9 @@ def _changed_list(walk: Walk, items: Items, call: Call) -> Items | None:
         if items.is_exact and walk.changes is None:
             return Items((*items.values, values[0]))
         return Items(tuple(dict.fromkeys([*items.values, values[0]])), is_exact=False)
+    if name == "insert" and len(values) == 3 and isinstance(values[1], Address):
+        added = walk.read(values[1].place)
+        return Items(tuple(dict.fromkeys([*items.values, added])), is_exact=False)
     if name == "clear":
         return Items(())
     if name == "pop_back":

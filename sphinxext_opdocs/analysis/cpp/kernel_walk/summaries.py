@@ -24,6 +24,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Pack,
     Pointer,
     Record,
+    is_constructor,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk
@@ -119,7 +120,7 @@ class Summaries:
             paths.add_mark(mark, runs)
         paths.keep(outcome.finished)
         walk.foreign_throws += summary.walk.foreign_throws
-        if call.this and _is_constructor(function):
+        if call.this and is_constructor(function.candidates[0]):
             walk.write(call.this, outcome.result)
         return paths.simplified(outcome.result)
 
@@ -170,16 +171,11 @@ class Summaries:
         finally:
             self._in_progress.remove(start)
         is_unchanged = start.values[1:] == tuple(place.cell.value for place in places)
-        if _is_constructor(start.function):
+        if is_constructor(start.function.candidates[0]):
             result = this.cell.value
         else:
             is_unchanged &= this.cell.value == start.values[0]
         return _Summary(walk, result) if is_unchanged and _stands_alone(paths, result) else None
-
-
-def _is_constructor(function: FunctionName) -> bool:
-    node, context, _ = function.candidates[0]
-    return isinstance(context.owner, NamedType) and node.name == context.owner.name
 
 
 def _stands_alone(paths: Paths, result: Value) -> bool:

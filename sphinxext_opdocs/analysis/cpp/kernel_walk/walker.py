@@ -33,7 +33,7 @@ _Handler = Callable[[Walk, Any], Value]
 
 _EXPRESSIONS: dict[type, _Handler] = {
     tree.Literal: lambda walk, node: node.value,
-    tree.BuildConstant: lambda walk, node: Unknown(Doubt("build-condition", "", node.place), is_integer=True),
+    tree.BuildConstant: expressions.build_constant,
     tree.Name: names.value_of,
     tree.Type: types.evaluate,
     tree.Decltype: types.decltype,

@@ -11,7 +11,8 @@ from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.cursor import END, Cursor, ParseError, split, template_end
 from sphinxext_opdocs.analysis.cpp.syntax.groups import (
     ASSIGNMENTS,
-    BUILD_CONSTANT,
+    BUILD_FLAG,
+    BUILD_NUMBER,
     NO_RETURN,
     Group,
     Items,
@@ -320,8 +321,8 @@ class ExpressionParser(Cursor):
             if item.bracket == "[":
                 return self._lambda(item)
             return tree.Braces(item) if item.bracket == "{" else item.parsed(_in_parentheses)
-        if self.accept(BUILD_CONSTANT):
-            return tree.BuildConstant(self.place)
+        if item in (BUILD_FLAG, BUILD_NUMBER):
+            return tree.BuildConstant(self.take() == BUILD_FLAG, self.place)
         if item in _CASTS:
             self.take()
             self.expect("<")

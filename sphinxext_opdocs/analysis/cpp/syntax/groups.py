@@ -34,8 +34,9 @@ _ATTRIBUTES = frozenset(["__attribute__", "__declspec", "alignas", "__launch_bou
 _NOISE = frozenset(["__restrict__", "__restrict", "volatile", "register"])
 #: What is left of an attribute which says that a function never returns.
 NO_RETURN = "_Noreturn"
-#: Stands for a literal that differs between builds.
-BUILD_CONSTANT = "#constant"
+#: These stand for literals that differ between builds.
+BUILD_NUMBER = "#number"
+BUILD_FLAG = "#flag"
 
 
 class UnpairedBrackets(OpdocsError):
@@ -117,7 +118,8 @@ def _merge_constants(group: Group) -> None:
     guards: list[Guards] = []
     for item, own in zip(group.items, group.guards, strict=True):
         if own and guards and guards[-1] != own and _is_constant(item) and _is_constant(items[-1]):
-            items[-1] = BUILD_CONSTANT
+            is_flag = {item, items[-1]} <= {"0", "1", "true", "false", BUILD_FLAG}
+            items[-1] = BUILD_FLAG if is_flag else BUILD_NUMBER
             guards[-1] = tuple(guard for guard in guards[-1] if guard in own)
         else:
             items.append(item)
@@ -126,7 +128,8 @@ def _merge_constants(group: Group) -> None:
 
 
 def _is_constant(item: Item) -> bool:
-    return isinstance(item, str) and (item[0].isdigit() or item in ("true", "false", BUILD_CONSTANT))
+    words = ("true", "false", BUILD_FLAG, BUILD_NUMBER)
+    return isinstance(item, str) and (item.isdigit() or item in words)
 
 
 def _completes_operator(items: Items, token: Token) -> bool:

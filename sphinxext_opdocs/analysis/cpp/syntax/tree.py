@@ -31,6 +31,7 @@ class Literal(Node):
 class BuildConstant(Node):
     """A number or a truth value that differs between builds."""
 
+    is_flag: bool
     place: Location
 
 
