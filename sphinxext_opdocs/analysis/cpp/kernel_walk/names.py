@@ -31,9 +31,11 @@ SYSTEM_NAME = re.compile(
 
 def place_of(walk: Walk, name: tree.Name) -> Place | None:
     """The local variable, or the field of ``this``, that a name stands for."""
+    if not name.plain:
+        return None
     variables = walk.frame.variables
     place = variables.get(name.plain)
-    if place is None and name.plain and (this := variables.get("this")):
+    if place is None and (this := variables.get("this")):
         return field_of(walk, this, name.plain)
     return place
 

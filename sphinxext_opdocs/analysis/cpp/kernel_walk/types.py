@@ -108,6 +108,11 @@ def as_type(walk: Walk, value: Value, type_: Value) -> Value:
         return Pointer(type_.arguments[0].dtype) if isinstance(value, (Unknown, Pointer)) else value
     elif type_.name in LIST_TYPES and isinstance(value, Tensor):
         return Items((value,))
+    elif type_.name in LIST_TYPES and isinstance(value, Items) and len(value.values) == 1:
+        # `{list}` copies the list, unless it makes a list of lists.
+        item_type = type_.arguments[0] if type_.arguments else templates.TENSOR
+        is_flat = not isinstance(item_type, NamedType) or item_type.name not in LIST_TYPES
+        return value.values[0] if is_flat and isinstance(value.values[0], Items) else value
     elif classes.is_class(type_) and not isinstance(value, (Record, Unknown, Address, Pointer)):
         given = value.values if isinstance(value, Items) else [value]
         return construct(walk, type_, [Argument(one) for one in given])
