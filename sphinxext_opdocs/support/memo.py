@@ -16,13 +16,14 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from sphinxext_opdocs.support.files import read_text
+from sphinxext_opdocs.support.forking import results_of
 
 R = TypeVar("R")
 #: One thing that was read: how, and then with which arguments. An example is ``("text", "a.cu")``.
@@ -88,18 +89,21 @@ class Memo:
 
         *key* must hold everything that *make* uses without reading it through this memo.
         """
-        if key not in self.results:
-            earlier = self._earlier.get(key)
-            if earlier is not None and self._is_up_to_date(earlier):
-                self.results[key] = earlier
-            else:
-                made, reads = self._watch(make)
-                made_from = {read: self._fingerprint(read) for read in reads}
-                self.results[key] = StoredResult(made, made_from)
+        if not self._is_known(key):
+            self.results[key] = self._made(make)
         result = self.results[key]
         self._depend_on(result.made_from)
         value: R = result.value
         return value
+
+    def get_all(self, makers: Mapping[Hashable, Callable[[], R]]) -> Iterator[R]:
+        """Like ``get`` for each key in turn, but the results are made on all cores."""
+        missing = [key for key in makers if not self._is_known(key)]
+        made = results_of([partial(self._made, makers[key]) for key in missing])
+        for key, make in makers.items():
+            if key not in self.results:
+                self.results[key] = next(made)
+            yield self.get(key, make)
 
     def cached(self, function: Callable[..., R]) -> Callable[..., R]:
         """Like ``functools.cache``, but every caller depends on what the first call read."""
@@ -113,6 +117,17 @@ class Memo:
             return value
 
         return call
+
+    def _is_known(self, key: Hashable) -> bool:
+        """Take over the last run's result, if all that it read is unchanged."""
+        earlier = self._earlier.get(key)
+        if key not in self.results and earlier is not None and self._is_up_to_date(earlier):
+            self.results[key] = earlier
+        return key in self.results
+
+    def _made(self, make: Callable[[], Any]) -> StoredResult:
+        value, reads = self._watch(make)
+        return StoredResult(value, {read: self._fingerprint(read) for read in reads})
 
     def _depend_on(self, reads: Iterable[Read]) -> None:
         if self._unfinished:

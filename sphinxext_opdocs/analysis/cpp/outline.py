@@ -255,8 +255,8 @@ class _Outliner:
         """The names of a statement that declares no function and opens no class."""
         names = [] if _USING_NAMESPACE.search(head) else _LAST_NAME.findall(head.strip())[:1]
         if _ENUM.search(head):
-            constants = self._text[start.position : end].rpartition("{")[2]
-            names += re.findall(r"(?m)(?:^|,)\s*([A-Za-z_]\w*)", constants)
+            code = re.sub(COMMENT, "", self._text[start.position : end], flags=re.DOTALL)
+            names += re.findall(r"[{,]\s*([A-Za-z_]\w*)", code)
         return list(dict.fromkeys(names))
 
     def _named(

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sphinxext_opdocs.analysis.kernels.dtype_properties import EVERY_DTYPE
 from sphinxext_opdocs.analysis.kernels.paths import Paths
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS
 from sphinxext_opdocs.analysis.kernels.values import (
     CPU,
     DtypeOf,
@@ -40,33 +41,45 @@ def argument_values(
     With *may_mix_devices*, the caller may leave any tensor but one on the CPU.
     """
     on_device = Symbol("device", device)
-    devices: dict[str, Value] = {tensor.name: on_device for tensor in tensor_arguments(overload)}
-    if may_mix_devices:
-        sets = paths.sets
-        any_is_moved = 0
-        for name in devices:
-            is_moved = paths.ask(Unknown())
-            devices[name] = paths.merged([(is_moved, on_device), (sets.complement(is_moved), CPU)])
+    if not may_mix_devices:
+        return [_value_of(argument, on_device) for argument in overload.arguments]
+    sets = paths.sets
+    values = []
+    any_is_moved = NO_RUNS
+    for argument in overload.arguments:
+        is_moved = ALL_RUNS
+        if argument.parsed_type.is_tensor:
+            is_moved = paths.ask_about(argument.name)
             any_is_moved = sets.either(any_is_moved, is_moved)
-        paths.keep(any_is_moved)
-    return [_value_of(argument, devices.get(argument.name)) for argument in overload.arguments]
+        moved, left = _value_of(argument, on_device), _value_of(argument, CPU)
+        values.append(paths.merged([(is_moved, moved), (sets.complement(is_moved), left)]))
+    paths.keep(any_is_moved)
+    return values
 
 
-def _value_of(argument: Argument, device: Value) -> Value:
+def _value_of(argument: Argument, device: Symbol) -> Value:
     name, parsed = argument.name, argument.parsed_type
-    is_integer = parsed.base in ("int", "SymInt", "bool")
-    value: Value = Unknown(identity=None if parsed.is_list else name, is_integer=is_integer)
+    is_single = not parsed.is_list
+    value: Value
     if parsed.is_tensor:
-        value = Tensor(DtypeOf(name), device, frozenset([name]))
-        value = replace(value, is_optional=_may_be_absent(argument))
-        if not parsed.is_list:
-            value = replace(value, shape=name, is_argument=True)
+        value = Tensor(
+            DtypeOf(name),
+            device,
+            sources=frozenset([name]),
+            shape=name if is_single else "",
+            is_argument=is_single,
+            is_optional=_may_be_absent(argument),
+        )
     elif _has_dtype(argument):
         value = DtypeOf(name)
-    is_optional_numbers = parsed.is_optional and not parsed.is_tensor
-    if parsed.is_list and not is_optional_numbers:
-        return Items((value,), is_exact=False, identity=name)
-    return value
+    else:
+        is_integer = parsed.base in ("int", "SymInt", "bool")
+        value = Unknown(identity=name if is_single else None, is_integer=is_integer)
+    if is_single:
+        return value
+    if parsed.is_optional and not parsed.is_tensor:
+        return Unknown(identity=name)
+    return Items((value,), is_exact=False, identity=name)
 
 
 def _has_dtype(argument: Argument) -> bool:

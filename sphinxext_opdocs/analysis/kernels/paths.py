@@ -150,6 +150,11 @@ class Paths:
             self._by_identity[value.identity] = runs
         return runs
 
+    def ask_about(self, argument: str) -> Runs:
+        """The runs in which the caller has made some choice that concerns one tensor."""
+        self._last_tested = self.dtype_variables[argument]
+        return self.ask(Unknown(identity=object()))
+
     def subjects(self, *values: Value) -> Subjects:
         """The arguments whose dtype any of *values* may depend on."""
         found: Subjects = frozenset()

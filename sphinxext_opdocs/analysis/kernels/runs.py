@@ -23,7 +23,7 @@ ANSWER_NO: Mask = 0b01
 ANSWER_YES: Mask = 0b10
 
 _Operation = Callable[[Runs, Runs], Runs]
-_MAX_STEPS = 400_000
+_MAX_STEPS = 100_000
 
 
 class TooManyRuns(Exception):
@@ -48,7 +48,7 @@ class RunSets:
 
     def allow_more_steps(self) -> None:
         """Make room to wind up after ``TooManyRuns``."""
-        self._steps_left = _MAX_STEPS // 10
+        self._steps_left = _MAX_STEPS // 5
 
     def add_variable(self, variable: int, value_count: int = 2) -> None:
         self._domains[variable] = (1 << value_count) - 1

@@ -8,15 +8,30 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT
 from sphinxext_opdocs.analysis.kernels.runs import Runs
 from sphinxext_opdocs.model import Location, UnknownCause
 
+C = TypeVar("C")
 Value: TypeAlias = Hashable
 #: Names of the operator's arguments.
 Subjects = frozenset[str]
+
+
+def hashed_once(cls: type[C]) -> type[C]:
+    """Values are hashed over and over, and some are deeply nested."""
+    compute = cls.__hash__
+
+    def remembered(self: C) -> int:
+        known: int | None = self.__dict__.get("_hash")
+        if known is None:
+            known = self.__dict__["_hash"] = compute(self)  # type: ignore[call-arg]
+        return known
+
+    cls.__hash__ = remembered  # type: ignore[method-assign, assignment]
+    return cls
 
 
 class Doubt(NamedTuple):
@@ -32,7 +47,8 @@ class Doubt(NamedTuple):
 RUN_TIME = Doubt("run-time", "", Location(""))
 
 
-@dataclass(frozen=True, slots=True)
+@hashed_once
+@dataclass(frozen=True)
 class Unknown:
     """A value that cannot be worked out."""
 
@@ -96,7 +112,8 @@ class Container:
         raise NotImplementedError
 
 
-@dataclass(frozen=True, slots=True)
+@hashed_once
+@dataclass(frozen=True)
 class Tensor(Container):
     #: A ``Dtype``, a ``DtypeOf``, an ``Unknown``, or a choice of those.
     dtype: Value

@@ -24,7 +24,7 @@ from sphinxext_opdocs.sources.source.static_wrappers import with_wrappers
 from sphinxext_opdocs.support.progress import announced
 
 #: Syntax trees stay alive, and at the usual rate the collector would walk them again and again.
-_ALLOCATIONS_PER_COLLECTION = 100_000
+_ALLOCATIONS_PER_COLLECTION = 1_000_000
 
 
 def read(spec: SourceTreeSpec) -> Library:
@@ -43,16 +43,17 @@ def read(spec: SourceTreeSpec) -> Library:
     kernels_by_name = registry.kernels_by_name(namespace)
     prose_finder = ProseFinder(functions, docstrings, spec.napoleon)
     root = os.path.commonpath([path.parent for path in spec.paths])
-    rows = CppRows(functions, namespace, registry.kernels, root)
+    rows = CppRows(functions, registry.kernels, root)
 
     def completed(definitions: list[OperatorDefinition]) -> Iterator[OperatorDefinition]:
+        all_rows = rows.of_all(definitions)
         for definition in announced("following kernels", definitions):
             kernels = kernels_by_name.get(definition.full_name, [])
             has_autograd = any(is_for_autograd(kernel) for kernel in kernels)
             overload = replace(
                 definition.overload,
                 autograd="yes" if has_autograd else "unknown",
-                availability=rows.of(definition.full_name, definition.overload),
+                availability=next(all_rows),
             )
             prose = prose_finder.best_prose(definition, kernels)
             yield replace(definition, overload=overload, prose=prose)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.functions import Functions
@@ -18,7 +19,7 @@ from sphinxext_opdocs.analysis.kernels import arguments, declared_rows, kernel_c
 from sphinxext_opdocs.analysis.kernels.declared_rows import DeclaredRow
 from sphinxext_opdocs.analysis.kernels.runs import TooManyRuns
 from sphinxext_opdocs.analysis.kernels.values import Doubt
-from sphinxext_opdocs.analysis.registry import Kernel
+from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
 from sphinxext_opdocs.model import Availability, Location, Overload, UnknownCause
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.recursion import deep_recursion
@@ -32,27 +33,32 @@ class _Walked(NamedTuple):
 
 
 class CppRows:
-    """Makes the rows for the overloads of one namespace, and keeps them for the next run."""
+    """Makes the rows for the overloads of a project, and keeps them for the next run."""
 
     def __init__(
-        self, functions: Functions, namespace: str, kernels: Iterable[Kernel], root: str
+        self, functions: Functions, kernels: Iterable[Kernel], root: str
     ) -> None:
         """*kernels* are those of all namespaces. Rows name files relative to *root*."""
         self._declarations = Declarations(functions)
         self._memo = functions.project.memo
         self._plain = PlainFunctions(self._declarations, self._memo)
         self._summaries = Summaries(self._memo, self._new_walker, project_calls.call_function)
-        self._namespace = namespace
         self._root = root
         by_name: dict[str, list[Kernel]] = {}
         for kernel in kernels:
             by_name.setdefault(f"{kernel.namespace}::{kernel.full_name}", []).append(kernel)
         self._kernels_of = self._memo.lookup("kernels", lambda name: by_name.get(name, []))
 
-    def of(self, full_name: str, overload: Overload) -> tuple[Availability, ...]:
-        name = f"{self._namespace}::{full_name}"
-        key = ("rows", name, self._root, overload.signature)
-        return self._memo.get(key, lambda: self._rows(name, overload))
+    def of_all(
+        self, definitions: Sequence[OperatorDefinition]
+    ) -> Iterator[tuple[Availability, ...]]:
+        """The rows of each definition, in order."""
+        makers: dict[Hashable, Callable[[], tuple[Availability, ...]]] = {}
+        for definition in definitions:
+            name, overload = f"{definition.namespace}::{definition.full_name}", definition.overload
+            key = ("rows", name, self._root, overload.signature, overload.condition)
+            makers[key] = partial(self._rows, name, overload)
+        return self._memo.get_all(makers)
 
     def _rows(self, name: str, overload: Overload) -> tuple[Availability, ...]:
         if not overload.signature_unknown and not arguments.tensor_arguments(overload):
@@ -75,7 +81,7 @@ class CppRows:
 
     def _walked(self, name: str, overload: Overload, device: str) -> _Walked:
         kernel = kernel_choice.kernels_for(device, self._kernels_of(name))[-1][0]
-        place = _place_of(kernel, overload)
+        place = _place_of(kernel)
 
         def unknown(cause: UnknownCause, where: Location = place) -> DeclaredRow:
             doubt = Doubt(cause, "", where)
@@ -117,8 +123,8 @@ class CppRows:
         return walker
 
 
-def _place_of(kernel: Kernel, overload: Overload) -> Location:
-    return kernel.location or overload.location or Location("")
+def _place_of(kernel: Kernel) -> Location:
+    return kernel.location or Location("")
 
 
 def _is_meant_for(

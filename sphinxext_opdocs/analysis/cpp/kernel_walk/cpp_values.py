@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
 from sphinxext_opdocs.analysis.cpp.syntax import tree
-from sphinxext_opdocs.analysis.kernels.values import Container, Symbol, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.values import Container, Symbol, Unknown, Value, hashed_once
 
 #: What torch passes to the ``forward`` of an autograd function. It only stores things.
 AUTOGRAD_CONTEXT = Symbol("library", "AutogradContext")
@@ -56,7 +56,8 @@ class ElementType(Container):
         return (self.dtype,)
 
 
-@dataclass(frozen=True, slots=True)
+@hashed_once
+@dataclass(frozen=True)
 class NamedType(Container):
     """Any other type."""
 
@@ -69,7 +70,8 @@ class NamedType(Container):
         return self.arguments
 
 
-@dataclass(frozen=True, slots=True)
+@hashed_once
+@dataclass(frozen=True)
 class Element(Unknown):
     """An unknown number of a known type, which can decide a template's arguments."""
 
@@ -90,7 +92,8 @@ class Address:
     place: Place
 
 
-@dataclass(frozen=True, slots=True)
+@hashed_once
+@dataclass(frozen=True)
 class Record(Container):
     """An object of one of the project's classes, or of an unknown one that fields were set in."""
 
@@ -122,7 +125,8 @@ class Closure:
     captured: dict[str, Place]
 
 
-@dataclass(frozen=True, slots=True)
+@hashed_once
+@dataclass(frozen=True)
 class FunctionName:
     """The project's functions of one name. The arguments of a call decide between them."""
 
@@ -159,3 +163,8 @@ class Call(NamedTuple):
 def is_constructor(found: Found) -> bool:
     owner = found.context.owner
     return isinstance(owner, NamedType) and found.node.name == owner.name
+
+
+def is_pointer(value: Value) -> bool:
+    """True of a typed pointer, and of an object that was made from one."""
+    return isinstance(value, Pointer) or (isinstance(value, Record) and ELEMENTS in dict(value.fields))

@@ -15,12 +15,14 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Cell,
     Closure,
     Element,
+    ElementType,
+    is_pointer,
     Place,
     Pointer,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Exits, Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree
-from sphinxext_opdocs.analysis.cpp.syntax.groups import all_words, assigned_names
+from sphinxext_opdocs.analysis.cpp.syntax.groups import all_words, assigned_names, passed_names
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
@@ -141,8 +143,32 @@ def _matters_to_dtypes(walk: Walk, node: tree.Loop | tree.RangeLoop) -> bool:
     return False
 
 
+def _is_skipped(walk: Walk, node: tree.Loop | tree.RangeLoop) -> bool:
+    """Skip a loop that only computes on pointers and numbers, and forget what it may have set."""
+    words = all_words(node.items)
+    if "return" in words or "this" in walk.frame.variables:
+        return False
+    places = unknown_code.places_named(walk, words)
+    values = [walk.read(place) for place in places]
+    if not any(is_pointer(one) for value in values for one in alternatives_of(value)):
+        return False
+    data = [value for value in values if not isinstance(value, ElementType)]
+    if not all(unknown_code.is_plain_data(walk, value) for value in data):
+        return False
+    if not walk.is_plain(node, walk.frame.context):
+        return False
+    changed = assigned_names(node.items) | passed_names(node.items)
+    result = walk.paths.unknown("run-time", "", *(values if "sizeof" in words else ()))
+    for place in unknown_code.places_named(walk, changed):
+        if not any(map(is_pointer, alternatives_of(walk.read(place)))):
+            unknown_code.forget(walk, place, result)
+    return True
+
+
 def loop(walk: Walk, node: tree.Loop) -> None:
     walk.paths.place = node.place
+    if _is_skipped(walk, node):
+        return
     with walk.block():
         if node.setup:
             walk.run(node.setup)
@@ -194,6 +220,8 @@ def _has_known_bounds(walk: Walk, node: tree.Loop) -> bool:
 
 def range_loop(walk: Walk, node: tree.RangeLoop) -> None:
     walk.paths.place = node.place
+    if _is_skipped(walk, node):
+        return
     value, place = walk.argument(node.collection)
     walk.paths.each(value, partial(_over_collection, walk, node, place))
 

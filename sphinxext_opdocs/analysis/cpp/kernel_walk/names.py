@@ -156,6 +156,8 @@ def _outer_name(walk: Walk, part: tree.NamePart, qualifier: tuple[str, ...]) -> 
         closest = nearest(declared, qualifier, frame.context)
         if not _is_imported_from_library(closest[0].node):
             return classes.value_of(walk, closest, part.text, arguments)
+        if not is_library:
+            return _library_name(walk, part, arguments) or NamedType(part.text, arguments)
     return _library_name(walk, part, arguments) if is_library else None
 
 
@@ -164,7 +166,11 @@ def _is_imported_from_library(node: tree.Declaration) -> bool:
     if not isinstance(node, tree.Alias) or not isinstance(node.target, tree.Type):
         return False
     base = node.target.base
-    return isinstance(base, tree.Name) and base.last == node.name and _is_library(base.qualifier)
+    return isinstance(base, tree.Name) and base.last == node.name and _is_foreign(base)
+
+
+def _is_foreign(name: tree.Name) -> bool:
+    return name.parts[0].text in FOREIGN_NAMESPACES
 
 
 def _is_library(qualifier: tuple[str, ...]) -> bool:

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import NamedType
-from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations, Found
+from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Declarations
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.declaration_parser import declarations_in
-from sphinxext_opdocs.analysis.cpp.syntax.groups import Group, Item
+from sphinxext_opdocs.analysis.cpp.syntax.groups import Group, Item, Items
 from sphinxext_opdocs.support.memo import Memo
 
 #: A name that shows a function or a macro to be there in order to stop the call.
@@ -30,11 +30,12 @@ class PlainFunctions:
         self._declarations = declarations
         self._is_plain = memo.cached(self._reaches_no_failure)
 
-    def is_plain(self, found: Found) -> bool:
-        owner = found.context.owner
+    def is_plain(self, code: tree.Node, context: Context) -> bool:
+        """*code* is a function or a loop."""
+        owner = context.owner
         classes = owner.declarations if isinstance(owner, NamedType) else ()
         bodies = tuple(one.node.body for one in classes if isinstance(one.node, tree.Class))
-        return self._is_plain(found.node, found.context.file, bodies)
+        return self._is_plain(code, context.file, bodies)
 
     def _reaches_no_failure(self, node: tree.Node, file: str, classes: tuple[Group, ...]) -> bool:
         members = [member for body in classes for member in body.parsed(declarations_in)]
@@ -66,6 +67,8 @@ class PlainFunctions:
 def _words_of(node: tree.Node) -> set[str]:
     if isinstance(node, tree.Unreadable):
         return {"throw"}
+    if isinstance(node, (tree.Loop, tree.RangeLoop)):
+        return _active_words(node.items)
     if isinstance(node, tree.Alias) and isinstance(node.target, tree.Type):
         return {node.target.name}
     groups = [node.body] if isinstance(node, (tree.Function, tree.Class)) and node.body else []
@@ -73,15 +76,19 @@ def _words_of(node: tree.Node) -> set[str]:
     if isinstance(node, tree.Function):
         groups += [given for _, given in node.initialisers]
         words.update(["throw"] if node.never_returns else [])
-    return words.union(*(group.parsed(_active_words) for group in groups))
+    return words.union(*(group.parsed(_active_in_group) for group in groups))
 
 
-def _active_words(group: Group) -> set[str]:
+def _active_in_group(group: Group) -> set[str]:
+    return _active_words(group.items)
+
+
+def _active_words(items: Items) -> set[str]:
     """The keywords, and the names that are called or are types. The others are variables."""
     words: set[str] = set()
-    for item, following in pairwise([*group.items, ")"]):
+    for item, following in pairwise([*items, ")"]):
         if isinstance(item, Group):
-            words |= item.parsed(_active_words)
+            words |= item.parsed(_active_in_group)
         elif item.isidentifier() and (item == "throw" or _makes_active(following)):
             words.add(item)
     return words

@@ -27,9 +27,11 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Pointer,
     Record,
     is_constructor,
+    is_pointer,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.overloads import Candidate
+from sphinxext_opdocs.analysis.cpp.kernel_walk.unknown_code import is_plain_data
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk, constant
 from sphinxext_opdocs.analysis.cpp.name_index import is_header
 from sphinxext_opdocs.analysis.cpp.syntax import tree
@@ -125,16 +127,14 @@ def _only_computes(walk: Walk, body: Candidate, call: Call) -> bool:
     is_free_function = body.found.context.owner is None
     if not is_constructor(body.found) and not (is_free_function and returns_nothing):
         return False
-    values = [one for value in call.values for one in alternatives_of(value)]
     if not any(map(_may_be_pointer, call.values)):
         return False
-    if any(isinstance(value, (Closure, FunctionName, Record)) for value in values):
-        return False
-    return not unknown_code.concerns_dtypes(walk, call) and walk.is_plain(body.found)
+    is_given_numbers = all(is_plain_data(walk, value) for value in call.values)
+    return is_given_numbers and walk.is_plain(body.function, body.found.context)
 
 
 def _may_be_pointer(value: Value) -> bool:
-    return any(isinstance(alternative, Pointer) for alternative in alternatives_of(value))
+    return any(map(is_pointer, alternatives_of(value)))
 
 
 def _skip(walk: Walk, body: Candidate, call: Call) -> Value:

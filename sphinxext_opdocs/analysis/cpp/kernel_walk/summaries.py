@@ -30,7 +30,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk
 from sphinxext_opdocs.analysis.cpp.name_index import is_header
 from sphinxext_opdocs.analysis.kernels.paths import Mark, Paths, Risk
-from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, ANSWER_YES, NO_RUNS, Runs
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, ANSWER_YES, NO_RUNS, Mask, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     RUN_TIME,
     Choice,
@@ -38,7 +38,9 @@ from sphinxext_opdocs.analysis.kernels.values import (
     alternatives_of,
     is_constant,
     is_integer,
+    Dtype,
     DtypeOf,
+    Symbol,
     Items,
     Options,
     Tensor,
@@ -70,8 +72,8 @@ class _Start(NamedTuple):
     templates: tuple[Value, ...]
     #: The object of a method, or None, and then the arguments.
     values: tuple[Value, ...]
-    #: What each renamed argument can be.
-    dtypes: tuple[frozenset[str], ...]
+    #: How many of the operator's arguments are in them.
+    argument_count: int
     device: str
 
 
@@ -111,9 +113,12 @@ class Summaries:
         if summary is None:
             return self._call_function(walk, function, call)
 
-        key = (summary.walk, *renaming.names, *renaming.hidden)
+        living = paths.only_dtypes(paths.alive)
+        variables = [paths.dtype_variables[name] for name in renaming.names]
+        possible = {variable: paths.sets.values_of(living, variable) for variable in variables}
+        key = (summary.walk, *possible.values(), *renaming.names, *renaming.hidden)
         if key not in walk.known:
-            walk.known[key] = _Translation(summary.walk.paths, paths, renaming).of(summary)
+            walk.known[key] = _Translation(summary.walk.paths, paths, renaming, possible).of(summary)
             walk.steps += summary.walk.steps
         outcome: _Outcome = walk.known[key]
         for mark, runs in outcome.marks:
@@ -148,18 +153,15 @@ class Summaries:
         if len(renaming.names) > _MAX_ARGUMENTS:
             return None
         assert isinstance(renamed, FunctionName)
-        dtypes = tuple(walk.paths.dtypes_of(name, walk.paths.alive) for name in renaming.names)
         scopes = walk.frame.context.scopes if len(function.candidates) > 1 else ()
-        start = _Start(renamed, call.name, scopes, templates, values, dtypes, walk.device)
+        start = _Start(renamed, call.name, scopes, templates, values, len(renaming.names), walk.device)
         return None if start in self._in_progress else start
 
     def _summarise(self, start: _Start) -> _Summary | None:
         """None if the call changes a variable, or depends on more than its start."""
         file = start.function.candidates[0].context.file
-        names = [str(position) for position in range(len(start.dtypes))]
+        names = [str(position) for position in range(start.argument_count)]
         paths = Paths(names, Location(file))
-        for name, dtypes in zip(names, start.dtypes, strict=True):
-            paths.keep(paths.where(DtypeOf(name), dtypes))
         walk = self._new_walk(paths, start.device)
         self._in_progress.add(start)
         try:
@@ -221,6 +223,8 @@ class _Renaming:
     def of(self, value: Value) -> Value:
         if type(value) is Unknown:
             return self._unknown(value)
+        if not _needs_renaming(value):
+            return value
         match value:
             case DtypeOf():
                 return DtypeOf(self.name(value.argument))
@@ -274,6 +278,25 @@ class _Renaming:
         return FunctionName(candidates, function.qualifier, self._each(function.template_arguments))
 
 
+def _needs_renaming(value: Value) -> bool:
+    """The answer is kept in an object, a type or a function, since few of them do."""
+    if type(value) is Unknown:
+        is_hidden = value.doubt is not None and value.doubt is not RUN_TIME
+        return is_hidden or bool(value.subjects) or value.identity is not None
+    if not isinstance(value, (Record, NamedType, FunctionName)):
+        dtype = value.dtype if isinstance(value, (ElementType, Pointer)) else value
+        return not isinstance(dtype, (int, float, str, Dtype, Symbol)) and value is not None
+    known = value.__dict__
+    if "_needs_renaming" not in known:
+        if isinstance(value, FunctionName):
+            bindings = value.candidates[0].context.bindings
+            parts = [*value.template_arguments, *(bound for _, bound in bindings)]
+        else:
+            parts = list(value.parts())
+        known["_needs_renaming"] = any(map(_needs_renaming, parts))
+    return bool(known["_needs_renaming"])
+
+
 def _is_about_numbers(choice: Choice) -> bool:
     return all(is_constant(one) or type(one) is Unknown for one in alternatives_of(choice))
 
@@ -304,7 +327,9 @@ class _Restoring(_Renaming):
 class _Translation:
     """From the runs and values of a summary to those of a caller."""
 
-    def __init__(self, source: Paths, target: Paths, renaming: _Renaming) -> None:
+    def __init__(self, source: Paths, target: Paths, renaming: _Renaming, possible: dict[int, Mask]) -> None:
+        """*possible* has the dtypes that the caller's arguments can have. Others are left out."""
+        self._possible = possible
         self._source = source
         self._target = target
         self._back = _Restoring(target, renaming)
@@ -336,10 +361,12 @@ class _Translation:
             sets = self._target.sets
             variable, edges = self._source.sets.top_of(runs)
             union = NO_RUNS
+            possible = self._possible.get(self._variables.get(variable, -1), -1)
             for child, values in edges:
-                if child:
-                    branch = sets.both(self._where(variable, values), self._runs(child))
-                    union = sets.either(union, branch)
+                if child and values & possible:
+                    is_certain = values & possible == possible
+                    taken = ALL_RUNS if is_certain else self._where(variable, values)
+                    union = sets.either(union, sets.both(taken, self._runs(child)))
             self._known[runs] = union
         return self._known[runs]
 

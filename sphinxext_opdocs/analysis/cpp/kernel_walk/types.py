@@ -199,7 +199,7 @@ def _library_object(walk: Walk, type_: NamedType, given: list[Argument], *, brac
         return cast(walk, values[0], type_)
     if name in _TEXT_TYPES and len(values) == 1 and isinstance(values[0], (str, Choice)):
         return values[0]
-    if not values:
+    if not values or name == "dim3":  # any dtype's grid and block are taken to fit the GPU
         return walk.paths.unknown("run-time", name)
     return walk.call(Symbol("library", name), Call(name, type_.arguments, given))
 

@@ -16,6 +16,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     NamedType,
     Place,
     Record,
+    is_pointer,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import MAY_STOP
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
@@ -25,6 +26,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Choice,
     Container,
     Doubt,
+    Items,
     Options,
     Symbol,
     Tensor,
@@ -69,6 +71,20 @@ def concerns_dtypes(walk: Walk, call: Call) -> bool:
     """Whether a function could tell a dtype from the arguments of *call*."""
     given = [walk.pointed_to(argument).value for argument in call.arguments]
     return any(_shows_dtype(walk, value) for whole in given for value in (whole, *_held_by(whole)))
+
+
+def is_plain_data(walk: Walk, value: Value) -> bool:
+    """Whether *value* is made of pointers and numbers, and so has no code or tensor behind it."""
+    for one in alternatives_of(value):
+        if isinstance(one, Address):
+            is_plain = is_plain_data(walk, walk.read(one.place))
+        elif isinstance(one, Items):
+            is_plain = all(is_plain_data(walk, item) for item in one.values)
+        else:
+            is_plain = is_pointer(one) or is_constant(one) or isinstance(one, (Unknown, Symbol))
+        if not is_plain:
+            return False
+    return not _shows_dtype(walk, value)
 
 
 def call_harmless(walk: Walk, call: Call) -> Unknown:

@@ -246,8 +246,8 @@ class Walk(abc.ABC):
         """A number that is one of *numbers*, or is made from them."""
         subjects = self.paths.subjects(*numbers)
         doubts = [number.doubt for number in numbers if isinstance(number, Unknown)]
-        if doubts and None in doubts and not subjects:
-            return CHOSEN_BY_CALLER
+        if None in doubts:
+            return Unknown(None, subjects) if subjects else CHOSEN_BY_CALLER
         return Unknown(next(filter(None, doubts), self.paths.doubt("run-time")), subjects)
 
     def write(self, place: Place, value: Value) -> None:

@@ -188,6 +188,17 @@ def assigned_names(items: Items) -> set[str]:
     return names
 
 
+def passed_names(items: Items) -> set[str]:
+    """The names that are a whole argument, have their address taken, or own a member or an item."""
+    names: set[str] = set()
+    for before, item, after in zip([",", *items], items, [*items[1:], ","], strict=False):
+        if isinstance(item, Group):
+            names |= passed_names(item.items)
+        elif before == after == "," or before == "&" or after == "." or is_group(after, "["):
+            names.add(item)
+    return names
+
+
 def _assigned_in_group(group: Group) -> set[str]:
     return assigned_names(group.items)
 
