@@ -13,6 +13,7 @@ from sphinxext_opdocs.catalog.lookup import Address
 from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.extension.internals import messages
 from sphinxext_opdocs.model import Operator
+from sphinxext_opdocs.render.views import unknown_reasons
 from sphinxext_opdocs.plan.coverage import Coverage
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -38,7 +39,7 @@ def closing_line(coverage: Sequence[Coverage], known_gaps: int) -> None:
 
 
 def advise(operators: Mapping[Address, Operator]) -> None:
-    """Log one line for each thing that the author could do about unknown dtypes."""
+    """Log what the author could do about unknown dtypes, and why a kernel left some unknown."""
     names_by_advice: dict[str, list[str]] = {}
     for address, operator in operators.items():
         for advice in _advice_on(operator):
@@ -48,6 +49,9 @@ def advise(operators: Mapping[Address, Operator]) -> None:
         if len(names) > _NAMES_IN_ADVICE:
             listed += f" and {len(names) - _NAMES_IN_ADVICE} more"
         logger.info("opdocs: no dtypes for %s. %s", listed, advice)
+    for address, operator in operators.items():
+        for reason in unknown_reasons.of_operators([operator]):
+            logger.info("opdocs: %s::%s", address.source, reason)
 
 
 def _advice_on(operator: Operator) -> set[str]:

@@ -370,22 +370,32 @@ class Paths:
         return Choice(((holds, True), (self.sets.complement(holds), False)))
 
     def condensed(self, value: Value, asked_before: int) -> Value:
-        """A truth value that depends on many new questions, as one that depends on just one.
+        """A choice that many new questions decide, as one that a question for each side decides.
 
-        *asked_before* is what ``question_count`` was before they were asked.
+        A heuristic may compare sizes fifty times to pick one of three kernels. *asked_before* is
+        what ``question_count`` was before it began.
         """
-        if not isinstance(value, Choice) or set(alternatives_of(value)) != {True, False}:
+        if not isinstance(value, Choice):
             return value
-        holds = next(runs for runs, alternative in value.alternatives if alternative)
-        passing = {*self._passing_questions, *self._run_time_questions}
-        new = {one for one in self.sets.variables_in(holds) if one % _SPACING > asked_before}
-        new = (new & passing) - self.sets.variables_in(self.alive)
-        if len(new) < 2:
+        sets = self.sets
+        used = {one for runs, _ in value.alternatives for one in sets.variables_in(runs)}
+        new = {one for one in used if one % _SPACING > asked_before}
+        new -= (self.doubts.keys() - self._run_time_questions) | sets.variables_in(self.alive)
+        if len(new) <= len(value.alternatives):
             return value
-        is_chosen = new.isdisjoint(self._run_time_questions)
-        answer = self.ask(Unknown(None if is_chosen else RUN_TIME))
-        sometimes = self.sets.both(self.sets.for_some(holds, new, {}), answer)
-        return self.boolean(self.sets.either(self.sets.for_all(holds, new, {}), sometimes))
+        unknown = Unknown(None if new.isdisjoint(self._run_time_questions) else RUN_TIME)
+        known: dict[Runs, Runs] = {}
+        pairs: list[tuple[Runs, Value]] = []
+        taken = NO_RUNS
+        for runs, alternative in value.alternatives:
+            possible = sets.for_some(runs, new, known)
+            # Where an earlier one is possible too, a question decides between them.
+            wins = sets.either(sets.complement(taken), self.ask(unknown)) if taken else ALL_RUNS
+            wins = sets.both(possible, wins)
+            pairs = [(sets.without(own, wins), earlier) for own, earlier in pairs]
+            pairs.append((wins, alternative))
+            taken = sets.either(taken, possible)
+        return self.merged(pairs)
 
     def forget_questions(self, asked_before: int) -> None:
         """Drop the questions of a finished call that no value depends on, to keep the sets small.

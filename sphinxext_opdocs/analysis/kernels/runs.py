@@ -23,7 +23,7 @@ ANSWER_NO: Mask = 0b01
 ANSWER_YES: Mask = 0b10
 
 _Operation = Callable[[Runs, Runs], Runs]
-_MAX_STEPS = 100_000
+_MAX_STEPS = 50_000
 
 
 class TooManyRuns(Exception):
@@ -108,23 +108,7 @@ class RunSets:
 
     def given(self, runs: Runs, answers: Mapping[int, Mask]) -> Runs:
         """The set as it is if each variable in *answers* has that one value."""
-        known: dict[Runs, Runs] = {}
-        lowest = min(answers, default=None)
-
-        def below(node: Runs) -> Runs:
-            variable = self._variables[node]
-            if lowest is None or variable < lowest:
-                return node
-            if node not in known:
-                edges: dict[Runs, Mask] = {}
-                for child, values in self._edges[node]:
-                    if values & answers.get(variable, values):
-                        target = below(child)
-                        edges[target] = edges.get(target, 0) | values
-                known[node] = self._node(variable, edges)
-            return known[node]
-
-        return below(runs)
+        return self._answered(runs, answers, min(answers), {}) if answers else runs
 
     def values_of(self, runs: Runs, variable: int) -> Mask:
         """The values that *variable* has in any run of the set."""
@@ -194,6 +178,21 @@ class RunSets:
             else:
                 result = self._node(self._variables[runs], edges)
             known[runs] = result
+        return known[runs]
+
+    def _answered(
+        self, runs: Runs, answers: Mapping[int, Mask], lowest: int, known: dict[Runs, Runs]
+    ) -> Runs:
+        variable = self._variables[runs]
+        if variable < lowest:
+            return runs
+        if runs not in known:
+            edges: dict[Runs, Mask] = {}
+            for child, values in self._edges[runs]:
+                if values & answers.get(variable, values):
+                    target = self._answered(child, answers, lowest, known)
+                    edges[target] = edges.get(target, 0) | values
+            known[runs] = self._node(variable, edges)
         return known[runs]
 
     def _node(self, variable: int, edges: dict[Runs, Mask]) -> Runs:

@@ -9,6 +9,7 @@ from sphinxext_opdocs.prose.rst import standalone
 from sphinxext_opdocs.render.plain.passages import restyled
 from sphinxext_opdocs.render.plain.style import Style
 from sphinxext_opdocs.render.views import parts
+from sphinxext_opdocs.render.views import unknown_reasons
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.entry_layout import parts_of
 from sphinxext_opdocs.render.views.phrases import Passage, Phrase, code_list, joined
@@ -33,6 +34,8 @@ def entry_text(view: EntryView, style: Style, *, for_author: bool = False) -> st
     if for_author:
         for advice in dict.fromkeys(row.availability.advice for row in view.dtypes):
             blocks.append(style.paragraph(style.text(advice)))
+        for reason in unknown_reasons.of_operators(view.subject.operators):
+            blocks.append(style.paragraph(style.text(reason)))
     return style.blocks(blocks) + "\n"
 
 

@@ -76,6 +76,8 @@ class DtypeRow:
             return f"No dense kernel for {self.device}"
         if row.status and row.evidence == "stated" and not row.answered:
             return "Dtypes are not stated"
+        if row.reasons and not row.answered:
+            return "Dtypes could not be determined"
         return ""
 
     @property

@@ -108,7 +108,7 @@ def _availability(entry: EntryView) -> Iterator[Part]:
         reasons = reasons_of(entry.dtypes)
         yield DtypeAvailability(heading, DtypeTable(entry.dtypes), reasons, evidence)
     else:
-        note = _note("Unknown: the source declares no dtypes, and none were measured.")
+        note = _note("Unknown: the dtypes could not be determined, and none were measured.")
         yield UnknownDtypes(heading, note, in_brief="Dtypes: unknown.")
 
 

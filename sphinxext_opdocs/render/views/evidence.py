@@ -61,10 +61,18 @@ def _further_claims(row: DtypeRow) -> Iterator[str]:
     if found.suspect:
         names = dtypes.in_brief(found.suspect)
         yield f"{row.subject}: Runs, but gives other numbers than the reference, in {names}"
+    if found.answered and (names := dtypes.in_brief(_undetermined(found))):
+        yield f"{row.subject}: Could not be determined from the source: {names}"
     if found.constraints:
         yield f"{row.subject}: Constraints: {found.constraints.rstrip('.')}"
     if found.note:
         yield f"{row.subject}: {found.note.rstrip('.')}"
+
+
+def _undetermined(row: Availability) -> list[str]:
+    """The dtypes that reading left unknown, unless an overlay has answered them since."""
+    names = [name for reason in row.reasons for name in reason.dtypes]
+    return [name for name in names if name not in row.answered]
 
 
 def evidence_in_brief(rows: Sequence[DtypeRow]) -> list[Phrase]:
@@ -95,7 +103,8 @@ def reasons_of(rows: Sequence[DtypeRow]) -> list[Phrase]:
 
 def _has_origin(row: Availability) -> bool:
     """Whether the row names an origin, and has any answer that the origin could stand for."""
-    return bool(row.origin and (row.answered or row.arguments or row.status))
+    has_status = row.status and not row.reasons  # a kernel's status comes from its registration
+    return bool(row.origin and (row.answered or row.arguments or has_status))
 
 
 def _claim(subject: str, source: Availability | Amendment) -> str:

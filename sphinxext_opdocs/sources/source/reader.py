@@ -23,13 +23,13 @@ from sphinxext_opdocs.sources.source.kernel_prose import ProseFinder
 from sphinxext_opdocs.sources.source.static_wrappers import with_wrappers
 from sphinxext_opdocs.support.progress import announced
 
-#: Syntax trees stay alive, and at the usual rate the collector would walk them again and again.
-_ALLOCATIONS_PER_COLLECTION = 1_000_000
+#: Syntax trees stay alive, and at the usual rates the collector would walk them again and again.
+_COLLECTOR_THRESHOLDS = (100_000, 1000, 1000)
 
 
 def read(spec: SourceTreeSpec) -> Library:
     """Find the definitions in both languages, then add each one's dtypes, prose and wrappers."""
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     python_files = [path for path in spec.paths if path.suffix == ".py"]
     cpp_files = [path for path in spec.paths if path.suffix != ".py"]
 

@@ -18,7 +18,7 @@ from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.declaration_parser import declarations_in
 from sphinxext_opdocs.analysis.cpp.syntax.groups import Group
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS
-from sphinxext_opdocs.analysis.kernels.values import Unknown, Value, alternatives_of
+from sphinxext_opdocs.analysis.kernels.values import Choice, Unknown, Value, alternatives_of
 
 #: Aliases, constants and bases may refer to each other in a circle, or count up without end.
 MAX_NESTED_FRAMES = 150
@@ -67,17 +67,23 @@ def static_member(walk: Walk, type_: Value, name: str, arguments: tuple[Value, .
     first = type_.declarations[0]
     if isinstance(first.node, tree.Enum):
         return _enum_constant(walk, first.node, first.context, name)
-    if not _may_have(type_, name):
+    if not may_have(type_, name):
         return None
     if len(walk.frames) > MAX_NESTED_FRAMES:
         return walk.paths.unknown("limit", name, type_)
-    return for_each_definition(walk, type_, partial(_member_in, walk, name, arguments))
+    key = ("member", type_, name, arguments, walk.paths.only_dtypes(walk.paths.alive))
+    if key not in walk.known:
+        member = for_each_definition(walk, type_, partial(_member_in, walk, name, arguments))
+        if isinstance(member, Choice):
+            return member  # it may only cover the runs that are alive now
+        walk.known[key] = member
+    return walk.known[key]
 
 
-def _may_have(type_: NamedType, name: str) -> bool:
+def may_have(type_: Value, name: str) -> bool:
     """A quick test, since every name in a method is first looked for in its class."""
-    return any(
-        found.node.bases or name in found.node.body.parsed(members_by_name)
+    return isinstance(type_, NamedType) and any(
+        found.node.bases or name == type_.name or name in found.node.body.parsed(members_by_name)
         for found in type_.declarations
         if isinstance(found.node, tree.Class)
     )

@@ -44,6 +44,7 @@ class Declarations:
         self._project = functions.project
         self._index = functions.index
         self.is_gpu_kernel = self._index.is_gpu_kernel
+        self.is_declared = self._index.is_declared
         cached = self._project.memo.cached
         self._parsed = cached(self._parse)
         #: ``named(name, qualifier, file, unit)`` gives what ``qualifier::name`` may mean in

@@ -18,10 +18,10 @@ from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
 from sphinxext_opdocs.analysis.kernels.paths import Mark, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs, TooManyRuns
-from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Doubt, DtypeOf, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Doubt, DtypeOf, Tensor, Unknown, Value, is_dtype
 
 #: How often a body is walked with other constants, before it is tried with unknown ones.
-_CALLS_BEFORE_GENERALISING = 2
+_CALLS_BEFORE_GENERALISING = 1
 
 
 class _Outcome(NamedTuple):
@@ -178,7 +178,14 @@ def _generalised(
         questions = [paths.doubts.get(variable) for variable in walk.sets.variables_in(runs)]
         if any(question and question.doubt == doubt for question in questions):
             return None
-    return outcome if outcome.result is None else None
+    return None if _may_vary(outcome.result) else outcome
+
+
+def _may_vary(result: Value) -> bool:
+    """Whether a result could have been computed from constants. A tensor's dtype would show it."""
+    if isinstance(result, Tensor):
+        return not is_dtype(result.dtype)
+    return result is not None
 
 
 def _snapshot(walk: Walk, value: Value, seen: tuple[Value, ...] = ()) -> Hashable:

@@ -60,6 +60,11 @@ def constant(name: str, qualifier: tuple[str, ...]) -> Value:
     return NOTHING if name in ("nullopt", "nullptr", "NULL") else None
 
 
+def knows(name: str) -> bool:
+    stem = name.removesuffix("_v").removesuffix("_t")
+    return name in _TYPE_NAMES or stem in _TRAIT_NAMES
+
+
 def named(walk: Walk, name: str, arguments: tuple[Value, ...]) -> Value:
     """The type ``name<arguments>`` or the value of such a trait, or None if it is not known."""
     if name in dtype_spellings.CPP_TYPES:
@@ -134,6 +139,17 @@ _TYPE_MAPPINGS: dict[str, Callable[[str], str | None]] = {
     "complex": dtype_spellings.COMPLEX_OF.get,
     "opmath_type": computed_in,
     "scalar_value_type": lambda dtype: properties.REAL_PART.get(dtype, dtype),
+}
+
+
+_TYPE_NAMES = {*dtype_spellings.CPP_TYPES, *_DISTINCT_TYPES, *_OTHER_TYPES, *_SIZES}
+_TRAIT_NAMES = {
+    *_PREDICATES,
+    *_IDENTITIES,
+    *_TYPE_MAPPINGS,
+    *("true_type", "false_type", "is_same", "same_as", "integral_constant", "bool_constant"),
+    *("conditional", "enable_if", "remove_pointer", "acc_type", "CppTypeToScalarType"),
+    *("ScalarTypeToCPPType", "ScalarTypeToCPPTypeT"),
 }
 
 

@@ -59,13 +59,16 @@ def value_of(walk: Walk, name: tree.Name, *, is_type: bool = False) -> Value:
     value = resolved(walk, name)
     if value is not None:
         return value
-    arguments = [one for part in name.parts for one in template_arguments(walk, part)]
-    is_foreign = name.parts[0].text in FOREIGN_NAMESPACES or SYSTEM_NAME.fullmatch(name.last)
-    if is_foreign and is_type:
-        return NamedType(name.last, tuple(arguments))
-    subjects = walk.paths.subjects(*arguments)
     if walk.declarations.is_gpu_kernel(name.last):
         return walk.paths.unknown("run-time")
+    # The template arguments of an unknown name are not worked out, as they can be very long.
+    variables = walk.frame.variables
+    mentioned = [walk.read(variables[word]) for word in variables.keys() & name.words]
+    subjects = walk.paths.subjects(*mentioned, walk.frame.context.owner if name.has_arguments else None)
+    is_foreign = name.parts[0].text in FOREIGN_NAMESPACES or SYSTEM_NAME.fullmatch(name.last)
+    if is_foreign and is_type:
+        arguments = (Unknown(walk.paths.doubt("unknown-name", name.text), subjects),)
+        return NamedType(name.last, arguments if name.has_arguments else ())
     is_harmless = is_foreign and not subjects
     doubt = walk.paths.doubt("run-time" if is_harmless else "unknown-name", name.text)
     return Unknown(doubt, subjects)
@@ -138,11 +141,15 @@ def _outer_name(walk: Walk, part: tree.NamePart, qualifier: tuple[str, ...]) -> 
     if not qualifier and (local := frame.variables.get(part.text)):
         return walk.read(local)
     is_library = _is_library(qualifier)
+    owner = frame.context.owner
+    is_member = not qualifier and classes.may_have(owner, part.text)
+    if not (is_library and library_types.knows(part.text)) and not is_member:
+        if not walk.declarations.is_declared(part.text):
+            return library_types.constant(part.text, ()) if is_library else None
     arguments = template_arguments(walk, part)
     if is_library and qualifier and (known := _library_name(walk, part, arguments)) is not None:
         return known
-    owner = frame.context.owner
-    if not qualifier and isinstance(owner, NamedType):
+    if is_member and isinstance(owner, NamedType):
         if part.text == owner.name and part.arguments is None:
             return owner
         if (member := classes.static_member(walk, owner, part.text, arguments)) is not None:

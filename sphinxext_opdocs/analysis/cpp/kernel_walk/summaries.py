@@ -27,7 +27,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     is_constructor,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context
-from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import MAX_STEPS, Frame, Walk
 from sphinxext_opdocs.analysis.cpp.name_index import is_header
 from sphinxext_opdocs.analysis.kernels.paths import Mark, Paths, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, ANSWER_YES, NO_RUNS, Mask, Runs
@@ -54,6 +54,9 @@ CallFunction = Callable[[Walk, FunctionName, Call], Value]
 
 #: A call with more tensors is unlikely to be made a second time.
 _MAX_ARGUMENTS = 2
+_MAX_INSTANCES = 1
+#: A summary gets only some of the usual steps. What needs more is no small helper.
+_STEPS_AT_START = MAX_STEPS * 5 // 6
 #: The caller's source file may declare what the header alone leaves open.
 _DEPENDS_ON_CALLER = ("unknown-call", "unknown-name", "ambiguous-call", "other-device", "limit")
 _HIDDEN = Doubt("unknown-name", "", Location(""))
@@ -80,6 +83,8 @@ class _Start(NamedTuple):
 class _Summary(NamedTuple):
     walk: Walk
     result: Value
+    #: False if the call changes a variable, or depends on more than its start.
+    is_usable: bool
 
 
 class _Outcome(NamedTuple):
@@ -110,7 +115,12 @@ class Summaries:
         renaming = _Renaming(paths)
         start = self._start_of(walk, function, call, renaming)
         summary = self._summary_of(start) if start else None
-        if summary is None:
+        if summary and summary.walk not in walk.known:
+            # The steps count whether or not another kernel has made the summary already, so
+            # that a row does not depend on the order of reading.
+            walk.known[summary.walk] = True
+            walk.steps += summary.walk.steps - _STEPS_AT_START
+        if summary is None or not summary.is_usable:
             return self._call_function(walk, function, call)
 
         living = paths.only_dtypes(paths.alive)
@@ -119,7 +129,6 @@ class Summaries:
         key = (summary.walk, *possible.values(), *renaming.names, *renaming.hidden)
         if key not in walk.known:
             walk.known[key] = _Translation(summary.walk.paths, paths, renaming, possible).of(summary)
-            walk.steps += summary.walk.steps
         outcome: _Outcome = walk.known[key]
         for mark, runs in outcome.marks:
             paths.add_mark(mark, runs)
@@ -142,6 +151,8 @@ class Summaries:
         context = function.candidates[0].context
         if walk.is_exhausted or not is_header(context.file):
             return None
+        if _is_one_of_many_instances(walk, function):
+            return None
         is_method = context.owner is not None and call.this is not None
         try:
             this = walk.read(call.this) if call.this and is_method else None
@@ -157,12 +168,12 @@ class Summaries:
         start = _Start(renamed, call.name, scopes, templates, values, len(renaming.names), walk.device)
         return None if start in self._in_progress else start
 
-    def _summarise(self, start: _Start) -> _Summary | None:
-        """None if the call changes a variable, or depends on more than its start."""
+    def _summarise(self, start: _Start) -> _Summary:
         file = start.function.candidates[0].context.file
         names = [str(position) for position in range(start.argument_count)]
         paths = Paths(names, Location(file))
         walk = self._new_walk(paths, start.device)
+        walk.steps = _STEPS_AT_START
         self._in_progress.add(start)
         try:
             with walk.inside(Frame(Context(file, start.scopes), file)):
@@ -177,7 +188,16 @@ class Summaries:
             result = this.cell.value
         else:
             is_unchanged &= this.cell.value == start.values[0]
-        return _Summary(walk, result) if is_unchanged and _stands_alone(paths, result) else None
+        return _Summary(walk, result, is_unchanged and _stands_alone(paths, result))
+
+
+def _is_one_of_many_instances(walk: Walk, function: FunctionName) -> bool:
+    """A template that is called with ever new constants is better walked once for all of them."""
+    constants = tuple(one for one in function.template_arguments if isinstance(one, int))
+    if not constants:
+        return False
+    seen = walk.known.setdefault(("instances", function.candidates[0].node), {})
+    return bool(seen.setdefault(constants, len(seen)) >= _MAX_INSTANCES)
 
 
 def _stands_alone(paths: Paths, result: Value) -> bool:

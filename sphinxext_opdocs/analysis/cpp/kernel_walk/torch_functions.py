@@ -13,6 +13,7 @@ from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS
 from sphinxext_opdocs.analysis.kernels.torch_table import DEFAULT_DTYPE
 from sphinxext_opdocs.analysis.kernels.values import Dtype, Items, Options, Tensor, Value
+from sphinxext_opdocs.model import dtypes
 
 #: The result of a function that is known and returns nothing of interest.
 _DONE = Items(())
@@ -27,10 +28,11 @@ _PREDICATES = {
     "isBarebonesUnsignedType": frozenset(["uint16", "uint32", "uint64"]),
 }
 _UNDERLYING = {"qint8": "int8", "quint8": "uint8", "qint32": "int32"}
+_WITH_MATHS = properties.FLOATING | properties.COMPLEX | frozenset(dtypes.COMMON)
 _MAPPINGS: dict[str, Callable[[str], str | None]] = {
     "toRealValueType": lambda dtype: properties.REAL_PART.get(dtype, dtype),
     "toComplexType": lambda dtype: dtype if dtype in properties.COMPLEX else COMPLEX_OF.get(dtype),
-    "toOpMathType": library_types.computed_in,
+    "toOpMathType": lambda dtype: library_types.computed_in(dtype) if dtype in _WITH_MATHS else None,
     "toUnderlying": lambda dtype: _UNDERLYING.get(dtype, dtype),
     "typeMetaToScalarType": lambda dtype: dtype,
     "scalarTypeToTypeMeta": lambda dtype: dtype,
@@ -70,7 +72,10 @@ def call(walk: Walk, call: Call) -> Value:
         is_bool = walk.sets.both(with_bool, paths.where(first, properties.BOOL))
         return paths.boolean(walk.sets.either(paths.where(first, properties.INTEGRAL), is_bool))
     if name in _MAPPINGS:
-        return library_types.mapped_dtype(walk, first, _MAPPINGS[name])
+        mapping = _MAPPINGS[name]
+        is_mapped = paths.where(first, frozenset(filter(mapping, properties.DOMAIN)))
+        paths.may_fail(paths.doubt("torch-call", name), paths.subjects(first), unless=is_mapped)
+        return library_types.mapped_dtype(walk, first, mapping)
     if name == "elementSize":
         return paths.by_dtype(first, properties.size_of)
     if name in ("promoteTypes", "promote_types", "canCast") and len(values) == 2:

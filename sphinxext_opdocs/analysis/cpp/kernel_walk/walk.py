@@ -36,7 +36,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
 )
 
 #: Past these, a call is treated like one of an unknown function.
-MAX_STEPS = 50_000
+MAX_STEPS = 12_000
 _MAX_NESTED_CALLS = 60
 
 _Step = str | int | None
@@ -95,7 +95,7 @@ class Walk(abc.ABC):
         self.torch = TorchCalls(paths, self.operations, device.lower())
         self.frame = Frame(Context(paths.place.file), paths.place.file)
         self.frames = [self.frame]
-        #: How many statements have been walked.
+        #: How many expressions have been evaluated.
         self.steps = 0
         #: While a loop's body stands for all its rounds, the variables that it has changed, each
         #: with its value before.

@@ -89,6 +89,7 @@ class Walker(Walk):
         self.has_reached_device_kernel = False
 
     def value(self, expression: tree.Node) -> Value:
+        self.steps += 1
         handler = _EXPRESSIONS.get(type(expression), _misplaced)
         return handler(self, expression)
 
@@ -96,7 +97,6 @@ class Walker(Walk):
         return expressions.argument(self, expression)
 
     def run(self, statement: tree.Node) -> None:
-        self.steps += 1
         self.statement = statement
         if handler := _STATEMENTS.get(type(statement)):
             handler(self, statement)

@@ -64,6 +64,10 @@ class Name(Node):
         return self.last if len(self.parts) == 1 and self.parts[0].arguments is None else ""
 
     @cached_property
+    def has_arguments(self) -> bool:
+        return any(part.arguments for part in self.parts)
+
+    @cached_property
     def text(self) -> str:
         return "::".join(part.text for part in self.parts)
 
