@@ -39,7 +39,7 @@ def dtypes_that_run(
                 continue
             try:
                 operator(*(value for _, value in call))
-            except (RuntimeError, TypeError, ValueError):  # what C++ exceptions become
+            except Exception:  # each class of C++ exception becomes another
                 continue
             ran |= cells
     tensors = [name for name, type_ in arguments.items() if type_.startswith("Tensor")]
