@@ -3,19 +3,29 @@
 Such a declaration has no name of its own. So its address is made of its file's name, the code of
 its problem and a checksum of the user's text, as in ``mylib::ops.cpp@bad-schema.1f2e3d4c``.
 Neither its line number nor our wording takes part, so both may change.
+
+One warning may stand for many places, which come and go. Its address has nothing of any place, and
+names their cause instead, as in ``mylib::register_op@unread-registration.5b6a7988``.
 """
 
 from __future__ import annotations
 
 import linecache
+import re
 import zlib
 from pathlib import PurePath
 
 from sphinxext_opdocs.checks.former_wordings import former_messages
 from sphinxext_opdocs.model import Location, Problem
 
+#: The code of the problems that stand for all places with one cause.
+_GROUPED = "unread-registration"
+
 
 def address_of(source: str, problem: Problem) -> str:
+    if problem.code == _GROUPED:
+        cause = re.sub(r"\W", "_", problem.subject)
+        return f"{source}::{cause}@{problem.code}.{_checksum(problem.code + problem.subject)}"
     checksum = _checksum(_declaration_text(problem.location) + problem.subject)
     return f"{source}::{_file_name(problem)}@{problem.code}.{checksum}"
 

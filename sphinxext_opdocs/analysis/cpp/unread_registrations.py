@@ -20,8 +20,8 @@ class Cause(NamedTuple):
     message: str
     #: The namespace that it is about, which is empty if unknown.
     namespace: str = ""
-    #: Where the subject is declared. A baseline knows a warning by the text of its line, so this
-    #: is a steadier place for it than the first registration, above which others may be added.
+    #: Where the subject is declared, which is where the warning points. By default that is the
+    #: first registration.
     declared_at: Location | None = None
 
 
