@@ -24,6 +24,7 @@ class Collector:
     """
 
     _FILES_IN_MESSAGE = 3
+    _PROBLEMS_IN_MESSAGE = 3
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
@@ -63,18 +64,27 @@ class Collector:
             return found[0]
         files = ", ".join(map(str, spec.paths[: self._FILES_IN_MESSAGE])) or "the source"
         if found:
+            choice = f"'namespace' to one of: {', '.join(found)}."
+            remedy = f"Set {choice}"
+            if self.problems:
+                remedy = (
+                    f"It may be in code that was not read{self._causes()}. Otherwise set {choice}"
+                )
             raise OpdocsError(
-                f"{files} holds no operator of the namespace {spec.wanted_namespace!r}. "
-                f"Set 'namespace' to one of: {', '.join(found)}."
+                f"{files} holds no operator of the namespace {spec.wanted_namespace!r}. {remedy}"
             )
-        cause = ""
-        if self.problems:
-            first = self.problems[0]
-            cause = f" ({first.location}: {first.message})"
         raise OpdocsError(
-            f"{files} holds nothing that the kind {spec.kind!r} can read{cause}. "
+            f"{files} holds nothing that the kind {spec.kind!r} can read{self._causes()}. "
             "Correct 'path' or 'kind'."
         )
+
+    def _causes(self) -> str:
+        """The first problems in parentheses. No warning shows them, since the reading fails."""
+        problems = list(dict.fromkeys(self.problems))
+        texts = [f"{one.location}: {one.message}" for one in problems[: self._PROBLEMS_IN_MESSAGE]]
+        if len(problems) > len(texts):
+            texts.append(f"and {len(problems) - len(texts):,} more")
+        return f" ({'; '.join(texts)})" if texts else ""
 
 
 def _operator(name: str, declared: list[tuple[Overload, Prose | None]]) -> Operator:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sphinxext_opdocs.analysis.cpp.guards import disjunction
 from sphinxext_opdocs.analysis.registry import OperatorDefinition, Registry
-from sphinxext_opdocs.model import Library
+from sphinxext_opdocs.model import Library, Problem
 from sphinxext_opdocs.sources.common.collector import Collector
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 
@@ -27,8 +27,8 @@ def library_of(registry: Registry, spec: ReaderSpec, complete: Completion = iter
     *complete* gets the definitions after repeats are merged, and may add facts to them.
     """
     collector = Collector()
-    for _, problem in registry.problems:
-        collector.report(problem)  # it quotes the first one if there is no operator at all
+    for problem in _likeliest_causes(registry, spec.wanted_namespace):
+        collector.report(problem)  # it quotes the first ones if the namespace has no operator
     namespace = collector.choose_namespace(registry.namespaces, spec)
     kernels = registry.kernels_by_name(namespace)
     definitions = [found for found in registry.definitions if found.namespace == namespace]
@@ -39,6 +39,15 @@ def library_of(registry: Registry, spec: ReaderSpec, complete: Completion = iter
         collector.add(namespace, definition.name, overload, definition.prose)
     problems = [problem for about, problem in registry.problems if about in ("", namespace)]
     return replace(collector.library(spec, namespace), problems=tuple(dict.fromkeys(problems)))
+
+
+def _likeliest_causes(registry: Registry, wanted: str) -> list[Problem]:
+    """The problems that may have cost *wanted* its operators, with those that name it first."""
+    own = [problem for about, problem in registry.problems if about == wanted]
+    # A namespace without any operator may be the one that the user means under another name.
+    ruled_out = registry.namespaces | {wanted}
+    others = [problem for about, problem in registry.problems if about not in ruled_out]
+    return own + sorted(others, key=lambda problem: problem.code != "unread-registration")
 
 
 def _without_repeats(definitions: list[OperatorDefinition]) -> list[OperatorDefinition]:
