@@ -19,7 +19,7 @@ from sphinxext_opdocs.analysis.cpp.conditional_texts import (
     with_guards,
 )
 from sphinxext_opdocs.analysis.cpp.directives import MacroDefinition
-from sphinxext_opdocs.analysis.cpp.guards import TOP, as_guard, negated
+from sphinxext_opdocs.analysis.cpp.guards import TOP, as_guard, conjunction, negated
 from sphinxext_opdocs.analysis.cpp.if_directives import holds
 from sphinxext_opdocs.analysis.cpp.include_graph import Place, Visit
 from sphinxext_opdocs.analysis.cpp.macro_alternatives import (
@@ -51,6 +51,8 @@ class _Event(NamedTuple):
     place: Place
     definition: MacroDefinition
     visit: Visit
+    #: Whether another file may have changed the macro since an earlier visit to this header.
+    is_after_change: bool = False
 
 
 class _History(NamedTuple):
@@ -263,11 +265,25 @@ class TranslationUnit:
         is_undef = event.definition.body is None
         if is_undef and self._macros.misses_header_below(event.visit.file, event.definition.line):
             definition = None  # that header may define it again
+        if event.is_after_change:
+            outer = joined(outer, self._guards_of_first_visit(event.visit, outer))
         new = Alternative(joined(outer, own), definition)
         if not new.guards:
             return [new]
         after = redefined(before, new) if before else []
         return after if len(after) <= MAX_ALTERNATIVES else []
+
+    def _guards_of_first_visit(self, visit: Visit, known: tuple[str, ...]) -> tuple[str, ...]:
+        """The guards, beside the *known* ones, under which no earlier visit has happened.
+
+        In the other builds the header's include guard keeps its directives from taking effect.
+        """
+        guards = []
+        for earlier in map(self._guards_of_steps, visit.earlier):
+            if earlier is not None and not exclude_each_other(earlier, known):
+                further = tuple(guard for guard in earlier if guard not in known)
+                guards.append(negated(conjunction(further)))
+        return tuple(guards)
 
     def _history(self, name: str) -> _History:
         if name not in self._histories:
@@ -278,5 +294,21 @@ class TranslationUnit:
                 for definition in by_file.get(visit.file, ())
             ]
             events.sort(key=lambda event: event.place)
-            self._histories[name] = _History(events, [UNSET])
+            self._histories[name] = _History(_with_changes_noted(events), [UNSET])
         return self._histories[name]
+
+
+def _with_changes_noted(events: list[_Event]) -> list[_Event]:
+    """Set ``is_after_change``. Without a change between, reading a header twice does no harm."""
+    seen: set[str] = set()
+    interrupted: set[str] = set()
+    previous = ""
+    noted = []
+    for event in events:
+        file = event.visit.file
+        if file != previous and file in seen:
+            interrupted.add(file)
+        seen.add(file)
+        previous = file
+        noted.append(event._replace(is_after_change=file in interrupted))
+    return noted
