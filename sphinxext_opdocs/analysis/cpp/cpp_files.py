@@ -56,15 +56,15 @@ class CppFiles:
         self._by_real_path = {os.path.realpath(file): file for file in reversed(self.files)}
 
         headers = self._follow_includes()
-        graph = IncludeGraph({file: self.outline(file).directives for file in headers}, headers)
-        macros = Macros(graph, defines)
+        directives = {file: self.outline(file).directives for file in headers}
+        #: Using it adds no dependency, so it is for the lookups of the memo to answer from.
+        self.include_graph = IncludeGraph(directives, headers)
+        macros = Macros(self.include_graph, defines)
         self._units = cache(partial(TranslationUnit, macros))
         #: The listed files, and all the headers that were found from them.
         self.files_and_headers = list(headers)
         #: ``macros()`` gives the macros of all files.
         self.macros = memo.lookup("macros", lambda: macros, Macros.description)
-        #: ``includes(file)`` gives the files that *file* itself includes.
-        self.includes = memo.lookup("includes", lambda file: list(headers.get(file, {}).values()))
 
     def outline(self, file: str) -> Outline:
         return self.memo.get(("outline", file), lambda: outline_of(self.memo.text(file), file))

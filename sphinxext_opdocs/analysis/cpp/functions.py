@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
@@ -117,12 +117,24 @@ class Functions:
 
     def named(self, names: Sequence[str], file: str, count: int | None = None) -> list[CppFunction]:
         """All definitions and declarations that may be meant. Those in *file* come first."""
-        candidates = self.index.functions(names[-1])
+        name = names[-1]
+        headers = dict.fromkeys(found.span.file for found in self.index.visible(name, file))
+        candidates = [
+            *self.index.functions_in(name, file),
+            *self.index.shared_functions(name),
+            *(found for header in headers for found in self.index.functions_in(name, header)),
+        ]
+        # A file without any may be included by one whose private functions it uses.
+        return self._fitting(dict.fromkeys(candidates) or self.index.functions(name), names, count)
+
+    def _fitting(
+        self, functions: Iterable[CppFunction], names: Sequence[str], count: int | None
+    ) -> list[CppFunction]:
         if len(names) > 1:
-            candidates = [function for function in candidates if _may_be_in(function, names[-2])]
+            functions = [function for function in functions if _may_be_in(function, names[-2])]
         if count is not None:
-            candidates = [function for function in candidates if self._may_take(function, count)]
-        return sorted(candidates, key=lambda function: function.span.file != file)
+            functions = [function for function in functions if self._may_take(function, count)]
+        return list(functions)
 
     def defined(
         self, names: Sequence[str], file: str, count: int | None = None
@@ -138,9 +150,8 @@ class Functions:
 
     def definitions(self, names: Sequence[str], file: str, count: int | None) -> list[CppFunction]:
         """The definitions in *file* that may be meant, or else those in other files."""
-        found = [function for function in self.named(names, file, count) if function.has_body]
-        in_same_file = [function for function in found if function.span.file == file]
-        return in_same_file or found
+        own = self._fitting(self.index.functions_in(names[-1], file), names, count)
+        return _with_body(own) or _with_body(self.named(names, file, count))
 
     def declared(self, names: Sequence[str], file: str) -> CppFunction | None:
         """The one declaration of a function whose definition is not among the files."""
@@ -157,17 +168,20 @@ class Functions:
 
     def first_token(self, function: CppFunction) -> Token:
         """The token that carries the comment above *function*."""
-        return next(self.project.unexpanded_tokens(function.span), Token(""))
+        try:
+            return next(self.project.unexpanded_tokens(function.span), Token(""))
+        except OpdocsError:  # past a limit
+            return Token("")
 
     def _parse_signature(self, function: CppFunction) -> ParsedFunction | None:
         tokens = []
         depth = 0
-        for token in self.project.unexpanded_tokens(function.span):
-            depth += PARENTHESES.get(token.text, 0)
-            if depth == 0 and token.text in ("{", ";"):
-                break
-            tokens.append(token)
         try:
+            for token in self.project.unexpanded_tokens(function.span):
+                depth += PARENTHESES.get(token.text, 0)
+                if depth == 0 and token.text in ("{", ";"):
+                    break
+                tokens.append(token)
             first_build = builds_of(tokens)[0]
             return ParsedFunction.parse(first_build.tokens, function.name)
         except OpdocsError:
@@ -177,6 +191,10 @@ class Functions:
         """Too few arguments rule nothing out, since a declaration elsewhere may have defaults."""
         signature = self.signature(function)
         return signature is not None and count <= len(signature.parameters)
+
+
+def _with_body(functions: list[CppFunction]) -> list[CppFunction]:
+    return [function for function in functions if function.has_body]
 
 
 def _may_be_in(function: CppFunction, scope: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -42,15 +42,33 @@ class IncludeGraph:
         """*headers* has, for each file, the header that was found for each line's ``#include``."""
         self.directives = directives
         self.headers = headers
+        self._files = list(headers)
         self._numbers = {file: number for number, file in enumerate(headers)}
-        self._reached = self._reached_files()
-        self._steps_towards = cache(self._find_steps)
+        #: For each file, the lines at which it includes each of its headers.
+        self._lines: dict[str, dict[str, list[int]]] = {file: {} for file in headers}
+        includers: dict[str, list[str]] = {file: [] for file in headers}
+        for file, by_line in headers.items():
+            for line, header in by_line.items():
+                self._lines[file].setdefault(header, []).append(line)
+                includers[header].append(file)
+        self._own_headers = {file: self.file_set(self._lines[file]) for file in headers}
+        #: For each file, itself and all that it includes, directly or through others.
+        self.reached = self._closure(self._lines)
+        self._reaching = self._closure(includers)
+        self._leading_to = cache(self._find_leading_to)
+        self._steps_to = cache(self._find_steps)
 
     def file_set(self, files: Iterable[str]) -> FileSet:
         found = 0
         for file in files:
             found |= 1 << self._numbers[file]
         return found
+
+    def files_in(self, files: FileSet) -> Iterator[str]:
+        while files:
+            number = files.bit_length() - 1
+            yield self._files[number]
+            files ^= 1 << number
 
     def visits(self, compiled: str, wanted: FileSet) -> Iterator[Visit]:
         """The visits to the *wanted* files and to those on the way, when *compiled* is compiled.
@@ -93,43 +111,49 @@ class IncludeGraph:
 
     def _steps(self, file: str, wanted: FileSet) -> list[tuple[int, str]]:
         """The line and header of each ``#include`` in *file* that leads to a wanted file."""
-        if not self.headers[file]:
+        if wanted & self.reached[file] in (0, 1 << self._numbers[file]):
             return []
-        return self._steps_towards(file, wanted & self._reached[file])
+        return self._steps_to(file, self._own_headers[file] & self._leading_to(wanted))
 
-    def _find_steps(self, file: str, wanted: FileSet) -> list[tuple[int, str]]:
-        if wanted in (0, 1 << self._numbers[file]):
-            return []
-        steps = self.headers[file].items()
-        return [(line, header) for line, header in steps if self._reached[header] & wanted]
+    def _find_steps(self, file: str, headers: FileSet) -> list[tuple[int, str]]:
+        lines = self._lines[file]
+        return sorted((line, header) for header in self.files_in(headers) for line in lines[header])
 
-    def _reached_files(self) -> dict[str, FileSet]:
-        """For each file, itself and all that it includes, directly or through others."""
-        reached = {file: 1 << number for file, number in self._numbers.items()}
-        order = self._headers_first()
+    def _find_leading_to(self, wanted: FileSet) -> FileSet:
+        """The *wanted* files, and all that include one of them, directly or through others."""
+        found = 0
+        for file in self.files_in(wanted):
+            found |= self._reaching[file]
+        return found
+
+    def _closure(self, neighbours: Mapping[str, Collection[str]]) -> dict[str, FileSet]:
+        """For each file, itself, its neighbours, their neighbours and so on."""
+        closure = {file: 1 << number for file, number in self._numbers.items()}
+        order = _neighbours_first(neighbours)
         has_grown = True
         while has_grown:  # one round is enough unless headers include each other
             has_grown = False
             for file in order:
-                before = reached[file]
-                for header in self.headers[file].values():
-                    reached[file] |= reached[header]
-                has_grown = has_grown or reached[file] != before
-        return reached
+                before = closure[file]
+                for neighbour in neighbours[file]:
+                    closure[file] |= closure[neighbour]
+                has_grown = has_grown or closure[file] != before
+        return closure
 
-    def _headers_first(self) -> list[str]:
-        order = []
-        seen = set()
-        waiting = [(file, False) for file in self.headers]
-        while waiting:
-            file, has_its_headers = waiting.pop()
-            if has_its_headers:
-                order.append(file)
-            elif file not in seen:
-                seen.add(file)
-                waiting.append((file, True))
-                waiting += [(header, False) for header in self.headers[file].values()]
-        return order
+
+def _neighbours_first(neighbours: Mapping[str, Collection[str]]) -> list[str]:
+    order = []
+    seen = set()
+    waiting = [(file, False) for file in neighbours]
+    while waiting:
+        file, has_its_neighbours = waiting.pop()
+        if has_its_neighbours:
+            order.append(file)
+        elif file not in seen:
+            seen.add(file)
+            waiting.append((file, True))
+            waiting += [(neighbour, False) for neighbour in neighbours[file]]
+    return order
 
 
 def _is_needless(visit: Visit) -> bool:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from functools import cache
 
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
+from sphinxext_opdocs.analysis.cpp.include_graph import FileSet
 from sphinxext_opdocs.analysis.cpp.outline import CppFunction, MacroUse
 
 _WORD_OR_SIGN = re.compile(r"\w+|\{|##")
@@ -27,12 +28,13 @@ class NameIndex:
         self._project = project
         self._by_name: dict[str, dict[str, list[CppFunction]]] = defaultdict(dict)
         self._functions: dict[str, list[CppFunction]] = defaultdict(list)
+        self._functions_by_file: dict[tuple[str, str], list[CppFunction]] = defaultdict(list)
         self._macro_words: dict[str, set[str]] = defaultdict(set)
         #: The uses of macros that join words into names, by each word that they are given.
         self._pasting_uses: dict[str, list[CppFunction]] = defaultdict(list)
         self._gpu_kernels: set[str] = set()
         self._words_behind = cache(self._find_words_behind)
-        self._headers_of = cache(self._find_headers)
+        self._files_with = cache(self._find_files_with)
         self._index_files()
 
         lookup = project.memo.lookup
@@ -41,6 +43,14 @@ class NameIndex:
         self.is_gpu_kernel = lookup("is GPU kernel", lambda name: name in self._gpu_kernels)
         #: ``functions(name)`` gives each definition and declaration of a function, in any file.
         self.functions = lookup("functions", lambda name: self._functions.get(name, []))
+        #: ``functions_in(name, file)`` gives those of one file, with the members of its classes.
+        self.functions_in = lookup(
+            "functions in", lambda name, file: self._functions_by_file.get((name, file), [])
+        )
+        #: ``shared_functions(name)`` gives those that are not private to one compiled file.
+        self.shared_functions = lookup(
+            "shared functions", lambda name: list(filter(_is_shared, self._functions.get(name, [])))
+        )
         #: ``visible(name, file)`` gives what stands in the file or in its headers.
         self.visible = lookup("visible", self._find_visible)
         #: ``public(name)`` gives what any file could link to.
@@ -56,6 +66,7 @@ class NameIndex:
             self._gpu_kernels.update(outline.gpu_kernels)
             for function in outline.functions:
                 self._functions[function.name].append(function)
+                self._functions_by_file[function.name, function.span.file].append(function)
             for declared in (*outline.functions, *outline.other_names):
                 if not declared.is_member:
                     self._add(declared.name, declared)
@@ -97,30 +108,24 @@ class NameIndex:
         return by_file
 
     def _find_visible(self, name: str, file: str) -> list[CppFunction]:
-        places = self._places(name)
-        seen = self._headers_of(file)
+        graph = self._project.include_graph
         # A name that a thousand files declare must not cost each of them a thousand steps.
-        fewer, more = (places, seen) if len(places) < len(seen) else (seen, places)
-        files = sorted(other for other in fewer if other in more)
+        files = sorted(graph.files_in(self._files_with(name) & graph.reached.get(file, 0)))
+        places = self._places(name)
         return [declared for other in files for declared in places[other]]
+
+    def _find_files_with(self, name: str) -> FileSet:
+        return self._project.include_graph.file_set(self._places(name))
 
     def _find_public(self, name: str) -> list[CppFunction]:
         places = self._places(name)
         return [
-            declared
-            for file in sorted(places)
-            for declared in places[file]
-            if not declared.is_private or is_header(file)
+            declared for file in sorted(places) for declared in places[file] if _is_shared(declared)
         ]
 
-    def _find_headers(self, file: str) -> set[str]:
-        """*file* and all that it includes, directly or through others."""
-        found, waiting = {file}, [file]
-        while waiting:
-            new = set(self._project.includes(waiting.pop())) - found
-            found |= new
-            waiting += new
-        return found
+
+def _is_shared(declared: CppFunction) -> bool:
+    return not declared.is_private or is_header(declared.span.file)
 
 
 def is_header(file: str) -> bool:
