@@ -10,6 +10,7 @@ from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.project_scan import scan_project
 from sphinxext_opdocs.checks.problem_addresses import address_of
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.limits import MAX_GUARDS
 from sphinxext_opdocs.support.memo import Memo
 
 SOURCE = r"""
@@ -438,6 +439,100 @@ def test_many_of_one_cause_are_one_warning_with_a_steady_address(tmp_path):
     message, address = warning(*"abcde")
     assert "5 registrations: ops.cpp:3, ops.cpp:4, ops.cpp:5 and more" in message
     assert warning("z", "c")[1] == address
+
+
+FUNCTIONS = """
+void blur(ffi::TensorView x) {}
+int version() { return 1; }
+template <class T> void scale(Tensor x) {}
+"""
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "PUBLISH(blur, blur);\nPUBLISH(version, version);",
+        'PUBLISH("blur", &blur)\nPUBLISH("scale", scale<float>)\n',
+        '#define PUBLISH_EXPORT(f) extern "C" { auto* c_##f = f; }\n'
+        "PUBLISH_EXPORT(blur);\nPUBLISH_EXPORT(version);",
+    ],
+)
+def test_the_exports_of_another_binding_system_are_one_warning(tmp_path, code):
+    _, [problem] = names_and_problems(tmp_path, {"ops.cpp": block("kept") + FUNCTIONS + code})
+    assert problem.subject.startswith("PUBLISH") and "2 registrations" in problem.message
+
+
+def test_defines_can_make_operators_of_such_exports(tmp_path):
+    files = {"ops.cpp": FUNCTIONS + "PUBLISH(soften, blur);"}
+    defines = {"PUBLISH(name, f)": "TORCH_LIBRARY_FRAGMENT(mylib, m) { m.def(#name, f); }"}
+    assert names_and_problems(tmp_path, files, defines=defines) == ({"soften": ""}, ())
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "FOR_EACH_TYPE(scale, float, double);",
+        "REGISTER_DISPATCH(blur_stub, &blur);",
+        "BENCHMARK(fast, version);",
+        "NAME_TYPE(blur);",
+        "TEST(blur, works) {}",
+        "HINT(hot, 2) void blur(Tensor x, int radius);",
+        "void f() { TRACE(1, blur); }",
+        "#define DECLARE(f, T) void f(T x)\nDECLARE(blur, Tensor);",
+        "#if 0\nPUBLISH(blur, blur);\n#endif",
+        'TORCH_LIBRARY_IMPL(mylib, CPU, m) { m.impl("kept", blur); }\nPUBLISH(blur, blur);',
+    ],
+)
+def test_other_macros_that_are_given_a_function_are_no_warning(tmp_path, code):
+    assert names_and_problems(tmp_path, {"ops.cpp": block("kept") + FUNCTIONS + code})[1] == ()
+
+
+def test_the_error_for_a_namespace_without_operators_gives_what_was_not_read(tmp_path):
+    files = {
+        "ops.cpp": 'TORCH_LIBRARY(one, m) { m.def("f() -> ()"); m.def("broken("); }\n'
+        'TORCH_LIBRARY(two, m) { m.def("g() -> ()"); }',
+        "ops.py": "from dep import register_custom_op\nregister_custom_op('a', print)",
+    }
+    with pytest.raises(
+        OpdocsError, match=r"ops.py:2: .* Add the file .* one of: one, two"
+    ) as error:
+        names_and_problems(tmp_path, files, listed=files)
+    assert "ops.cpp:1" not in str(error.value)
+
+
+def test_a_guarded_header_undoes_nothing_in_the_builds_that_have_read_it(tmp_path):
+    code = """
+        #define NAME "first"
+        #ifdef EARLY
+        #include "reset.h"
+        #endif
+        #undef NAME
+        #define NAME "mine"
+        #include "reset.h"
+        TORCH_LIBRARY(mylib, m) { m.def(NAME "() -> ()"); }
+    """
+    files = {"ops.cpp": code, "reset.h": '#pragma once\n#undef NAME\n#define NAME "theirs"\n'}
+    found, _ = names_and_problems(tmp_path, files)
+    assert found == {"mine": "defined(EARLY)", "theirs": "!defined(EARLY)"}
+
+
+def test_a_helper_that_is_private_to_another_file_is_not_taken(tmp_path):
+    files = {
+        "a.cpp": 'void add(torch::Library& m) { m.def("shared() -> ()"); }',
+        "b.cpp": 'static void add(torch::Library& m) { m.def("own() -> ()"); }\n'
+        "TORCH_LIBRARY(other, m) { add(m); }",
+        "ops.cpp": "TORCH_LIBRARY(mylib, m) { add(m); }",
+    }
+    assert names_and_problems(tmp_path, files, listed=files) == ({"shared": ""}, ())
+
+
+def test_a_function_past_a_limit_has_no_signature_and_no_comment(tmp_path):
+    chain = "".join(f"#elif MODE == {n}\n" for n in range(MAX_GUARDS + 9))
+    (tmp_path / "ops.cpp").write_text(f"#if FIRST\n{chain}int a;\nvoid blur(Tensor x) {{}}\n#endif")
+    file = str(tmp_path / "ops.cpp")
+    functions = Functions(CppFiles([tmp_path / "ops.cpp"], {}, Memo()))
+    [blur] = functions.named(["blur"], file)
+    assert (functions.signature(blur), functions.first_token(blur).text) == (None, "")
 
 
 def test_a_macro_with_two_definitions_and_no_include_is_warned_of(tmp_path):

@@ -8,7 +8,8 @@ from itertools import takewhile
 from sphinxext_opdocs.analysis.cpp.census import Census, Reading
 from sphinxext_opdocs.analysis.cpp.conditional_texts import assuming, builds_of
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
-from sphinxext_opdocs.analysis.cpp.functions import Functions
+from sphinxext_opdocs.analysis.cpp.foreign_exports import unread_exports
+from sphinxext_opdocs.analysis.cpp.functions import Functions, qualified_name
 from sphinxext_opdocs.analysis.cpp.registering_statements import (
     OPENS_LIBRARY,
     RegisteringStatements,
@@ -52,7 +53,10 @@ def scan_project(functions: Functions, *, is_thorough: bool) -> ScanResult:
                 variable: library for variable, library in libraries.items() if not library.is_local
             }
 
-    result.operators.problems += grouped([*result.unread, *_census(statements, result)])
+    unread = [*result.unread, *_census(statements, result)]
+    if is_thorough:
+        unread += _other_exports(statements, result, unread)
+    result.operators.problems += grouped(unread)
     result.bindings.problems += grouped(result.unread_bindings)
     _summarize_template_problems(result.operators, project)
     return result
@@ -87,6 +91,17 @@ def _census(statements: RegisteringStatements, result: ScanResult) -> list[Unrea
                 # A header's statement counts once, however many files include it.
                 unread[found] = max(unread[found], count)
     return list(unread.elements())
+
+
+def _other_exports(
+    statements: RegisteringStatements, result: ScanResult, unread: list[Unread]
+) -> list[Unread]:
+    """What goes to other binding systems, except at the places that are *unread* already."""
+    listed = {found.name for found in (result.operators + result.bindings).definitions}
+    listed.update(qualified_name(kernel.function)[-1] for kernel in result.operators.kernels)
+    reported = {found.location for found in unread}
+    exports = unread_exports(result.functions, listed - {""}, statements.macros)
+    return [found for found in exports if found.location not in reported]
 
 
 def _summarize_template_problems(registry: Registry, project: CppFiles) -> None:
