@@ -165,6 +165,50 @@ def test_a_helper_from_a_dependency_is_one_warning_whose_remedy_works(tmp_path):
     assert (names(registry), problems(registry)) == ("op0 op1 op2 op3 op4", [])
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "lib.impl('a', print, elsewhere.key)",
+        "torch.library.Library('mine', 'IMPL', elsewhere.key).impl('a', print)",
+        "torch.library.register_kernel('mine::a', elsewhere.devices, print)",
+        "torch.library.impl('mine::a', ['cpu', elsewhere.device])(print)",
+    ],
+)
+def test_a_kernel_with_an_unknown_key_is_a_warning(tmp_path, code):
+    registry = read(tmp_path, f"add('a')\n{code}")
+    [(namespace, problem)] = registry.problems
+    assert (namespace, problem.subject, problem.location.line) == ("mine", "dispatch key", 5)
+    assert {kernel.key for kernel in registry.kernels} <= {"CPU"}
+
+
+def test_a_kernel_in_a_library_of_unknown_namespace_needs_a_qualified_name(tmp_path):
+    code = """
+        other = torch.library.Library(elsewhere.name, "IMPL", "CPU")
+        other.impl("mine::a", print)
+        other.impl("b", print)
+    """
+    registry = read(tmp_path, code)
+    assert [kernel.full_name for kernel in registry.kernels] == ["a"]
+    assert [problem.subject for problem in problems(registry)] == ["kernel"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "lib.define(infer(f, mutates_args=(), op_name='a'))",
+        "schema = infer(f, mutates_args=())\nlib.define('a' + schema)",
+        "def put(g): lib.define(g.__name__ + infer(g, mutates_args=()))\nput(f)",
+    ],
+)
+def test_a_schema_that_cannot_be_inferred_is_one_warning(tmp_path, code):
+    start = (
+        "from torch.library import infer_schema as infer\ndef f(x: elsewhere.Kind) -> None: ...\n"
+    )
+    found = problems(read(tmp_path, f"{start}{code}\nlib.define(elsewhere.schema)"))
+    assert [problem.code for problem in found] == ["uninferred-schema", "unresolved-value"]
+    assert found[1].location.line == 7 + code.count("\n")
+
+
 def test_other_registries_are_no_warning(tmp_path):
     code = """
         import atexit

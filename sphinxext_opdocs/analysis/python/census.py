@@ -45,16 +45,29 @@ def with_census(registry: Registry, sites: Sites, trace: Trace) -> Registry:
             "Call it directly, or add the file of that code to 'path'"
         )
         problems.append(("", _grouped(message, trace.handed_over, "indirect call")))
+    problems += _by_namespace(
+        trace.nameless_kernels,
+        "the operator that this kernel is registered for is only known when the file runs. "
+        "Build its name from literals and constants",
+        subject="kernel",
+    )
+    problems += _by_namespace(
+        trace.keyless_kernels,
+        "a kernel is left out, as its dispatch key or device type is only known when the file "
+        "runs. Build that from literals and constants",
+        subject="dispatch key",
+    )
+    return replace(registry, problems=problems)
+
+
+def _by_namespace(
+    kernels: set[tuple[Location, str]], message: str, subject: str
+) -> Iterator[tuple[str, Problem]]:
     by_namespace: dict[str, set[Location]] = {}
-    for place, namespace in trace.nameless_kernels:
+    for place, namespace in kernels:
         by_namespace.setdefault(namespace, set()).add(place)
     for namespace, places in sorted(by_namespace.items()):
-        message = (
-            "the operator that this kernel is registered for is only known when the file runs. "
-            "Build its name from literals and constants"
-        )
-        problems.append((namespace, _grouped(message, places, "kernel")))
-    return replace(registry, problems=problems)
+        yield namespace, _grouped(message, places, subject)
 
 
 def _unread(sites: Sites, trace: Trace) -> Iterator[Site]:

@@ -61,6 +61,8 @@ class LibraryApi:
         #: The outermost call around each fault.
         self._calls_with_fault: set[ast.AST] = set()
         self._defined: set[tuple[str, str]] = set()
+        #: The file in which ``infer_schema`` has given a warning, if no definition has come since.
+        self._file_without_schema = ""
         #: Equal libraries are one object, so that it does not matter which branch has made one.
         self._libraries: dict[tuple[Any, Any], StandIn] = {}
         self.registry = Registry()
@@ -86,8 +88,7 @@ class LibraryApi:
         def report(problem: Problem) -> None:
             if trace.counts:
                 self.registry.report(problem, _text_if_known(namespace))
-                trace.answered.update(trace.open_calls[-1:])
-                self._calls_with_fault.update(trace.open_calls[:1])
+                self._note_fault()
                 trace.faults.setdefault(problem.location, set()).add(tuple(trace.open_calls))
 
         with reporting_faults(location, report):
@@ -210,6 +211,8 @@ class LibraryApi:
         with self.reporting(location):
             schema = self._schema_of(function, call)
             return _full_schema(name, schema, schema.location, schema.function)
+        if self._machine.trace.counts:
+            self._file_without_schema = call.location.file
         return UNKNOWN  # a fault was reported
 
     def _schema_of(self, function: Any, call: PythonCall) -> LocatedString:
@@ -226,6 +229,9 @@ class LibraryApi:
         self, text: Any, namespace: Any, call: PythonCall, *tags: str
     ) -> OperatorDefinition | None:
         """Record the operator whose schema is *text*. After a fault, report it and return None."""
+        if self._follows_failed_inference(call) and not isinstance(text, str):
+            self._note_fault()  # its warning is the one about the schema, which says more
+            return None
         location = _location_of(text, call)
         with self.reporting(location, namespace):
             if not isinstance(text, str):
@@ -243,6 +249,18 @@ class LibraryApi:
             return definition
         return None
 
+    def _follows_failed_inference(self, call: PythonCall) -> bool:
+        """Whether this is the first definition behind a failed ``infer_schema``, in its file."""
+        if not self._machine.trace.counts:
+            return False
+        file, self._file_without_schema = self._file_without_schema, ""
+        return file == call.location.file
+
+    def _note_fault(self) -> None:
+        trace = self._machine.trace
+        trace.answered.update(trace.open_calls[-1:])
+        self._calls_with_fault.update(trace.open_calls[:1])
+
     def _note_answer(self, definition: OperatorDefinition) -> None:
         trace = self._machine.trace
         trace.answered.update(trace.open_calls[-1:])
@@ -258,8 +276,8 @@ class LibraryApi:
         if not isinstance(devices, tuple):
             devices = (devices or "default",)
         for device in devices:
-            if isinstance(device, str):
-                self._add_kernel(operator, "", _dispatch_key(device), function, call)
+            key = _dispatch_key(device) if isinstance(device, str) else UNKNOWN
+            self._add_kernel(operator, "", key, function, call)
 
     def _add_kernel(
         self,
@@ -270,17 +288,21 @@ class LibraryApi:
         call: PythonCall,
         is_formula: bool = False,
     ) -> None:
-        """Record a kernel. One whose dispatch key only run time decides is left out."""
+        """Record a kernel, or note for the census that only run time decides what it is for."""
         trace = self._machine.trace
+        is_fallthrough = isinstance(function, ExternalName) and "fallthrough" in function.dotted
+        if is_fallthrough or trace.is_rehearsal:
+            return
         key = key or ""
         name = _operator_name(operator)
-        # One warning is enough if the definition beside it could not be read either.
-        has_fault = not self._calls_with_fault.isdisjoint(trace.open_calls)
-        if not name and trace.counts and not has_fault:
-            trace.nameless_kernels.add((call.location, _text_if_known(namespace)))
-        if not isinstance(key, str) or not isinstance(namespace, str) or trace.is_rehearsal:
-            return
-        if isinstance(function, ExternalName) and "fallthrough" in function.dotted:
+        if "::" in name:
+            namespace = _namespace_in(name)
+        has_operator = bool(name) and isinstance(namespace, str)
+        if not has_operator or not isinstance(key, str):
+            # One warning is enough if the definition beside it could not be read either.
+            if trace.counts and self._calls_with_fault.isdisjoint(trace.open_calls):
+                left_out = trace.keyless_kernels if has_operator else trace.nameless_kernels
+                left_out.add((call.location, _text_if_known(namespace)))
             return
         with contextlib.suppress(OpdocsError):
             kernel = Kernel.parse(

@@ -26,6 +26,8 @@ class Trace:
     faults: dict[Location, set[tuple[ast.AST, ...]]] = field(default_factory=dict)
     #: Each kernel for an operator of unknown name: its place, and the namespace if that is known.
     nameless_kernels: set[tuple[Location, str]] = field(default_factory=set)
+    #: The same for each kernel whose dispatch key is unknown.
+    keyless_kernels: set[tuple[Location, str]] = field(default_factory=set)
     #: The statements and expressions that some path has left out for a certain reason.
     skipped: set[ast.AST] = field(default_factory=set)
     #: True while a loop is only tried out, to see what it changes. Nothing is recorded then.
