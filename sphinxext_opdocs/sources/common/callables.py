@@ -6,6 +6,7 @@ import contextlib
 import inspect
 import linecache
 import re
+from dataclasses import replace
 from typing import Any
 
 from sphinxext_opdocs.model import Argument, Location, Prose
@@ -103,8 +104,25 @@ def parameters_of(member: Any, name: str) -> tuple[Argument, ...] | None:
 def inspected_parameters(member: Any) -> tuple[Argument, ...] | None:
     """Return the parameters that ``inspect`` gives, or None if it finds no signature."""
     with contextlib.suppress(TypeError, ValueError):
-        return tuple(map(_from_inspect, inspect.signature(member).parameters.values()))
+        return _redacted(tuple(map(_from_inspect, inspect.signature(member).parameters.values())))
     return None
+
+
+def _redacted(parameters: tuple[Argument, ...]) -> tuple[Argument, ...]:
+    """A string may have come from this machine's environment when the module was imported.
+
+    The redactor is not kept for the next callable, whose lazy import may add to the environment.
+    """
+    with_string = {
+        one.name: one.default for one in parameters if one.default and "'" in one.default
+    }
+    if not with_string:
+        return parameters
+    redact = Redactor().redact
+    return tuple(
+        replace(one, default=redact(with_string[one.name])) if one.name in with_string else one
+        for one in parameters
+    )
 
 
 def is_informative(parameters: tuple[Argument, ...] | None) -> bool:
@@ -165,9 +183,6 @@ def _from_inspect(parameter: inspect.Parameter) -> Argument:
     default = None
     if parameter.default is not parameter.empty:
         default = _ADDRESS_OR_PATH.sub("", repr(parameter.default))
-        if "'" in default:
-            # A string may have come from this machine's environment when the module was imported.
-            default = Redactor().redact(default)
     return Argument(
         stars + parameter.name,
         annotation_text(parameter.annotation),

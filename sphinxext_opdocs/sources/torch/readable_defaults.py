@@ -21,7 +21,9 @@ _FLOAT = re.compile(r"\d+\.\d*(e[+-]?\d+)?")
 _ESCAPED_CHARACTER = re.compile(r"\\(.)")
 
 
-def with_readable_defaults(live: Schema, written: str | None, location: Location | None) -> Schema:
+def with_readable_defaults(
+    live: Schema, written: str | None, location: Location | None, redactor: Redactor
+) -> Schema:
     """Return the dispatcher's schema *live* with its defaults respelled.
 
     *written* is the schema as the library passed it to torch, if that was recorded. *location*
@@ -36,7 +38,7 @@ def with_readable_defaults(live: Schema, written: str | None, location: Location
             if is_mean and not written and _uses_the_name_mean(live, location):
                 default = "Mean"
             else:
-                default = _readable(default, parameter, is_as_written=bool(written))
+                default = _readable(default, parameter, redactor, is_as_written=bool(written))
         parameters.append(replace(parameter, default=default))
     return replace(live, parameters=tuple(parameters))
 
@@ -55,13 +57,15 @@ def _uses_the_name_mean(schema: Schema, location: Location | None) -> bool:
     return location is not None and "reduction=Mean" in "".join(linecache.getlines(location.file))
 
 
-def _readable(default: str, parameter: Parameter, *, is_as_written: bool) -> str:
+def _readable(
+    default: str, parameter: Parameter, redactor: Redactor, *, is_as_written: bool
+) -> str:
     if default.isdigit():
         enum = parameter.to_argument().parsed_type.base
         return torch_internals.enum_name(enum, int(default)) or default
     if default.startswith(('"', "'")):
         # It may have come from this machine's environment when the library was imported.
-        default = Redactor().redact(default)
+        default = redactor.redact(default)
     if default.startswith('"'):
         return _ESCAPED_CHARACTER.sub(_unescape_apostrophe, default)
     if is_as_written:

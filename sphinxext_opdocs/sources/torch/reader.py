@@ -10,6 +10,7 @@ from typing import Any
 
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Prose, Wrapper, dotted
 from sphinxext_opdocs.model.schema import Schema, parse_schema
+from sphinxext_opdocs.probe.recording.private_scalars import Redactor
 from sphinxext_opdocs.prose.docstrings import NapoleonSettings
 from sphinxext_opdocs.sources.common import callables
 from sphinxext_opdocs.sources.common.collector import Collector
@@ -35,6 +36,7 @@ def read(spec: TorchSpec) -> Library:
         raise OpdocsError(f"{spec.samples!r} is not a function. Correct the 'samples' setting.")
 
     native_functions = installed_overloads() if namespace == "aten" else {}
+    redactor = Redactor()  # after the imports, which may add to the environment
     collector = Collector()
     for qualified, text in _schemas(namespace, spec):
         written_schema, recorded_location = definitions.get(qualified, (None, None))
@@ -45,7 +47,7 @@ def read(spec: TorchSpec) -> Library:
             or _definition_line(qualified, library_block)
         )
         with collector.declaration(location or Location(qualified)):
-            schema = with_readable_defaults(parse_schema(text), written_schema, location)
+            schema = with_readable_defaults(parse_schema(text), written_schema, location, redactor)
             overload = _overload(schema, native_functions, location)
             tags = sorted(tag.name for tag in torch_internals.overload_callable(qualified).tags)
             backends = sorted(key for key in dispatch_keys if _BACKEND_KEY.fullmatch(key))
