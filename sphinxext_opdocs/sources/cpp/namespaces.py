@@ -46,8 +46,8 @@ def _unlisted_bindings(in_cpp: ScanResult, operators: Registry, wanted: str) -> 
         ]
         if unread_places or any(_may_have_tensor(found.overload) for found in functions):
             message = (
-                f"the functions of the pybind11 module {module} are not listed, since {wanted} has "
-                f"torch operators. Set {macro[0]} in 'defines', and list them with a second "
+                f"the functions of the pybind11 module {module} are not listed, since the files "
+                f"also have torch operators. Set {macro[0]} in 'defines', and list them with a "
                 "source that has that name"
             )
             cause = Cause(module, message, wanted, declared_at=opened_at)
