@@ -186,3 +186,8 @@ def dtype_marks(element):
             answers = [mark["aria-label"] for mark in row.select("[role=img]")]
             found.append((text_of(row.th), dict(zip(names, answers, strict=False))))
     return found
+
+
+needs_compiler = pytest.mark.skipif(
+    not shutil.which("g++") or sys.platform != "linux", reason="needs g++ on Linux"
+)

@@ -13,8 +13,8 @@ from sphinxext_opdocs.catalog.lookup import Address
 from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.extension.internals import messages
 from sphinxext_opdocs.model import Operator
-from sphinxext_opdocs.render.views import unknown_reasons
 from sphinxext_opdocs.plan.coverage import Coverage
+from sphinxext_opdocs.render.views import unknown_reasons
 from sphinxext_opdocs.support.errors import OpdocsError
 
 logger = logging.getLogger(__name__)

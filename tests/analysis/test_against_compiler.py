@@ -3,18 +3,12 @@
 ``benchmarks/generated_kernels.py`` does the same with a large batch.
 """
 
-import shutil
-import sys
-
 import pytest
 from kernel_generator import batch, comparison, kernels
-from sites import needs
+from sites import needs, needs_compiler
 
 from sphinxext_opdocs.model import Availability
 
-needs_compiler = pytest.mark.skipif(
-    not shutil.which("g++") or sys.platform != "linux", reason="needs g++ on Linux"
-)
 #: Its truth is plain to see, so it shows whether the calls find what they should.
 CONTROL = kernels.Kernel(
     "control",
@@ -45,10 +39,10 @@ def test_no_declared_cell_is_wrong(tmp_path):
     verdicts = comparison.verdicts(compiled)
     wrong = [str(verdict) for verdict in verdicts if verdict.wrong]
     assert not wrong, "\n".join(wrong)
-    # Answering nothing is never wrong. The bar is below the benchmark's, as a small batch varies.
+    # Answering nothing is never wrong. The bar for yeses is low, as a small batch varies.
     score = comparison.score(verdicts)
-    assert score.answered >= 0.75 * score.cells, score
-    assert score.yeses_answered >= 0.6 * score.yeses, score
+    assert score.answered >= 0.85 * score.cells, score
+    assert score.yeses_answered >= 0.7 * score.yeses, score
 
 
 @pytest.mark.parametrize(

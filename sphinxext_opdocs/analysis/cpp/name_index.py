@@ -77,8 +77,10 @@ class NameIndex:
         self._by_name[name].setdefault(declared.span.file, []).append(declared)
 
     def _add_macro_use(self, use: MacroUse) -> None:
-        behind = self._words_behind(use.macro)
-        if behind.isdisjoint(_DEFINES_SOMETHING):
+        macros = use.words & self._macro_words.keys()
+        behind: set[str] = set().union(*map(self._words_behind, macros))
+        is_head_of_function = use.statement.has_body and bool(behind)
+        if behind.isdisjoint(_DEFINES_SOMETHING) and not is_head_of_function:
             return
         for word in behind | use.words:
             self._add(word, use.statement)

@@ -27,6 +27,8 @@ _DECORATION = re.compile(
     r"\[\[[^][]*\]\]|\b(?:__attribute__|alignas)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
     r"|(?<!operator)<[^<>]*>"
 )
+#: ``<(sizeof(T) > 2)``, whose ``>`` closes nothing.
+_COMPARISON_IN_TEMPLATE = re.compile(r"<\s*!?\((?:[^()]|\([^()]*\))*\)")
 #: ``name(`` or ``Owner::name(``, or else a lone parenthesis or equals sign.
 _NAME_OR_PARENTHESIS = re.compile(r"\b(?:(?P<owner>\w+)\s*::\s*)?(?P<name>\w+)\s*\(|[()=]")
 #: The name that a variable, an alias or an enum ends with, before any value or base type.
@@ -34,7 +36,7 @@ _LAST_NAME = re.compile(r"\b(\w+)\s*(?:\[[^]]*\]\s*)*(?:=|$|:(?!:))")
 _ENUM = re.compile(r"\benum\b[^()]*$")
 _USING_NAMESPACE = re.compile(r"\bnamespace\b")
 _STATIC = re.compile(r"\bstatic\b")
-_MACRO_CALL = re.compile(r"\s*[A-Z_][A-Z_0-9]+\s*\(")
+_MACRO_CALL = re.compile(r"\s*[A-Z_][A-Z_0-9]+\s*(?:\(|$)")
 #: Macros, attributes and keywords, which may have parentheses before a function's name.
 _NO_FUNCTION = re.compile(r"[A-Z_0-9]+|__\w+__|__declspec|decltype|requires|alignas|void|operator")
 _EXPLICIT_INSTANTIATION = re.compile(r"(?<![:.>])\btemplate\s+\w")
@@ -74,8 +76,7 @@ class CppFunction(NamedTuple):
 class MacroUse(NamedTuple):
     """A statement outside any function or class that starts with a macro, and may define things."""
 
-    macro: str
-    #: The words that the macro is given.
+    #: The words outside its braces. Without a semicolon, several macros make one statement.
     words: frozenset[str]
     #: Its name is empty.
     statement: CppFunction
@@ -222,7 +223,8 @@ class _Outliner:
             self._end_statement(end)
         else:
             self._open_braces = 1
-            statement.ends_with_brace = ")" in head and not _declared_by(head).is_variable
+            is_function = ")" in head or _MACRO_CALL.match(head) is not None
+            statement.ends_with_brace = is_function and not _declared_by(head).is_variable
 
     def _close_container(self, end: int) -> None:
         container = self._containers.pop()
@@ -235,8 +237,7 @@ class _Outliner:
         head = " ".join(self._statement.head)
         start = self._outline.ends[-1]
         if _MACRO_CALL.match(head) and not self._is_in_class():
-            macro, *words = re.findall(r"\w+", head)
-            use = MacroUse(macro, frozenset(words), self._named("", start, end))
+            use = MacroUse(frozenset(re.findall(r"\w+", head)), self._named("", start, end))
             self._outline.macro_uses.append(use)
         if _EXPLICIT_INSTANTIATION.search(head):
             return
@@ -282,6 +283,7 @@ class _Outliner:
 
 def _undecorated(head: str) -> str:
     """*head* without attributes and angle brackets, whose parentheses would mislead."""
+    head = _COMPARISON_IN_TEMPLATE.sub("<", head)
     for _ in range(_MAX_NESTED_TEMPLATES):
         head, count = _DECORATION.subn(" ", head)
         if not count:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from sphinxext_opdocs.analysis.kernels.dtype_properties import EVERY_DTYPE
 from sphinxext_opdocs.analysis.kernels.paths import Paths
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS

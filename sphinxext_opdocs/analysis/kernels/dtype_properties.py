@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 
 from sphinxext_opdocs.model import dtypes
@@ -25,6 +26,11 @@ INDEX = frozenset(["int32", "int64"])
 
 REAL_PART = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
 _WITH_REAL_PART = {"float32": "complex64", "float64": "complex128"}
+_LARGEST = {
+    **dict.fromkeys(FLOAT8, 240.0),
+    **dict.fromkeys(["float16", "complex32"], 65504.0),
+    **dict.fromkeys(["bfloat16", "float32", "complex64"], 3.3e38),
+}
 
 
 def size_of(dtype: str) -> int | None:
@@ -58,3 +64,11 @@ def promoted(one: str, other: str) -> str | None:
     if {one, other} == {"float16", "bfloat16"}:
         return "float32"
     return higher
+
+
+def can_hold(dtype: str, number: float) -> bool:
+    """Whether the number is surely within the dtype's range."""
+    if dtype not in INTEGRAL:
+        return abs(number) <= _LARGEST.get(dtype, math.inf)
+    count = 1 << 8 * (size_of(dtype) or 0)
+    return -count // 2 <= number < count // 2 if dtype in SIGNED else 0 <= number < count

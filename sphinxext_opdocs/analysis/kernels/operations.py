@@ -174,7 +174,10 @@ class Operations:
         if not chosen:
             certain_first = sorted(doubts, key=lambda doubt: doubt.cause == "run-time")
             return Unknown(certain_first[0] if doubts else paths.doubt("run-time"), subjects)
-        if len(chosen) == 1 and comparison != "==" and subjects == chosen[0].subjects:
+        hides_test = any(
+            side and side.subjects and side.doubt not in (None, RUN_TIME) for side in sides
+        )
+        if len(chosen) == 1 and comparison != "==" and not hides_test:
             # A small enough input stays within any limit, such as that of shared memory.
             return CHOSEN_BY_CALLER
         identities = [side.identity for side in chosen if side.identity is not None]
@@ -211,7 +214,9 @@ class Operations:
         below_lower = known[index - 1][1] if index else NO_RUNS
         below_higher = known[index][1] if index < len(known) else ALL_RUNS
         question = (value.identity, bound)
-        in_between = self._sets.both(below_higher, self._paths.ask(replace(value, identity=question)))
+        in_between = self._sets.both(
+            below_higher, self._paths.ask(replace(value, identity=question))
+        )
         runs = self._sets.either(below_lower, in_between)
         known.insert(index, (bound, runs))
         return runs
@@ -251,7 +256,9 @@ class Operations:
         if len(doubts) == len(unknowns):
             return Unknown(doubts[0] if doubts else RUN_TIME, subjects, is_integer=are_integers)
         if operation == "%":
-            return Unknown(is_integer=are_integers)  # an alignment, which some size meets in every dtype
+            return Unknown(
+                is_integer=are_integers
+            )  # an alignment, which some size meets in every dtype
         is_difference = operation == "-" and not isinstance(operands[-1], int)
         is_positive = operation in _KEEPS_POSITIVE and all(map(_is_positive, operands))
         is_positive &= not is_difference

@@ -26,7 +26,6 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Subjects,
     Unknown,
     Value,
-    alternatives_of,
 )
 from sphinxext_opdocs.model import Location, UnknownCause
 
@@ -99,7 +98,7 @@ class Paths:
         self.doubts: dict[int, Question] = {}
         self._by_identity: dict[Hashable, Runs] = {}
         self._questions: set[int] = set()
-        #: The caller's choices that nothing can ask for a second time.
+        #: The caller's choices that matter only where they are made, unlike a flag or a mode.
         self._passing_questions: list[int] = []
         self._only_dtypes: dict[Runs, Runs] = {}
         self._run_time_questions: set[int] = set()
@@ -143,7 +142,7 @@ class Paths:
             self.doubts[variable] = Question(doubt, value.subjects)
             if doubt.cause == "run-time":
                 self._run_time_questions.add(variable)
-        elif value.identity is None:
+        elif not _is_about_argument(value.identity):
             self._passing_questions.append(variable)
         runs = self.sets.where(variable, ANSWER_YES)
         if value.identity is not None:
@@ -408,7 +407,9 @@ class Paths:
         sets = self.sets
         passing = {one for one in self._passing_questions if one % _SPACING > asked_before}
         in_alive = sets.variables_in(self.alive)
-        run_time = {one for one in in_alive & self._run_time_questions if one % _SPACING > asked_before}
+        run_time = {
+            one for one in in_alive & self._run_time_questions if one % _SPACING > asked_before
+        }
         if run_time and not sets.for_all(self.alive, run_time, {}):
             passing |= run_time
         if not passing:
@@ -454,6 +455,13 @@ class Paths:
             deciding = self._deciding_arguments(list(runs_by_value.values()))
             return Unknown(self.doubt("limit"), self.subjects(*runs_by_value) | deciding)
         return Choice(tuple((runs, value) for value, runs in runs_by_value.items()))
+
+
+def _is_about_argument(identity: Hashable) -> bool:
+    """True of ``"mode"`` and ``("mode", bound)``, but not of a size or a local variable."""
+    if isinstance(identity, tuple):
+        return len(identity) == 2 and isinstance(identity[0], str)
+    return identity is not None
 
 
 @cache

@@ -66,7 +66,9 @@ class TorchCalls:
         if not isinstance(value, Choice):
             return value
         numbers = alternatives_of(value)
-        return next(filter(_is_doubtful, numbers), Unknown(is_integer=all(map(is_integer, numbers))))
+        return next(
+            filter(_is_doubtful, numbers), Unknown(is_integer=all(map(is_integer, numbers)))
+        )
 
     def _call(self, name: str, arguments: list[Value]) -> Value:
         try:
@@ -182,7 +184,8 @@ class TorchCalls:
         else:
             dtype, device = Dtype(table.DEFAULT_DTYPE), CPU
         dtype = self.or_else(options.dtype, dtype)
-        self._may_fail(name, [dtype], unless=self._among(dtype, table.FACTORIES[factory]))
+        takes = _with_room_for(factory, arguments, table.FACTORIES[factory])
+        self._may_fail(name, [dtype], unless=self._among(dtype, takes))
         return Tensor(dtype, options.device or device, shape=shape)
 
     # The calls of the table
@@ -193,6 +196,7 @@ class TorchCalls:
         has_mode = any(isinstance(value, str) for value in arguments)
         if has_mode or (given_dtypes and not call.takes_dtype):
             raise NotInTable
+        call = call._replace(takes=_with_room_for(name, arguments, call.takes))
         tensors = self._tensors_in(arguments, call)
         roles = call.tensors.ljust(len(tensors), call.tensors[-1])
         data = [one for one, role in zip(tensors, roles, strict=False) if role in _DATA_ROLES]
@@ -333,6 +337,15 @@ class TorchCalls:
         paths = self._paths
         if paths.sets.without(paths.alive, unless):
             paths.may_fail(paths.doubt("torch-call", name), paths.subjects(*inputs), unless)
+
+
+def _with_room_for(name: str, arguments: list[Value], takes: frozenset[str]) -> frozenset[str]:
+    """Those of *takes* that can hold the number which the call stores. It is the last one."""
+    numbers = [value for value in arguments if isinstance(value, (int, float))]
+    if name not in table.STORES_NUMBERS:
+        return takes
+    stored = numbers if name.startswith(("clamp", "arange", "linspace")) else numbers[-1:]
+    return frozenset(one for one in takes if all(properties.can_hold(one, n) for n in stored))
 
 
 def _is_doubtful(value: Value) -> bool:

@@ -48,8 +48,7 @@ BITS = BOOL | frozenset(dtypes.INTEGERS)
 _ROWS: list[tuple[str, TorchCall]] = [
     # Views and copies.
     (
-        "contiguous expect_contiguous clone detach alias requires_grad_ set_requires_grad "
-        "pin_memory data",
+        "contiguous expect_contiguous clone detach alias pin_memory data",
         TorchCall(ANY, keeps_shape=True, keeps_elements=True),
     ),
     (
@@ -62,6 +61,7 @@ _ROWS: list[tuple[str, TorchCall]] = [
         "view_as reshape_as expand_as resize_as_",
         TorchCall(ANY, tensors="T_", keeps_elements=True),
     ),
+    ("requires_grad_ set_requires_grad", TorchCall(INEXACT, keeps_shape=True, keeps_elements=True)),
     ("repeat tile", TorchCall(MEASURED, keeps_elements=True)),
     ("flip roll triu tril diag constant_pad_nd", TorchCall(COMMON)),
     ("cat concat stack hstack vstack", TorchCall(COMMON, tensors="P")),
@@ -85,10 +85,11 @@ _ROWS: list[tuple[str, TorchCall]] = [
     ("add_ mul_ sub_", TorchCall(NUMBERS, keeps_shape=True)),
     ("div_", TorchCall(INEXACT, keeps_shape=True)),
     (
-        "maximum minimum remainder fmod floor_divide clamp clamp_min clamp_max pow",
+        "maximum minimum remainder fmod floor_divide clamp clamp_min clamp_max",
         TorchCall(REAL_NUMBERS, tensors="P", keeps_shape=True),
     ),
     ("clamp_ clamp_min_ clamp_max_", TorchCall(REAL_NUMBERS, keeps_shape=True)),
+    ("pow", TorchCall(FLOATS, tensors="P", keeps_shape=True)),
     ("neg neg_ square", TorchCall(NUMBERS, keeps_shape=True)),
     ("abs", TorchCall(NUMBERS, ("real",), keeps_shape=True)),
     ("relu relu_ floor ceil round trunc sign", TorchCall(REAL_NUMBERS, keeps_shape=True)),
@@ -122,6 +123,12 @@ _ROWS: list[tuple[str, TorchCall]] = [
 ]
 CALLS = {name: call for names, call in _ROWS for name in names.split()}
 
+#: These convert a number to the tensor's dtype, and fail if it does not fit.
+STORES_NUMBERS = frozenset(
+    "full scalar_tensor arange linspace fill_ masked_fill masked_fill_ index_fill index_fill_ "
+    "scatter scatter_ constant_pad_nd where clamp clamp_ clamp_min clamp_min_ clamp_max "
+    "clamp_max_".split()
+)
 #: With a dimension, ``max`` and ``min`` also return the indices.
 REDUCTION_WITH_INDICES = TorchCall(REAL, ("same", "int64"))
 #: These return a list of views.

@@ -8,8 +8,7 @@ from sphinxext_opdocs.model import Link
 from sphinxext_opdocs.prose.rst import standalone
 from sphinxext_opdocs.render.plain.passages import restyled
 from sphinxext_opdocs.render.plain.style import Style
-from sphinxext_opdocs.render.views import parts
-from sphinxext_opdocs.render.views import unknown_reasons
+from sphinxext_opdocs.render.views import parts, unknown_reasons
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.entry_layout import parts_of
 from sphinxext_opdocs.render.views.phrases import Passage, Phrase, code_list, joined

@@ -87,7 +87,14 @@ def evaluate(walk: Walk, node: tree.Call) -> Value:
     if torch_macros.is_known(callee.last):
         return torch_macros.run(walk, callee.last, given)
     function = names.resolved(walk, callee)
-    if function is not None and not _is_out_of_reach(walk, function, callee):
+    is_from_library = (
+        isinstance(function, Unknown) and callee.parts[0].text in names.FOREIGN_NAMESPACES
+    )
+    if (
+        function is not None
+        and not is_from_library
+        and not _is_out_of_reach(walk, function, callee)
+    ):
         return _call_or_construct(walk, function, callee.last, given, is_statement=is_statement)
     templates = tuple(one for part in callee.parts for one in names.template_arguments(walk, part))
     call = Call(callee.last, templates, evaluated_arguments(walk, given), None, is_statement)
@@ -105,13 +112,17 @@ def _is_out_of_reach(walk: Walk, function: Value, name: tree.Name) -> bool:
     return not any(around[: len(own)] == own for own in scopes)
 
 
-def _call_or_construct(walk: Walk, function: Value, name: str, given: Group, *, is_statement: bool = False) -> Value:
+def _call_or_construct(
+    walk: Walk, function: Value, name: str, given: Group, *, is_statement: bool = False
+) -> Value:
     arguments = evaluated_arguments(walk, given)
     if not walk.paths.alive:
         return None
     if isinstance(alternatives_of(function)[0], (NamedType, ElementType)):
         return types.construct(walk, function, arguments, braces=given.bracket == "{")
-    return call_value(walk, function, Call(name, (), arguments, walk.frame.variables.get("this"), is_statement))
+    return call_value(
+        walk, function, Call(name, (), arguments, walk.frame.variables.get("this"), is_statement)
+    )
 
 
 def call_value(walk: Walk, callee: Value, call: Call) -> Value:
@@ -233,6 +244,11 @@ def _unknown_method(walk: Walk, owner: Value, call: Call, place: Place | None) -
     values = call.values
     if call.name == "findSchemaOrThrow" and all(isinstance(value, str) for value in values):
         return DispatcherHandle(".".join(map(str, values)).rstrip("."))
+    is_internal = (
+        isinstance(owner, Unknown) and owner.doubt and owner.doubt.cause == "computed-from-dtype"
+    )
+    if is_internal and call.name in tensor_methods.HARMLESS_INTERNALS:
+        return paths.unknown("run-time")
     if isinstance(owner, Unknown) and tensor_methods.is_tensor_method(call.name):
         return tensor_methods.of_tensor(walk, walk.torch.as_tensor(owner), call, place)
     is_understood = is_constant(owner) or (

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk import library_types, templates

@@ -8,15 +8,15 @@ from functools import partial
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.functions import Functions
+from sphinxext_opdocs.analysis.cpp.kernel_walk import project_calls
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
-from sphinxext_opdocs.analysis.cpp.kernel_walk import project_calls
-from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
-from sphinxext_opdocs.analysis.kernels.paths import Paths
 from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
+from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walker import Walker
 from sphinxext_opdocs.analysis.kernels import arguments, declared_rows, kernel_choice
 from sphinxext_opdocs.analysis.kernels.declared_rows import DeclaredRow
+from sphinxext_opdocs.analysis.kernels.paths import Paths
 from sphinxext_opdocs.analysis.kernels.runs import TooManyRuns
 from sphinxext_opdocs.analysis.kernels.values import Doubt
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
@@ -35,9 +35,7 @@ class _Walked(NamedTuple):
 class CppRows:
     """Makes the rows for the overloads of a project, and keeps them for the next run."""
 
-    def __init__(
-        self, functions: Functions, kernels: Iterable[Kernel], root: str
-    ) -> None:
+    def __init__(self, functions: Functions, kernels: Iterable[Kernel], root: str) -> None:
         """*kernels* are those of all namespaces. Rows name files relative to *root*."""
         self._declarations = Declarations(functions)
         self._memo = functions.project.memo
@@ -109,7 +107,9 @@ class CppRows:
         return _Walked(row, can_run, walker.has_reached_device_kernel)
 
     def _new_walker(self, paths: Paths, device: str) -> Walker:
-        return Walker(self._declarations, self._plain, paths, device, self._kernels_of, self._summaries)
+        return Walker(
+            self._declarations, self._plain, paths, device, self._kernels_of, self._summaries
+        )
 
     def _walk(
         self, name: str, overload: Overload, device: str, place: Location, *, may_mix_devices: bool

@@ -167,4 +167,6 @@ def is_constructor(found: Found) -> bool:
 
 def is_pointer(value: Value) -> bool:
     """True of a typed pointer, and of an object that was made from one."""
-    return isinstance(value, Pointer) or (isinstance(value, Record) and ELEMENTS in dict(value.fields))
+    return isinstance(value, Pointer) or (
+        isinstance(value, Record) and ELEMENTS in dict(value.fields)
+    )

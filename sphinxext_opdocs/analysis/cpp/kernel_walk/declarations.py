@@ -87,7 +87,7 @@ class Declarations:
     ) -> tuple[Found, ...]:
         found: dict[tree.Declaration, Found] = {}
         for place in dict.fromkeys(places):
-            if place.name and not _may_be_in(place.scopes, qualifier):
+            if not _may_be_in(place.scopes, qualifier):
                 continue
             nodes, fault = self._parsed(place.span)
             matching = [node for node in nodes if _declares(node, name)]
@@ -97,11 +97,7 @@ class Declarations:
                 fault = fault or Doubt("unreadable", name, where)
                 found[stand_in] = Found(stand_in, Context(where.file, place.scopes), fault)
             for node in matching:
-                scopes = place.scopes
-                if not place.name and isinstance(node, tree.Function):
-                    scopes += node.qualifier
-                if _may_be_in(scopes, qualifier):
-                    found.setdefault(node, Found(node, Context(place.span.file, scopes)))
+                found.setdefault(node, Found(node, Context(place.span.file, place.scopes)))
         return tuple(found.values())
 
     def _parse(self, span: Span) -> tuple[list[tree.Declaration], Doubt | None]:

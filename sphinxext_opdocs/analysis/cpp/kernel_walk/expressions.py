@@ -68,7 +68,9 @@ def argument(walk: Walk, node: tree.Node) -> Argument:
         place = names.place_of(walk, node)
         return Argument(walk.read(place), place) if place else Argument(names.value_of(walk, node))
     if isinstance(node, tree.Member):
-        return _field(walk, walk.pointed_to(argument(walk, node.owner)), node.name.text)
+        owner = argument(walk, node.owner)
+        is_pointer = any(isinstance(one, Address) for one in alternatives_of(owner.value))
+        return _field(walk, _dereferenced(walk, owner) if is_pointer else owner, node.name.text)
     if isinstance(node, tree.Subscript):
         return _subscript(walk, argument(walk, node.owner), walk.value(node.index))
     if isinstance(node, tree.Unary) and node.operator == "*":
@@ -98,8 +100,13 @@ def _field(walk: Walk, owner: Argument, name: str) -> Argument:
     return Argument(walk.read(place), place)
 
 
+def _is_list(value: Value) -> bool:
+    alternatives = alternatives_of(value)
+    return all(isinstance(one, Items) and one.identity != library_types.MAP for one in alternatives)
+
+
 def _subscript(walk: Walk, owner: Argument, index: Value) -> Argument:
-    if all(isinstance(one, Items) for one in alternatives_of(owner.value)):
+    if _is_list(owner.value):
         if isinstance(index, Choice):
             return Argument(walk.paths.each(index, lambda one: _subscript(walk, owner, one).value))
         step = int(index) if isinstance(index, int) else None
@@ -122,7 +129,7 @@ def _item_of(walk: Walk, index: Value, owner: Value) -> Value:
         return Element(dtype=owner.dtype)
     if isinstance(owner, Address):
         return walk.read(owner.place._replace(path=owner.place.path))
-    if isinstance(owner, Items):
+    if isinstance(owner, Items) and owner.identity != library_types.MAP:
         return walk.part(owner, index if isinstance(index, int) else None)
     if isinstance(owner, Record):
         if pointer := dict(owner.fields).get(ELEMENTS):
@@ -179,7 +186,7 @@ def _result_of_call(walk: Walk, node: tree.Call) -> Argument:
         name = callee.name.text
         if name in ("at", "get", "front", "back") and len(given) == (name in ("at", "get")):
             owner = walk.pointed_to(argument(walk, callee.owner))
-            if all(isinstance(one, Items) for one in alternatives_of(owner.value)):
+            if _is_list(owner.value):
                 return _subscript(walk, owner, walk.value(given[0]) if given else _ITEMS[name])
             return Argument(calls.call_method(walk, owner, callee.name, node.given))
     elif isinstance(callee, tree.Name) and callee.qualifier == ("std",) and len(given) == 1:
@@ -222,6 +229,10 @@ def _store(walk: Walk, target: tree.Node, old: Argument, value: Value) -> None:
             value = types.as_type(walk, value, type_)
         elif isinstance(first, bool):
             value = walk.paths.boolean(walk.truth(value))
+        elif isinstance(first, Element):
+            value = types.as_type(walk, value, ElementType(first.dtype))
+        elif NOTHING in alternatives_of(old.value):
+            value = types.as_type(walk, value, NamedType("optional"))
         walk.write(old.place, value)
     elif isinstance(first, Tensor) and isinstance(target, tree.Subscript):
         is_tensor = _has_tensor(value)  # `x[0] = value` writes to the elements
@@ -367,7 +378,9 @@ def _has_tensor(value: Value) -> bool:
 def fold(walk: Walk, node: tree.Fold) -> Value:
     positions = names.pack_bindings(walk, node.words)
     if positions is None:
-        return unknown_code.unreadable(walk, tree.Unreadable([*sorted(node.words)], walk.paths.place))
+        return unknown_code.unreadable(
+            walk, tree.Unreadable([*sorted(node.words)], walk.paths.place)
+        )
     result: Value = node.operator == "&&"
     for index, items in enumerate(positions):
         evaluate = partial(names.with_items, walk, items, node.pattern)

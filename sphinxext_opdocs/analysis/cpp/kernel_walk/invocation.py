@@ -12,13 +12,34 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk import unknown_code
-from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Address, Closure, Element, Place, Pointer
-from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import MAX_STEPS, Frame, SideEffect, Walk, constant
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
+    Address,
+    Closure,
+    Element,
+    Place,
+    Pointer,
+)
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import (
+    MAX_STEPS,
+    Frame,
+    SideEffect,
+    Walk,
+    constant,
+)
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
 from sphinxext_opdocs.analysis.kernels.paths import Mark, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs, TooManyRuns
-from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Doubt, DtypeOf, Tensor, Unknown, Value, is_dtype
+from sphinxext_opdocs.analysis.kernels.values import (
+    Choice,
+    Container,
+    Doubt,
+    DtypeOf,
+    Tensor,
+    Unknown,
+    Value,
+    is_dtype,
+)
 
 #: How often a body is walked with other constants, before it is tried with unknown ones.
 _CALLS_BEFORE_GENERALISING = 1
@@ -62,7 +83,11 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
     outcome = calls.outcomes.get(key)
     if outcome is None:
         constants = frozenset(name for name, value in start.items() if isinstance(value, int))
-        rest: Hashable = (place, constants, *(pair for pair in start.items() if pair[0] not in constants))
+        rest: Hashable = (
+            place,
+            constants,
+            *(pair for pair in start.items() if pair[0] not in constants),
+        )
         calls.counts[rest] += 1
         if constants and calls.counts[rest] > _CALLS_BEFORE_GENERALISING:
             if rest not in calls.for_any_constants:

@@ -20,8 +20,13 @@ LIST_TYPES = frozenset(
     "vector array set unordered_set initializer_list ArrayRef SmallVector List TensorList "
     "ITensorListRef variable_list tensor_list IntArrayRef SymIntArrayRef tuple pair".split()
 )
+MAP_TYPES = frozenset(["map", "unordered_map", "flat_hash_map"])
+#: The identity of a list of pairs that is a map.
+MAP = Symbol("library", "map")
 #: No other type is the same as one of these.
-_DISTINCT_TYPES = TENSOR_TYPES | LIST_TYPES | {"void", "char", "long long", "optional", "*"}
+_DISTINCT_TYPES = (
+    TENSOR_TYPES | LIST_TYPES | MAP_TYPES | {"void", "char", "long long", "optional", "*"}
+)
 _OTHER_TYPES = frozenset(
     "TensorOptions ScalarType Dtype TypeMeta Device DeviceType Scalar SymInt string string_view "
     "function AutogradContext DispatchKeySet dim3".split()
@@ -215,7 +220,11 @@ def same_type(walk: Walk, one: Value, other: Value) -> Runs:
             same = walk.sets.both(same, same_type(walk, *pair))
         return same
     vague = [side.name for side in (one, other) if isinstance(side, NamedType) and _is_vague(side)]
-    return paths.ask(paths.unknown("unknown-name", vague[0], one, other)) if vague else NO_RUNS
+    if not vague:
+        return NO_RUNS
+    return paths.ask(
+        Unknown(paths.doubt("unknown-name", vague[0]), frozenset(paths.dtype_variables))
+    )
 
 
 def _is_vague(type_: NamedType) -> bool:

@@ -16,9 +16,9 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Closure,
     Element,
     ElementType,
-    is_pointer,
     Place,
     Pointer,
+    is_pointer,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Exits, Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree

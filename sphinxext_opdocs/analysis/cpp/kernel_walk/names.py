@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from sphinxext_opdocs.analysis.cpp.kernel_walk import classes, library_types
+from sphinxext_opdocs.analysis.cpp.kernel_walk import classes, library_types, templates
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Argument,
     FunctionName,
@@ -64,7 +64,9 @@ def value_of(walk: Walk, name: tree.Name, *, is_type: bool = False) -> Value:
     # The template arguments of an unknown name are not worked out, as they can be very long.
     variables = walk.frame.variables
     mentioned = [walk.read(variables[word]) for word in variables.keys() & name.words]
-    subjects = walk.paths.subjects(*mentioned, walk.frame.context.owner if name.has_arguments else None)
+    subjects = walk.paths.subjects(
+        *mentioned, walk.frame.context.owner if name.has_arguments else None
+    )
     is_foreign = name.parts[0].text in FOREIGN_NAMESPACES or SYSTEM_NAME.fullmatch(name.last)
     if is_foreign and is_type:
         arguments = (Unknown(walk.paths.doubt("unknown-name", name.text), subjects),)
@@ -92,6 +94,8 @@ def resolved(walk: Walk, name: tree.Name) -> Value:
 
 def _depends_on_runs(walk: Walk, value: Value) -> bool:
     """A class's members can, if a dtype is among its template arguments."""
+    if isinstance(value, FunctionName) and value.candidates[0].context.owner is not None:
+        return True  # a method may be virtual
     return isinstance(value, Choice) or (
         value is not None and bool(walk.paths.subjects(walk.frame.context.owner))
     )
@@ -153,7 +157,7 @@ def _outer_name(walk: Walk, part: tree.NamePart, qualifier: tuple[str, ...]) -> 
         if part.text == owner.name and part.arguments is None:
             return owner
         if (member := classes.static_member(walk, owner, part.text, arguments)) is not None:
-            return member
+            return _overriding(walk, member, arguments)
     declared = () if qualifier[:1] == ("std",) else walk.found(part.text, qualifier)
     if any(isinstance(found.node, tree.Function) and not found.fault for found in declared):
         functions = tuple(found for found in declared if isinstance(found.node, tree.Function))
@@ -166,6 +170,18 @@ def _outer_name(walk: Walk, part: tree.NamePart, qualifier: tuple[str, ...]) -> 
         if not is_library:
             return _library_name(walk, part, arguments) or NamedType(part.text, arguments)
     return _library_name(walk, part, arguments) if is_library else None
+
+
+def _overriding(walk: Walk, member: Value, arguments: tuple[Value, ...]) -> Value:
+    """A virtual method is that of the object's own class, which may derive from this one."""
+    this = walk.frame.variables.get("this")
+    node = member.candidates[0].node if isinstance(member, FunctionName) else None
+    if this is None or not isinstance(node, tree.Function) or not node.is_virtual:
+        return member
+    own = classes.static_member(
+        walk, templates.type_of(walk, walk.read(this)), node.name, arguments
+    )
+    return own or walk.paths.unknown("unknown-call", node.name)
 
 
 def _is_imported_from_library(node: tree.Declaration) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk import library_types, templates
@@ -23,6 +22,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Found, nearest
 from sphinxext_opdocs.analysis.cpp.kernel_walk.templates import Bound
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
+from sphinxext_opdocs.analysis.cpp.name_index import is_header
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.kernels import kernel_choice
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
@@ -261,12 +261,7 @@ def definitions(walk: Walk, candidates: list[Candidate]) -> list[Candidate]:
 def for_device(walk: Walk, candidates: list[Candidate]) -> list[Candidate]:
     """Of functions that differ only in their file, each device's build has its own."""
     unit = walk.frame.unit
-    built = [
-        candidate
-        for candidate in candidates
-        if kernel_choice.can_be_built_for(candidate.found.context.file, walk.device)
-        or (walk.device == "CPU" and candidate.found.context.file == unit)
-    ]
+    built = [candidate for candidate in candidates if _is_built(walk, candidate)]
     if len(built) < 2:
         return built
 
@@ -277,6 +272,20 @@ def for_device(walk: Walk, candidates: list[Candidate]) -> list[Candidate]:
     for_this = [one for one in built if walk.device in named_devices(one)]
     for_any = [one for one in built if not named_devices(one)]
     return in_unit or for_this or for_any or built
+
+
+def _is_built(walk: Walk, candidate: Candidate) -> bool:
+    """Whether the build for this device may have the function."""
+    file = candidate.found.context.file
+    is_at_hand = file == walk.frame.unit or is_header(file)
+    if not kernel_choice.can_be_built_for(file, walk.device):
+        return walk.device == "CPU" and file == walk.frame.unit
+    devices = kernel_choice.devices_named_by(file)
+    if is_at_hand or not devices or walk.device in devices:
+        return True
+    # Every build has the code for the CPU, but it is no other device's kernel unless it says so.
+    is_kernel = walk.frame.is_registration and "cpu" not in candidate.function.name.lower()
+    return devices == ("CPU",) and not is_kernel
 
 
 def _defined_elsewhere(walk: Walk, candidate: Candidate) -> list[Found]:

@@ -18,7 +18,9 @@ from sphinxext_opdocs.analysis.cpp.syntax.groups import Group, Item, Items
 from sphinxext_opdocs.support.memo import Memo
 
 #: A name that shows a function or a macro to be there in order to stop the call.
-MAY_STOP = re.compile(r"(?i)throw|raise_?e|error|fail|fatal|abort|panic|unsupported|not_?(impl|sup)")
+MAY_STOP = re.compile(
+    r"(?i)throw|raise_?e|error|fail|fatal|abort|panic|unsupported|not_?(impl|sup)"
+)
 #: Checks, and the signs of a tensor.
 _MAY_CHECK = re.compile(r"(?i:check|assert|exit|terminate|tensor$|data_ptr|^item$)")
 _MACRO = re.compile(r"[A-Z]+_[A-Z_]+")

@@ -24,7 +24,6 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     NamedType,
     Pack,
     Place,
-    Pointer,
     Record,
     is_constructor,
     is_pointer,
@@ -80,7 +79,11 @@ def _call_general(walk: Walk, chosen: list[Candidate], call: Call) -> Value:
         return options[0]()
     given = [templates.type_of(walk, value) for value in call.values]
     are_overloads = not overloads.differ_only_in_place(bodies)
-    subjects = paths.subjects(*given, *call.templates) if are_overloads else frozenset()
+    subjects = (
+        paths.subjects(*given, *call.templates, *walk.element_types())
+        if are_overloads
+        else frozenset()
+    )
     return paths.one_of(options, Unknown(paths.doubt("ambiguous-call", call.name), subjects))
 
 
@@ -195,12 +198,14 @@ def _initialise_fields(walk: Walk, constructor: tree.Function) -> None:
         field = classes.field_named(owner, name.last)
         if field is None:  # a base class, or another constructor
             base = walk.value(tree.Type(name))
-            constructors = classes.static_member(walk, base, name.last)
+            constructors = classes.static_member(walk, base, name.last) or base
             call = Call(name.last, (), arguments, this)
             if isinstance(constructors, FunctionName):
                 call_function(walk, constructors, call)
             else:
-                walk.call(base if isinstance(base, Unknown) else walk.paths.unknown("run-time"), call)
+                walk.call(
+                    base if isinstance(base, Unknown) else walk.paths.unknown("run-time"), call
+                )
             continue
         if len(arguments) == 1 and _is_alias(field.type) and arguments[0].place:
             value: Value = Address(arguments[0].place)

@@ -13,8 +13,9 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     FunctionName,
     Place,
 )
+from sphinxext_opdocs.analysis.cpp.kernel_walk.library_types import MAP
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk, constant
-from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS
+from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
     NOTHING,
@@ -30,8 +31,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
 
 #: The result of a function that is known and returns nothing of interest.
 _DONE = Items(())
-#: What ``find`` returns. Only the second is equal to the list's ``end()``.
-FOUND = Symbol("iterator", "found")
+#: What ``find`` returns if it finds nothing. It is equal to the list's ``end()``.
 NOT_FOUND = Symbol("iterator", "not found")
 
 RETURNS_ITS_ARGUMENT = frozenset(["move", "forward", "as_const", "cref"])
@@ -138,11 +138,20 @@ def _algorithm(walk: Walk, name: str, iterator: Address, last: Value) -> Value:
 
 
 def _search(walk: Walk, name: str, items: Items, wanted: Value) -> Value:
+    """``find``, ``count`` or ``contains``, or ``at`` of a map."""
+    sets = walk.sets
     is_there = NO_RUNS
+    found: list[tuple[Runs, Value]] = []
     for item in items.values:
-        is_there = walk.sets.either(is_there, walk.operations.compare("==", wanted, item))
+        key = walk.part(item, 0) if items.identity == MAP else item
+        runs = sets.without(walk.operations.compare("==", wanted, key), is_there)
+        found.append((runs, walk.part(item, 1) if name == "at" else Address(constant(item))))
+        is_there = sets.either(is_there, runs)
+    if name == "at":
+        walk.paths.keep(is_there)
+        return _or_done(walk.paths.merged(found))
     if name == "find":
-        return walk.paths.either_way(is_there, lambda: FOUND, lambda: NOT_FOUND)
+        return walk.paths.merged([*found, (sets.complement(is_there), NOT_FOUND)])
     return walk.paths.boolean(is_there)
 
 
@@ -162,7 +171,7 @@ def method_of_list(walk: Walk, items: Items, call: Call, place: Place | None) ->
         return walk.any_number_of(list(items.values))
     if name in _ITERATORS:
         return _iterator(Argument(items, place))
-    if name in ("find", "count", "contains") and len(values) == 1:
+    if name in ("find", "count", "contains", "at") and len(values) == 1:
         return _search(walk, name, items, values[0])
     if name in ("reserve", "shrink_to_fit"):
         return _DONE
@@ -177,6 +186,8 @@ def method_of_list(walk: Walk, items: Items, call: Call, place: Place | None) ->
 
 def _changed_list(walk: Walk, items: Items, call: Call) -> Items | None:
     name, values = call.name, call.values
+    if items.identity == MAP:
+        return None
     if name in ("push_back", "emplace_back", "insert") and len(values) == 1:
         # A loop that is walked once for all its rounds may add any number of items.
         if items.is_exact and walk.changes is None:

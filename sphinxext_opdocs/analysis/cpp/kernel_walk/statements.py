@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.analysis.cpp.guards import negated
@@ -22,6 +23,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Unknown,
     Value,
     alternatives_of,
+    is_constant,
 )
 
 #: torch's errors are of these classes, and derive from ``std::exception`` alone.
@@ -87,6 +89,10 @@ def declare(walk: Walk, node: tree.Variable, given: Argument) -> None:
     if node.unpacked:
         return
     value = given.value if node.is_array else walk.converted(given.value, type_)
+    if node.is_static and not is_const and is_constant(value):
+        value = walk.paths.unknown("unknown-value", node.name)  # an earlier call may have set it
+    elif type(value) is Unknown and value.doubt is None and value.identity is None:
+        value = replace(value, identity=(object(),))  # so that two tests of it agree
     is_under_condition = walk.paths.depth > walk.frame.block_depth
     if type_.is_reference and place and value == given.value and not is_under_condition:
         walk.bind(node.name, place._replace(is_const=place.is_const or is_const))

@@ -27,6 +27,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     is_constructor,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context
+from sphinxext_opdocs.analysis.cpp.kernel_walk.library_types import MAP
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import MAX_STEPS, Frame, Walk
 from sphinxext_opdocs.analysis.cpp.name_index import is_header
 from sphinxext_opdocs.analysis.kernels.paths import Mark, Paths, Risk
@@ -35,17 +36,17 @@ from sphinxext_opdocs.analysis.kernels.values import (
     RUN_TIME,
     Choice,
     Doubt,
-    alternatives_of,
-    is_constant,
-    is_integer,
     Dtype,
     DtypeOf,
-    Symbol,
     Items,
     Options,
+    Symbol,
     Tensor,
     Unknown,
     Value,
+    alternatives_of,
+    is_constant,
+    is_integer,
 )
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.memo import Memo
@@ -128,7 +129,9 @@ class Summaries:
         possible = {variable: paths.sets.values_of(living, variable) for variable in variables}
         key = (summary.walk, *possible.values(), *renaming.names, *renaming.hidden)
         if key not in walk.known:
-            walk.known[key] = _Translation(summary.walk.paths, paths, renaming, possible).of(summary)
+            walk.known[key] = _Translation(summary.walk.paths, paths, renaming, possible).of(
+                summary
+            )
         outcome: _Outcome = walk.known[key]
         for mark, runs in outcome.marks:
             paths.add_mark(mark, runs)
@@ -165,7 +168,9 @@ class Summaries:
             return None
         assert isinstance(renamed, FunctionName)
         scopes = walk.frame.context.scopes if len(function.candidates) > 1 else ()
-        start = _Start(renamed, call.name, scopes, templates, values, len(renaming.names), walk.device)
+        start = _Start(
+            renamed, call.name, scopes, templates, values, len(renaming.names), walk.device
+        )
         return None if start in self._in_progress else start
 
     def _summarise(self, start: _Start) -> _Summary:
@@ -179,7 +184,9 @@ class Summaries:
             with walk.inside(Frame(Context(file, start.scopes), file)):
                 this, *places = [walk.new_variable(value) for value in start.values]
                 arguments = [Argument(walk.read(place), place) for place in places]
-                call = Call(start.name, start.templates, arguments, this if start.values[0] else None)
+                call = Call(
+                    start.name, start.templates, arguments, this if start.values[0] else None
+                )
                 result = self._call_function(walk, start.function, call)
         finally:
             self._in_progress.remove(start)
@@ -253,7 +260,12 @@ class _Renaming:
                 sources, shape = self._all(value.sources), value.shape and self.name(value.shape)
                 return Tensor(dtype, device, sources, shape, value.is_argument, value.is_optional)
             case Element():
-                return Element(is_integer=value.is_integer, dtype=self.of(value.dtype))
+                return replace(
+                    value,
+                    subjects=self._all(value.subjects),
+                    identity=None,
+                    dtype=self.of(value.dtype),
+                )
             case ElementType() | Pointer():
                 return type(value)(dtype=self.of(value.dtype))
             case NamedType():
@@ -266,7 +278,9 @@ class _Renaming:
             case Options():
                 return Options(self.of(value.dtype), self.of(value.device))
             case Items():
-                return Items(self._each(value.values), value.is_exact)
+                return Items(
+                    self._each(value.values), value.is_exact, MAP if value.identity == MAP else None
+                )
             case Pack():
                 return Pack(self._each(value.values))
             case Choice() if _is_about_numbers(value) and not self._paths.subjects(value):
@@ -347,7 +361,9 @@ class _Restoring(_Renaming):
 class _Translation:
     """From the runs and values of a summary to those of a caller."""
 
-    def __init__(self, source: Paths, target: Paths, renaming: _Renaming, possible: dict[int, Mask]) -> None:
+    def __init__(
+        self, source: Paths, target: Paths, renaming: _Renaming, possible: dict[int, Mask]
+    ) -> None:
         """*possible* has the dtypes that the caller's arguments can have. Others are left out."""
         self._possible = possible
         self._source = source
@@ -396,7 +412,9 @@ class _Translation:
             return sets.where(self._variables[variable], values)
         if variable not in self._questions:
             doubt, subjects = self._source.doubts[variable]
-            identity = ("#if", doubt.text) if doubt.cause == "build-condition" and doubt.text else None
+            identity = (
+                ("#if", doubt.text) if doubt.cause == "build-condition" and doubt.text else None
+            )
             unknown = Unknown(doubt, frozenset(map(self._back.name, subjects)), identity)
             self._questions[variable] = self._target.ask(unknown)
         holds = self._questions[variable]

@@ -18,6 +18,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.kernels.dtype_properties import COMPLEX, REAL_PART
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     Choice,
@@ -201,8 +202,12 @@ def _matches_shape(
         return (
             matches(walk, found, inner, value.arguments, bound) if value.name == name else NO_RUNS
         )
-    if isinstance(value, ElementType) and name != "complex":
-        return NO_RUNS
+    if isinstance(value, ElementType):
+        if name != "complex":
+            return NO_RUNS
+        real = library_types.mapped_dtype(walk, value.dtype, REAL_PART.get)
+        fits = matches(walk, found, inner, [ElementType(real)], bound)
+        return walk.sets.both(walk.paths.where(value.dtype, COMPLEX), fits)
     unknown = walk.paths.unknown("unknown-value", name, value)
     for parameter in found.node.template or ():
         bound.setdefault(parameter.name, unknown)

@@ -28,6 +28,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Tensor,
     Unknown,
     Value,
+    alternatives_of,
     is_constant,
 )
 
@@ -57,6 +58,20 @@ _DEVICE_TEST = re.compile(r"is_(cpu|cuda|hip|xpu|mps|mtia|hpu|xla|meta|privateus
 #: Options and tensors have a method of this name, but the table knows it by another.
 _TABLE_NAMES = {"toType": "to", "to_dense": "contiguous"}
 _KEEP_OPTIONS = frozenset(["layout", "memory_format", "pinned_memory", "requires_grad"])
+
+
+#: What a tensor's storage or implementation can be asked without giving its dtype away.
+HARMLESS_INTERNALS = frozenset(
+    [
+        "storage_initialized",
+        "data_ptr",
+        "data",
+        "mutable_data",
+        "is_alias_of",
+        "use_count",
+        "device",
+    ]
+)
 
 
 def is_tensor_method(name: str) -> bool:
@@ -91,7 +106,7 @@ def of_tensor(walk: Walk, tensor: Tensor, call: Call, place: Place | None) -> Va
     if _DEVICE_TEST.fullmatch(name):
         return _is_on(walk, tensor.device, name)
     if name in _INTERNALS:
-        return paths.unknown("run-time", name)
+        return paths.unknown("computed-from-dtype", name, tensor)
     if name in ("value", "value_or", "reset"):
         return _of_optional(walk, tensor, call, place)
     return _operator(walk, tensor, call, place)
@@ -109,16 +124,26 @@ def _operator(walk: Walk, tensor: Tensor, call: Call, place: Place | None) -> Va
         return result
     # Only these give a tensor another's memory, and with it perhaps another dtype.
     changed = place if name in ("set_", "set_data", "emplace", "swap") else None
+    if name in ("set_", "set_data"):
+        _forget_copies(walk, tensor, paths.unknown("torch-call", name, *call.values))
     arguments = [Argument(tensor, changed), *(Argument(value) for value in call.values)]
     doubt = walk.paths.doubt("torch-call", call.name)
     result = unknown_code.call_unknown(walk, call._replace(arguments=arguments), doubt)
     return tensor if name.endswith("_") and changed is None else result
 
 
+def _forget_copies(walk: Walk, tensor: Tensor, cause: Unknown) -> None:
+    """Copies of a ``Tensor`` are handles of one object, and a constant handle is no exception."""
+    for frame in walk.frames:
+        for place in list(frame.variables.values()):
+            if tensor in alternatives_of(walk.read(place)):
+                unknown_code.forget(walk, place._replace(is_const=False), cause)
+
+
 def _identity(owner: str, call: Call) -> Value:
     """Asking one tensor the same twice gives the same answer."""
     if owner and all(map(is_constant, call.values)):
-        return (owner, call.name.removeprefix("sym_"), *call.values)
+        return (owner, call.name.removeprefix("sym_"), tuple(call.values))
     return None
 
 
@@ -173,6 +198,8 @@ def of_options(walk: Walk, options: Options, call: Call) -> Value:
         if not call.arguments:
             return options.device or Symbol("device", "cpu")
         return replace(options, device=call.values[0]) if call.name == "device" else options
+    if call.name == "requires_grad" and call.values not in ([], [False]):
+        walk.torch.call("requires_grad_", [Tensor(options.dtype or Dtype(DEFAULT_DTYPE), None)])
     if call.name.removesuffix("_opt") in _KEEP_OPTIONS:
         return options if call.arguments else walk.paths.unknown("run-time", call.name)
     return None

@@ -32,7 +32,9 @@ _WITH_MATHS = properties.FLOATING | properties.COMPLEX | frozenset(dtypes.COMMON
 _MAPPINGS: dict[str, Callable[[str], str | None]] = {
     "toRealValueType": lambda dtype: properties.REAL_PART.get(dtype, dtype),
     "toComplexType": lambda dtype: dtype if dtype in properties.COMPLEX else COMPLEX_OF.get(dtype),
-    "toOpMathType": lambda dtype: library_types.computed_in(dtype) if dtype in _WITH_MATHS else None,
+    "toOpMathType": lambda dtype: (
+        library_types.computed_in(dtype) if dtype in _WITH_MATHS else None
+    ),
     "toUnderlying": lambda dtype: _UNDERLYING.get(dtype, dtype),
     "typeMetaToScalarType": lambda dtype: dtype,
     "scalarTypeToTypeMeta": lambda dtype: dtype,
@@ -62,6 +64,8 @@ def call(walk: Walk, call: Call) -> Value:
         return paths.unknown("run-time", name)
     if name == "dtype" and call.templates:
         return Options(dtype=library_types.dtype_of(walk, call.templates[0]))
+    if name == "Make" and len(call.templates) == 1:  # of TypeMeta
+        return library_types.dtype_of(walk, call.templates[0])
     if not values:
         return None
     first = values[0]
@@ -76,6 +80,8 @@ def call(walk: Walk, call: Call) -> Value:
         is_mapped = paths.where(first, frozenset(filter(mapping, properties.DOMAIN)))
         paths.may_fail(paths.doubt("torch-call", name), paths.subjects(first), unless=is_mapped)
         return library_types.mapped_dtype(walk, first, mapping)
+    if name == "toString":
+        return paths.unknown("computed-from-dtype", name, first)
     if name == "elementSize":
         return paths.by_dtype(first, properties.size_of)
     if name in ("promoteTypes", "promote_types", "canCast") and len(values) == 2:

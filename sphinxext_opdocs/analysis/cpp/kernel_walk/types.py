@@ -5,7 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from sphinxext_opdocs.analysis.cpp.kernel_walk import classes, names, templates, unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk import (
+    classes,
+    library_types,
+    names,
+    templates,
+    unknown_code,
+)
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Address,
     Argument,
@@ -19,13 +25,19 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.dtype_spellings import CPP_TYPES
-from sphinxext_opdocs.analysis.cpp.kernel_walk.library_types import LIST_TYPES, TENSOR_TYPES
+from sphinxext_opdocs.analysis.cpp.kernel_walk.library_types import (
+    LIST_TYPES,
+    MAP,
+    MAP_TYPES,
+    TENSOR_TYPES,
+)
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk, constant
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.declaration_parser import declarations_in
-from sphinxext_opdocs.analysis.kernels.dtype_properties import INTEGRAL
+from sphinxext_opdocs.analysis.kernels.dtype_properties import INTEGRAL, SIGNED, size_of
 from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
+    RUN_TIME,
     UNDEFINED_TENSOR,
     Choice,
     Dtype,
@@ -102,6 +114,8 @@ def as_type(walk: Walk, value: Value, type_: Value) -> Value:
         holds_tensor = type_.arguments == (templates.TENSOR,)
         if is_empty_list or value == NOTHING:
             return _NO_OPTIONAL_TENSOR if holds_tensor else NOTHING
+        if value == 0:  # as an optional it is true, but as a number it is not
+            return walk.paths.unknown("unknown-value", "optional")
     elif type_.name == "TensorOptions":
         return _options(walk, [] if is_empty_list else [value])
     elif type_.name == "*" and isinstance(type_.arguments[0], ElementType):
@@ -113,9 +127,17 @@ def as_type(walk: Walk, value: Value, type_: Value) -> Value:
         item_type = type_.arguments[0] if type_.arguments else templates.TENSOR
         is_flat = not isinstance(item_type, NamedType) or item_type.name not in LIST_TYPES
         return value.values[0] if is_flat and isinstance(value.values[0], Items) else value
+    elif type_.name in MAP_TYPES and isinstance(value, Items):
+        return replace(value, identity=MAP)
+    elif classes.is_class(type_) and isinstance(value, Record) and value.type is None:
+        made = construct(walk, type_, [])  # `{.field = value}` leaves the rest as they would be
+        fields = dict(made.fields) if isinstance(made, Record) else {}
+        return Record(type_, tuple((fields | dict(value.fields)).items()), value.rest)
     elif classes.is_class(type_) and not isinstance(value, (Record, Unknown, Address, Pointer)):
         given = value.values if isinstance(value, Items) else [value]
         return construct(walk, type_, [Argument(one) for one in given])
+    elif isinstance(value, Items) and not library_types.knows(type_.name):
+        return walk.paths.unknown("unknown-value", type_.name, value)
     return value
 
 
@@ -134,14 +156,23 @@ def _as_number(walk: Walk, value: Value, dtype: Value) -> Value:
         return walk.paths.unknown("computed-from-dtype", "", value)
     if isinstance(dtype, Dtype):
         if isinstance(value, (int, float)):
-            return int(value) if dtype.name in INTEGRAL else float(value)
+            return _wrapped(int(value), dtype.name) if dtype.name in INTEGRAL else float(value)
         if isinstance(value, Element):
             return Element(dtype=dtype, is_integer=dtype.name in INTEGRAL)
         if isinstance(value, Unknown) and value.is_integer != (dtype.name in INTEGRAL):
             return replace(value, is_integer=dtype.name in INTEGRAL)
         return value
     # Of a number in a kernel's own type, only the type matters, unless the dtype shows in it.
+    if isinstance(value, (int, float)) and value not in (0, 1):
+        return Element(RUN_TIME, walk.paths.subjects(dtype), dtype=dtype)  # it may be rounded
     return value if walk.paths.subjects(value) else Element(dtype=dtype)
+
+
+def _wrapped(number: int, dtype: str) -> int:
+    """What is left of a number in an integer type that may be too small for it."""
+    count = 1 << 8 * (size_of(dtype) or 0)
+    lowest = -count // 2 if dtype in SIGNED else 0
+    return (number - lowest) % count + lowest
 
 
 def _as_integer(value: Unknown) -> Unknown:
@@ -158,7 +189,11 @@ def cast(walk: Walk, value: Value, type_: Value) -> Value:
         return value if is_dtype(value) else walk.paths.unknown("unknown-value", "", value)
     converted_value = as_type(walk, value, type_)
     is_float = isinstance(converted_value, float) and isinstance(type_, ElementType)
-    return Element(dtype=type_.dtype) if is_float and isinstance(type_, ElementType) else converted_value
+    return (
+        Element(dtype=type_.dtype)
+        if is_float and isinstance(type_, ElementType)
+        else converted_value
+    )
 
 
 def construct(walk: Walk, type_: Value, arguments: list[Argument], *, braces: bool = True) -> Value:
@@ -190,6 +225,8 @@ def _library_object(walk: Walk, type_: NamedType, given: list[Argument], *, brac
         return as_type(walk, values[0] if values else Items(()), type_)
     if name == "TensorOptions":
         return _options(walk, values)
+    if name in MAP_TYPES:
+        return Items(tuple(values), identity=MAP)
     if name in LIST_TYPES:
         return _new_list(walk, type_, values, braces=braces)
     if name in ("integral_constant", "type_identity"):
@@ -243,6 +280,12 @@ def _new_object(
         for node in members
         if isinstance(node, tree.Function) and node.name == definition.name
     )
+    if any(
+        isinstance(node, tree.Function) and node.name[0] == "~" and node.may_throw
+        for node in members
+    ):
+        doubt = walk.paths.doubt("unknown-call", f"~{definition.name}")
+        walk.paths.may_fail(doubt, walk.paths.subjects(*(one.value for one in arguments)))
     rest = walk.paths.unknown("unknown-value" if definition.bases else "run-time", definition.name)
     key = ("fields", definition, context)
     if key not in walk.known or walk.paths.subjects(context.owner):

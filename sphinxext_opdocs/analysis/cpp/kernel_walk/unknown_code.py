@@ -89,7 +89,7 @@ def is_plain_data(walk: Walk, value: Value) -> bool:
 
 def call_harmless(walk: Walk, call: Call) -> Unknown:
     """A function of a library that knows nothing of tensors, such as one of CUDA's."""
-    result = walk.any_number_of(call.values)
+    result = walk.any_number_of([*call.values, *call.templates])
     for value in call.values:
         if isinstance(value, Address):
             held = walk.read(value.place)

@@ -14,6 +14,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Argument,
     Call,
     Cell,
+    ElementType,
     FunctionName,
     NamedType,
     Place,
@@ -75,6 +76,8 @@ class Frame:
     #: Whether it has changed a variable of one of its callers.
     has_side_effects: bool = False
     is_trial: bool = False
+    #: Whether it stands for the dispatcher, at the line that registers a kernel.
+    is_registration: bool = False
     #: What the names that are no variables mean. All frames of one context share it.
     resolved_names: dict[tree.Name, Value] | None = None
 
@@ -151,6 +154,11 @@ class Walk(abc.ABC):
         if isinstance(value.type, NamedType) and value.type.name == "integral_constant":
             return self.truth(value.type.arguments[-1])
         return self.paths.ask(self.paths.unknown("unknown-call", "operator bool", value))
+
+    def element_types(self) -> list[Value]:
+        """The types such as ``scalar_t`` that are in scope. A number may be of any of them."""
+        values = (place.cell.value for place in self.frame.variables.values())
+        return [value for value in values if isinstance(value, ElementType)]
 
     def found(self, name: str, qualifier: tuple[str, ...] = ()) -> tuple[Found, ...]:
         """The project's declarations that a name may mean here."""

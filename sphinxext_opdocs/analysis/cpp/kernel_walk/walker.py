@@ -17,9 +17,9 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk import (
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument, Call, FunctionName
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Declarations
+from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk
-from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import expression_of
 from sphinxext_opdocs.analysis.cpp.syntax.groups import grouped
@@ -102,7 +102,9 @@ class Walker(Walk):
             handler(self, statement)
         elif isinstance(statement, tree.Name) and not names.place_of(self, statement):
             # A macro that could not be expanded.
-            calls.call_value(self, self.value(statement), Call(statement.last, (), [], is_statement=True))
+            calls.call_value(
+                self, self.value(statement), Call(statement.last, (), [], is_statement=True)
+            )
         else:
             self.value(statement)
 
@@ -148,7 +150,7 @@ class Walker(Walk):
         paths.place = tokens[0].location
         file = paths.place.file
         context = Context(file, self.declarations.scopes_at(paths.place))
-        with self.inside(Frame(context, file)):
+        with self.inside(Frame(context, file, is_registration=True)):
             function = self.value(expression_of(grouped(tokens).items, paths.place))
             name = spelled(tokens) if tokens[0].text != "[" else ""
             if isinstance(function, Unknown):

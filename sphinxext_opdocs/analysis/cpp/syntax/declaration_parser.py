@@ -13,7 +13,7 @@ from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import (
     parameters_of,
     whole,
 )
-from sphinxext_opdocs.analysis.cpp.syntax.groups import NO_RETURN, Group, Items, is_group
+from sphinxext_opdocs.analysis.cpp.syntax.groups import NO_RETURN, Group, Items, all_words, is_group
 from sphinxext_opdocs.analysis.cpp.syntax.tree import Declaration, Node
 from sphinxext_opdocs.model import Location
 
@@ -115,6 +115,8 @@ class DeclarationParser(ExpressionParser):
             type_ = self.type_after_macros()
             if type_.name == "auto" and is_group(self.peek(), "["):
                 return True
+            if self._function_pointer():
+                return self.peek() in ("=", ";")
             self.name_part()
             following = self.peek()
             return following in (*_AFTER_VARIABLE, ":") or isinstance(following, Group)
@@ -145,11 +147,23 @@ class DeclarationParser(ExpressionParser):
         if names := self.accept_group("["):
             unpacked = tuple(str(name) for name in names.items if name != ",")
             return tree.Variable("", type_, unpacked=unpacked)
+        if pointer := self._function_pointer():
+            return tree.Variable(pointer, tree.Type(tree.Name((tree.NamePart("auto"),))))
         name = self.name(in_type=True).parts[-1]
         variable = tree.Variable(name.text, type_, specialised_for=name.arguments)
         while self.accept_group("["):
             variable.is_array = True
         return variable
+
+    def _function_pointer(self) -> str:
+        """Take ``(*name)(parameters)`` and return the name, if that comes next."""
+        group = self.peek()
+        if not isinstance(group, Group) or len(group.items) != 2 or group.items[0] != "*":
+            return ""
+        if not is_group(self.peek(1), "("):
+            return ""
+        self.index += 2
+        return str(group.items[1])
 
     def _initialiser(self) -> Node:
         """If the value cannot be read, the variable is still declared."""
@@ -184,6 +198,10 @@ class DeclarationParser(ExpressionParser):
         before_name = self.items[after_template:name_start]
         function.result = whole(before_name, self.place, ExpressionParser.type_after_macros)
         function.never_returns = NO_RETURN in before_name
+        function.is_virtual = "virtual" in before_name
+        if before_name[-1:] == ["~"]:
+            function.name = f"~{function.name}"
+        after_parameters = self.index
         while self.peek() not in (END, ";") and not is_group(self.peek(), "{"):
             if self.accept("->"):
                 function.result = self.type()
@@ -191,6 +209,7 @@ class DeclarationParser(ExpressionParser):
                 function.initialisers = list(self._initialisers())
             else:
                 self.take()
+        function.may_throw = "false" in all_words(self.items[after_parameters : self.index])
         function.constraints = list(_constraints(self.items[start : self.index], self.place))
         function.body = self.accept_group("{")
         return function

@@ -256,6 +256,9 @@ class Function(Declaration):
     #: The conditions in its ``enable_if`` and ``requires``.
     constraints: list[Node] = field(default_factory=list)
     never_returns: bool = False
+    is_virtual: bool = False
+    #: Whether it says ``noexcept(false)``, without which a destructor cannot throw.
+    may_throw: bool = False
 
 
 @dataclass(eq=False)

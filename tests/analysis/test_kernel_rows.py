@@ -1,0 +1,191 @@
+"""Which devices get a row, what is said of an unknown, and what happens past the limits."""
+
+import random
+import re
+import textwrap
+
+import pytest
+from kernel_generator.cases import CASES, MACROS
+from kernel_generator.kernels import HEADER, NAMESPACE
+from readers import overloads_of, read_path, read_text
+
+from sphinxext_opdocs.model import dtypes
+
+FLOATS = 'AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "f", [&] { run(x.data_ptr<scalar_t>()); });'
+DEFINITION = 'TORCH_LIBRARY(my, m) { m.def("f(Tensor x, bool fast) -> Tensor"); }\n'
+
+
+def function(body, name="f"):
+    return f"at::Tensor {name}(const at::Tensor& x, bool fast) {{\n{body}\nreturn x; }}\n"
+
+
+def registered(*keys, name="f"):
+    return "".join(f'TORCH_LIBRARY_IMPL(my, {key}, m) {{ m.impl("f", {name}); }}\n' for key in keys)
+
+
+def rows(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(textwrap.dedent(text))
+    library = read_path("source", *(folder / name for name in files), name="my")
+    return {row.device: row for row in overloads_of(library)["f"].availability}
+
+
+def cpu_row(folder, body, before=""):
+    return rows(folder, {"f.cpp": before + function(body) + DEFINITION + registered("CPU")})["cpu"]
+
+
+def causes(row):
+    return [(reason.cause, reason.subject, reason.origin) for reason in row.reasons]
+
+
+def test_each_device_has_the_function_of_its_own_files(tmp_path):
+    declaration = "at::Tensor f(const at::Tensor& x, bool fast);\n"
+    found = rows(tmp_path, {
+        "bind.cpp": declaration + DEFINITION + registered("CPU", "CUDA", "MPS", "XPU"),
+        "f.cu": function("x.data_ptr<double>();"),
+        "f.mm": function("x.data_ptr<at::Half>();"),
+        "cpu/f.cpp": function("x.data_ptr<int>();"),
+        "xpu/f.cpp": function("x.data_ptr<float>();"),
+    })  # fmt: skip
+    assert {device: row.supported for device, row in found.items()} == {
+        "cpu": ("int32",),
+        "cuda": ("float64",),
+        "xpu": ("float32",),
+        "mps": ("float16",),
+    }
+
+
+@pytest.mark.parametrize("file", ["f.cu", "cuda/f.cpp"])
+def test_no_device_has_the_kernel_of_another(tmp_path, file):
+    declaration = "at::Tensor f(const at::Tensor& x, bool fast);\n"
+    bind = declaration + DEFINITION + registered("CUDA", "MPS")
+    found = rows(tmp_path, {"bind.cpp": bind, file: function(FLOATS)})
+    assert found["cuda"].supported == ("float32", "float64")
+    assert not found["mps"].answered
+    assert causes(found["mps"]) == [("other-device", "f", "bind.cpp:4")]
+
+
+def test_every_device_with_a_kernel_has_a_row_and_a_reason(tmp_path):
+    python = """
+        import torch
+        torch.library.impl("my::f", "xpu", lambda x, fast: x)
+        torch.library.register_autograd("my::f", lambda context, gradient: gradient)
+    """
+    cpp = function(FLOATS) + DEFINITION + registered("PrivateUse1") + registered("CUDA", name="g")
+    found = rows(tmp_path, {"f.cpp": cpp, "f.py": python})
+    assert found["privateuse1"].supported == ("float32", "float64")
+    assert causes(found["cuda"]) == [("no-definition", "g", "f.cpp:6")]
+    assert causes(found["xpu"]) == [("other-language", "", "f.py:3")]
+    assert {row.status for row in found.values()} == {"native"}
+
+
+def test_a_kernel_for_every_device_has_the_rows_of_the_code_that_it_chooses(tmp_path):
+    chooses = """
+        if (x.is_cuda()) {
+        #ifdef WITH_CUDA
+          return on_gpu(x, fast);
+        #else
+          AT_ERROR("not built with CUDA");
+        #endif
+        }
+        x.data_ptr<int>();
+    """
+    bind = function(chooses) + DEFINITION + registered("CompositeImplicitAutograd")
+    found = rows(tmp_path, {"bind.cpp": bind, "gpu.cu": function(FLOATS, "on_gpu")})
+    assert (found["cpu"].supported, found["cuda"].supported) == (("int32",), ("float32", "float64"))
+    loops = function(FLOATS) + DEFINITION + registered("CompositeExplicitAutograd")
+    assert list(rows(tmp_path, {"bind.cpp": loops})) == ["cpu"]
+
+
+def test_a_kernel_may_want_one_tensor_on_the_cpu(tmp_path):
+    code = f"""
+        void f(Tensor x, Tensor offsets) {{ TORCH_CHECK(x.is_cuda() && offsets.is_cpu()); {FLOATS} }}
+        TORCH_LIBRARY(my, m) {{ m.def("f(Tensor x, Tensor offsets) -> ()"); }}
+    """
+    assert rows(tmp_path, {"f.cu": code + registered("CUDA")})["cuda"].supported
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("validate(x);", ("unknown-call", "validate", "f.cpp:2")),
+        ("CHECK_INPUT(x)", ("unknown-call", "CHECK_INPUT", "f.cpp:2")),
+        ("at::special_i0(x);", ("torch-call", "at::special_i0", "f.cpp:2")),
+        ("TORCH_CHECK(x.dtype() == kWanted);", ("unknown-name", "kWanted", "f.cpp:2")),
+        ("\n#if LEAN\nTORCH_CHECK(x.dtype() == at::kFloat);\n#endif", ("build-condition", "LEAN", "f.cpp:4")),
+        ("assert(x.dtype() == at::kFloat);", ("build-condition", "defined(NDEBUG)", "f.cpp:2")),
+        ('if (x.dtype() == at::kDouble) complain("no");', ("unknown-call", "complain", "f.cpp:2")),
+        ("x @ (1);", ("unreadable", "x @ () ;", "f.cpp:2")),
+    ],
+)  # fmt: skip
+def test_what_is_not_understood_takes_away_yeses_and_keeps_noes(tmp_path, body, reason):
+    row = cpu_row(tmp_path, f"{body}\n{FLOATS}")
+    assert causes(row) == [reason]
+    assert "float64" in row.reasons[0].dtypes
+    assert set(row.unsupported) == set(dtypes.MEASURED) - {"float32", "float64"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "validate(x.size(0), x.data_ptr());",
+        'PROFILE("f");',
+        "validate(at::zeros({1}));",
+        "C10_CUDA_CHECK(cudaGetLastError()); TORCH_CHECK(cudaPeekAtLastError() == cudaSuccess);",
+        "".join(f"#ifdef NO_{n}\nTORCH_CHECK(x.size(0) != {n});\n#endif\n" for n in range(2, 30)),
+        "".join(f"if (x.size(0) == {n}) run({n}, x.data_ptr()); else " for n in range(1, 300))
+        + ";",
+    ],
+)
+def test_what_cannot_depend_on_the_dtype_takes_nothing_away(tmp_path, body):
+    assert cpu_row(tmp_path, f"{body}\n{FLOATS}").supported == ("float32", "float64")
+
+
+def test_an_unknown_function_may_replace_only_what_is_not_const(tmp_path):
+    for declaration, no_count in [("auto y = x;", 0), ("const auto y = x;", 19)]:
+        row = cpu_row(tmp_path, f"{declaration} prepare(y); y.data_ptr<float>();")
+        assert (row.supported, len(row.unsupported)) == ((), no_count)
+
+
+def test_thirty_optional_tensors_do_not_multiply(tmp_path):
+    names = [f"w{number}" for number in range(30)]
+    parameters = "".join(f", std::optional<Tensor> {name}" for name in names)
+    checks = "".join(
+        f"if ({n}) {{ if ({n}->dim() != 1) throw 1; {n}->data_ptr<int>(); }}" for n in names
+    )
+    code = f"""
+        void f(Tensor x{parameters}) {{ {checks} {FLOATS} }}
+        TORCH_LIBRARY(my, m) {{ m.def("f(Tensor x, Tensor? {", Tensor? ".join(names)}) -> ()"); }}
+    """
+    row = rows(tmp_path, {"f.cpp": code + registered("CPU")})["cpu"]
+    assert row.supported == ("float32", "float64")
+    assert dict(row.arguments) == dict.fromkeys(names, ("int32",))
+
+
+@pytest.mark.parametrize(
+    "helpers",
+    [
+        "template <long N> void deep(const Tensor& x) { deep<2 * N>(x); deep<2 * N + 1>(x); TORCH_CHECK(N != 0 || x.is_complex()); }",
+        "#define A0(v) v v v v v v v v v v\n#define A1(v) A0(A0(A0(A0(v))))\ntemplate <long N> void deep(const Tensor& x) { A1(A1(x.dim();)) }",
+        "template <long N> void deep(const Tensor& x) { x.dim()" + " + x.dim()" * 3000 + "; }",
+    ],
+)  # fmt: skip
+def test_past_a_limit_the_noes_so_far_are_kept(tmp_path, helpers):
+    row = cpu_row(tmp_path, f"{FLOATS} deep<1>(x);", before=f"{helpers}\n")
+    assert (row.supported, len(row.unsupported)) == ((), 18)
+    assert [reason.cause for reason in row.reasons] == ["limit"]
+
+
+def test_damaged_kernels_never_raise(tmp_path):
+    generator = random.Random(0)
+    sources = []
+    for case in CASES:
+        words = re.findall(r"\w+|\s+|.", case.code)
+        inner = [i for i, word in enumerate(words) if word.strip() and word not in '(){}[]"#']
+        for _ in range(2):
+            words[generator.choice(inner)] = generator.choice(["", words[generator.choice(inner)]])
+        sources.append(case._replace(code="".join(words)).source)
+    text = "".join([HEADER, MACROS, *sources])
+    overloads = overloads_of(read_text(tmp_path, "source", text, file="f.cpp", name=NAMESPACE))
+    assert all(overloads[case.name].availability for case in CASES)
