@@ -42,7 +42,7 @@ CASES = [
     ('switch (x.scalar_type()) { case at::kChar: case at::kByte: g(); break; default: TORCH_CHECK(false, "no"); }', "uint8 int8", NO),
     ("switch (x.scalar_type()) { case at::kChar: g(x.data_ptr()); break; default: h(); }", "int8", UNKNOWN),
     ("#ifdef ROCM\nTORCH_CHECK(x.dtype() == at::kFloat);\n#endif\nSWITCH", "float32", "no but float16"),
-    ("auto out = x.dtype() == at::kHalf ? make() : at::empty_like(x); as_type<double>(out); SWITCH", "", "no but float16"),
+    ("auto out = x.dtype() == at::kHalf ? make() : at::empty_like(x); as_type<double>(out); SWITCH", "float16", NO),
     ("TORCH_CHECK(x.device() == index.device()); as_type<int64_t>(index); SWITCH", HALF_FLOAT, NO),
     ("TORCH_CHECK(x.device().type() == index.device().type()); as_type<int64_t>(index); SWITCH", HALF_FLOAT, NO),
     ("TORCH_CHECK(x.layout() == index.layout()); as_type<int64_t>(index); SWITCH", HALF_FLOAT, NO),

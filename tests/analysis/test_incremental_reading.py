@@ -239,7 +239,7 @@ def test_an_edit_redoes_only_what_it_affects(project):
     read(project, second)
     redone = [key for key, result in second.results.items() if result is not first.results[key]]
     assert [key[0] for key in redone] == ["outline", "rows"]
-    assert all("sharp" in key[-1] for key in redone)
+    assert all("sharp" in key[1] for key in redone)
 
 
 def test_a_header_that_appears_outside_the_path_is_noticed(site):

@@ -61,6 +61,8 @@ class Risk(NamedTuple):
     doubt: Doubt
     #: The arguments whose dtype it could have refused.
     subjects: Subjects
+    #: Whether it fails these runs while others go on. If not, it may be that it fails them all.
+    is_selective: bool = False
 
 
 class Question(NamedTuple):
@@ -98,18 +100,11 @@ class Paths:
         self.doubts: dict[int, Question] = {}
         self._by_identity: dict[Hashable, Runs] = {}
         self._questions: set[int] = set()
-        #: The caller's choices that matter only where they are made, unlike a flag or a mode.
-        self._passing_questions: list[int] = []
+        #: In order, the questions that matter only where they are asked, unlike a flag or a build.
+        self.local_questions: list[int] = []
         self._only_dtypes: dict[Runs, Runs] = {}
-        self._run_time_questions: set[int] = set()
-        self._for_some_machine: dict[Runs, Runs] = {}
-        self._for_all_machines: dict[Runs, Runs] = {}
 
     # Questions
-
-    @property
-    def question_count(self) -> int:
-        return len(self._questions)
 
     def doubt(self, cause: UnknownCause, text: str = "") -> Doubt:
         # What the machine decides is everywhere, and calls are only alike if their values are.
@@ -140,10 +135,8 @@ class Paths:
             doubt = RUN_TIME._replace(place=self.place)
         if doubt is not None:
             self.doubts[variable] = Question(doubt, value.subjects)
-            if doubt.cause == "run-time":
-                self._run_time_questions.add(variable)
-        elif not _is_about_argument(value.identity):
-            self._passing_questions.append(variable)
+        if value.identity is None or (doubt is None and not _is_about_argument(value.identity)):
+            self.local_questions.append(variable)
         runs = self.sets.where(variable, ANSWER_YES)
         if value.identity is not None:
             self._by_identity[value.identity] = runs
@@ -257,26 +250,6 @@ class Paths:
         """All other runs fail here."""
         self.alive = self.sets.both(self.alive, runs)
 
-    def check(self, condition: Callable[[], Runs]) -> None:
-        """Keep the runs that pass a check which the kernel's author has written.
-
-        If only the machine's state decides it, as for a launch's status, it is taken to pass.
-        """
-        sets, questions = self.sets, self._run_time_questions
-        asked_before = len(self._passing_questions)
-        was_checking, self.is_checking = self.is_checking, True
-        try:
-            holds = condition()
-        finally:
-            self.is_checking = was_checking
-        if own_questions := self._passing_questions[asked_before:]:
-            holds = sets.for_some(holds, own_questions, {})
-        if questions and holds > ALL_RUNS:
-            always = sets.for_all(holds, questions, self._for_all_machines)
-            if not sets.both(self.alive, always):
-                holds = sets.for_some(holds, questions, self._for_some_machine)
-        self.keep(holds)
-
     def may_fail(self, doubt: Doubt, subjects: Subjects, unless: Runs = NO_RUNS) -> None:
         """Code that is not understood may throw here, perhaps for some dtypes of *subjects*."""
         self.add_mark(Risk(doubt, subjects), self.sets.complement(unless))
@@ -367,62 +340,6 @@ class Paths:
         if living in (NO_RUNS, self.alive):
             return bool(living)
         return Choice(((holds, True), (self.sets.complement(holds), False)))
-
-    def condensed(self, value: Value, asked_before: int) -> Value:
-        """A choice that many new questions decide, as one that a question for each side decides.
-
-        A heuristic may compare sizes fifty times to pick one of three kernels. *asked_before* is
-        what ``question_count`` was before it began.
-        """
-        if not isinstance(value, Choice):
-            return value
-        sets = self.sets
-        used = {one for runs, _ in value.alternatives for one in sets.variables_in(runs)}
-        new = {one for one in used if one % _SPACING > asked_before}
-        new -= (self.doubts.keys() - self._run_time_questions) | sets.variables_in(self.alive)
-        if len(new) <= len(value.alternatives):
-            return value
-        unknown = Unknown(None if new.isdisjoint(self._run_time_questions) else RUN_TIME)
-        known: dict[Runs, Runs] = {}
-        pairs: list[tuple[Runs, Value]] = []
-        taken = NO_RUNS
-        for runs, alternative in value.alternatives:
-            possible = sets.for_some(runs, new, known)
-            # Where an earlier one is possible too, a question decides between them.
-            wins = sets.either(sets.complement(taken), self.ask(unknown)) if taken else ALL_RUNS
-            wins = sets.both(possible, wins)
-            pairs = [(sets.without(own, wins), earlier) for own, earlier in pairs]
-            pairs.append((wins, alternative))
-            taken = sets.either(taken, possible)
-        return self.merged(pairs)
-
-    def forget_questions(self, asked_before: int) -> None:
-        """Drop the questions of a finished call that no value depends on, to keep the sets small.
-
-        What is left is what the caller can achieve by answering them well. A machine whose state
-        makes every run fail is taken to be in order, as it is for a check.
-        """
-        if asked_before == self.question_count:
-            return
-        sets = self.sets
-        passing = {one for one in self._passing_questions if one % _SPACING > asked_before}
-        in_alive = sets.variables_in(self.alive)
-        run_time = {
-            one for one in in_alive & self._run_time_questions if one % _SPACING > asked_before
-        }
-        if run_time and not sets.for_all(self.alive, run_time, {}):
-            passing |= run_time
-        if not passing:
-            return
-        for mark, runs in self.marks.items():
-            if isinstance(mark, Risk):
-                passing -= sets.variables_in(runs)  # the caller may be able to avoid the risk
-        known: dict[Runs, Runs] = {}
-        self.marks = {
-            mark: sets.for_some(sets.both(runs, self.alive), passing, known)
-            for mark, runs in self.marks.items()
-        }
-        self.alive = sets.for_some(self.alive, passing, known)
 
     def living(self, choice: Choice) -> list[tuple[Runs, Value]]:
         """The alternatives that have a living run, each with those runs."""

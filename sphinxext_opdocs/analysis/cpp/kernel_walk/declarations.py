@@ -17,6 +17,8 @@ from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import LimitError
 
+_LIMIT_CODES = ("too-complex", "too-many-conditions")
+
 Bindings = tuple[tuple[str, Value], ...]
 
 
@@ -106,7 +108,8 @@ class Declarations:
             return [node for build in builds for node in declarations_in(build)], None
         except OpdocsError as error:
             place = error.location or Location(span.file, span.line)
-            return [], Doubt("limit" if isinstance(error, LimitError) else "unreadable", "", place)
+            is_too_much = isinstance(error, LimitError) or error.code in _LIMIT_CODES
+            return [], Doubt("limit" if is_too_much else "unreadable", "", place)
 
 
 def _builds(tokens: list[Token]) -> list[Group]:

@@ -28,6 +28,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import (
 )
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
+from sphinxext_opdocs.analysis.kernels import forgetting
 from sphinxext_opdocs.analysis.kernels.paths import Mark, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs, TooManyRuns
 from sphinxext_opdocs.analysis.kernels.values import (
@@ -121,7 +122,7 @@ def _walked(
     depth_without_others, paths.depth_without_others = paths.depth_without_others, paths.depth
     is_checking, paths.is_checking = paths.is_checking, False
     paths.place = function.place
-    asked_before = paths.question_count
+    asked_before = len(paths.local_questions)
     try:
         with walk.inside(frame):
             for place in frame.variables.values():
@@ -134,11 +135,11 @@ def _walked(
                 returns.append((paths.alive, None))
             for runs, _ in returns:
                 paths.alive = walk.sets.either(paths.alive, runs)
-            result = paths.condensed(paths.merged(returns), asked_before)
+            result = forgetting.condensed(paths, paths.merged(returns), asked_before)
             if result is not None:
                 result = walk.converted(result, function.result)
         if not frame.has_side_effects and not _holds_choice(result):
-            paths.forget_questions(asked_before)
+            forgetting.after_call(paths, asked_before)
         return _Outcome(paths.alive, result, paths.marks, walk.foreign_throws)
     finally:
         paths.alive, paths.marks, paths.depth, paths.place, walk.foreign_throws = outside
@@ -198,6 +199,8 @@ def _generalised(
     try:
         outcome = _walked(walk, function, trial, begin, entry)
     except SideEffect:
+        return None
+    if any(isinstance(mark, Risk) and mark.doubt == doubt for mark in outcome.marks):
         return None
     for runs in (outcome.finished, *outcome.marks.values()):
         questions = [paths.doubts.get(variable) for variable in walk.sets.variables_in(runs)]

@@ -171,6 +171,10 @@ def method_of_list(walk: Walk, items: Items, call: Call, place: Place | None) ->
         return walk.any_number_of(list(items.values))
     if name in _ITERATORS:
         return _iterator(Argument(items, place))
+    if name in ("at", "get") and items.identity != MAP and len(values) == 1:
+        return walk.part(items, values[0] if isinstance(values[0], int) else None)
+    if name in ("front", "back"):
+        return walk.part(items, 0 if name == "front" else -1)
     if name in ("find", "count", "contains", "at") and len(values) == 1:
         return _search(walk, name, items, values[0])
     if name in ("reserve", "shrink_to_fit"):

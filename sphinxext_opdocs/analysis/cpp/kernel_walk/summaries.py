@@ -389,7 +389,7 @@ class _Translation:
     def _mark(self, mark: Mark | Risk) -> Mark | Risk:
         name = self._back.name
         if isinstance(mark, Risk):
-            return Risk(mark.doubt, frozenset(map(name, mark.subjects)))
+            return mark._replace(subjects=frozenset(map(name, mark.subjects)))
         return Mark(mark.kind, name(mark.argument), mark.place, mark.other and name(mark.other))
 
     def _runs(self, runs: Runs) -> Runs:

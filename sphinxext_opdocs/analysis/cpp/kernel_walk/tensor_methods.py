@@ -45,8 +45,8 @@ _DIMENSIONS = frozenset(["dim", "ndimension"])
 #: What else a tensor can be asked, which says nothing of its dtype.
 _OTHER_PROPERTIES = frozenset(
     "stride strides sym_stride sym_strides storage_offset is_contiguous requires_grad is_leaf "
-    "is_pinned is_conj is_neg is_non_overlapping_and_dense suggest_memory_format get_device "
-    "get_device_index is_same is_alias_of has_names layout is_sparse is_sparse_csr is_mkldnn "
+    "is_pinned is_conj is_neg is_non_overlapping_and_dense suggest_memory_format "
+    "is_same is_alias_of has_names layout is_sparse is_sparse_csr is_mkldnn "
     "is_nested is_inference is_view use_count _version key_set".split()
 )
 #: Always true of a tensor that the caller has made in the usual way.
@@ -88,6 +88,8 @@ def of_tensor(walk: Walk, tensor: Tensor, call: Call, place: Place | None) -> Va
         return replace(SIZE, identity=_identity(tensor.shape, call))
     if name in _LISTS_OF_SIZES:
         return Items((SIZE,), is_exact=False, identity=_identity(tensor.shape, call))
+    if name in ("get_device", "get_device_index"):
+        return paths.each(tensor.device, _index_of)
     if name in _DIMENSIONS or name in _OTHER_PROPERTIES:
         return _property(walk, tensor, call)
     if _TYPED_ACCESS.fullmatch(name) and (call.templates or name != "data"):
@@ -181,6 +183,11 @@ def _of_optional(walk: Walk, tensor: Tensor, call: Call, place: Place | None) ->
     return walk.paths.either_way(is_given, lambda: held, lambda: other)
 
 
+def _index_of(device: Value) -> Value:
+    """All the tensors on one kind of device are taken to be on the same one."""
+    return Symbol("device index", device.name) if isinstance(device, Symbol) else device
+
+
 def _is_on(walk: Walk, device: Value, test: str) -> Value:
     name = test.removeprefix("is_").replace("useone", "use1")
     return walk.paths.boolean(walk.operations.compare("==", device, Symbol("device", name)))
@@ -225,6 +232,8 @@ def of_dtype(walk: Walk, dtype: Value, call: Call) -> Value:
 def of_device(walk: Walk, device: Symbol, call: Call) -> Value:
     if call.name == "type":
         return device
+    if call.name == "index":
+        return _index_of(device)
     if _DEVICE_TEST.fullmatch(call.name):
         return _is_on(walk, device, call.name)
     return walk.paths.unknown("run-time", call.name)

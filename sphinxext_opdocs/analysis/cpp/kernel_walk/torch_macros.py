@@ -16,6 +16,7 @@ from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.cursor import split
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import arguments_of, expression_of
 from sphinxext_opdocs.analysis.cpp.syntax.groups import Group, Items, text_of
+from sphinxext_opdocs.analysis.kernels import forgetting
 from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import DtypeOf, Tensor, Unknown, Value
 
@@ -103,7 +104,7 @@ def _check(walk: Walk, name: str, given: Group) -> None:
         condition = arguments[_CHECKS.get(name, 0)]
 
     def require() -> None:
-        paths.check(partial(walk.condition, condition))
+        forgetting.check(paths, partial(walk.condition, condition))
 
     if name in _DEBUG_CHECKS or (comparing and comparing["debug"]):
         is_release = Unknown(paths.doubt("build-condition", "defined(NDEBUG)"), identity=_NDEBUG)

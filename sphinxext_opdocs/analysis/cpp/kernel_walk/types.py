@@ -116,6 +116,8 @@ def as_type(walk: Walk, value: Value, type_: Value) -> Value:
             return _NO_OPTIONAL_TENSOR if holds_tensor else NOTHING
         if value == 0:  # as an optional it is true, but as a number it is not
             return walk.paths.unknown("unknown-value", "optional")
+    elif type_.name == "dim3":
+        return construct(walk, type_, [])
     elif type_.name == "TensorOptions":
         return _options(walk, [] if is_empty_list else [value])
     elif type_.name == "*" and isinstance(type_.arguments[0], ElementType):
