@@ -10,7 +10,7 @@ from sphinxext_opdocs.analysis.cpp.call_arguments import arguments_of, closing_o
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.name_index import NameIndex
-from sphinxext_opdocs.analysis.cpp.outline import CppFunction
+from sphinxext_opdocs.analysis.cpp.outline import CppName
 from sphinxext_opdocs.analysis.cpp.tokens import ANGLE_BRACKETS, PARENTHESES, Token
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -115,7 +115,7 @@ class Functions:
         self.index = NameIndex(project)
         self._signatures = project.memo.cached(self._parse_signature)
 
-    def named(self, names: Sequence[str], file: str, count: int | None = None) -> list[CppFunction]:
+    def named(self, names: Sequence[str], file: str, count: int | None = None) -> list[CppName]:
         """All definitions and declarations that may be meant. Those in *file* come first."""
         name = names[-1]
         headers = dict.fromkeys(found.span.file for found in self.index.visible(name, file))
@@ -128,17 +128,15 @@ class Functions:
         return self._fitting(dict.fromkeys(candidates) or self.index.functions(name), names, count)
 
     def _fitting(
-        self, functions: Iterable[CppFunction], names: Sequence[str], count: int | None
-    ) -> list[CppFunction]:
+        self, functions: Iterable[CppName], names: Sequence[str], count: int | None
+    ) -> list[CppName]:
         if len(names) > 1:
             functions = [function for function in functions if _may_be_in(function, names[-2])]
         if count is not None:
             functions = [function for function in functions if self._may_take(function, count)]
         return list(functions)
 
-    def defined(
-        self, names: Sequence[str], file: str, count: int | None = None
-    ) -> CppFunction | None:
+    def defined(self, names: Sequence[str], file: str, count: int | None = None) -> CppName | None:
         """The one definition that is meant, or None if there is none or it is ambiguous.
 
         Of several, those in *file* are preferred, and then one with exactly *count* parameters.
@@ -148,32 +146,32 @@ class Functions:
             found = [function for function in found if len(self.parameters(function)) == count]
         return found[0] if len(found) == 1 else None
 
-    def definitions(self, names: Sequence[str], file: str, count: int | None) -> list[CppFunction]:
+    def definitions(self, names: Sequence[str], file: str, count: int | None) -> list[CppName]:
         """The definitions in *file* that may be meant, or else those in other files."""
         own = self._fitting(self.index.functions_in(names[-1], file), names, count)
         return _with_body(own) or _with_body(self.named(names, file, count))
 
-    def declared(self, names: Sequence[str], file: str) -> CppFunction | None:
+    def declared(self, names: Sequence[str], file: str) -> CppName | None:
         """The one declaration of a function whose definition is not among the files."""
         found = self.named(names, file)
         return found[0] if len(found) == 1 else None
 
-    def parameters(self, function: CppFunction) -> list[CppParameter]:
+    def parameters(self, function: CppName) -> list[CppParameter]:
         signature = self.signature(function)
         return signature.parameters if signature else []
 
-    def signature(self, function: CppFunction) -> ParsedFunction | None:
+    def signature(self, function: CppName) -> ParsedFunction | None:
         """The function without its body and with no macro expanded, or None if unreadable."""
         return self._signatures(function)
 
-    def first_token(self, function: CppFunction) -> Token:
+    def first_token(self, function: CppName) -> Token:
         """The token that carries the comment above *function*."""
         try:
             return next(self.project.unexpanded_tokens(function.span), Token(""))
         except OpdocsError:  # past a limit
             return Token("")
 
-    def _parse_signature(self, function: CppFunction) -> ParsedFunction | None:
+    def _parse_signature(self, function: CppName) -> ParsedFunction | None:
         tokens = []
         depth = 0
         try:
@@ -187,17 +185,17 @@ class Functions:
         except OpdocsError:
             return None
 
-    def _may_take(self, function: CppFunction, count: int) -> bool:
+    def _may_take(self, function: CppName, count: int) -> bool:
         """Too few arguments rule nothing out, since a declaration elsewhere may have defaults."""
         signature = self.signature(function)
         return signature is not None and count <= len(signature.parameters)
 
 
-def _with_body(functions: list[CppFunction]) -> list[CppFunction]:
+def _with_body(functions: list[CppName]) -> list[CppName]:
     return [function for function in functions if function.has_body]
 
 
-def _may_be_in(function: CppFunction, scope: str) -> bool:
+def _may_be_in(function: CppName, scope: str) -> bool:
     """Whether *function* is in a namespace or class of this name. A macro may stand for any."""
     return scope in function.scopes or any(own.isupper() for own in function.scopes)
 

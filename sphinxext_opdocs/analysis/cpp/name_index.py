@@ -8,7 +8,7 @@ from functools import cache
 
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.include_graph import FileSet
-from sphinxext_opdocs.analysis.cpp.outline import CppFunction, MacroUse
+from sphinxext_opdocs.analysis.cpp.outline import CppName, MacroUse
 
 _WORD_OR_SIGN = re.compile(r"\w+|\{|##")
 #: A macro with one of these in its text may define a function, a class or a name for a type.
@@ -26,12 +26,12 @@ class NameIndex:
 
     def __init__(self, project: CppFiles) -> None:
         self._project = project
-        self._by_name: dict[str, dict[str, list[CppFunction]]] = defaultdict(dict)
-        self._functions: dict[str, list[CppFunction]] = defaultdict(list)
-        self._functions_by_file: dict[tuple[str, str], list[CppFunction]] = defaultdict(list)
+        self._by_name: dict[str, dict[str, list[CppName]]] = defaultdict(dict)
+        self._functions: dict[str, list[CppName]] = defaultdict(list)
+        self._functions_by_file: dict[tuple[str, str], list[CppName]] = defaultdict(list)
         self._macro_words: dict[str, set[str]] = defaultdict(set)
         #: The uses of macros that join words into names, by each word that they are given.
-        self._pasting_uses: dict[str, list[CppFunction]] = defaultdict(list)
+        self._pasting_uses: dict[str, list[CppName]] = defaultdict(list)
         self._gpu_kernels: set[str] = set()
         self._words_behind = cache(self._find_words_behind)
         self._files_with = cache(self._find_files_with)
@@ -73,7 +73,7 @@ class NameIndex:
             for use in outline.macro_uses:
                 self._add_macro_use(use)
 
-    def _add(self, name: str, declared: CppFunction) -> None:
+    def _add(self, name: str, declared: CppName) -> None:
         self._by_name[name].setdefault(declared.span.file, []).append(declared)
 
     def _add_macro_use(self, use: MacroUse) -> None:
@@ -98,18 +98,18 @@ class NameIndex:
             waiting += new
         return found
 
-    def _places(self, name: str) -> dict[str, list[CppFunction]]:
+    def _places(self, name: str) -> dict[str, list[CppName]]:
         """By file. If the name is written nowhere, a macro may have made it from two words."""
         if name in self._by_name:
             return self._by_name[name]
-        by_file: dict[str, list[CppFunction]] = {}
+        by_file: dict[str, list[CppName]] = {}
         for length in range(_MIN_PASTED_LENGTH, len(name)):
             for word in (name[:length], name[-length:]):
                 for statement in self._pasting_uses.get(word, ()):
                     by_file.setdefault(statement.span.file, []).append(statement)
         return by_file
 
-    def _find_visible(self, name: str, file: str) -> list[CppFunction]:
+    def _find_visible(self, name: str, file: str) -> list[CppName]:
         graph = self._project.include_graph
         # A name that a thousand files declare must not cost each of them a thousand steps.
         files = sorted(graph.files_in(self._files_with(name) & graph.reached.get(file, 0)))
@@ -119,14 +119,14 @@ class NameIndex:
     def _find_files_with(self, name: str) -> FileSet:
         return self._project.include_graph.file_set(self._places(name))
 
-    def _find_public(self, name: str) -> list[CppFunction]:
+    def _find_public(self, name: str) -> list[CppName]:
         places = self._places(name)
         return [
             declared for file in sorted(places) for declared in places[file] if _is_shared(declared)
         ]
 
 
-def _is_shared(declared: CppFunction) -> bool:
+def _is_shared(declared: CppName) -> bool:
     return not declared.is_private or is_header(declared.span.file)
 
 

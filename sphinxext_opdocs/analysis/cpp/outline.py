@@ -59,7 +59,7 @@ class Span(NamedTuple):
     line: int
 
 
-class CppFunction(NamedTuple):
+class CppName(NamedTuple):
     """Where something is defined or declared."""
 
     name: str
@@ -79,7 +79,7 @@ class MacroUse(NamedTuple):
     #: The words outside its braces. Without a semicolon, several macros make one statement.
     words: frozenset[str]
     #: Its name is empty.
-    statement: CppFunction
+    statement: CppName
 
 
 class StatementEnd(NamedTuple):
@@ -95,9 +95,9 @@ class Outline:
     #: The file's start, and then the end of each statement outside a function.
     ends: list[StatementEnd] = field(default_factory=lambda: [StatementEnd(0, 1)])
     #: Definitions and declarations. Not GPU kernels, nor the instances of templates.
-    functions: list[CppFunction] = field(default_factory=list)
+    functions: list[CppName] = field(default_factory=list)
     #: The classes, aliases, constants and enums outside any function or class.
-    other_names: list[CppFunction] = field(default_factory=list)
+    other_names: list[CppName] = field(default_factory=list)
     #: The names of the functions that run on the GPU, where nothing can throw.
     gpu_kernels: list[str] = field(default_factory=list)
     macro_uses: list[MacroUse] = field(default_factory=list)
@@ -262,9 +262,9 @@ class _Outliner:
 
     def _named(
         self, name: str, start: StatementEnd, end: int, owner: str = "", head: str = ""
-    ) -> CppFunction:
+    ) -> CppName:
         is_hidden = any(container.is_unnamed_namespace for container in self._containers)
-        return CppFunction(
+        return CppName(
             name,
             scopes=(*self._scopes, owner) if owner else self._scopes,
             span=Span(self._file, start.position, end, start.line),

@@ -13,7 +13,7 @@ from sphinxext_opdocs.analysis.cpp.call_arguments import Arguments, arguments_of
 from sphinxext_opdocs.analysis.cpp.census import Call
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
 from sphinxext_opdocs.analysis.cpp.guards import conjunction
-from sphinxext_opdocs.analysis.cpp.outline import CppFunction
+from sphinxext_opdocs.analysis.cpp.outline import CppName
 from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock, ScanResult
 from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES, Token, spelled
 from sphinxext_opdocs.analysis.cpp.unread_registrations import Cause, Unread
@@ -422,7 +422,7 @@ class Scanner:
 
     def _scan_helper(
         self,
-        helper: CppFunction,
+        helper: CppName,
         call: Token,
         arguments: Arguments,
         passed: list[LibraryBlock | None],

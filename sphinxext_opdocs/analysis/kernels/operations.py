@@ -188,10 +188,8 @@ class Operations:
 
     def _compare_with_constant(self, comparison: str, value: Unknown, constant: Value) -> Runs:
         sets = self._sets
-        if value.is_positive and isinstance(constant, (int, float)):
-            # Every size compares with such a constant as 1 does.
-            if constant < 1 or (constant == 1 and comparison in ("<", ">=")):
-                return ALL_RUNS if COMPARISONS[comparison](1, constant) else NO_RUNS
+        if value.is_positive and _is_same_for_every_size(comparison, constant):
+            return ALL_RUNS if COMPARISONS[comparison](1, constant) else NO_RUNS
         # Kernels check sizes and strides all the time, and remembering that would tell nothing.
         is_check_of_shape = self._paths.is_checking and isinstance(value.identity, tuple)
         if value.identity is None or is_check_of_shape:
@@ -263,6 +261,13 @@ class Operations:
         is_positive = operation in _KEEPS_POSITIVE and all(map(_is_positive, operands))
         is_positive &= not is_difference
         return Unknown(None, subjects, is_positive=is_positive, is_integer=are_integers)
+
+
+def _is_same_for_every_size(comparison: str, constant: Value) -> bool:
+    """True of ``size > 0`` and ``size >= 1``, but not of ``size > 1``."""
+    if not isinstance(constant, (int, float)):
+        return False
+    return constant < 1 or (constant == 1 and comparison in ("<", ">="))
 
 
 def _are_comparable_constants(left: Value, right: Value) -> bool:

@@ -31,7 +31,7 @@ class TooManyRuns(Exception):
 
 
 class RunSets:
-    """The variables and the sets of one kernel. A variable is a number, and high ones come first."""
+    """The variables and the sets of one walk. A variable is a number, and high ones come first."""
 
     def __init__(self) -> None:
         #: For each variable, all its values.
@@ -67,7 +67,7 @@ class RunSets:
         return self._node(upper, {self.where(lower, bit): bit for bit in bits})
 
     def top_of(self, runs: Runs) -> tuple[int, tuple[tuple[Runs, Mask], ...]]:
-        """The variable that a set asks for first, and the set that remains for some values of it."""
+        """The variable that a set asks for first, and what remains for which of its values."""
         return self._variables[runs], self._edges[runs]
 
     def both(self, one: Runs, other: Runs) -> Runs:

@@ -27,7 +27,7 @@ def hashed_once(cls: type[C]) -> type[C]:
     def remembered(self: C) -> int:
         known: int | None = self.__dict__.get("_hash")
         if known is None:
-            known = self.__dict__["_hash"] = compute(self)  # type: ignore[call-arg]
+            known = self.__dict__["_hash"] = compute(self)
         return known
 
     cls.__hash__ = remembered  # type: ignore[method-assign, assignment]

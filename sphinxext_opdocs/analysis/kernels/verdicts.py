@@ -60,7 +60,9 @@ class Verdict:
         successes = sets.both(self._successes, has_dtype)
         runs = successes or sets.both(self._finished, has_dtype)
         doubts: list[tuple[Doubt, Subjects]] = [
-            (risk.doubt, risk.subjects) for risk, at_risk in self._risks.items() if sets.both(runs, at_risk)
+            (risk.doubt, risk.subjects)
+            for risk, at_risk in self._risks.items()
+            if sets.both(runs, at_risk)
         ]
         variables = sets.variables_in(runs)
         doubts += [question for variable, question in paths.doubts.items() if variable in variables]
@@ -139,10 +141,12 @@ class Verdict:
             for risk, runs in self._paths.marks.items()
             if isinstance(risk, Risk) and sets.both(runs, self._paths.alive)
         }
-        unrelated = [risk for risk in risks if self._is_unrelated(risk.doubt, risk.subjects)]
-        selective = [[risk] for risk in unrelated if risk.is_selective]
-        others = {risk: risk.doubt for risk in unrelated if not risk.is_selective}
-        for group in [*_alike(others), *selective]:
+        unrelated = {
+            risk: risk.doubt
+            for risk in risks
+            if not risk.is_selective and self._is_unrelated(risk.doubt, risk.subjects)
+        }
+        for group in _alike(unrelated):
             at_risk = self._union(risks[risk] for risk in group if risk in risks)
             if self._hits_all_alike(self._finished, sets.without(self._finished, at_risk)):
                 risks = {risk: runs for risk, runs in risks.items() if risk not in group}

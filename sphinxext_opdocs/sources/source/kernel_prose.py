@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sphinxext_opdocs.analysis.cpp import comments
 from sphinxext_opdocs.analysis.cpp.functions import Functions, qualified_name
-from sphinxext_opdocs.analysis.cpp.outline import CppFunction
+from sphinxext_opdocs.analysis.cpp.outline import CppName
 from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.analysis.python.torch_library import Docstring
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
@@ -78,7 +78,7 @@ class ProseFinder:
             if prose := comments.prose_of(first.comment, name, first.location):
                 yield self._with_schema_names(prose, function, overload)
 
-    def _with_schema_names(self, prose: Prose, function: CppFunction, overload: Overload) -> Prose:
+    def _with_schema_names(self, prose: Prose, function: CppName, overload: Overload) -> Prose:
         """Rename the described arguments. They are passed by position, so C++ names may differ."""
         pairs = zip(self._functions.parameters(function), overload.arguments, strict=False)
         schema_names = {parameter.name: argument.name for parameter, argument in pairs}

@@ -56,6 +56,8 @@ _MATHS = frozenset(
     "abs fabs min max fmin fmax sqrt rsqrt pow exp log log2 ceil floor round lrint nearbyint "
     "isnan isinf sin cos tanh erf".split()
 )
+#: A heuristic may pick one of a hundred tuned kernels by size, and each is long to walk.
+_MAX_CALLEES = 8
 #: The namespaces in which torch has operators. Elsewhere the same name means something else.
 _NAMESPACES_OF_OPERATORS = frozenset(["at", "torch", "stable", "native"])
 
@@ -128,6 +130,9 @@ def _call_or_construct(
 def call_value(walk: Walk, callee: Value, call: Call) -> Value:
     paths = walk.paths
     match callee:
+        case Choice() if len(callee.alternatives) > _MAX_CALLEES and not paths.subjects(callee):
+            unknown = Unknown(paths.doubt("limit", call.name), frozenset(paths.dtype_variables))
+            return call_value(walk, unknown, call)
         case Choice():
             return paths.each(callee, lambda alternative: call_value(walk, alternative, call))
         case Closure():

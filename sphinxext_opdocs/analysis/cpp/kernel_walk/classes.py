@@ -76,7 +76,8 @@ def static_member(walk: Walk, type_: Value, name: str, arguments: tuple[Value, .
         if isinstance(member, Choice):
             return member  # it may only cover the runs that are alive now
         walk.known[key] = member
-    return walk.known[key]
+    known: Value = walk.known[key]
+    return known
 
 
 def may_have(type_: Value, name: str) -> bool:

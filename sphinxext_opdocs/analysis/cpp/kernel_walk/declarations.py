@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
 from sphinxext_opdocs.analysis.cpp.functions import Functions
-from sphinxext_opdocs.analysis.cpp.outline import CppFunction, Span
+from sphinxext_opdocs.analysis.cpp.outline import CppName, Span
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.declaration_parser import declarations_in
 from sphinxext_opdocs.analysis.cpp.syntax.groups import Group, UnpairedBrackets, grouped
@@ -85,7 +85,7 @@ class Declarations:
         return self._found_in(name, scope, self._index.public(name))
 
     def _found_in(
-        self, name: str, qualifier: tuple[str, ...], places: Iterable[CppFunction]
+        self, name: str, qualifier: tuple[str, ...], places: Iterable[CppName]
     ) -> tuple[Found, ...]:
         found: dict[tree.Declaration, Found] = {}
         for place in dict.fromkeys(places):

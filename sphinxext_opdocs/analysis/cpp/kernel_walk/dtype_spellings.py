@@ -12,10 +12,18 @@ CPP_TYPES = {
     **{f"{name}_t": name for name in (*dtypes.INTEGERS, *dtypes.WIDE_UNSIGNED)},
     **{name.capitalize(): name for name in (*dtypes.FLOAT8, "float8_e8m0fnu")},
     **{name: name for name in (*QUANTIZED, "bool")},
-    **{"float": "float32", "double": "float64", "Half": "float16", "BFloat16": "bfloat16"},
-    **{"signed char": "int8", "short": "int16", "int": "int32", "long": "int64"},
-    **{"unsigned char": "uint8", "unsigned short": "uint16", "unsigned": "uint32"},
-    **{"unsigned long": "uint64", "size_t": "uint64", "ssize_t": "int64", "ptrdiff_t": "int64"},
+    "float": "float32",
+    "double": "float64",
+    "Half": "float16",
+    "BFloat16": "bfloat16",
+    "signed char": "int8",
+    "short": "int16",
+    "int": "int32",
+    **dict.fromkeys(["long", "ssize_t", "ptrdiff_t"], "int64"),
+    "unsigned char": "uint8",
+    "unsigned short": "uint16",
+    "unsigned": "uint32",
+    **dict.fromkeys(["unsigned long", "size_t"], "uint64"),
 }
 COMPLEX_OF = {"float16": "complex32", "float32": "complex64", "float64": "complex128"}
 

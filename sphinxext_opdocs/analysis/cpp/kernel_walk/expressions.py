@@ -1,4 +1,4 @@
-"""Evaluating expressions other than calls, and finding where their values are stored."""
+"""The expressions that find, read, write or capture variables. Calls and operators are apart."""
 
 from __future__ import annotations
 
@@ -30,37 +30,29 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Pointer,
     Record,
 )
+from sphinxext_opdocs.analysis.cpp.kernel_walk.operators import (
+    TENSOR_OPERATORS,
+    calculated,
+    has_tensor,
+)
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import arguments_of
-from sphinxext_opdocs.analysis.kernels.operations import COMPARISONS
 from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS
 from sphinxext_opdocs.analysis.kernels.values import (
-    CHOSEN_BY_CALLER,
     NOTHING,
     RUN_TIME,
     Choice,
     Doubt,
     Items,
-    Symbol,
     Tensor,
     Unknown,
     Value,
     alternatives_of,
 )
 
-#: What an operator does if an operand is a tensor, by its name in the table of torch's calls.
-_TENSOR_OPERATORS = {
-    **{"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "remainder"},
-    **{"&": "bitwise_and", "|": "bitwise_or", "^": "bitwise_xor"},
-    **{"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"},
-}
 #: The methods and fields that give an item of a list, each with its index.
 _ITEMS = {"front": 0, "back": -1, "first": 0, "second": 1}
-_NEEDS_CARE = (Tensor, Pointer, Address, Record, Closure, FunctionName)
-
-
-# Places
 
 
 def argument(walk: Walk, node: tree.Node) -> Argument:
@@ -128,7 +120,7 @@ def _item_of(walk: Walk, index: Value, owner: Value) -> Value:
     if isinstance(owner, (Pointer, Element)):
         return Element(dtype=owner.dtype)
     if isinstance(owner, Address):
-        return walk.read(owner.place._replace(path=owner.place.path))
+        return walk.read(owner.place)
     if isinstance(owner, Items) and owner.identity != library_types.MAP:
         return walk.part(owner, index if isinstance(index, int) else None)
     if isinstance(owner, Record):
@@ -201,20 +193,16 @@ def value_of_place(walk: Walk, node: tree.Node) -> Value:
     return argument(walk, node).value
 
 
-# Assignment
-
-
 def assignment(walk: Walk, node: tree.Assignment) -> Value:
     value = walk.value(node.value)
     target = node.target
-    if isinstance(target, tree.Call) and isinstance(target.callee, tree.Name):
-        if target.callee.last == "tie":
-            for position, part in enumerate(target.given.parsed(arguments_of)):
-                _store(walk, part, argument(walk, part), walk.part(value, position))
-            return value
+    if isinstance(target, tree.Call) and getattr(target.callee, "last", "") == "tie":
+        for position, part in enumerate(target.given.parsed(arguments_of)):
+            _store(walk, part, argument(walk, part), walk.part(value, position))
+        return value
     old = argument(walk, target)
-    if node.operator and _has_tensor(old.value):
-        return walk.torch.call(f"{_TENSOR_OPERATORS.get(node.operator)}_", [old.value, value])
+    if node.operator and has_tensor(old.value):
+        return walk.torch.call(f"{TENSOR_OPERATORS.get(node.operator)}_", [old.value, value])
     if node.operator:
         value = calculated(walk, node.operator, old.value, value)
     _store(walk, target, old, value)
@@ -235,7 +223,7 @@ def _store(walk: Walk, target: tree.Node, old: Argument, value: Value) -> None:
             value = types.as_type(walk, value, NamedType("optional"))
         walk.write(old.place, value)
     elif isinstance(first, Tensor) and isinstance(target, tree.Subscript):
-        is_tensor = _has_tensor(value)  # `x[0] = value` writes to the elements
+        is_tensor = has_tensor(value)  # `x[0] = value` writes to the elements
         walk.torch.call("copy_" if is_tensor else "fill_", [old.value, value])
     elif isinstance(target, tree.Call) and not isinstance(first, Element):
         # The call has returned a reference, perhaps to a variable that it was given.
@@ -243,12 +231,18 @@ def _store(walk: Walk, target: tree.Node, old: Argument, value: Value) -> None:
         for place in unknown_code.places_named(walk, _names_in(target)):
             unknown_code.forget(walk, place, cause)
     elif isinstance(target, tree.Subscript) and not isinstance(first, Element):
-        holder = argument(walk, target.owner) if isinstance(target.owner, tree.Name) else None
-        if holder and holder.place and isinstance(holder.value, (Unknown, Items, Choice)):
-            if walk.paths.subjects(value, holder.value) or _has_tensor(value):
-                walk.write(
-                    holder.place, walk.paths.unknown("unknown-value", "[]", holder.value, value)
-                )
+        _store_in_unknown_item(walk, target, value)
+
+
+def _store_in_unknown_item(walk: Walk, target: tree.Subscript, value: Value) -> None:
+    """After ``table[key] = value``, all of the table depends on what the value depends on."""
+    place = names.place_of(walk, target.owner) if isinstance(target.owner, tree.Name) else None
+    if place is None:
+        return
+    table = walk.read(place)
+    may_hold_it = isinstance(table, (Unknown, Items, Choice))
+    if may_hold_it and (walk.paths.subjects(value, table) or has_tensor(value)):
+        walk.write(place, walk.paths.unknown("unknown-value", "[]", table, value))
 
 
 def _names_in(call: tree.Call) -> set[str]:
@@ -257,9 +251,6 @@ def _names_in(call: tree.Call) -> set[str]:
     while isinstance(owner, tree.Member):
         owner = owner.owner
     return words | {owner.plain} if isinstance(owner, tree.Name) else words
-
-
-# Operators
 
 
 def unary(walk: Walk, node: tree.Unary) -> Value:
@@ -282,7 +273,7 @@ def unary(walk: Walk, node: tree.Unary) -> Value:
     if operator.startswith("sizeof"):
         return _size_of(walk, node.operand)
     value = walk.value(node.operand)
-    if operator in ("-", "~") and _has_tensor(value):
+    if operator in ("-", "~") and has_tensor(value):
         return walk.torch.call("neg" if operator == "-" else "bitwise_not", [value])
     if operator == "new":
         return Address(walk.new_variable(value))
@@ -299,101 +290,6 @@ def _size_of(walk: Walk, operand: tree.Node) -> Value:
     if not isinstance(alternatives_of(value)[0], (ElementType, NamedType, Unknown)):
         value = templates.type_of(walk, value)  # a lone name, which was that of a variable
     return library_types.size_of(walk, value)
-
-
-def binary(walk: Walk, node: tree.Binary) -> Value:
-    if node.operator in ("&&", "||"):
-        return _logical(walk, node.operator, walk.value(node.left), partial(walk.value, node.right))
-    left = walk.value(node.left)
-    right = walk.value(node.right)
-    return right if node.operator == "," else calculated(walk, node.operator, left, right)
-
-
-def _logical(walk: Walk, operator: str, left: Value, evaluate_right: partial[Value]) -> Value:
-    """The right side is only evaluated in the runs that the left has not decided."""
-    paths, sets = walk.paths, walk.sets
-    holds = walk.truth(left)
-    goes_on = holds if operator == "&&" else sets.complement(holds)
-    right_holds = NO_RUNS
-
-    def right_side() -> None:
-        nonlocal right_holds
-        right_holds = walk.truth(evaluate_right())
-
-    paths.either_way(goes_on, right_side, lambda: None)
-    combine = sets.both if operator == "&&" else sets.either
-    return paths.boolean(combine(holds, right_holds))
-
-
-def calculated(walk: Walk, operator: str, left: Value, right: Value) -> Value:
-    """``left operator right``, for any operator but the logical ones."""
-    operands = (*alternatives_of(left), *alternatives_of(right))
-    if any(isinstance(operand, _NEEDS_CARE) for operand in operands):
-        return walk.paths.each_of([left, right], lambda two: _with_care(walk, operator, *two))
-    if operator in COMPARISONS:
-        return walk.paths.boolean(walk.operations.compare(operator, left, right))
-    return walk.operations.calculate(operator, left, right)
-
-
-def _with_care(walk: Walk, operator: str, left: Value, right: Value) -> Value:
-    """An operator with an operand that is no plain number."""
-    if NOTHING in (left, right) and operator in ("==", "!="):
-        return walk.paths.boolean(walk.operations.compare(operator, left, right))
-    if isinstance(left, Record):
-        constant = library_types.member_of(left.type, "value")
-        if constant is None:
-            return calls.call_operator_of(walk, left, operator, [Argument(right)])
-        return calculated(walk, operator, constant, right)
-    if isinstance(left, Tensor) or isinstance(right, Tensor):
-        if operator == "<<":  # it is printed
-            return walk.paths.unknown("run-time")
-        return walk.torch.call(_TENSOR_OPERATORS.get(operator, operator), [left, right])
-    if operator in ("==", "!=") and _is_iterator(left) and _is_iterator(right):
-        if isinstance(left, Address) and isinstance(right, Address) and walk.changes is not None:
-            return walk.paths.unknown("run-time")  # a loop compares its iterator with the end
-        return (standard_library.NOT_FOUND in (left, right)) == (operator == "==")
-    if operator in ("+", "-") and isinstance(left, (Pointer, Address)):
-        return CHOSEN_BY_CALLER if isinstance(right, (Pointer, Address)) else left
-    if isinstance(right, Record) and (constant := library_types.member_of(right.type, "value")):
-        return calculated(walk, operator, left, constant)
-    plain = [_as_plain_number(walk, operand) for operand in (left, right)]
-    return calculated(walk, operator, *plain)
-
-
-def _is_iterator(value: Value) -> bool:
-    return isinstance(value, Address) or (isinstance(value, Symbol) and value.family == "iterator")
-
-
-def _as_plain_number(walk: Walk, value: Value) -> Value:
-    if isinstance(value, Pointer):
-        return CHOSEN_BY_CALLER
-    is_object = isinstance(value, _NEEDS_CARE)
-    return walk.paths.unknown("unknown-value", "", value) if is_object else value
-
-
-def _has_tensor(value: Value) -> bool:
-    return any(isinstance(alternative, Tensor) for alternative in alternatives_of(value))
-
-
-def fold(walk: Walk, node: tree.Fold) -> Value:
-    positions = names.pack_bindings(walk, node.words)
-    if positions is None:
-        return unknown_code.unreadable(
-            walk, tree.Unreadable([*sorted(node.words)], walk.paths.place)
-        )
-    result: Value = node.operator == "&&"
-    for index, items in enumerate(positions):
-        evaluate = partial(names.with_items, walk, items, node.pattern)
-        if node.operator in ("&&", "||"):
-            result = _logical(walk, node.operator, result, evaluate)
-        elif node.operator == "," or index == 0:
-            result = evaluate()
-        else:
-            result = calculated(walk, node.operator, result, evaluate())
-    return result
-
-
-# The rest
 
 
 def cast(walk: Walk, node: tree.Cast) -> Value:
@@ -430,7 +326,8 @@ def closure(walk: Walk, node: tree.Lambda) -> Closure:
         by_reference[capture.name] = capture.is_reference or capture.name == "this"
         if capture.value is not None:
             value, place = argument(walk, capture.value)
-            captured[capture.name] = capture.is_reference and place or walk.new_variable(value)
+            is_alias = capture.is_reference and place is not None
+            captured[capture.name] = place if place and is_alias else walk.new_variable(value)
     for name in sorted(used - captured.keys()):
         place = frame.variables[name]
         is_shared = by_reference[name] or (place.is_const and not place.cell.frame)

@@ -6,9 +6,9 @@ caller's runs kept apart, and the outcome serves each later call that starts fro
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk import unknown_code
@@ -42,9 +42,6 @@ from sphinxext_opdocs.analysis.kernels.values import (
     is_dtype,
 )
 
-#: How often a body is walked with other constants, before it is tried with unknown ones.
-_CALLS_BEFORE_GENERALISING = 1
-
 
 class _Outcome(NamedTuple):
     finished: Runs
@@ -60,8 +57,24 @@ class _Calls:
     outcomes: dict[Hashable, _Outcome] = field(default_factory=dict)
     in_progress: set[Hashable] = field(default_factory=set)
     #: These two are by a call's start without its constants. The outcome is None if they matter.
-    counts: Counter[Hashable] = field(default_factory=Counter)
-    for_any_constants: dict[Hashable, _Outcome | None] = field(default_factory=dict)
+    _seen: set[Hashable] = field(default_factory=set)
+    _general: dict[Hashable, _Outcome | None] = field(default_factory=dict)
+
+    def for_other_constants(
+        self,
+        place: Hashable,
+        start: dict[str, Hashable],
+        generalise: Callable[[frozenset[str]], _Outcome | None],
+    ) -> _Outcome | None:
+        """From the second call that differs only in constants, an outcome that serves them all."""
+        constants = frozenset(name for name, value in start.items() if isinstance(value, int))
+        others = tuple(pair for pair in start.items() if pair[0] not in constants)
+        key = (place, constants, others)
+        if constants and key in self._seen and key not in self._general:
+            self._general[key] = None  # for a call of itself from inside
+            self._general[key] = generalise(constants)
+        self._seen.add(key)
+        return self._general.get(key)
 
 
 def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[], None]) -> Value:
@@ -83,20 +96,8 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
 
     outcome = calls.outcomes.get(key)
     if outcome is None:
-        constants = frozenset(name for name, value in start.items() if isinstance(value, int))
-        rest: Hashable = (
-            place,
-            constants,
-            *(pair for pair in start.items() if pair[0] not in constants),
-        )
-        calls.counts[rest] += 1
-        if constants and calls.counts[rest] > _CALLS_BEFORE_GENERALISING:
-            if rest not in calls.for_any_constants:
-                calls.for_any_constants[rest] = None
-                calls.for_any_constants[rest] = _generalised(
-                    walk, function, frame, begin, entry, constants
-                )
-            outcome = calls.for_any_constants[rest]
+        generalise = partial(_generalised, walk, function, frame, begin, entry)
+        outcome = calls.for_other_constants(place, start, generalise)
     if outcome is None:
         calls.in_progress.add(key)
         try:

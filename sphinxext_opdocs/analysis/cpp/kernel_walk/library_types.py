@@ -91,10 +91,10 @@ def named(walk: Walk, name: str, arguments: tuple[Value, ...]) -> Value:
 
 def member_of(type_: Value, name: str) -> Value:
     """``value`` or ``type`` of a trait, or None."""
-    if isinstance(type_, NamedType) and not type_.declarations and type_.arguments:
-        if (type_.name, name) in (("integral_constant", "value"), ("type_identity", "type")):
-            return type_.arguments[-1]
-    return None
+    if not isinstance(type_, NamedType) or type_.declarations or not type_.arguments:
+        return None
+    is_known = (type_.name, name) in (("integral_constant", "value"), ("type_identity", "type"))
+    return type_.arguments[-1] if is_known else None
 
 
 def _with_value(value: Value) -> NamedType:

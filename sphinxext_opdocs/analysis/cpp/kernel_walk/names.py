@@ -103,7 +103,7 @@ def _depends_on_runs(walk: Walk, value: Value) -> bool:
 
 def _resolved_anew(walk: Walk, name: tree.Name) -> Value:
     parts = name.parts
-    # The first parts may be namespaces. The first one that is anything else has the rest as members.
+    # The first parts may be namespaces. The first that is anything else has the rest as members.
     for index, part in enumerate(parts):
         qualifier = name.qualifier[:index]
         if part.text in FOREIGN_NAMESPACES and index < len(parts) - 1:
@@ -147,9 +147,9 @@ def _outer_name(walk: Walk, part: tree.NamePart, qualifier: tuple[str, ...]) -> 
     is_library = _is_library(qualifier)
     owner = frame.context.owner
     is_member = not qualifier and classes.may_have(owner, part.text)
-    if not (is_library and library_types.knows(part.text)) and not is_member:
-        if not walk.declarations.is_declared(part.text):
-            return library_types.constant(part.text, ()) if is_library else None
+    is_library_type = is_library and library_types.knows(part.text)
+    if not (is_library_type or is_member or walk.declarations.is_declared(part.text)):
+        return library_types.constant(part.text, ()) if is_library else None
     arguments = template_arguments(walk, part)
     if is_library and qualifier and (known := _library_name(walk, part, arguments)) is not None:
         return known

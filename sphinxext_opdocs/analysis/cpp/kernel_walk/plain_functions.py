@@ -48,6 +48,7 @@ class PlainFunctions:
             for word in sorted(_words_of(node)):
                 if MAY_STOP.search(word) or _MAY_CHECK.search(word):
                     return False
+                mentioned: list[tuple[tree.Node, str]]
                 mentioned = [(member, file) for member in members if member.name == word]
                 mentioned = mentioned or list(self._named(word, file))
                 if not mentioned and _MACRO.fullmatch(word):

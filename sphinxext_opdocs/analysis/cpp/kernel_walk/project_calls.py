@@ -8,6 +8,7 @@ from functools import partial
 from sphinxext_opdocs.analysis.cpp.kernel_walk import (
     classes,
     invocation,
+    linking,
     overloads,
     templates,
     types,
@@ -61,7 +62,7 @@ def _call_chosen(walk: Walk, name: FunctionName, call: Call, chosen: list[Candid
     """A specialisation comes before the body of the template itself."""
     branches = []
     remaining = ALL_RUNS
-    for runs, special in overloads.specialised(walk, chosen[0], name) if chosen else ():
+    for runs, special in linking.specialised(walk, chosen[0], name) if chosen else ():
         run_it = partial(_call_body, walk, special, chosen, call)
         branches.append((walk.sets.both(remaining, runs), run_it))
         remaining = walk.sets.without(remaining, runs)
@@ -70,7 +71,7 @@ def _call_chosen(walk: Walk, name: FunctionName, call: Call, chosen: list[Candid
 
 def _call_general(walk: Walk, chosen: list[Candidate], call: Call) -> Value:
     paths = walk.paths
-    bodies = overloads.definitions(walk, chosen)
+    bodies = linking.definitions(walk, chosen)
     faults = [one.found.fault for one in (*chosen, *bodies) if one.found.fault]
     if faults or not bodies:
         return _call_without_body(walk, chosen, call, faults[0] if faults else None)
@@ -78,7 +79,7 @@ def _call_general(walk: Walk, chosen: list[Candidate], call: Call) -> Value:
     if len(options) == 1:
         return options[0]()
     given = [templates.type_of(walk, value) for value in call.values]
-    are_overloads = not overloads.differ_only_in_place(bodies)
+    are_overloads = not linking.differ_only_in_place(bodies)
     subjects = (
         paths.subjects(*given, *call.templates, *walk.element_types())
         if are_overloads
@@ -98,7 +99,7 @@ def _call_without_body(
         return None
     if declared and is_constructor(declared[0].found) and not call.arguments:
         return None  # `= default`
-    is_elsewhere = overloads.is_only_for_other_devices(walk, declared)
+    is_elsewhere = linking.is_only_for_other_devices(walk, declared)
     doubt = fault or paths.doubt("other-device" if is_elsewhere else "unknown-call", call.name)
     arguments = list(call.arguments)
     if len(declared) == 1 and not fault:
@@ -176,7 +177,8 @@ def _parameter_place(
     if type_ and _is_alias(type_) and argument.place:
         return argument.place
     value = argument.value
-    if type_ and type_.name not in frame.variables or isinstance(value, (int, float, Items)):
+    is_deduced = type_ is not None and type_.name in frame.variables
+    if not is_deduced or isinstance(value, (int, float, Items)):
         with walk.inside(frame):
             value = types.converted(walk, value, type_)
     return Place(Cell(value, frame), (), is_const=bool(type_ and type_.is_const))

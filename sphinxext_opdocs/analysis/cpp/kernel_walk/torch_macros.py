@@ -67,7 +67,7 @@ class _Dispatch(NamedTuple):
 
 
 def is_known(name: str) -> bool:
-    return name in _CHECKS or name in _DEBUG_CHECKS or name.isupper() and _is_other_macro(name)
+    return name in _CHECKS or name in _DEBUG_CHECKS or (name.isupper() and _is_other_macro(name))
 
 
 def _is_other_macro(name: str) -> bool:

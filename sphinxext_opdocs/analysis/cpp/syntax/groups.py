@@ -22,8 +22,17 @@ Guards = tuple[str, ...]
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _CLOSING = frozenset(_CLOSERS.values())
 _OPERATORS_AS_WORDS = {
-    **{"not": "!", "and": "&&", "or": "||", "not_eq": "!=", "compl": "~"},
-    **{"bitand": "&", "bitor": "|", "xor": "^", "and_eq": "&=", "or_eq": "|=", "xor_eq": "^="},
+    "not": "!",
+    "and": "&&",
+    "or": "||",
+    "not_eq": "!=",
+    "compl": "~",
+    "bitand": "&",
+    "bitor": "|",
+    "xor": "^",
+    "and_eq": "&=",
+    "or_eq": "|=",
+    "xor_eq": "^=",
 }
 #: The operators that come as two tokens. ``>>`` stays two, as it may close two templates.
 _COMPOUND = frozenset(["++", "--", "<<", "<<<", "<<=", ">=", *(f"{sign}=" for sign in "+-*/%&|^")])
