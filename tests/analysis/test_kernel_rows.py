@@ -189,3 +189,16 @@ def test_damaged_kernels_never_raise(tmp_path):
     text = "".join([HEADER, MACROS, *sources])
     overloads = overloads_of(read_text(tmp_path, "source", text, file="f.cpp", name=NAMESPACE))
     assert all(overloads[case.name].availability for case in CASES)
+
+
+def test_an_autograd_kernel_may_hand_on_the_call_through_a_function_in_a_header(tmp_path):
+    header = """
+        inline at::Tensor call_f(const at::Tensor& x, bool fast) {
+          static auto op = c10::Dispatcher::singleton().findSchemaOrThrow("my::f", "").typed<F>();
+          return op.call(x, fast);
+        }
+    """
+    code = '#include "f.h"\n' + function(FLOATS) + function("return call_f(x, fast);", "outer")
+    code += DEFINITION + registered("CPU") + registered("Autograd", name="outer")
+    row = rows(tmp_path, {"f.h": header, "f.cpp": code})["cpu"]
+    assert (row.supported, row.reasons) == (("float32", "float64"), ())

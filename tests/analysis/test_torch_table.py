@@ -23,7 +23,7 @@ ARGUMENTS = {
     "unfold": "0, 1, 1",
     "flip roll": "(0,)",
     "constant_pad_nd": "(1, 1)",
-    "fill_ topk pow clamp clamp_min clamp_max clamp_ clamp_min_ clamp_max_": "1",
+    "fill_ topk pow pow_ clamp clamp_min clamp_max clamp_ clamp_min_ clamp_max_": "1",
     "index_select": "0, row",
     "gather": "0, i",
     "take": "i",
@@ -33,7 +33,7 @@ ARGUMENTS = {
     "masked_fill masked_fill_": "mask, 1",
     "masked_select": "mask",
     "addmm": "x, x",
-    "view_as reshape_as expand_as resize_as_ copy_ add mul sub div true_divide add_ mul_ sub_ div_ "
+    "view_as reshape_as expand_as resize_as_ copy_ add mul sub div true_divide add_ mul_ sub_ div_ true_divide_ "
     "maximum minimum remainder fmod floor_divide bitwise_and bitwise_or bitwise_xor eq ne lt le "
     "gt ge logical_and logical_or equal mm matmul": "x.clone()",
 }

@@ -50,7 +50,8 @@ class TorchCalls:
     def knows(name: str) -> bool:
         is_factory = name.removeprefix("new_").removesuffix("_like") in table.FACTORIES
         is_conversion = name in ("to", "type_as", "cpu", "cuda")
-        return is_factory or is_conversion or name in table.CALLS or name in table.SPLITTING_CALLS
+        is_in_table = name.removesuffix("_out") in table.CALLS or name in table.SPLITTING_CALLS
+        return is_factory or is_conversion or is_in_table
 
     def call(self, name: str, arguments: Sequence[Value]) -> Value:
         """The result of a call that the table knows. A method's tensor is the first argument."""
@@ -82,6 +83,8 @@ class TorchCalls:
 
     def _call_on_tensor(self, name: str, arguments: list[Value]) -> Value:
         first, *others = arguments or [None]
+        if name.endswith("_out"):
+            return self._write_to(first, name, others)
         if name in table.CALLS and not (name == "view" and any(map(_may_be_dtype, others))):
             is_extreme = name in ("max", "min")
             if is_extreme and others and isinstance(others[0], Tensor):
@@ -96,6 +99,15 @@ class TorchCalls:
         if name in ("cpu", "cuda"):
             return replace(tensor, device=Symbol("device", name), is_argument=False)
         return self._converted(tensor, self._options_in(others))
+
+    def _write_to(self, out: Value, name: str, arguments: list[Value]) -> Value:
+        """``add_out(out, ...)`` is only sure to work if *out* has the dtype of the result."""
+        result = self._call_on_tensor(name.removesuffix("_out"), arguments)
+        if not isinstance(result, Tensor) or not isinstance(out, Tensor):
+            raise NotInTable
+        fits = self._operations.same_dtype(out.dtype, result.dtype)
+        self._may_fail(name, [out, result], unless=fits)
+        return out
 
     # Typed access
 

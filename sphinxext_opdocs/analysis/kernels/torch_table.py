@@ -83,7 +83,7 @@ _ROWS: list[tuple[str, TorchCall]] = [
     ("sub", TorchCall(NUMBERS, tensors="P", keeps_shape=True)),
     ("div true_divide", TorchCall(COMMON, ("floating",), tensors="P", keeps_shape=True)),
     ("add_ mul_ sub_", TorchCall(NUMBERS, keeps_shape=True)),
-    ("div_", TorchCall(INEXACT, keeps_shape=True)),
+    ("div_ true_divide_", TorchCall(INEXACT, keeps_shape=True)),
     (
         "maximum minimum remainder fmod floor_divide clamp clamp_min clamp_max",
         TorchCall(REAL_NUMBERS, tensors="P", keeps_shape=True),
@@ -97,7 +97,7 @@ _ROWS: list[tuple[str, TorchCall]] = [
         "exp expm1 log log2 log1p sqrt rsqrt sin cos tanh sigmoid reciprocal",
         TorchCall(COMMON, ("floating",), keeps_shape=True),
     ),
-    ("exp_ log_ sqrt_ gelu silu uniform_ normal_", TorchCall(FLOATS, keeps_shape=True)),
+    ("pow_ exp_ log_ sqrt_ gelu silu uniform_ normal_", TorchCall(FLOATS, keeps_shape=True)),
     ("softmax log_softmax", TorchCall(FLOATS, keeps_shape=True, takes_dtype=True)),
     (
         "bitwise_and bitwise_or bitwise_xor bitwise_not",
@@ -111,6 +111,7 @@ _ROWS: list[tuple[str, TorchCall]] = [
     ),
     # Reductions, scans and sorting.
     ("sum prod cumsum cumprod", TorchCall(COMMON, ("widened",), takes_dtype=True)),
+    ("diff", TorchCall(COMMON)),
     ("mean", TorchCall(INEXACT, takes_dtype=True)),
     ("max min amax amin", TorchCall(REAL)),
     ("argmax argmin argsort", TorchCall(REAL_NUMBERS, ("int64",))),
@@ -140,9 +141,9 @@ FACTORIES = {
     **dict.fromkeys(["empty", "empty_strided", "from_blob"], ANY),
     **dict.fromkeys(["zeros", "ones"], MEASURED),
     **dict.fromkeys(["full", "eye", "scalar_tensor", "tensor"], COMMON),
-    **dict.fromkeys(["arange", "linspace"], REAL_NUMBERS),
+    **dict.fromkeys(["arange", "linspace", "randperm"], REAL_NUMBERS),
     **dict.fromkeys(["rand", "randn"], FLOATS),
 }
 #: Without a dtype, these take one from their arguments' types.
-FACTORIES_THAT_INFER = frozenset(["full", "tensor", "arange", "linspace"])
+FACTORIES_THAT_INFER = frozenset(["full", "tensor", "arange", "linspace", "randperm"])
 DEFAULT_DTYPE = "float32"

@@ -40,7 +40,9 @@ class CppRows:
         self._declarations = Declarations(functions)
         self._memo = functions.project.memo
         self._plain = PlainFunctions(self._declarations, self._memo)
-        self._summaries = Summaries(self._memo, self._new_walker, project_calls.call_function)
+        self._summaries = Summaries(
+            self._memo, self._new_walk_for_summary, project_calls.call_function
+        )
         self._root = root
         by_name: dict[str, list[Kernel]] = {}
         for kernel in kernels:
@@ -106,16 +108,16 @@ class CppRows:
         can_run = bool(row.availability.supported) or "other-device" not in causes
         return _Walked(row, can_run, walker.has_reached_device_kernel)
 
-    def _new_walker(self, paths: Paths, device: str) -> Walker:
-        return Walker(
-            self._declarations, self._plain, paths, device, self._kernels_of, self._summaries
-        )
+    def _new_walk_for_summary(self, paths: Paths, device: str) -> Walker:
+        return Walker(self._declarations, self._plain, paths, device, lambda _: [], self._summaries)
 
     def _walk(
         self, name: str, overload: Overload, device: str, place: Location, *, may_mix_devices: bool
     ) -> Walker:
         paths = arguments.starting_paths(overload, place)
-        walker = self._new_walker(paths, device)
+        walker = Walker(
+            self._declarations, self._plain, paths, device, self._kernels_of, self._summaries
+        )
         values = arguments.argument_values(
             overload, paths, device.lower(), may_mix_devices=may_mix_devices
         )

@@ -15,8 +15,8 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Place,
     Record,
 )
-from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import nearest
-from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk, constant
+from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, nearest
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk, constant
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.kernels.values import Choice, Unknown, Value, alternatives_of
 
@@ -108,7 +108,11 @@ def _resolved_anew(walk: Walk, name: tree.Name) -> Value:
         qualifier = name.qualifier[:index]
         if part.text in FOREIGN_NAMESPACES and index < len(parts) - 1:
             continue
-        value = _outer_name(walk, part, qualifier)
+        if name.is_global and not qualifier and part.arguments is None:
+            with walk.inside(Frame(Context(walk.frame.context.file), walk.frame.unit)):
+                value = _outer_name(walk, part, ())
+        else:
+            value = _outer_name(walk, part, qualifier)
         if value is not None:
             return member_chain(walk, value, parts[index + 1 :])
     return None

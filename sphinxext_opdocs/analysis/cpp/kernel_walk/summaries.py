@@ -25,6 +25,7 @@ from sphinxext_opdocs.analysis.kernels.paths import Mark, Paths, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     Choice,
+    Doubt,
     Value,
 )
 from sphinxext_opdocs.model import Location
@@ -37,8 +38,6 @@ _MAX_ARGUMENTS = 2
 _MAX_INSTANCES = 1
 #: A summary gets only some of the usual steps. What needs more is no small helper.
 _STEPS_AT_START = MAX_STEPS * 5 // 6
-#: The caller's source file may declare what the header alone leaves open.
-_DEPENDS_ON_CALLER = ("unknown-call", "unknown-name", "ambiguous-call", "other-device", "limit")
 
 
 class _Start(NamedTuple):
@@ -176,7 +175,7 @@ class Summaries:
             result = this.cell.value
         else:
             is_unchanged &= this.cell.value == start.values[0]
-        return _Summary(walk, result, is_unchanged and _stands_alone(paths, result))
+        return _Summary(walk, result, is_unchanged and _stands_alone(walk, result))
 
 
 def _is_one_of_many_instances(walk: Walk, function: FunctionName) -> bool:
@@ -188,8 +187,9 @@ def _is_one_of_many_instances(walk: Walk, function: FunctionName) -> bool:
     return bool(seen.setdefault(constants, len(seen)) >= _MAX_INSTANCES)
 
 
-def _stands_alone(paths: Paths, result: Value) -> bool:
+def _stands_alone(walk: Walk, result: Value) -> bool:
     """Whether the outcome is the same whatever the placeholders stand for."""
+    paths = walk.paths
     all_runs = [paths.alive, *paths.marks.values()]
     alternatives = result.alternatives if isinstance(result, Choice) else ((ALL_RUNS, result),)
     all_runs += [runs for runs, _ in alternatives]
@@ -204,4 +204,15 @@ def _stands_alone(paths: Paths, result: Value) -> bool:
             Renaming(paths).of(value)
     except NotShareable:
         return False
-    return not any(doubt.cause in _DEPENDS_ON_CALLER for doubt in doubts)
+    return not any(_caller_may_know(walk, doubt) for doubt in doubts)
+
+
+def _caller_may_know(walk: Walk, doubt: Doubt) -> bool:
+    """Whether a doubt of the summary may be none, or another, in the caller's own walk.
+
+    The caller's source file may declare what the header leaves open, and only the caller's walk
+    knows which kernel the dispatcher calls next.
+    """
+    if doubt.cause in ("unknown-call", "unknown-name"):
+        return not doubt.text or walk.declarations.is_declared(doubt.text.rpartition("::")[2])
+    return doubt.cause in ("other-device", "no-definition", "limit")

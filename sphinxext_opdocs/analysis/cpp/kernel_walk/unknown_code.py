@@ -19,7 +19,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     is_pointer,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import MAY_STOP
-from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import MAX_STEPS, Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.groups import all_words, text_of
 from sphinxext_opdocs.analysis.kernels.values import (
@@ -38,6 +38,8 @@ from sphinxext_opdocs.analysis.kernels.values import (
 )
 
 _LEAVES_A_FUNCTION = re.compile(r"^return$|^goto$|RETURN")
+#: A kernel that has met a hundred unknown calls on its tensors will get no yes, so it is given up.
+_STEPS_OF_UNKNOWN_CALL = MAX_STEPS // 100
 _MAX_QUOTED_CHARACTERS = 60
 
 
@@ -54,6 +56,8 @@ def call_unknown(walk: Walk, call: Call, doubt: Doubt, *, may_write: bool = True
     has_only_constants = all(map(_is_known_number_or_text, given)) if given else call.is_statement
     if has_only_constants or concerns_dtypes(walk, call) or MAY_STOP.search(call.name):
         paths.may_fail(doubt, result.subjects)
+    if result.subjects:
+        walk.steps += _STEPS_OF_UNKNOWN_CALL
     for whole in given:
         for value in _held_by(whole):
             if isinstance(value, (Closure, FunctionName)):

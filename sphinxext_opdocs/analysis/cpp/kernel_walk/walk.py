@@ -103,6 +103,8 @@ class Walk(abc.ABC):
         #: While a loop's body stands for all its rounds, the variables that it has changed, each
         #: with its value before.
         self.changes: dict[Cell, Value] | None = None
+        #: The operators whose kernels are running, the outermost first.
+        self.dispatching: list[str] = []
         #: The statement that was begun last.
         self.statement: tree.Node | None = None
         #: How many exceptions of other classes than torch's have been thrown.

@@ -84,8 +84,6 @@ class Walker(Walk):
         super().__init__(declarations, plain, paths, device)
         self._kernels_of = kernels_of
         self._summaries = summaries
-        #: The operators whose kernels are running, the outermost first.
-        self._dispatching: list[str] = []
         #: Whether the call has come to a kernel that is registered for this very device.
         self.has_reached_device_kernel = False
 
@@ -125,8 +123,8 @@ class Walker(Walk):
         if namespace == "aten":
             return calls.call_library(self, ("at",), call)
         layers = kernel_choice.kernels_for(self.device, self._kernels_of(name))
-        layer = self._dispatching.count(name)
-        if self._dispatching and self._dispatching[-1] != name:
+        layer = self.dispatching.count(name)
+        if self.dispatching and self.dispatching[-1] != name:
             # Another kernel may already have switched autograd off, but mostly it has not.
             layer = min(layer, len(layers) - 1)
         if not 0 <= layer < len(layers):
@@ -135,11 +133,11 @@ class Walker(Walk):
 
         by_spelling = {_spelling(kernel): kernel for kernel in layers[layer]}
         options = [partial(self._call_kernel, kernel, call) for kernel in by_spelling.values()]
-        self._dispatching.append(name)
+        self.dispatching.append(name)
         try:
             return self.paths.one_of(options, self.paths.unknown("ambiguous-call", name))
         finally:
-            self._dispatching.pop()
+            self.dispatching.pop()
 
     def _call_kernel(self, kernel: Kernel, call: Call) -> Value:
         paths = self.paths

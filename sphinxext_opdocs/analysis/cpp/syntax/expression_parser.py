@@ -122,12 +122,12 @@ class ExpressionParser(Cursor):
 
     def name(self, *, in_type: bool = False) -> tree.Name:
         start = self.index
-        self.accept("::")
+        is_global = self.accept("::")
         parts = [self.name_part(in_type=in_type)]
         while self.peek() == "::" and self.peek_name(1):
             self.take()
             parts.append(self.name_part(in_type=in_type))
-        return tree.Name(tuple(parts), all_words(self.items[start : self.index]))
+        return tree.Name(tuple(parts), all_words(self.items[start : self.index]), is_global)
 
     def name_part(self, *, in_type: bool = False) -> tree.NamePart:
         is_template = self.accept("template")

@@ -49,6 +49,8 @@ class Name(Node):
     parts: tuple[NamePart, ...]
     #: All the words in it, also those of its template arguments.
     words: frozenset[str] = frozenset()
+    #: Whether it starts with ``::``, and so is neither a variable nor a member.
+    is_global: bool = False
 
     @cached_property
     def last(self) -> str:
@@ -61,7 +63,8 @@ class Name(Node):
     @cached_property
     def plain(self) -> str:
         """The name if it is one word without template arguments, else empty."""
-        return self.last if len(self.parts) == 1 and self.parts[0].arguments is None else ""
+        is_one_word = len(self.parts) == 1 and not self.is_global
+        return self.last if is_one_word and self.parts[0].arguments is None else ""
 
     @cached_property
     def has_arguments(self) -> bool:
