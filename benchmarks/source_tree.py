@@ -46,7 +46,7 @@ def compare_cells(declared: dict[str, Any], live: dict[str, Any]) -> Counter[str
     for name, overload in declared.items():
         ours = overload["availability"].get("cpu")
         theirs = live.get(name, {}).get("availability", {}).get("cpu")
-        if not ours or not theirs:
+        if not ours or not theirs or not ours.get("varied"):
             continue
         measured, data = dict(cells(theirs)), ours["varied"][0]
         for (argument, dtype), answer in cells(ours):

@@ -188,7 +188,8 @@ def test_an_edit_to_a_function_that_was_passed_over_reaches_every_caller(site):
     registrations = 'TORCH_LIBRARY_IMPL(mylib, CPU, m) { m.impl("f", f); m.impl("g", g); }'
     site.write("src/ops.cpp", kernels + definitions + registrations)
     site.write("src/one.cpp", helper("Tensor x, int a, int b = 0", "kInt"))
-    for parameters, answer in ("Tensor x", "int32"), ("Tensor x, int a", "int64"):
+    # After the edit both helpers fit the call, so neither one's dtype is certain.
+    for parameters, supported in ("Tensor x", ["int32"]), ("Tensor x, int a", []):
         site.write("src/two.cpp", helper(parameters, "kLong"))
         run = site.opdocs(
             "show", "mylib", "--kind=source", "--path=docs/src", "--format=json"
@@ -196,4 +197,27 @@ def test_an_edit_to_a_function_that_was_passed_over_reaches_every_caller(site):
         rows = [
             op["overloads"][0]["availability"]["cpu"] for op in json.loads(run.out)["operators"]
         ]
-        assert [row["supported"] for row in rows] == [[answer], [answer]]
+        assert [row["supported"] for row in rows] == [supported, supported]
+
+
+def test_the_author_hears_why_dtypes_are_unknown_and_the_page_does_not_guess(site):
+    site.write(
+        "src/blur.cpp",
+        """\
+        /// Blurs an image.
+        at::Tensor blur(at::Tensor x) {
+          return vendor_blur(x);
+        }
+        TORCH_LIBRARY(mylib, m) { m.def("blur(Tensor x) -> Tensor"); }
+        TORCH_LIBRARY_IMPL(mylib, CPU, m) { m.impl("blur", blur); }
+        """,
+    )
+    site.configure({"mylib": {"kind": "source", "path": "src"}})
+    site.page("index", ".. autoop:: mylib::blur")
+    reason = "blur.cpp:3: The call of 'vendor_blur' may refuse them."
+
+    assert reason in site.build().passed().out
+    assert "could not be determined" in site.text()
+    assert "vendor_blur" not in site.text()
+    shown = site.opdocs("show", "mylib", "-c", site.docs).passed().out
+    assert reason in " ".join(shown.split())
