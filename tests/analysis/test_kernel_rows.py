@@ -202,3 +202,44 @@ def test_an_autograd_kernel_may_hand_on_the_call_through_a_function_in_a_header(
     code += DEFINITION + registered("CPU") + registered("Autograd", name="outer")
     row = rows(tmp_path, {"f.h": header, "f.cpp": code})["cpu"]
     assert (row.supported, row.reasons) == (("float32", "float64"), ())
+
+
+def test_a_kernel_with_too_many_cases_to_judge_keeps_its_noes(tmp_path):
+    count = 16
+    tensors = [f"t{n}" for n in range(count)]
+    # Each pair of tensors has a risk of its own, so the cases double with every pair.
+    pairs = zip(tensors[: count // 2], reversed(tensors), strict=False)
+    risks = "".join(f"if ({a}.dtype() == {b}.dtype()) vendor_{a}(x);\n" for a, b in pairs)
+    parameters = ", ".join(f"Tensor {name}" for name in ["x", *tensors])
+    code = f"""
+        void f({parameters}) {{ {FLOATS} {risks} }}
+        TORCH_LIBRARY(my, m) {{ m.def("f({parameters}) -> ()"); }}
+    """
+    row = rows(tmp_path, {"f.cpp": code + registered("CPU")})["cpu"]
+    assert (row.supported, len(row.unsupported)) == ((), 18)
+    assert [reason.cause for reason in row.reasons] == ["limit"]
+
+
+def test_no_dtype_is_listed_for_a_tensor_if_every_call_with_it_may_fail(tmp_path):
+    code = """
+        void f(Tensor x, Tensor index) { index.data_ptr<int64_t>(); vendor(x); }
+        TORCH_LIBRARY(my, m) { m.def("f(Tensor x, Tensor index) -> ()"); }
+    """
+    for text, listed in (code, {}), (code.replace("vendor(x);", FLOATS), {"index": ("int64",)}):
+        row = rows(tmp_path, {"f.cpp": text + registered("CPU")})["cpu"]
+        assert dict(row.arguments) == listed
+
+
+def test_a_nested_class_keeps_its_template_arguments_in_a_helper_of_a_header(tmp_path):
+    header = """
+        template <typename T> struct Outer {
+          struct Inner { static void check(const at::Tensor& t) { t.data_ptr<T>(); } };
+        };
+        template <typename Checker> void check_with(const at::Tensor& t) { Checker::check(t); }
+    """
+    body = """AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "f", [&] {
+        check_with<typename Outer<scalar_t>::Inner>(x.to(at::kFloat)); });"""
+    code = '#include "outer.h"\n' + function(body) + DEFINITION + registered("CPU")
+    row = rows(tmp_path, {"outer.h": header, "f.cpp": code})["cpu"]
+    assert row.supported == ("float32",)
+    assert "float64" in row.unsupported

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.kernels.arguments import tensor_arguments
-from sphinxext_opdocs.analysis.kernels.dtype_properties import EVERY_DTYPE, INDEX
+from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, EVERY_DTYPE, INDEX
 from sphinxext_opdocs.analysis.kernels.operations import Operations
 from sphinxext_opdocs.analysis.kernels.paths import Paths
+from sphinxext_opdocs.analysis.kernels.runs import Runs, TooManyRuns
 from sphinxext_opdocs.analysis.kernels.values import Doubt, DtypeOf
 from sphinxext_opdocs.analysis.kernels.verdicts import Verdict
 from sphinxext_opdocs.model import (
@@ -44,17 +45,36 @@ def row_of(
 
     It names files from the folder *root*.
     """
+    try:
+        return _row_of(overload, device, paths, kernel, root)
+    except TooManyRuns:
+        return _row_of(overload, device, _only_the_noes(paths, kernel), kernel, root)
+
+
+def _only_the_noes(paths: Paths, kernel: Location) -> Paths:
+    """Paths that keep which dtypes each argument cannot have, and are in doubt about the rest."""
+    simple = Paths(paths.dtype_variables, kernel)
+    for variable in paths.dtype_variables.values():
+        simple.keep(simple.sets.where(variable, paths.sets.values_of(paths.alive, variable)))
+    simple.may_fail(Doubt("limit", "", kernel), frozenset(paths.dtype_variables))
+    return simple
+
+
+def _row_of(
+    overload: Overload, device: str, paths: Paths, kernel: Location, root: str
+) -> DeclaredRow:
     tensors = tensor_arguments(overload)
     verdicts = {tensor.name: Verdict(paths, tensor.name) for tensor in tensors}
     main_name = _main_tensor(tensors, verdicts)
     main = verdicts[main_name]
 
+    trusted = _runs_without_doubt(main, main_name, paths)
     varied = []
     other_arguments = []
     for name, verdict in verdicts.items():
         if name == main_name or _follows(name, main_name, verdicts, paths):
             varied.append(name)
-        elif taken := _taken_by_other(verdict):
+        elif (taken := _taken_by_other(verdict)) and taken <= paths.dtypes_of(name, trusted):
             other_arguments.append((name, dtypes.ordered(taken)))
 
     marks = [verdict.origin for verdict in (main, *verdicts.values()) if verdict.origin]
@@ -70,6 +90,14 @@ def row_of(
         reasons=_reasons(main, main_name, kernel, root),
     )
     return DeclaredRow(availability, place)
+
+
+def _runs_without_doubt(main: Verdict, name: str, paths: Paths) -> Runs:
+    """The finished runs whose main dtype is not in doubt. All others may turn out to fail."""
+    unknown = main.possible - main.supported
+    doubtful = {dtype for dtype in unknown if main.doubt_about(dtype)}
+    trusted = (main.possible - doubtful) | {ABSENT}
+    return paths.sets.both(paths.alive, paths.where(DtypeOf(name), trusted))
 
 
 def _taken_by_other(verdict: Verdict) -> frozenset[str]:

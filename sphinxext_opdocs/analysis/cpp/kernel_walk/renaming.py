@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
@@ -15,7 +16,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Pointer,
     Record,
 )
-from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context
+from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.library_types import MAP
 from sphinxext_opdocs.analysis.kernels.paths import Mark, Paths, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, ANSWER_YES, NO_RUNS, Mask, Runs
@@ -87,12 +88,16 @@ class Renaming:
             case ElementType() | Pointer():
                 return type(value)(dtype=self.of(value.dtype))
             case NamedType():
-                return NamedType(value.name, self._each(value.arguments), value.declarations)
+                arguments = self._each(value.arguments)
+                return NamedType(value.name, arguments, self._declared(value.declarations))
             case Record():
                 fields = tuple((name, self.of(field)) for name, field in value.fields)
                 return Record(self.of(value.type), fields, self.of(value.rest))
             case FunctionName():
-                return self._function(value)
+                candidates = self._declared(value.candidates)
+                return FunctionName(
+                    candidates, value.qualifier, self._each(value.template_arguments)
+                )
             case Options():
                 return Options(self.of(value.dtype), self.of(value.device))
             case Items():
@@ -120,14 +125,15 @@ class Renaming:
         self.hidden.append(value)
         return Unknown(doubt, identity=f"#{len(self.hidden) - 1}", is_integer=is_integer(value))
 
-    def _function(self, function: FunctionName) -> FunctionName:
-        candidates = function.candidates
-        if candidates[0].context.bindings:  # the methods of a class template
-            old = candidates[0].context
+    def _declared(self, declarations: tuple[Found, ...]) -> tuple[Found, ...]:
+        """What is declared inside a template or a function carries the values from around it."""
+        renamed = []
+        for found in declarations:
+            old = found.context
             bindings = tuple((name, self.of(value)) for name, value in old.bindings)
-            context = Context(old.file, old.scopes, self.of(old.owner), bindings)
-            candidates = tuple(found._replace(context=context) for found in candidates)
-        return FunctionName(candidates, function.qualifier, self._each(function.template_arguments))
+            context = old._replace(owner=self.of(old.owner), bindings=bindings)
+            renamed.append(found._replace(context=context))
+        return tuple(renamed)
 
 
 def _needs_renaming(value: Value) -> bool:
@@ -141,12 +147,19 @@ def _needs_renaming(value: Value) -> bool:
     known = value.__dict__
     if "_needs_renaming" not in known:
         if isinstance(value, FunctionName):
-            bindings = value.candidates[0].context.bindings
-            parts = [*value.template_arguments, *(bound for _, bound in bindings)]
+            parts = [*value.template_arguments, *_values_around(value.candidates)]
+        elif isinstance(value, NamedType):
+            parts = [*value.arguments, *_values_around(value.declarations)]
         else:
             parts = list(value.parts())
         known["_needs_renaming"] = any(map(_needs_renaming, parts))
     return bool(known["_needs_renaming"])
+
+
+def _values_around(declarations: tuple[Found, ...]) -> Iterator[Value]:
+    for found in declarations:
+        yield found.context.owner
+        yield from (value for _, value in found.context.bindings)
 
 
 def _is_about_numbers(choice: Choice) -> bool:
