@@ -243,3 +243,19 @@ def test_a_nested_class_keeps_its_template_arguments_in_a_helper_of_a_header(tmp
     row = rows(tmp_path, {"outer.h": header, "f.cpp": code})["cpu"]
     assert row.supported == ("float32",)
     assert "float64" in row.unsupported
+
+
+@pytest.mark.parametrize(
+    "filled_in",
+    [
+        "Plan* plan = nullptr; vendor_plan(&plan, x.numel()); TORCH_CHECK(plan != nullptr);",
+        "Plan* plan = NULL; vendor_plan(plan, x.numel()); TORCH_CHECK(plan);",
+        "void* memory = nullptr; cudaMalloc(&memory, 8); TORCH_CHECK(memory != nullptr);",
+        "std::optional<int> size = std::nullopt; vendor_size(size, x.numel()); size.value();",
+        "std::optional<int> size; vendor_size(&size, x.numel()); TORCH_CHECK(size.has_value());",
+    ],
+)
+def test_unknown_code_may_fill_in_an_empty_variable(tmp_path, filled_in):
+    row = cpu_row(tmp_path, f"if (x.dtype() == at::kDouble) {{ {filled_in} }} {FLOATS}")
+    assert "float64" not in row.unsupported
+    assert "float32" in row.supported

@@ -23,6 +23,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import MAX_STEPS, Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.groups import all_words, text_of
 from sphinxext_opdocs.analysis.kernels.values import (
+    NOTHING,
     Choice,
     Container,
     Doubt,
@@ -130,7 +131,9 @@ def forget(walk: Walk, place: Place | None, cause: Unknown) -> None:
     if place is None or place.is_const:
         return
     old = walk.read(place)
-    if isinstance(old, (Symbol, Closure, FunctionName, Address)):
+    # A null pointer or an empty optional is what a function is given in order to fill it in.
+    is_empty = old == NOTHING
+    if isinstance(old, (Symbol, Closure, FunctionName, Address)) and not is_empty:
         return
     subjects = cause.subjects | walk.paths.subjects(old)
     unknown = Unknown(cause.doubt or walk.paths.doubt("run-time"), subjects)
@@ -138,7 +141,7 @@ def forget(walk: Walk, place: Place | None, cause: Unknown) -> None:
         walk.write(place, replace(old, dtype=unknown, sources=frozenset(), is_argument=False))
     elif isinstance(old, Record):
         walk.write(place, Record(old.type, (), unknown))
-    elif isinstance(old, (Container, Choice)) or is_constant(old) or is_dtype(old):
+    elif is_empty or isinstance(old, (Container, Choice)) or is_constant(old) or is_dtype(old):
         walk.write(place, unknown)
 
 
