@@ -216,6 +216,10 @@ class Availability:
         """The dtypes that are not unknown."""
         return (*self.supported, *self.unsupported, *self.suspect)
 
+    def still_unknown(self, reason: UnknownReason) -> list[str]:
+        """The dtypes of *reason*, without those that an overlay has answered since."""
+        return [dtype for dtype in reason.dtypes if dtype not in self.answered]
+
     def answer(self, dtype: str) -> Mark:
         if dtype in self.supported:
             return "yes"

@@ -61,18 +61,13 @@ def _further_claims(row: DtypeRow) -> Iterator[str]:
     if found.suspect:
         names = dtypes.in_brief(found.suspect)
         yield f"{row.subject}: Runs, but gives other numbers than the reference, in {names}"
-    if found.answered and (names := dtypes.in_brief(_undetermined(found))):
+    undetermined = [dtype for reason in found.reasons for dtype in found.still_unknown(reason)]
+    if found.answered and (names := dtypes.in_brief(undetermined)):
         yield f"{row.subject}: Could not be determined from the source: {names}"
     if found.constraints:
         yield f"{row.subject}: Constraints: {found.constraints.rstrip('.')}"
     if found.note:
         yield f"{row.subject}: {found.note.rstrip('.')}"
-
-
-def _undetermined(row: Availability) -> list[str]:
-    """The dtypes that reading left unknown, unless an overlay has answered them since."""
-    names = [name for reason in row.reasons for name in reason.dtypes]
-    return [name for name in names if name not in row.answered]
 
 
 def evidence_in_brief(rows: Sequence[DtypeRow]) -> list[Phrase]:

@@ -38,8 +38,7 @@ def of_operators(operators: Iterable[Operator]) -> Iterator[str]:
             name = dotted(operator.name, overload.name)
             for row in overload.availability:
                 for reason in row.reasons:
-                    unknown = [dtype for dtype in reason.dtypes if dtype not in row.answered]
-                    if unknown:
+                    if unknown := row.still_unknown(reason):
                         is_all = len(unknown) == len(dtypes.MEASURED)
                         listed = "all dtypes" if is_all else dtypes.in_brief(unknown)
                         yield f"{name}, {row.device}: {listed} unknown. {_in_words(reason)}"
