@@ -26,6 +26,7 @@ from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.forking import results_of
 
 R = TypeVar("R")
+K = TypeVar("K", bound=Hashable)
 #: One thing that was read: how, and then with which arguments. An example is ``("text", "a.cu")``.
 Read = tuple[str, ...]
 #: Changes whenever a read would give another answer.
@@ -96,12 +97,12 @@ class Memo:
         value: R = result.value
         return value
 
-    def get_all(self, makers: Mapping[Hashable, Callable[[], R]]) -> Iterator[R]:
+    def get_all(self, makers: Mapping[K, Callable[[], R]]) -> Iterator[R]:
         """Like ``get`` for each key in turn, but the results are made on all cores."""
-        missing = [key for key in makers if not self._is_known(key)]
-        made = results_of([partial(self._made, makers[key]) for key in missing])
+        missing = {key: make for key, make in makers.items() if not self._is_known(key)}
+        made = results_of([partial(self._made, make) for make in missing.values()])
         for key, make in makers.items():
-            if key not in self.results:
+            if key in missing:
                 self.results[key] = next(made)
             yield self.get(key, make)
 

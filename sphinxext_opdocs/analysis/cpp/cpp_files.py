@@ -55,6 +55,7 @@ class CppFiles:
             self._files_by_basename.setdefault(os.path.basename(file), []).append(file)
         self._by_real_path = {os.path.realpath(file): file for file in reversed(self.files)}
 
+        self._outline_listed_files()
         headers = self._follow_includes()
         directives = {file: self.outline(file).directives for file in headers}
         #: Using it adds no dependency, so it is for the lookups of the memo to answer from.
@@ -67,7 +68,10 @@ class CppFiles:
         self.macros = memo.lookup("macros", lambda: macros, Macros.description)
 
     def outline(self, file: str) -> Outline:
-        return self.memo.get(("outline", file), lambda: outline_of(self.memo.text(file), file))
+        return self.memo.get(("outline", file), partial(self._outline_anew, file))
+
+    def _outline_anew(self, file: str) -> Outline:
+        return outline_of(self.memo.text(file), file)
 
     def unit(self, file: str) -> TranslationUnit:
         """What a compiler knows that is given *file*."""
@@ -105,14 +109,21 @@ class CppFiles:
     def _reader(self, context: Context) -> StatementReader:
         return StatementReader(self.unit(context.compiled_file), self.macros().graph, self.memo)
 
+    def _outline_listed_files(self) -> None:
+        definition_count = 0
+        for file in self.files:
+            definition_count += self.memo.text(file).count(".def(")
+            check_count(definition_count, Location(file))
+        makers = {("outline", file): partial(self._outline_anew, file) for file in self.files}
+        outlines = self.memo.get_all(makers)
+        for _ in announced("reading C++ files", makers):
+            next(outlines)
+
     def _follow_includes(self) -> dict[str, dict[int, str]]:
         """For each listed file and each header that they lead to, its headers by their lines."""
         headers: dict[str, dict[int, str]] = {}
         find_header = cache(self._find_header)
-        definition_count = 0
-        for listed in announced("reading C++ files", self.files):
-            definition_count += self.memo.text(listed).count(".def(")
-            check_count(definition_count, Location(listed))
+        for listed in self.files:
             waiting = [listed]
             while waiting:
                 file = waiting.pop()

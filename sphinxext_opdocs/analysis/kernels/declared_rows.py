@@ -94,8 +94,7 @@ def _row_of(
 
 def _runs_without_doubt(main: Verdict, name: str, paths: Paths) -> Runs:
     """The finished runs whose main dtype is not in doubt. All others may turn out to fail."""
-    unknown = main.possible - main.supported
-    doubtful = {dtype for dtype in unknown if main.doubt_about(dtype)}
+    doubtful = {dtype for dtype, doubt in main.doubts.items() if doubt}
     trusted = (main.possible - doubtful) | {ABSENT}
     return paths.sets.both(paths.alive, paths.where(DtypeOf(name), trusted))
 
@@ -129,8 +128,8 @@ def _reasons(main: Verdict, name: str, kernel: Location, root: str) -> tuple[Unk
     unnamed = Doubt("untyped", name, untyped.place) if untyped else Doubt("unnamed", name, kernel)
     dtypes_by_doubt: dict[Doubt, list[str]] = {}
     for dtype in dtypes.MEASURED:
-        if dtype in main.possible - main.supported:
-            dtypes_by_doubt.setdefault(main.doubt_about(dtype) or unnamed, []).append(dtype)
+        if dtype in main.doubts:
+            dtypes_by_doubt.setdefault(main.doubts[dtype] or unnamed, []).append(dtype)
     return tuple(_reason(doubt, names, root) for doubt, names in dtypes_by_doubt.items())
 
 

@@ -35,7 +35,7 @@ def _on_a_sound_machine(paths: Paths, holds: Runs) -> Runs:
     doubts = paths.doubts
     variables = sets.variables_in(holds) & doubts.keys()
     run_time = {variable for variable in variables if doubts[variable].doubt.cause == "run-time"}
-    if run_time and not sets.both(paths.alive, sets.for_all(holds, run_time, {})):
+    if run_time and not paths.reaches(sets.for_all(holds, run_time, {})):
         return sets.for_some(holds, run_time, {})
     return holds
 

@@ -26,6 +26,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Subjects,
     Unknown,
     Value,
+    is_constant,
 )
 from sphinxext_opdocs.model import Location, UnknownCause
 
@@ -103,6 +104,7 @@ class Paths:
         #: In order, the questions that matter only where they are asked, unlike a flag or a build.
         self.local_questions: list[int] = []
         self._only_dtypes: dict[Runs, Runs] = {}
+        self._subjects: dict[tuple[Choice, Runs], Subjects] = {}
 
     # Questions
 
@@ -158,10 +160,17 @@ class Paths:
             elif isinstance(value, Container):
                 found |= self.subjects(*value.parts())
             elif isinstance(value, Choice):
-                alternatives = self.living(value)
-                found |= self.subjects(*(alternative for _, alternative in alternatives))
-                found |= self._deciding_arguments([runs for runs, _ in alternatives])
+                found |= self._subjects_of_choice(value)
         return found
+
+    def _subjects_of_choice(self, choice: Choice) -> Subjects:
+        key = (choice, self.alive)
+        if key not in self._subjects:
+            alternatives = self.living(choice)
+            inside = self.subjects(*(alternative for _, alternative in alternatives))
+            deciding = self._deciding_arguments([runs for runs, _ in alternatives])
+            self._subjects[key] = inside | deciding
+        return self._subjects[key]
 
     def _deciding_arguments(self, parts: list[Runs]) -> Subjects:
         """The arguments whose dtype has a say in which of *parts* a run is in."""
@@ -326,8 +335,9 @@ class Paths:
         start = self.alive
         selected = NO_RUNS
         for runs, alternative in value.alternatives:
-            self.alive = self.sets.both(start, runs)
-            if self.alive:
+            if self.sets.overlap(start, runs):
+                # The test of a plain number leaves no mark, so it need not know its runs.
+                self.alive = start if is_constant(alternative) else self.sets.both(start, runs)
                 selected = self.sets.either(selected, self.sets.both(runs, test(alternative)))
         self.alive = start
         return selected
@@ -336,10 +346,14 @@ class Paths:
 
     def boolean(self, holds: Runs) -> Value:
         """The truth value that is true in the runs *holds*."""
-        living = self.sets.both(self.alive, holds)
-        if living in (NO_RUNS, self.alive):
-            return bool(living)
-        return Choice(((holds, True), (self.sets.complement(holds), False)))
+        if not self.reaches(holds):
+            return False
+        fails = self.sets.complement(holds)
+        return Choice(((holds, True), (fails, False))) if self.reaches(fails) else True
+
+    def reaches(self, runs: Runs) -> bool:
+        """Whether any of *runs* is alive."""
+        return self.sets.overlap(self.alive, runs)
 
     def living(self, choice: Choice) -> list[tuple[Runs, Value]]:
         """The alternatives that have a living run, each with those runs."""
@@ -350,7 +364,7 @@ class Paths:
         """*value* without the alternatives that have no living run."""
         if not isinstance(value, Choice):
             return value
-        kept = [pair for pair in value.alternatives if self.sets.both(self.alive, pair[0])]
+        kept = [pair for pair in value.alternatives if self.reaches(pair[0])]
         if len(kept) == len(value.alternatives):
             return value
         return self.merged(kept)

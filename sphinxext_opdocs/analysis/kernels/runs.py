@@ -21,7 +21,10 @@ ALL_RUNS: Runs = 1
 #: The values of a variable that stands for a question.
 ANSWER_NO: Mask = 0b01
 ANSWER_YES: Mask = 0b10
+_ANY_VALUE: Mask = -1
 
+#: Which values of a node's variable lead to which node.
+_Edges = tuple[tuple[Runs, Mask], ...]
 _Operation = Callable[[Runs, Runs], Runs]
 _MAX_STEPS = 50_000
 
@@ -38,10 +41,11 @@ class RunSets:
         self._domains: dict[int, Mask] = {}
         #: For each node, the variable that it asks for, and which values lead to which node.
         self._variables = [-1, -1]
-        self._edges: list[tuple[tuple[Runs, Mask], ...]] = [(), ()]
+        self._edges: list[_Edges] = [(), ()]
         self._nodes: dict[object, Runs] = {}
         self._intersections: dict[tuple[Runs, Runs], Runs] = {}
         self._unions: dict[tuple[Runs, Runs], Runs] = {}
+        self._overlaps: dict[tuple[Runs, Runs], bool] = {}
         self._complements = {NO_RUNS: ALL_RUNS, ALL_RUNS: NO_RUNS}
         self._values: dict[tuple[Runs, int], Mask] = {}
         self._steps_left = _MAX_STEPS
@@ -66,7 +70,7 @@ class RunSets:
         bits = [1 << index for index in range(self._domains[upper].bit_length())]
         return self._node(upper, {self.where(lower, bit): bit for bit in bits})
 
-    def top_of(self, runs: Runs) -> tuple[int, tuple[tuple[Runs, Mask], ...]]:
+    def top_of(self, runs: Runs) -> tuple[int, _Edges]:
         """The variable that a set asks for first, and what remains for which of its values."""
         return self._variables[runs], self._edges[runs]
 
@@ -75,14 +79,36 @@ class RunSets:
             return one
         if one == ALL_RUNS or not other:
             return other
-        return self._combined(self.both, self._intersections, one, other)
+        return self._combined(NO_RUNS, self._intersections, one, other)
 
     def either(self, one: Runs, other: Runs) -> Runs:
         if one in (other, ALL_RUNS) or not other:
             return one
         if other == ALL_RUNS or not one:
             return other
-        return self._combined(self.either, self._unions, one, other)
+        return self._combined(ALL_RUNS, self._unions, one, other)
+
+    def overlap(self, one: Runs, other: Runs) -> bool:
+        """Whether a run is in both sets. This stops at the first, and so beats ``both``."""
+        if one <= ALL_RUNS or other <= ALL_RUNS or one == other:
+            return bool(one and other)
+        variables = self._variables
+        if (variables[one], one) < (variables[other], other):
+            one, other = other, one
+        key = (one, other)
+        if key not in self._overlaps:
+            self._count_step()
+            asks_the_same = variables[one] == variables[other]
+            other_edges = self._edges[other] if asks_the_same else ((other, _ANY_VALUE),)
+            self._overlaps[key] = self._any_overlap(self._edges[one], other_edges)
+        return self._overlaps[key]
+
+    def _any_overlap(self, edges: _Edges, other_edges: _Edges) -> bool:
+        for child, values in edges:
+            for other_child, other_values in other_edges:
+                if child and values & other_values and self.overlap(child, other_child):
+                    return True
+        return False
 
     def complement(self, runs: Runs) -> Runs:
         if runs not in self._complements:
@@ -135,31 +161,45 @@ class RunSets:
         return {self._variables[node] for node in seen - {NO_RUNS, ALL_RUNS}}
 
     def _combined(
-        self, operation: _Operation, known: dict[tuple[Runs, Runs], Runs], one: Runs, other: Runs
+        self, dominant: Runs, known: dict[tuple[Runs, Runs], Runs], one: Runs, other: Runs
     ) -> Runs:
+        """The intersection or the union of two different sets, neither of them empty or full.
+
+        *dominant* is the set that leaves nothing of the other: the empty one in an intersection,
+        and the full one in a union. Most time is spent here, so the plain cases make no call.
+        """
         key = (one, other) if one < other else (other, one)
         result = known.get(key)
         if result is not None:
             return result
-        self._steps_left -= 1
-        if self._steps_left < 0:
-            raise TooManyRuns
+        self._count_step()
         variables = self._variables
         if variables[one] < variables[other]:
             one, other = other, one
+        asks_the_same = variables[one] == variables[other]
+        other_edges = self._edges[other] if asks_the_same else ((other, _ANY_VALUE),)
         edges: dict[Runs, Mask] = {}
-        if variables[one] > variables[other]:
-            for child, values in self._edges[one]:
-                target = operation(child, other)
-                edges[target] = edges.get(target, 0) | values
-        else:
-            for child, values in self._edges[one]:
-                for other_child, other_values in self._edges[other]:
-                    if shared := values & other_values:
-                        target = operation(child, other_child)
-                        edges[target] = edges.get(target, 0) | shared
+        for child, values in self._edges[one]:
+            for other_child, other_values in other_edges:
+                shared = values & other_values
+                if not shared:
+                    continue
+                if child <= ALL_RUNS:
+                    target = child if child == dominant else other_child
+                elif other_child <= ALL_RUNS:
+                    target = other_child if other_child == dominant else child
+                elif child == other_child:
+                    target = child
+                else:
+                    target = self._combined(dominant, known, child, other_child)
+                edges[target] = edges[target] | shared if target in edges else shared
         result = known[key] = self._node(variables[one], edges)
         return result
+
+    def _count_step(self) -> None:
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise TooManyRuns
 
     def _eliminated(
         self, operation: _Operation, runs: Runs, variables: Container[int], known: dict[Runs, Runs]

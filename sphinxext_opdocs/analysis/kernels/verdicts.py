@@ -45,7 +45,7 @@ class Verdict:
     def origin(self) -> Mark | None:
         """The first switch that leads to a finished run, else the first check or conversion."""
         marks = [*self._naming_marks.items(), *self._own_marks("converted").items()]
-        reached = [mark for mark, runs in marks if self._sets.both(runs, self._paths.alive)]
+        reached = [mark for mark, runs in marks if self._paths.reaches(runs)]
         return min(reached, key=lambda mark: mark.kind != "switch", default=None)
 
     @cached_property
@@ -53,8 +53,12 @@ class Verdict:
         """The arguments whose dtype was found equal to this one's in some run that finished."""
         return set(self._ties) - {self._argument}
 
-    def doubt_about(self, dtype: str) -> Doubt | None:
-        """Why a possible *dtype* is no yes. None means that no code names it."""
+    @cached_property
+    def doubts(self) -> dict[str, Doubt | None]:
+        """For each dtype that is possible but no yes, why. None means that no code names it."""
+        return {dtype: self._doubt_about(dtype) for dtype in sorted(self.possible - self.supported)}
+
+    def _doubt_about(self, dtype: str) -> Doubt | None:
         paths, sets = self._paths, self._sets
         has_dtype = paths.where(DtypeOf(self._argument), frozenset([dtype]))
         successes = sets.both(self._successes, has_dtype)
@@ -62,7 +66,7 @@ class Verdict:
         doubts: list[tuple[Doubt, Subjects]] = [
             (risk.doubt, risk.subjects)
             for risk, at_risk in self._risks.items()
-            if sets.both(runs, at_risk)
+            if sets.overlap(runs, at_risk)
         ]
         variables = sets.variables_in(runs)
         doubts += [question for variable, question in paths.doubts.items() if variable in variables]
@@ -139,7 +143,7 @@ class Verdict:
         risks = {
             risk: sets.both(self._finished, sets.given(runs, self._presumed_answers))
             for risk, runs in self._paths.marks.items()
-            if isinstance(risk, Risk) and sets.both(runs, self._paths.alive)
+            if isinstance(risk, Risk) and self._paths.reaches(runs)
         }
         unrelated = {
             risk: risk.doubt

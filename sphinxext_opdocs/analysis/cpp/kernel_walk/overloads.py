@@ -99,7 +99,7 @@ def chosen(walk: Walk, name: FunctionName, call: Call) -> list[tuple[Runs, list[
         for runs, fitting in parts:
             divided.append((walk.sets.both(runs, fits), [*fitting, (scores, candidate)]))
             divided.append((walk.sets.without(runs, fits), fitting))
-        parts = [part for part in divided if walk.sets.both(walk.paths.alive, part[0])]
+        parts = [part for part in divided if walk.paths.reaches(part[0])]
     return [(runs, _best(walk, fitting, name) or candidates) for runs, fitting in parts]
 
 

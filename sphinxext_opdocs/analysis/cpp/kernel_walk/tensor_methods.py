@@ -122,7 +122,7 @@ def _operator(walk: Walk, tensor: Tensor, call: Call, place: Place | None) -> Va
         if name == "item" and call.templates:
             dtype = library_types.dtype_of(walk, call.templates[0])
             is_fraction = paths.where(dtype, properties.FLOATING | properties.COMPLEX)
-            return Element(dtype=dtype, is_integer=not walk.sets.both(paths.alive, is_fraction))
+            return Element(dtype=dtype, is_integer=not paths.reaches(is_fraction))
         return result
     # Only these give a tensor another's memory, and with it perhaps another dtype.
     changed = place if name in ("set_", "set_data", "emplace", "swap") else None
