@@ -242,6 +242,18 @@ def test_an_edit_redoes_only_what_it_affects(project):
     assert all("sharp" in key[1] for key in redone)
 
 
+def test_a_kernel_does_not_depend_on_macro_uses_that_only_mention_its_words(project):
+    macro = "#define MAKE(name) int name(long n) { return tools::need(n); }\nMAKE(first);\n"
+    write(project / "src/made.cpp", macro)
+    first = Memo()
+    read(project, first)
+    write(project / "src/made.cpp", macro + "// edited")
+    second = Memo(first.results)
+    read(project, second)
+    redone = [key for key, result in second.results.items() if result is not first.results[key]]
+    assert [key[0] for key in redone] == ["outline"]
+
+
 def test_a_header_that_appears_outside_the_path_is_noticed(site):
     site.write(
         "src/ops.cpp",

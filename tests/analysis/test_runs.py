@@ -46,5 +46,6 @@ def test_operations_agree_with_those_on_sets(seed):
         for plain, runs in results.items():
             assert members(sets, runs) == plain
             assert known.setdefault(plain, runs) == runs, "equal sets have one number"
+        assert sets.overlap(known[one], known[other]) == bool(one & other)
         values = {run[POSITIONS[variable]] for run in one}
         assert sets.values_of(known[one], variable) == sum(1 << value for value in values)

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.include_graph import FileSet
 from sphinxext_opdocs.analysis.cpp.outline import CppName, MacroUse
 
-_WORD_OR_SIGN = re.compile(r"\w+|\{|##")
+_WORD_OR_SIGN = re.compile(r"\w+\b(?!\s*::)|[{})]|##")
+#: Words that are in most declarations, and that none declares.
+_BUILT_IN = re.compile(
+    r"void|bool|char|short|int|long|float|double|unsigned|auto|nullptr|size_t|u?int\d+_t"
+)
 #: A macro with one of these in its text may define a function, a class or a name for a type.
 _DEFINES_SOMETHING = frozenset(["{", "using", "typedef", "constexpr"])
 #: Shorter words, such as ``T``, are part of too many names to tell anything.
@@ -61,7 +67,7 @@ class NameIndex:
         outlines = [outline for outline in outlines if not outline.is_template]
         for outline in outlines:
             for macro in outline.directives.macros:
-                self._macro_words[macro.name].update(_WORD_OR_SIGN.findall(macro.body or ""))
+                self._macro_words[macro.name].update(_words_outside_functions(macro.body or ""))
         for outline in outlines:
             self._gpu_kernels.update(outline.gpu_kernels)
             for function in outline.functions:
@@ -83,7 +89,8 @@ class NameIndex:
         if behind.isdisjoint(_DEFINES_SOMETHING) and not is_head_of_function:
             return
         for word in behind | use.words:
-            self._add(word, use.statement)
+            if not _BUILT_IN.fullmatch(word):
+                self._add(word, use.statement)
         if "##" in behind:
             for word in use.words:
                 self._pasting_uses[word].append(use.statement)
@@ -124,6 +131,18 @@ class NameIndex:
         return [
             declared for file in sorted(places) for declared in places[file] if _is_shared(declared)
         ]
+
+
+def _words_outside_functions(text: str) -> Iterator[str]:
+    """The words and signs of a macro's text, without those that a function's body only uses."""
+    depth = 0
+    for previous, word in pairwise(["", *_WORD_OR_SIGN.findall(text)]):
+        if not depth:
+            yield word
+        if word == "{" and (depth or previous == ")"):
+            depth += 1
+        elif word == "}" and depth:
+            depth -= 1
 
 
 def _is_shared(declared: CppName) -> bool:

@@ -33,6 +33,8 @@ _COMPARISON_IN_TEMPLATE = re.compile(r"<\s*!?\((?:[^()]|\([^()]*\))*\)")
 _NAME_OR_PARENTHESIS = re.compile(r"\b(?:(?P<owner>\w+)\s*::\s*)?(?P<name>\w+)\s*\(|[()=]")
 #: The name that a variable, an alias or an enum ends with, before any value or base type.
 _LAST_NAME = re.compile(r"\b(\w+)\s*(?:\[[^]]*\]\s*)*(?:=|$|:(?!:))")
+#: A word that is not followed by ``::``. What only qualifies a name is not declared there.
+_UNQUALIFYING_WORD = re.compile(r"\w+\b(?!\s*::)")
 _ENUM = re.compile(r"\benum\b[^()]*$")
 _USING_NAMESPACE = re.compile(r"\bnamespace\b")
 _STATIC = re.compile(r"\bstatic\b")
@@ -237,7 +239,7 @@ class _Outliner:
         head = " ".join(self._statement.head)
         start = self._outline.ends[-1]
         if _MACRO_CALL.match(head) and not self._is_in_class():
-            use = MacroUse(frozenset(re.findall(r"\w+", head)), self._named("", start, end))
+            use = MacroUse(frozenset(_UNQUALIFYING_WORD.findall(head)), self._named("", start, end))
             self._outline.macro_uses.append(use)
         if _EXPLICIT_INSTANTIATION.search(head):
             return
