@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -71,6 +71,8 @@ class Kernel:
     location: Location | None = None
     #: True for ``register_autograd``, which adds a gradient and leaves the call itself as it is.
     is_backward_formula: bool = False
+    #: For Python, what the reader needs in order to find the function again.
+    python_function: Hashable = None
 
     @classmethod
     def parse(

@@ -10,5 +10,6 @@ A dtype is a no if no run with it finishes. It is a yes if the caller can choose
 and finishes, however the doubts turn out.
 
 Start with ``values``, then ``paths``. ``torch_table`` says what torch's own calls do, and
-``declared_rows`` makes the row.
+``declared_rows`` makes the row. ``overload_rows`` starts each walk, and ``dispatcher`` hands each
+kernel to the reader of its language.
 """

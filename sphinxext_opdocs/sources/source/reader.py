@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.functions import Functions
-from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_rows import CppRows
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_language import CppLanguage
 from sphinxext_opdocs.analysis.cpp.project_scan import scan_project
 from sphinxext_opdocs.analysis.kernels.kernel_choice import is_for_autograd
+from sphinxext_opdocs.analysis.kernels.overload_rows import OverloadRows
 from sphinxext_opdocs.analysis.python import entry_points as python
 from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.registry import OperatorDefinition
@@ -43,7 +44,7 @@ def read(spec: SourceTreeSpec) -> Library:
     kernels_by_name = registry.kernels_by_name(namespace)
     prose_finder = ProseFinder(functions, docstrings, spec.napoleon)
     root = os.path.commonpath([path.parent for path in spec.paths])
-    rows = CppRows(functions, registry.kernels, root)
+    rows = OverloadRows(spec.memo, registry.kernels, root, [CppLanguage(functions)])
 
     def completed(definitions: list[OperatorDefinition]) -> Iterator[OperatorDefinition]:
         all_rows = rows.of_all(definitions)

@@ -2,7 +2,7 @@
 
 An overload and its registered kernels go in, and a declared row for each device comes out. The
 kernel's tree from ``syntax`` is run like a program, but on the ``Paths`` and the symbolic values of
-``analysis.kernels``. Start with ``cpp_rows``, then ``walk``.
+``analysis.kernels``. Start with ``cpp_language``, then ``walk``.
 
 - The language: ``statements``, ``loops``, ``expressions``, ``operators``, ``names``, ``types``,
   ``templates`` and ``classes``.

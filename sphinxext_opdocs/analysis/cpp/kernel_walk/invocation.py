@@ -88,7 +88,7 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
     frame.callers_runs = paths.alive
     start = {name: _snapshot(walk, walk.stored(place)) for name, place in frame.variables.items()}
     entry = paths.each_alone(_arguments_behind(start.values()))
-    place = (function.body, frame.context, entry, *walk.dispatching)
+    place = (function.body, frame.context, entry, *walk.dispatcher.running)
     key = (place, *start.items())
     if key in calls.in_progress:
         # It can do nothing that the same call further up does not do.

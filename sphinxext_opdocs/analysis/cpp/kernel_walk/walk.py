@@ -23,8 +23,8 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Declarations, Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher
 from sphinxext_opdocs.analysis.kernels.operations import Operations
-from sphinxext_opdocs.analysis.kernels.paths import Paths
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.torch_calls import TorchCalls
 from sphinxext_opdocs.analysis.kernels.values import (
@@ -86,13 +86,15 @@ class Walk(abc.ABC):
     """What all the modules of this folder work on. ``Walker`` fills in the abstract methods."""
 
     def __init__(
-        self, declarations: Declarations, plain: PlainFunctions, paths: Paths, device: str
+        self, declarations: Declarations, plain: PlainFunctions, dispatcher: Dispatcher
     ) -> None:
-        """*device* is a dispatch key, such as ``CUDA``."""
+        paths, device = dispatcher.paths, dispatcher.device
+        self.dispatcher = dispatcher
         self.declarations = declarations
         self.is_plain = plain.is_plain
         self.paths = paths
         self.sets = paths.sets
+        #: A dispatch key, such as ``CUDA``.
         self.device = device
         self.operations = Operations(paths)
         self.torch = TorchCalls(paths, self.operations, device.lower())
@@ -103,8 +105,6 @@ class Walk(abc.ABC):
         #: While a loop's body stands for all its rounds, the variables that it has changed, each
         #: with its value before.
         self.changes: dict[Cell, Value] | None = None
-        #: The operators whose kernels are running, the outermost first.
-        self.dispatching: list[str] = []
         #: The statement that was begun last.
         self.statement: tree.Node | None = None
         #: How many exceptions of other classes than torch's have been thrown.

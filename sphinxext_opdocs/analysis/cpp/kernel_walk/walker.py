@@ -1,9 +1,8 @@
-"""Which function handles which node of the tree, and how the dispatcher reaches a kernel."""
+"""Which function handles which node of the tree, and how a kernel is entered."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk import (
@@ -25,9 +24,8 @@ from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import expression_of
 from sphinxext_opdocs.analysis.cpp.syntax.groups import grouped
 from sphinxext_opdocs.analysis.cpp.tokens import Token, spelled
-from sphinxext_opdocs.analysis.kernels import kernel_choice
-from sphinxext_opdocs.analysis.kernels.paths import Paths
-from sphinxext_opdocs.analysis.kernels.values import Doubt, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher
+from sphinxext_opdocs.analysis.kernels.values import Unknown, Value
 from sphinxext_opdocs.analysis.registry import Kernel
 
 _Handler = Callable[[Walk, Any], Value]
@@ -75,17 +73,11 @@ class Walker(Walk):
         self,
         declarations: Declarations,
         plain: PlainFunctions,
-        paths: Paths,
-        device: str,
-        kernels_of: Callable[[str], Sequence[Kernel]],
+        dispatcher: Dispatcher,
         summaries: Summaries,
     ) -> None:
-        """*kernels_of* gives all the kernels of ``namespace::name.overload``."""
-        super().__init__(declarations, plain, paths, device)
-        self._kernels_of = kernels_of
+        super().__init__(declarations, plain, dispatcher)
         self._summaries = summaries
-        #: Whether the call has come to a kernel that is registered for this very device.
-        self.has_reached_device_kernel = False
 
     def value(self, expression: tree.Node) -> Value:
         self.steps += 1
@@ -117,34 +109,15 @@ class Walker(Walk):
         return types.converted(self, value, type_)
 
     def call_operator(self, name: str, arguments: list[Argument]) -> Value:
-        """A kernel for autograd that calls its own operator comes to the next kernel."""
         namespace, _, short_name = name.partition(".")[0].partition("::")
         call = Call(short_name, (), arguments)
         if namespace == "aten":
             return calls.call_library(self, ("at",), call)
-        layers = kernel_choice.kernels_for(self.device, self._kernels_of(name))
-        layer = self.dispatching.count(name)
-        if self.dispatching and self.dispatching[-1] != name:
-            # Another kernel may already have switched autograd off, but mostly it has not.
-            layer = min(layer, len(layers) - 1)
-        if not 0 <= layer < len(layers):
-            doubt = self.paths.doubt("no-definition", name)
-            return unknown_code.call_unknown(self, call, doubt, may_write=False)
+        return self.dispatcher.call(name, call.values)
 
-        by_spelling = {_spelling(kernel): kernel for kernel in layers[layer]}
-        options = [partial(self._call_kernel, kernel, call) for kernel in by_spelling.values()]
-        self.dispatching.append(name)
-        try:
-            return self.paths.one_of(options, self.paths.unknown("ambiguous-call", name))
-        finally:
-            self.dispatching.pop()
-
-    def _call_kernel(self, kernel: Kernel, call: Call) -> Value:
+    def call_kernel(self, kernel: Kernel, values: list[Value]) -> Value:
+        """Call the function that a registration names, from the line of that registration."""
         paths = self.paths
-        self.has_reached_device_kernel |= kernel.key == self.device
-        if not isinstance(kernel.function, list) or not kernel.function:
-            doubt = Doubt("other-language", "", kernel.location or paths.place)
-            return unknown_code.call_unknown(self, call, doubt, may_write=False)
         tokens: list[Token] = kernel.function
         paths.place = tokens[0].location
         file = paths.place.file
@@ -154,11 +127,7 @@ class Walker(Walk):
             name = spelled(tokens) if tokens[0].text != "[" else ""
             if isinstance(function, Unknown):
                 function = Unknown(paths.doubt("no-definition", name))
-            return calls.call_value(self, function, call._replace(name=name))
-
-
-def _spelling(kernel: Kernel) -> str:
-    return spelled(kernel.function) if isinstance(kernel.function, list) else ""
+            return calls.call_value(self, function, Call(name, (), list(map(Argument, values))))
 
 
 def _misplaced(walk: Walk, node: tree.Node) -> Value:

@@ -7,21 +7,15 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp.functions import Functions
-from sphinxext_opdocs.analysis.cpp.kernel_walk import project_calls
-from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument
-from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
-from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
-from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
-from sphinxext_opdocs.analysis.cpp.kernel_walk.walker import Walker
 from sphinxext_opdocs.analysis.kernels import arguments, declared_rows, kernel_choice
 from sphinxext_opdocs.analysis.kernels.declared_rows import DeclaredRow
-from sphinxext_opdocs.analysis.kernels.paths import Paths
+from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher, Language
 from sphinxext_opdocs.analysis.kernels.runs import TooManyRuns
 from sphinxext_opdocs.analysis.kernels.values import Doubt
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
 from sphinxext_opdocs.model import Availability, Location, Overload, UnknownCause
 from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.memo import Memo
 from sphinxext_opdocs.support.recursion import deep_recursion
 
 
@@ -32,17 +26,15 @@ class _Walked(NamedTuple):
     has_reached_device_kernel: bool = False
 
 
-class CppRows:
+class OverloadRows:
     """Makes the rows for the overloads of a project, and keeps them for the next run."""
 
-    def __init__(self, functions: Functions, kernels: Iterable[Kernel], root: str) -> None:
+    def __init__(
+        self, memo: Memo, kernels: Iterable[Kernel], root: str, languages: Sequence[Language]
+    ) -> None:
         """*kernels* are those of all namespaces. Rows name files relative to *root*."""
-        self._declarations = Declarations(functions)
-        self._memo = functions.project.memo
-        self._plain = PlainFunctions(self._declarations, self._memo)
-        self._summaries = Summaries(
-            self._memo, self._new_walk_for_summary, project_calls.call_function
-        )
+        self._memo = memo
+        self._languages = languages
         self._root = root
         by_name: dict[str, list[Kernel]] = {}
         for kernel in kernels:
@@ -91,38 +83,31 @@ class CppRows:
             return _Walked(unknown("no-schema"))
         try:
             with deep_recursion():
-                walker = self._walk(name, overload, device, place, may_mix_devices=False)
-                if not walker.paths.alive and kernel.key == device != "CPU":
+                walk = self._walk(name, overload, device, place, may_mix_devices=False)
+                if not walk.paths.alive and kernel.key == device != "CPU":
                     # The kernel may want some of its tensors on the CPU.
-                    walker = self._walk(name, overload, device, place, may_mix_devices=True)
-                if not walker.paths.alive:
+                    walk = self._walk(name, overload, device, place, may_mix_devices=True)
+                if not walk.paths.alive:
                     return _Walked(unknown("always-fails"), can_run=False)
-                row = declared_rows.row_of(
-                    overload, device.lower(), walker.paths, place, self._root
-                )
+                row = declared_rows.row_of(overload, device.lower(), walk.paths, place, self._root)
         except (TooManyRuns, RecursionError):
             return _Walked(unknown("limit"))
         except OpdocsError as error:
             return _Walked(unknown("unreadable", error.location or place))
         causes = {reason.cause for reason in row.availability.reasons}
         can_run = bool(row.availability.supported) or "other-device" not in causes
-        return _Walked(row, can_run, walker.has_reached_device_kernel)
-
-    def _new_walk_for_summary(self, paths: Paths, device: str) -> Walker:
-        return Walker(self._declarations, self._plain, paths, device, lambda _: [], self._summaries)
+        return _Walked(row, can_run, walk.has_reached_device_kernel)
 
     def _walk(
         self, name: str, overload: Overload, device: str, place: Location, *, may_mix_devices: bool
-    ) -> Walker:
+    ) -> Dispatcher:
         paths = arguments.starting_paths(overload, place)
-        walker = Walker(
-            self._declarations, self._plain, paths, device, self._kernels_of, self._summaries
-        )
+        dispatcher = Dispatcher(paths, device, self._kernels_of, self._languages)
         values = arguments.argument_values(
             overload, paths, device.lower(), may_mix_devices=may_mix_devices
         )
-        walker.call_operator(name, [Argument(value) for value in values])
-        return walker
+        dispatcher.call(name, values)
+        return dispatcher
 
 
 def _place_of(kernel: Kernel) -> Location:
