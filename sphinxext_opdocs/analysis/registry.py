@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,9 @@ class OperatorDefinition:
     name: str
     overload: Overload
     prose: Prose | None = None
+    #: True for a function of a pybind11 or nanobind module, whose name is then the namespace.
+    #: Python calls it as ``namespace.name``, and torch's dispatcher has no part in that.
+    is_bound: bool = False
 
     @classmethod
     def parse(cls, text: str, namespace: str, location: Location) -> OperatorDefinition:
@@ -135,3 +139,30 @@ class Registry:
             if kernel.namespace == namespace:
                 by_name.setdefault(kernel.full_name, []).append(kernel)
         return by_name
+
+
+def with_distinct_names(overloads: list[Overload]) -> tuple[Overload, ...]:
+    """Rename the overloads that share a name after their arguments, as in ``Tensor_self_int_dim``.
+
+    Unlike a number, such a name stays the same when the declarations are reordered, and so links
+    to it keep working. A number is added only where the arguments are the same too.
+    """
+    declared_count = Counter(overload.name for overload in overloads)
+    used_count: Counter[str] = Counter()
+    renamed = []
+    for overload in overloads:
+        name = overload.name
+        if declared_count[name] > 1:
+            name = _name_from_arguments(overload)
+        used_count[name] += 1
+        if used_count[name] > 1:
+            name = f"{name}_{used_count[name]}"
+        renamed.append(replace(overload, name=name))
+    return tuple(renamed)
+
+
+def _name_from_arguments(overload: Overload) -> str:
+    # The name is made from the type's spelling, whichever language that is in.
+    arguments = [f"{a.type.replace('[]', 'List')} {a.name}" for a in overload.arguments]
+    letters_and_digits = re.findall(r"[^\W_]+", " ".join([overload.name, *arguments]))
+    return "_".join(letters_and_digits) or "void"

@@ -48,14 +48,16 @@ def split_at_commas(tokens: Sequence[Token]) -> Arguments:
     parts: Arguments = [[]]
     depth = open_angles = 0
     closing_angles_left = sum(token.text == ">" for token in tokens)
-    for token in tokens:
+    for index, token in enumerate(tokens):
         depth += BRACKETS.get(token.text, 0)
         if token.text == ">":
             closing_angles_left -= 1
             if depth == 0 and open_angles > 0:
                 open_angles -= 1
         elif token.text == "<" and depth == 0 and closing_angles_left > open_angles:
-            open_angles += 1
+            around = [one.text for one in tokens[max(index - 1, 0) : index + 2]]
+            is_shift = around.count("<") > 1
+            open_angles += not is_shift
         if token.text == "," and depth == 0 and open_angles == 0:
             parts.append([])
         else:
@@ -114,6 +116,24 @@ def after_template_arguments(tokens: Sequence[Token], index: int) -> int:
         if depth == 0 or text in (";", "{"):
             break
     return index
+
+
+def template_arguments_of(name: Sequence[Token]) -> Arguments:
+    """What stands in the angle brackets that *name* ends with."""
+    for index, token in enumerate(name):
+        if token.text == "<" and after_template_arguments(name, index) == len(name):
+            return [part for part in split_at_commas(name[index + 1 : -1]) if part]
+    return []
+
+
+def until_semicolon(tokens: Sequence[Token], start: int) -> list[Token]:
+    """The tokens from *start* to the end of their statement, or of the brackets around them."""
+    depth = 0
+    for index in range(start, len(tokens)):
+        depth += BRACKETS.get(tokens[index].text, 0)
+        if depth < 0 or (depth == 0 and tokens[index].text == ";"):
+            return list(tokens[start:index])
+    return list(tokens[start:])
 
 
 def function_in(tokens: Sequence[Token]) -> list[Token]:

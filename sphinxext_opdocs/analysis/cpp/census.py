@@ -18,7 +18,7 @@ from sphinxext_opdocs.analysis.cpp.call_arguments import (
     literals_in,
 )
 from sphinxext_opdocs.analysis.cpp.macros import Macros
-from sphinxext_opdocs.analysis.cpp.tokens import PARENTHESES, Token
+from sphinxext_opdocs.analysis.cpp.tokens import MEMBER_ACCESS, PARENTHESES, Token, TokenReader
 from sphinxext_opdocs.analysis.cpp.unread_registrations import Cause, Unread
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.model.schema import parse_schema
@@ -33,7 +33,6 @@ _CLASS_BINDERS = frozenset({"class_", "classh", "enum_", "native_enum", "bind_ve
 #: In the arguments of ``def``, these show a constructor, an operator or a method of a class.
 _OF_A_CLASS = re.compile(r'\( (\w+ :: )*(init\w*|pickle|self) |\( "__\w+__"|[&*] self [,)]')
 _TOKENS_THAT_SHOW_A_CLASS = 24
-_MEMBER_ACCESS = (".", "->")
 
 
 class Call(NamedTuple):
@@ -59,7 +58,7 @@ class Reading(NamedTuple):
     operators: set[str]
 
 
-class Census:
+class Census(TokenReader):
     """Goes through the expanded tokens of one statement."""
 
     def __init__(
@@ -101,7 +100,7 @@ class Census:
             return cause
         if self._text(index + 1) != "(":
             return None
-        if self._text(index - 1) in _MEMBER_ACCESS and name in ("def", "impl", "op"):
+        if self._text(index - 1) in MEMBER_ACCESS and name in ("def", "impl", "op"):
             return self._method(index)
         if _LIBRARY_MACRO.fullmatch(name):
             message = f"the library macro {name} is not understood. {_add_the_file_of('it')}"
@@ -205,7 +204,7 @@ class Census:
         index = self._before_template_arguments(index)
         if self._text(index) in self._class_names:
             return index
-        if self._text(index - 1) not in _MEMBER_ACCESS:
+        if self._text(index - 1) not in MEMBER_ACCESS:
             return max(index, 0)
         return self._chain_starts.get(index - 2, max(index - 2, 0))
 
@@ -217,9 +216,6 @@ class Census:
             if depth == 0 or text in (";", "{", "}"):
                 return position - 1 if text == "<" and position < index else index
         return index
-
-    def _text(self, index: int) -> str:
-        return self._tokens[index].text if 0 <= index < len(self._tokens) else ""
 
 
 def _operator_in(text: str, *, may_be_name: bool) -> tuple[str, str] | None:

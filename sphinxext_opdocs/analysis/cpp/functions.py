@@ -14,8 +14,12 @@ from sphinxext_opdocs.analysis.cpp.outline import CppName
 from sphinxext_opdocs.analysis.cpp.tokens import ANGLE_BRACKETS, PARENTHESES, Token
 from sphinxext_opdocs.support.errors import OpdocsError
 
-#: The word after one of these is still part of the type, and not a parameter's name.
-_TYPE_PREFIXES = ("const", "unsigned", "::")
+#: The words of built-in types that may come in any order, as in ``long unsigned``.
+NUMBER_WORDS = frozenset(["unsigned", "signed", "long", "short", "int", "char", "double"])
+#: The words in a parameter that are neither its type nor its name.
+QUALIFIERS = frozenset(
+    ["const", "volatile", "typename", "struct", "class", "enum", "__restrict", "__restrict__"]
+)
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,17 @@ class CppParameter:
             start = texts.index("[")
             end = closing_of(declared, start) + 1
             del declared[start:end], texts[start:end]
-        has_name = len(texts) > 1 and texts[-1].isidentifier() and texts[-2] not in _TYPE_PREFIXES
-        if has_name:
+        if _ends_with_name(texts):
             return cls(declared[:-1], texts[-1])
         return cls(declared, "")
+
+
+def _ends_with_name(texts: list[str]) -> bool:
+    """True of ``unsigned n`` and ``class T``, but not of ``unsigned int`` or ``const Tensor``."""
+    if len(texts) < 2 or not texts[-1].isidentifier() or texts[-2] == "::":
+        return False
+    is_part_of_type = texts[-1] in NUMBER_WORDS or texts[-1] in QUALIFIERS
+    return not is_part_of_type and texts[:-1] != ["const"]
 
 
 @dataclass(frozen=True)
@@ -64,7 +75,7 @@ class ParsedFunction:
         body_start = texts.index("{", after_parameters) if has_body else len(texts)
 
         before_name = tokens[: opening - 1] if name else []
-        template_parameters, result = _split_off_template(before_name)
+        template_parameters, result = split_off_template(before_name)
         if "->" in texts[after_parameters:body_start]:
             result = tokens[texts.index("->", after_parameters) + 1 : body_start]
         parameters = [
@@ -88,7 +99,7 @@ def _start_of_parameters(tokens: list[Token], name: str) -> int:
     )
 
 
-def _split_off_template(tokens: list[Token]) -> tuple[list[str], list[Token]]:
+def split_off_template(tokens: list[Token]) -> tuple[list[str], list[Token]]:
     """For ``template <class T> void``, the names ``["T"]`` and the tokens of ``void``."""
     texts = [token.text for token in tokens]
     if "template" not in texts:
@@ -151,11 +162,6 @@ class Functions:
         own = self._fitting(self.index.functions_in(names[-1], file), names, count)
         return _with_body(own) or _with_body(self.named(names, file, count))
 
-    def declared(self, names: Sequence[str], file: str) -> CppName | None:
-        """The one declaration of a function whose definition is not among the files."""
-        found = self.named(names, file)
-        return found[0] if len(found) == 1 else None
-
     def parameters(self, function: CppName) -> list[CppParameter]:
         signature = self.signature(function)
         return signature.parameters if signature else []
@@ -171,16 +177,24 @@ class Functions:
         except OpdocsError:  # past a limit
             return Token("")
 
-    def _parse_signature(self, function: CppName) -> ParsedFunction | None:
+    def head(self, declared: CppName) -> list[Token]:
+        """A declaration up to its body or semicolon, with its macros expanded."""
+        expander = self.project.unit(declared.span.file).expander()
+        return expander.expanded([((), self._unexpanded_head(declared))])
+
+    def _unexpanded_head(self, declared: CppName) -> list[Token]:
         tokens = []
         depth = 0
+        for token in self.project.unexpanded_tokens(declared.span):
+            depth += PARENTHESES.get(token.text, 0)
+            if depth == 0 and token.text in ("{", ";"):
+                break
+            tokens.append(token)
+        return tokens
+
+    def _parse_signature(self, function: CppName) -> ParsedFunction | None:
         try:
-            for token in self.project.unexpanded_tokens(function.span):
-                depth += PARENTHESES.get(token.text, 0)
-                if depth == 0 and token.text in ("{", ";"):
-                    break
-                tokens.append(token)
-            first_build = builds_of(tokens)[0]
+            first_build = builds_of(self._unexpanded_head(function))[0]
             return ParsedFunction.parse(first_build.tokens, function.name)
         except OpdocsError:
             return None

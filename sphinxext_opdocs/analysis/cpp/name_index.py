@@ -59,6 +59,8 @@ class NameIndex:
         )
         #: ``visible(name, file)`` gives what stands in the file or in its headers.
         self.visible = lookup("visible", self._find_visible)
+        #: ``reaches(file, other)`` tells whether *other* is the file or one of its headers.
+        self.reaches = lookup("reaches", self._find_reaches)
         #: ``public(name)`` gives what any file could link to.
         self.public = lookup("public", self._find_public)
 
@@ -122,6 +124,10 @@ class NameIndex:
         files = sorted(graph.files_in(self._files_with(name) & graph.reached.get(file, 0)))
         places = self._places(name)
         return [declared for other in files for declared in places[other]]
+
+    def _find_reaches(self, file: str, other: str) -> bool:
+        graph = self._project.include_graph
+        return bool(graph.file_set([other]) & graph.reached.get(file, 0))
 
     def _find_files_with(self, name: str) -> FileSet:
         return self._project.include_graph.file_set(self._places(name))

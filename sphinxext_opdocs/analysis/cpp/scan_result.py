@@ -11,7 +11,7 @@ from sphinxext_opdocs.analysis.cpp.outline import Span
 from sphinxext_opdocs.analysis.cpp.string_constants import string_constants_in
 from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.analysis.cpp.unread_registrations import Unread
-from sphinxext_opdocs.analysis.registry import Registry
+from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition, Registry
 from sphinxext_opdocs.model import Location
 
 
@@ -38,6 +38,8 @@ class ScanResult:
     operators: Registry = field(default_factory=Registry)
     #: The functions of pybind11 modules, each with its module as its namespace.
     bindings: Registry = field(default_factory=Registry)
+    #: Each bound function with its kernel. They go to ``bindings`` once all overloads are known.
+    bound: list[tuple[OperatorDefinition, Kernel]] = field(default_factory=list)
     #: The functions that were scanned as part of a library block that calls them.
     helpers: set[Span] = field(default_factory=set)
     #: The helpers that the present statement has led to, each with all that it was given.

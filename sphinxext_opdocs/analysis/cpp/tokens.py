@@ -51,6 +51,7 @@ _ESCAPED_CHARACTERS = {"n": "\n", "t": "\t"}
 PARENTHESES = {"(": 1, ")": -1}
 ANGLE_BRACKETS = {"<": 1, ">": -1}
 BRACKETS = {"(": 1, "{": 1, "[": 1, ")": -1, "}": -1, "]": -1}
+MEMBER_ACCESS = (".", "->")
 
 
 class Token(NamedTuple):
@@ -81,6 +82,16 @@ class Token(NamedTuple):
             return self.text[self.text.index("(") + 1 : self.text.rfind(")")]
         inside = self.text[1:].removesuffix('"')
         return _ESCAPE.sub(lambda escape: _ESCAPED_CHARACTERS.get(escape[1], escape[1]), inside)
+
+
+class TokenReader:
+    """The base of classes that look at a statement's tokens by their index."""
+
+    _tokens: list[Token]
+
+    def _text(self, index: int) -> str:
+        """The text of the token at *index*, which is empty outside the statement."""
+        return self._tokens[index].text if 0 <= index < len(self._tokens) else ""
 
 
 #: Makes a token from all its fields, in half the time that ``Token(...)`` takes.

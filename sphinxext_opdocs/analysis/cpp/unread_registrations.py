@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sphinxext_opdocs.model import Location, Problem
 
+ADD_ITS_FILE = "Add the file that defines it to 'path'"
 _PLACES_IN_MESSAGE = 3
 
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 
+from sphinxext_opdocs.analysis.registry import with_distinct_names as with_distinct_names
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Problem, Prose
 from sphinxext_opdocs.model.fault_reporting import reporting_faults
 from sphinxext_opdocs.prose.fields import merge_prose
@@ -97,30 +95,3 @@ def _operator(name: str, declared: list[tuple[Overload, Prose | None]]) -> Opera
     }
     whole_prose = merge_prose(prose_by_label) if prose_by_label else None
     return Operator(name, overloads, whole_prose, location=overloads[0].location)
-
-
-def with_distinct_names(overloads: list[Overload]) -> tuple[Overload, ...]:
-    """Rename the overloads that share a name after their arguments, as in ``Tensor_self_int_dim``.
-
-    Unlike a number, such a name stays the same when the declarations are reordered, and so links
-    to it keep working. A number is added only where the arguments are the same too.
-    """
-    declared_count = Counter(overload.name for overload in overloads)
-    used_count: Counter[str] = Counter()
-    renamed = []
-    for overload in overloads:
-        name = overload.name
-        if declared_count[name] > 1:
-            name = _name_from_arguments(overload)
-        used_count[name] += 1
-        if used_count[name] > 1:
-            name = f"{name}_{used_count[name]}"
-        renamed.append(replace(overload, name=name))
-    return tuple(renamed)
-
-
-def _name_from_arguments(overload: Overload) -> str:
-    # The name is made from the type's spelling, whichever language that is in.
-    arguments = [f"{a.type.replace('[]', 'List')} {a.name}" for a in overload.arguments]
-    letters_and_digits = re.findall(r"[^\W_]+", " ".join([overload.name, *arguments]))
-    return "_".join(letters_and_digits) or "void"

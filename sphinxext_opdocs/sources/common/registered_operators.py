@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sphinxext_opdocs.analysis.cpp.guards import disjunction
 from sphinxext_opdocs.analysis.registry import OperatorDefinition, Registry
-from sphinxext_opdocs.model import Library, Problem
+from sphinxext_opdocs.model import Library, Problem, Wrapper
 from sphinxext_opdocs.sources.common.collector import Collector
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 
@@ -35,10 +35,18 @@ def library_of(registry: Registry, spec: ReaderSpec, complete: Completion = iter
     for definition in complete(_without_repeats(definitions)):
         keys = {kernel.key for kernel in kernels.get(definition.full_name, ())}
         backends = tuple(sorted(key for key in keys if _BACKEND_KEY.fullmatch(key)))
-        overload = replace(definition.overload, backends=backends)
+        overload = replace(definition.overload, backends=() if definition.is_bound else backends)
         collector.add(namespace, definition.name, overload, definition.prose)
     problems = [problem for about, problem in registry.problems if about in ("", namespace)]
-    return replace(collector.library(spec, namespace), problems=tuple(dict.fromkeys(problems)))
+    library = collector.library(spec, namespace)
+    bound = {definition.name for definition in definitions if definition.is_bound}
+    operators = (
+        replace(operator, wrappers=(Wrapper(f"{namespace}.{operator.name}"),))
+        if operator.name in bound
+        else operator
+        for operator in library.operators
+    )
+    return replace(library, operators=tuple(operators), problems=tuple(dict.fromkeys(problems)))
 
 
 def _likeliest_causes(registry: Registry, wanted: str) -> list[Problem]:

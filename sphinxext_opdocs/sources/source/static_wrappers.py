@@ -12,7 +12,7 @@ from sphinxext_opdocs.analysis.python.interpreter import Interpreter
 from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.python.sites import Sites
 from sphinxext_opdocs.analysis.python.values import PythonFunction, choices_of
-from sphinxext_opdocs.model import Library, Wrapper
+from sphinxext_opdocs.model import Library, Operator, Wrapper
 from sphinxext_opdocs.prose.docstrings import from_docstring
 from sphinxext_opdocs.sources.common.callables import parse_parameters
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
@@ -25,7 +25,7 @@ def with_wrappers(library: Library, modules: Modules, spec: ReaderSpec) -> Libra
     """Give each operator the Python functions that wrap it, and its ``torch.ops`` name."""
     finder = _WrapperFinder(modules, spec, library.namespace)
     operators = (
-        replace(operator, wrappers=tuple(finder.wrappers_of(operator.name)))
+        replace(operator, wrappers=tuple(finder.wrappers_of(operator)))
         for operator in library.operators
     )
     return replace(library, operators=tuple(operators))
@@ -57,15 +57,16 @@ class _WrapperFinder:
             if not modules.find(holder) and not modules.find(holder.rpartition(".")[0]):
                 raise OpdocsError(f"no file in 'path' is the module {holder!r}. Correct 'python'.")
 
-    def wrappers_of(self, operator: str) -> Iterator[Wrapper]:
-        for name in self._candidate_names(operator):
+    def wrappers_of(self, operator: Operator) -> Iterator[Wrapper]:
+        for name in self._candidate_names(operator.name):
             if function := self._function(name):
                 short_name = name.rpartition(".")[2]
                 prose = from_docstring(
                     function.docstring, short_name, function.location, self._spec.napoleon
                 )
                 yield Wrapper(name, parse_parameters(ast.unparse(function.node.args)), prose)
-        yield Wrapper(f"torch.ops.{self._namespace}.{operator}")
+        # A bound function comes with the name that Python calls it by.
+        yield from operator.wrappers or [Wrapper(f"torch.ops.{self._namespace}.{operator.name}")]
 
     def _candidate_names(self, operator: str) -> list[str]:
         """Return the dotted names that a wrapper may have, with that from ``wrappers`` first."""
