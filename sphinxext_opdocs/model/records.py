@@ -23,6 +23,7 @@ ResultDtype = str | tuple[tuple[str, str], ...]
 Status = Literal["native", "decomposed", "fallback", "unsupported", ""]
 STATUSES: tuple[Status, ...] = ("native", "decomposed", "fallback", "unsupported")
 Evidence = Literal["declared", "registered", "measured", "stated"]
+ArgumentState = Literal["given", "absent", "true", "false", ""]
 #: Why reading a kernel's source left a dtype unknown. Snapshots hold these words.
 UnknownCause = Literal[
     "always-fails",
@@ -164,6 +165,23 @@ class UnknownReason:
 
 
 @dataclass(frozen=True)
+class Requirement:
+    """A check on the arguments, which a kernel makes in every call."""
+
+    #: What must hold, as code in the kernel's language and with the operator's argument names.
+    condition: str
+    #: The author's words for a call that fails the check. It may be empty.
+    message: str = ""
+    #: The file and the line.
+    origin: str = ""
+    #: The arguments that the condition mentions.
+    arguments: tuple[str, ...] = ()
+    #: If only some calls are checked, the argument that decides, and its state in those calls.
+    if_argument: str = ""
+    if_state: ArgumentState = ""
+
+
+@dataclass(frozen=True)
 class Availability:
     """A row: the dtypes that one overload takes on one device.
 
@@ -210,6 +228,7 @@ class Availability:
     followers: tuple[str, ...] = ()
     #: For the site's author, like ``advice``. Each unknown dtype of a kernel's row is in one.
     reasons: tuple[UnknownReason, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
 
     @property
     def answered(self) -> tuple[str, ...]:

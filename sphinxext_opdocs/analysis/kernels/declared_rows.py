@@ -5,8 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
+from sphinxext_opdocs.analysis.kernels import requirements
 from sphinxext_opdocs.analysis.kernels.arguments import tensor_arguments
 from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, EVERY_DTYPE, INDEX
 from sphinxext_opdocs.analysis.kernels.operations import Operations
@@ -46,9 +50,14 @@ def row_of(
     It names files from the folder *root*.
     """
     try:
-        return _row_of(overload, device, paths, kernel, root)
+        row = _row_of(overload, device, paths, kernel, root)
     except TooManyRuns:
-        return _row_of(overload, device, _only_the_noes(paths, kernel), kernel, root)
+        row = _row_of(overload, device, _only_the_noes(paths, kernel), kernel, root)
+    paths.sets.allow_more_steps()
+    with suppress(TooManyRuns):
+        required = requirements.of_finished_runs(overload, paths, partial(_origin, root=root))
+        row = row._replace(availability=replace(row.availability, requirements=required))
+    return row
 
 
 def _only_the_noes(paths: Paths, kernel: Location) -> Paths:

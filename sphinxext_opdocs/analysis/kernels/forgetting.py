@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from sphinxext_opdocs.analysis.kernels.paths import Paths, Question, Risk
+from sphinxext_opdocs.analysis.kernels.paths import Check, Mark, Paths, Question, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import RUN_TIME, Choice, Unknown, Value
 
@@ -74,12 +74,28 @@ def _by_question(paths: Paths, variables: Iterable[int]) -> dict[Question, set[i
 
 def after_call(paths: Paths, asked_before: int) -> None:
     """Drop the local questions of a finished call. No value may depend on them."""
-    if len(paths.local_questions) == asked_before:
-        return
     questions = set(paths.local_questions[asked_before:])
+    checks = _take_certain_checks(paths, questions)
     if doubtful := questions & paths.doubts.keys():
         _forget_doubts(paths, doubtful)
     _forget_choices(paths, questions - doubtful)
+    paths.marks.update(checks.items())
+
+
+def _take_certain_checks(paths: Paths, questions: set[int]) -> dict[Check, Runs]:
+    """Remove the checks from the marks, and give each with the runs that no answer lets past it."""
+    sets = paths.sets
+    certain = {}
+    known: dict[Runs, Runs] = {}
+    for check in [mark for mark in paths.marks if isinstance(mark, Check)]:
+        unchecked = sets.complement(paths.marks.pop(check))
+        if not paths.reaches(unchecked):
+            certain[check] = ALL_RUNS
+            continue
+        escaping = sets.for_some(sets.both(paths.alive, unchecked), questions, known)
+        if paths.reaches(checked := sets.complement(escaping)):
+            certain[check] = checked
+    return certain
 
 
 def _forget_doubts(paths: Paths, doubtful: set[int]) -> None:
@@ -90,7 +106,7 @@ def _forget_doubts(paths: Paths, doubtful: set[int]) -> None:
     for mark, runs in marks.items():
         sometimes = sets.for_some(sets.both(runs, finished), doubtful, for_some)
         paths.add_mark(mark, sometimes)
-        if isinstance(mark, Risk) or mark.kind == "untyped":
+        if not isinstance(mark, Mark) or mark.kind == "untyped":
             continue
         # Where a run may also finish without naming the dtype, the name proves nothing.
         unmarked = sets.without(finished, runs)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
+from sphinxext_opdocs.analysis.kernels.check_texts import Text
 from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, DOMAIN, EVERY_DTYPE
 from sphinxext_opdocs.analysis.kernels.runs import (
     ALL_RUNS,
@@ -66,6 +67,20 @@ class Risk(NamedTuple):
     is_selective: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Check:
+    """The runs have passed a check on the arguments. It says nothing about their dtypes."""
+
+    condition: Text
+    #: Those of the first place that checks this.
+    message: Text = field(compare=False)
+    place: Location = field(compare=False)
+
+
+#: What is noted for some of the runs.
+Note = Mark | Risk | Check
+
+
 class Question(NamedTuple):
     """A variable whose answer the caller does not choose."""
 
@@ -97,8 +112,10 @@ class Paths:
         #: Whether the condition of a check is being evaluated.
         self.is_checking = False
         #: What has happened, each with the runs that it has happened in.
-        self.marks: dict[Mark | Risk, Runs] = {}
+        self.marks: dict[Note, Runs] = {}
         self.doubts: dict[int, Question] = {}
+        #: By the identity of a variable's value, the expression that it was computed from.
+        self.spellings: dict[Hashable, Text] = {}
         self._by_identity: dict[Hashable, Runs] = {}
         self._questions: set[int] = set()
         #: In order, the questions that matter only where they are asked, unlike a flag or a build.
@@ -246,7 +263,7 @@ class Paths:
     def mark(self, kind: MarkKind, argument: str, runs: Runs = ALL_RUNS, other: str = "") -> None:
         self.add_mark(Mark(kind, argument, self.place, other), runs)
 
-    def add_mark(self, mark: Mark | Risk, runs: Runs) -> None:
+    def add_mark(self, mark: Note, runs: Runs) -> None:
         """Note *mark* for those of *runs* that are alive."""
         # Where all other runs have failed, marking them too does no harm and is quicker.
         is_alone = self.depth == self.depth_without_others

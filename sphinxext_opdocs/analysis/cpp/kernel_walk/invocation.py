@@ -29,7 +29,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import (
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
 from sphinxext_opdocs.analysis.kernels import forgetting
-from sphinxext_opdocs.analysis.kernels.paths import Mark, Risk
+from sphinxext_opdocs.analysis.kernels.paths import Note, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs, TooManyRuns
 from sphinxext_opdocs.analysis.kernels.values import (
     Choice,
@@ -46,7 +46,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
 class _Outcome(NamedTuple):
     finished: Runs
     result: Value
-    marks: dict[Mark | Risk, Runs]
+    marks: dict[Note, Runs]
     foreign_throws: int
 
 

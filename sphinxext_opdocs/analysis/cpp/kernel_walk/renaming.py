@@ -18,7 +18,9 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.library_types import MAP
-from sphinxext_opdocs.analysis.kernels.paths import Mark, Paths, Risk
+from sphinxext_opdocs.analysis.kernels import requirements
+from sphinxext_opdocs.analysis.kernels.check_texts import ArgumentName, Text
+from sphinxext_opdocs.analysis.kernels.paths import Check, Mark, Note, Paths, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, ANSWER_YES, NO_RUNS, Mask, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     RUN_TIME,
@@ -213,11 +215,30 @@ class Translation:
         pairs = [(self.runs(runs), self._back.of(one)) for runs, one in value.alternatives]
         return self._target.merged(pairs)
 
-    def mark(self, mark: Mark | Risk) -> Mark | Risk:
+    def mark(self, mark: Note) -> Note | None:
+        """None for a check of something that is no argument in the caller's walk."""
         name = self._back.name
+        if isinstance(mark, Check):
+            condition, message = self._text(mark.condition), self._text(mark.message)
+            return Check(condition, message or (), mark.place) if condition else None
         if isinstance(mark, Risk):
             return mark._replace(subjects=frozenset(map(name, mark.subjects)))
         return Mark(mark.kind, name(mark.argument), mark.place, mark.other and name(mark.other))
+
+    def _text(self, text: Text) -> Text | None:
+        parts: list[str | ArgumentName] = []
+        for part in text:
+            if isinstance(part, str):
+                parts.append(part)
+            elif part.name in self._back.names:
+                parts.append(ArgumentName(self._back.name(part.name)))
+            else:
+                hidden = self._back.of(Unknown(identity=part.name))
+                meaning = requirements.text_of(self._target, hidden)
+                if meaning is None:
+                    return None
+                parts += meaning
+        return tuple(parts)
 
     def runs(self, runs: Runs) -> Runs:
         if runs not in self._known:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.analysis.cpp.guards import negated
-from sphinxext_opdocs.analysis.cpp.kernel_walk import calls, classes, types, unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk import calls, checks, classes, types, unknown_code
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument, NamedType
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.dtype_spellings import CPP_TYPES
@@ -14,7 +14,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Exits, Walk, constant
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.groups import Group
 from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
-from sphinxext_opdocs.analysis.kernels.paths import Risk
+from sphinxext_opdocs.analysis.kernels.paths import Check, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     Doubt,
@@ -93,6 +93,8 @@ def declare(walk: Walk, node: tree.Variable, given: Argument) -> None:
         value = walk.paths.unknown("unknown-value", node.name)  # an earlier call may have set it
     elif type(value) is Unknown and value.doubt is None and value.identity is None:
         value = replace(value, identity=(object(),))  # so that two tests of it agree
+        if node.value is not None:
+            checks.remember(walk, value, node.value)
     is_under_condition = walk.paths.depth > walk.frame.block_depth
     if type_.is_reference and place and value == given.value and not is_under_condition:
         walk.bind(node.name, place._replace(is_const=place.is_const or is_const))
@@ -147,6 +149,7 @@ def if_chain(walk: Walk, first: tree.If) -> None:
             if node.setup:
                 walk.frame.block_depth = paths.depth
                 walk.run(node.setup)
+            checks.note_if_it_guards(walk, node)
             holds = walk.condition(node.condition)
             taking, others = sets.both(paths.alive, holds), sets.without(paths.alive, holds)
             if taking:
@@ -259,7 +262,8 @@ def try_block(walk: Walk, node: tree.Try) -> None:
             throws = sets.both(runs, paths.ask(Unknown(mark.doubt, mark.subjects)))
             failed, ended = sets.either(failed, throws), sets.without(ended, throws)
     for mark, runs in paths.marks.items():
-        marks_before[mark] = sets.either(marks_before.get(mark, NO_RUNS), runs)
+        if not isinstance(mark, Check):  # a handler may let a call through that fails it
+            marks_before[mark] = sets.either(marks_before.get(mark, NO_RUNS), runs)
     paths.marks = marks_before
     has_foreign_throws = walk.foreign_throws > throws_before
     for handler in node.handlers:

@@ -21,7 +21,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context
 from sphinxext_opdocs.analysis.cpp.kernel_walk.renaming import NotShareable, Renaming, Translation
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import MAX_STEPS, Frame, Walk
 from sphinxext_opdocs.analysis.cpp.name_index import is_header
-from sphinxext_opdocs.analysis.kernels.paths import Mark, Paths, Risk
+from sphinxext_opdocs.analysis.kernels.paths import Check, Note, Paths, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     Choice,
@@ -58,7 +58,7 @@ class _Outcome(NamedTuple):
     """A summary in the terms of one caller."""
 
     finished: Runs
-    marks: list[tuple[Mark | Risk, Runs]]
+    marks: list[tuple[Note, Runs]]
     result: Value
 
 
@@ -71,7 +71,9 @@ class _Summary(NamedTuple):
     def translated(self, translation: Translation) -> _Outcome:
         paths = self.walk.paths
         marks = [
-            (translation.mark(mark), translation.runs(runs)) for mark, runs in paths.marks.items()
+            (translated, translation.runs(runs))
+            for mark, runs in paths.marks.items()
+            if (translated := translation.mark(mark))
         ]
         return _Outcome(translation.runs(paths.alive), marks, translation.value(self.result))
 
@@ -170,6 +172,7 @@ class Summaries:
                 result = self._call_function(walk, start.function, call)
         finally:
             self._in_progress.remove(start)
+        _drop_conditional_checks(paths)
         is_unchanged = start.values[1:] == tuple(place.cell.value for place in places)
         if is_constructor(start.function.candidates[0]):
             result = this.cell.value
@@ -185,6 +188,16 @@ def _is_one_of_many_instances(walk: Walk, function: FunctionName) -> bool:
         return False
     seen = walk.known.setdefault(("instances", function.candidates[0].node), {})
     return bool(seen.setdefault(constants, len(seen)) >= _MAX_INSTANCES)
+
+
+def _drop_conditional_checks(paths: Paths) -> None:
+    """A check that a placeholder decides would keep the summary from being shared."""
+    dtype_variables = set(paths.dtype_variables.values())
+    paths.marks = {
+        mark: runs
+        for mark, runs in paths.marks.items()
+        if not isinstance(mark, Check) or paths.sets.variables_in(runs) <= dtype_variables
+    }
 
 
 def _stands_alone(walk: Walk, result: Value) -> bool:

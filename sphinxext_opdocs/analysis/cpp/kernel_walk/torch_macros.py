@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import zip_longest
 from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp.kernel_walk import unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk import checks, unknown_code
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Call, ElementType
 from sphinxext_opdocs.analysis.cpp.kernel_walk.dtype_spellings import FAMILIES
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk, constant
@@ -102,6 +102,9 @@ def _check(walk: Walk, name: str, given: Group) -> None:
         condition = tree.Binary(_COMPARISONS[comparing["comparison"]], *arguments)
     elif not comparing and len(arguments) > _CHECKS.get(name, 0):
         condition = arguments[_CHECKS.get(name, 0)]
+
+    if checks.is_for_callers(name):
+        checks.note(walk, condition, () if comparing else arguments[_CHECKS.get(name, 0) + 1 :])
 
     def require() -> None:
         forgetting.check(paths, partial(walk.condition, condition))

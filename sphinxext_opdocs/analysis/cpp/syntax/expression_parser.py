@@ -28,7 +28,7 @@ R = TypeVar("R")
 
 #: The binary operators, from those that bind least to those that bind most.
 _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"]
-_PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
+PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
 _PREFIXES = frozenset(["!", "-", "+", "~", "*", "&"])
 _CASTS = frozenset(["static_cast", "const_cast", "reinterpret_cast", "dynamic_cast"])
 #: The words of built-in types that may come in any order, as in ``long unsigned``.
@@ -234,7 +234,7 @@ class ExpressionParser(Cursor):
         node = self._unary()
         while True:
             sign, length = self._next_operator()
-            level = _PRECEDENCE.get(sign, -1)
+            level = PRECEDENCE.get(sign, -1)
             if level < lowest_level:
                 return node
             self.index += length

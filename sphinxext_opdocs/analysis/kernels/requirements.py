@@ -1,0 +1,84 @@
+"""Which of a kernel's checks every call has to pass.
+
+A language calls ``note`` just before each check that the author wrote for callers, and before an
+``if`` whose body only raises, with the condition turned round. Internal assertions are left out.
+``check_texts`` helps to spell the condition and the message. A check is a mark, so it travels with
+the other marks, and ``forgetting.after_call`` takes care of it. Inside a ``try`` that has handlers,
+the language drops the ``Check`` marks that were made.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from sphinxext_opdocs.analysis.kernels import check_texts
+from sphinxext_opdocs.analysis.kernels.check_texts import Text
+from sphinxext_opdocs.analysis.kernels.operations import Operations
+from sphinxext_opdocs.analysis.kernels.paths import Check, Paths
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
+from sphinxext_opdocs.analysis.kernels.values import DtypeOf, Unknown, Value
+from sphinxext_opdocs.model import ArgumentState, Location, Overload, Requirement
+
+#: A longer expression is no help in place of a variable's name.
+_MAX_VARIABLE_CHARACTERS = 80
+
+_Case = tuple[str, ArgumentState, Runs]
+
+
+def note(paths: Paths, condition: Text, message: Text) -> None:
+    """The living runs are about to be checked, at ``paths.place``."""
+    if check_texts.arguments_in(condition):
+        paths.add_mark(Check(condition, message, paths.place), ALL_RUNS)
+
+
+def remember(paths: Paths, value: Unknown, text: Text) -> None:
+    """Keep what a variable was computed from. Its *value* needs an identity of its own."""
+    if len(check_texts.as_string(text)) <= _MAX_VARIABLE_CHARACTERS:
+        paths.spellings[value.identity] = text
+
+
+def text_of(paths: Paths, value: Value, attribute: str = "") -> Text | None:
+    """Like ``check_texts.of_value``, but also for the values that were remembered."""
+    if isinstance(value, Unknown) and value.identity in paths.spellings:
+        return paths.spellings[value.identity]
+    return check_texts.of_value(value, attribute)
+
+
+def of_finished_runs(
+    overload: Overload, paths: Paths, origin_of: Callable[[Location], str]
+) -> tuple[Requirement, ...]:
+    """The checks that all calls pass, or all those with one flag set or one optional given."""
+    checks = {mark: runs for mark, runs in paths.marks.items() if isinstance(mark, Check)}
+    names = {argument.name for argument in overload.arguments}
+    cases = [("", "", paths.alive), *_cases(overload, paths)] if checks else []
+    found: dict[str, Requirement] = {}
+    for check, checked in checks.items():
+        arguments = check_texts.arguments_in(check.condition)
+        unchecked = paths.sets.complement(checked)
+        covered = (case for case in cases if not paths.sets.overlap(case[2], unchecked))
+        case = next(covered, None)
+        if case is None or not names.issuperset(arguments):
+            continue
+        condition = check_texts.as_string(check.condition)
+        message = check_texts.as_string(check.message)
+        origin = origin_of(check.place)
+        found.setdefault(condition, Requirement(condition, message, origin, arguments, *case[:2]))
+    return tuple(found.values())
+
+
+def _cases(overload: Overload, paths: Paths) -> Iterator[_Case]:
+    """The finished runs, divided by each argument that is optional or a flag."""
+    sets, operations = paths.sets, Operations(paths)
+    for argument in overload.arguments:
+        name, parsed = argument.name, argument.parsed_type
+        value = DtypeOf(name) if name in paths.dtype_variables else Unknown(identity=name)
+        states: tuple[ArgumentState, ArgumentState]
+        if parsed.is_optional:
+            holds, states = operations.is_given(value), ("given", "absent")
+        elif parsed.base == "bool" and not parsed.is_list:
+            holds, states = operations.truth(value), ("true", "false")
+        else:
+            continue
+        for state, runs in (states[0], holds), (states[1], sets.complement(holds)):
+            if paths.reaches(runs):
+                yield name, state, sets.both(paths.alive, runs)
