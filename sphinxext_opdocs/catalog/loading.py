@@ -135,7 +135,9 @@ def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterato
         reason = "does not exist, but 'wrappers' names it. Rename or remove it."
         yield stale.unusable_name(f"{source}::{name}", spec.location, reason)
     for problem in library.problems:
-        yield gaps.unreadable(source, problem)
+        # A name that the settings leave out need not be readable.
+        if problem.code != "bad-export" or spec.keeps(problem.subject):
+            yield gaps.unreadable(source, problem)
     for problem in overlays.problems:
         yield gaps.unused_part(source, problem)
     for row in overlays.unmatched:

@@ -38,7 +38,8 @@ class Build:
         descriptions = {spec.descriptions for spec in self._specs.values() if spec.descriptions}
         self._pages = GeneratedPages(app, self._folder, descriptions)
         self._second_reading = SecondReading(app, self._folder, self._pages)
-        if any(spec.reader.kind == "source" for spec in self._specs.values()):
+        readers = [spec.reader for spec in self._specs.values()]
+        if any(reader.kind in ("source", "python") and reader.paths for reader in readers):
             stand_ins.enable(app)
         self._repeats = RepeatFilter()
         self._handovers = contextlib.ExitStack()

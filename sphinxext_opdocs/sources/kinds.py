@@ -58,7 +58,7 @@ def read(spec: ReaderSpec) -> Library:
 
 def _likelier_kind(spec: ReaderSpec) -> str | None:
     """Return another kind that the source's only file looks like, unless it looks like its own."""
-    if len(spec.paths) != 1 or isinstance(spec, source.SourceTreeSpec):
+    if len(spec.paths) != 1 or isinstance(spec, (source.SourceTreeSpec, python.PythonSpec)):
         return None
     try:
         text = read_text(spec.paths[0], errors="replace")

@@ -30,7 +30,7 @@ def test_in_a_build(site, keys, phrases):
         ({"a": {"kind": "torch", "private": "yes"}}, "True or False"),
         ({"a": {"kind": "torch", "include": [1]}}, "a list of strings"),
         ({"a": {"kind": "torch", "check": False}}, "all, listed, none"),
-        ({"a": {"kind": "python", "path": "x"}}, "Remove 'path'"),
+        ({"a": {"kind": "onnx", "path": "x"}}, "Remove 'path'"),
         ({"a": {"kind": "torch", "probe": {"timeout": 0}}}, "positive number"),
         ({"a": {"kind": "torch", "probe": {"device": "cpu"}}}, "Did you mean 'devices'"),
         ({"a": {"kind": "torch", "probe": {"samples": print}}}, "dotted name"),

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from sphinxext_opdocs.prose.docstrings import NapoleonSettings
@@ -126,9 +126,16 @@ def _matching(given: Given, files_in: Callable[[Path], Iterable[Path]]) -> tuple
 
 def _without_doubles(paths: Iterable[Path]) -> Iterable[Path]:
     """Only the first of the paths that links give one file."""
+    # Resolving asks the system about each folder above, so it is done once for a folder's files.
+    real_folder = cache(os.path.realpath)
     by_target: dict[str, Path] = {}
     for path in paths:
-        by_target.setdefault(os.path.realpath(path), path)
+        folder, name = os.path.split(path)
+        if os.path.islink(path):
+            target = os.path.realpath(path)
+        else:
+            target = os.path.join(real_folder(folder), name)
+        by_target.setdefault(target, path)
     return by_target.values()
 
 
@@ -152,7 +159,15 @@ def source_files(path: Path) -> Iterable[Path]:
     for top in tops:  # grows by each linked folder
         if top.resolve() not in above:
             tops += _walk(top, files, seen_folders)
-    kept = set(_without_doubles(sorted(files, key=Path.is_symlink)))
+    return _without_links_to_others(files)
+
+
+def _without_links_to_others(files: list[Path]) -> list[Path]:
+    """No folder is walked twice, so only a file that is a link can be another of *files*."""
+    links = {file for file in files if file.is_symlink()}
+    if not links:
+        return files
+    kept = set(_without_doubles(sorted(files, key=links.__contains__)))
     return [file for file in files if file in kept]
 
 
@@ -161,10 +176,11 @@ def _walk(top: Path, files: list[Path], seen_folders: set[Path]) -> list[Path]:
     links = []
     for name_of_folder, subfolders, names in os.walk(top):
         folder = Path(name_of_folder)
-        if folder.resolve() in seen_folders:
+        real_folder = folder.resolve()
+        if real_folder in seen_folders:
             subfolders.clear()
             continue
-        seen_folders.add(folder.resolve())
+        seen_folders.add(real_folder)
         # os.walk goes on only into the folders that are left in this list, and never into a link.
         if "pyvenv.cfg" in names:
             subfolders.clear()

@@ -94,7 +94,7 @@ def _definitions_up_to(file: str, qualified: str, line: int) -> list[DefStatemen
     nodes = [node for node in _functions(file).get(qualified, ()) if _first_line(node) <= line]
     if not nodes:
         return []
-    *earlier, last = (_definition(node, file) for node in nodes)
+    *earlier, last = (statement_of(node, file, linecache.getlines(file)) for node in nodes)
     return [*(statement for statement in earlier if statement.is_overload), last]
 
 
@@ -122,9 +122,10 @@ def _first_line(node: _Function) -> int:
     return min(part.lineno for part in (node, *node.decorator_list))
 
 
-def _definition(node: _Function, file: str) -> DefStatement:
+def statement_of(node: _Function, file: str, lines: list[str]) -> DefStatement:
+    """Return what the ``def`` *node* says. *lines* are those of its *file*."""
     decorators = (ast.unparse(decorator).rpartition(".")[2] for decorator in node.decorator_list)
-    header_lines = linecache.getlines(file)[node.lineno - 1 : node.body[0].lineno]
+    header_lines = lines[node.lineno - 1 : node.body[0].lineno]
     return DefStatement(
         _parameter_text(header_lines),
         ast.unparse(node.returns) if node.returns else "",

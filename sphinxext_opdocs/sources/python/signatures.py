@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sphinxext_opdocs.model import Argument
+from sphinxext_opdocs.model.schema import split_outside_brackets
 from sphinxext_opdocs.prose.signature_lines import sections
 from sphinxext_opdocs.sources.common import callables
 from sphinxext_opdocs.sources.python.def_statements import DefStatement
-
-#: The first parameter, with its annotation, a ``/`` after it, and the comma before the next.
-_FIRST_PARAMETER = re.compile(r"^\w+(: [\w.]+)?(, /)?(, |$)")
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,16 @@ class PythonSignature:
         """Return the signature without a leading ``self`` or ``cls``."""
         if not self.parameters or self.parameters[0].name not in ("self", "cls"):
             return self
-        written = None if self.written is None else _FIRST_PARAMETER.sub("", self.written)
+        return self.without_first()
+
+    def without_first(self) -> PythonSignature:
+        """Return the signature of a call in which the first parameter is filled in already."""
+        if not self.parameters or self.parameters[0].name.startswith("*"):
+            return self
+        written = None
+        if self.written is not None:
+            rest = split_outside_brackets(self.written)[1:]
+            written = ", ".join(rest[1:] if rest[:1] == ["/"] else rest)
         return PythonSignature(self.parameters[1:], self.result, written)
 
 
@@ -51,12 +57,12 @@ def signatures_of(member: Any, name: str, definitions: list[DefStatement]) -> li
     The first of these that says something is used: its ``typing.overload`` signatures, what
     ``inspect`` gives, its ``def``, and the signatures that its docstring spells out.
     """
-    overloads = [_as_defined(definition) for definition in definitions if definition.is_overload]
+    overloads = [as_defined(definition) for definition in definitions if definition.is_overload]
     if overloads:
         return overloads
     inspected = callables.inspected_parameters(member)
-    in_docstring = _in_docstring(member, name)
-    defined = [_as_defined(definition) for definition in definitions]
+    in_docstring = spelled_out_in(callables.own_docstring(member), name)
+    defined = [as_defined(definition) for definition in definitions]
 
     if callables.is_informative(inspected):
         result = _inspected_result(member)
@@ -74,17 +80,17 @@ def signatures_of(member: Any, name: str, definitions: list[DefStatement]) -> li
     return [PythonSignature(inspected, _inspected_result(member))]
 
 
-def _in_docstring(member: Any, name: str) -> list[PythonSignature]:
-    """Return the signatures in the docstring, where a function written in C usually has them."""
+def spelled_out_in(docstring: str, name: str) -> list[PythonSignature]:
+    """Return the signatures in a docstring, where a function written in C usually has them."""
     signatures = []
-    for section in sections(callables.own_docstring(member), name):
+    for section in sections(docstring, name):
         parameters = callables.parse_parameters(section.parameters)
         if parameters is not None:
             signatures.append(PythonSignature(parameters, section.result, section.parameters))
     return signatures
 
 
-def _as_defined(definition: DefStatement) -> PythonSignature:
+def as_defined(definition: DefStatement) -> PythonSignature:
     parameters = callables.parse_parameters(definition.parameters)
     return PythonSignature(parameters, definition.result, definition.parameters)
 
