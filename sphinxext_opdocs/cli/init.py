@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import argparse
-import ast
-import itertools
-import json
 import os
-import re
+import sys
+import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 
 from sphinxext_opdocs.catalog import pyproject
-from sphinxext_opdocs.sources.common.reader_spec import source_files
-from sphinxext_opdocs.sources.source.survey import SurveyedNamespace, namespaces_in
+from sphinxext_opdocs.cli.terminal_progress import show_progress
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.files import read_text, rewrite_text
+from sphinxext_opdocs.survey import docs_folder, settings_file
+from sphinxext_opdocs.survey.proposal import Proposal, named
+from sphinxext_opdocs.survey.proposals import survey
+from sphinxext_opdocs.survey.repository import Repository
 
 HELP = "print the settings and the page that would document a repository"
-_CONF_PLACES = ("docs", "docs/source", "doc", "doc/source", "docs/src")
-_PAGE = "Operators\n=========\n\n.. opsummary::\n   :toctree: generated\n\n"
-_COPY_BY_HAND = "nothing was written. Run this without --write, and copy what you need."
-
-Sources = dict[str, dict[str, object]]
+_FEW_FILES = 100
+#: Notes are printed as comments, so that all of the output can be pasted.
+_NOTE = textwrap.TextWrapper(100, "# ", "#   ", break_long_words=False, break_on_hyphens=False)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,117 +30,74 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     root: Path = options.root.resolve()
-    found = namespaces_in(list(source_files(root)))
-    if not found:
+    if not root.is_dir():
+        raise OpdocsError(f"there is no folder {root}. Name the repository's folder.")
+    progress = _StepProgress()
+    repository = Repository(root, progress)
+    result = survey(repository, progress)
+    for note in result.notes:
+        print(_NOTE.fill(note))
+    if not result.proposals:
         raise OpdocsError(
-            f"{root} has no C++ or Python file that defines a torch operator. Name the "
-            "repository's folder, or choose another kind of source from the manual."
+            "found no torch operator, pybind11 or nanobind module, or package of kernels in "
+            f"{root} that a source could read. Name the repository's folder, or choose "
+            "another kind of source from the manual."
         )
-    conf = _find_conf(root)
-    base = conf.parent if conf else root
-    sources = {name: _keys(namespace, root, base) for name, namespace in found.items()}
-    additions = _for_sphinx(conf, sources) if conf else _for_markdown(root, sources)
-    if options.write:
-        _append(additions)
-    for file, text in additions.items():
-        print(f"# {'Added to' if options.write else 'Add to'} {os.path.relpath(file)}:\n{text}")
-    if conf:
-        print("# Then put the page in a toctree.")
-    else:
-        exports = (f"'opdocs export {name} -o docs/{name}'" for name in sources)
-        print(f"# Then run {' and '.join(exports)}.")
+
+    file = _settings_file(repository, result.proposals)
+    existing = settings_file.existing_sources(file)
+    if existing is None:
+        unclear = f"{os.path.relpath(file)} computes its sources, and may have these already"
+        if options.write:
+            raise OpdocsError(f"{unclear}, so {settings_file.COPY_BY_HAND}")
+        print(f"# {unclear}.")
+        existing = {}
+    missing = settings_file.missing(named(result.proposals, ()), existing)
+    if not missing:
+        print(f"# {os.path.relpath(file)} has a source for all that was found. Nothing to add.")
+        return 0
+    proposals = named(missing, existing)
+    _show_or_write(file, proposals, write=options.write)
     return 0
 
 
-def _find_conf(root: Path) -> Path | None:
-    for place in _CONF_PLACES:
-        if (root / place / "conf.py").is_file():
-            return root / place / "conf.py"
-    return None
+def _settings_file(repository: Repository, proposals: list[Proposal]) -> Path:
+    """The file that has settings already, or else ``conf.py``, or else ``pyproject.toml``."""
+    conf = docs_folder.find_conf(repository, proposals)
+    toml = repository.root / pyproject.FILE_NAME
+    if conf and ("opdocs" in repository.text(conf) or not pyproject.is_configured(toml)):
+        return conf
+    return toml
 
 
-def _keys(namespace: SurveyedNamespace, root: Path, base: Path) -> dict[str, object]:
-    keys: dict[str, object] = {"kind": "source", "path": _folders(namespace.files, root, base)}
-    # A source with no operator left is an error.
-    if all(name.startswith("_") for name in namespace.operators):
-        keys["private"] = True
-    return keys
+def _show_or_write(file: Path, proposals: dict[str, Proposal], *, write: bool) -> None:
+    sources = {name: proposal.settings(name, file.parent) for name, proposal in proposals.items()}
+    additions = {file: settings_file.text_to_append(file, sources)}
+    if file.suffix == ".py":
+        page, text = docs_folder.new_page(file, sources)
+        additions[page] = text
+        next_step = "put the page in a toctree"
+    else:
+        name = next(iter(sources)) if len(sources) == 1 else "NAME"
+        next_step = f"run 'opdocs export {name} -o docs/{name}'"
+        next_step += " for each source" if len(sources) > 1 else ""
+    if write:
+        settings_file.append(additions)
+    for changed, text in additions.items():
+        print(f"# {'Added to' if write else 'Add to'} {os.path.relpath(changed)}:\n{text}")
+    print(f"# Then {next_step}.")
 
 
-def _folders(files: set[Path], root: Path, base: Path) -> list[str]:
-    """The top-level folders that hold *files*, as paths from *base*.
+class _StepProgress:
+    """Shows each step, unless the first, which has an item for each file, is small."""
 
-    They are taken whole, since a kernel's helpers lie beside it and its macros in headers.
-    """
-    tops = {root / file.relative_to(root).parts[0] for file in files if file.is_relative_to(root)}
-    if (root / "include").is_dir():
-        tops.add(root / "include")
-    return sorted(Path(os.path.relpath(top, base)).as_posix() for top in tops)
+    def __init__(self) -> None:
+        self._is_shown = False
 
-
-def _for_sphinx(conf: Path, sources: Sources) -> dict[Path, str]:
-    lines = "".join(f'    "{name}": {_python_dict(keys)},\n' for name, keys in sources.items())
-    enable = 'extensions = [*globals().get("extensions", ()), "sphinxext_opdocs"]'
-    return {
-        conf: f"{enable}\nopdocs_sources = {{\n{lines}}}\n",
-        _new_page(conf.parent): _PAGE + "".join(f"   {name}::*\n" for name in sources),
-    }
-
-
-def _python_dict(keys: dict[str, object]) -> str:
-    values = {key: "True" if value is True else _literal(value) for key, value in keys.items()}
-    return "{" + ", ".join(f'"{key}": {value}' for key, value in values.items()) + "}"
-
-
-def _new_page(folder: Path) -> Path:
-    """A file whose name no page has, in any format or letter case, and no folder of pages."""
-    taken = {entry.name.partition(".")[0].lower() for entry in folder.iterdir()}
-    numbered = (f"operator-reference-{number}" for number in itertools.count(2))
-    names = itertools.chain(["operators", "operator-reference"], numbered)
-    return folder / f"{next(name for name in names if name not in taken)}.rst"
-
-
-def _for_markdown(root: Path, sources: Sources) -> dict[Path, str]:
-    tables = (
-        f"[tool.opdocs.sources.{name if name.isascii() else _literal(name)}]\n"
-        + "".join(f"{key} = {_literal(value)}\n" for key, value in keys.items())
-        for name, keys in sources.items()
-    )
-    return {root / pyproject.FILE_NAME: "\n".join(tables)}
-
-
-def _literal(value: object) -> str:
-    """*value* as Python and TOML both read it.
-
-    That is its JSON, but without the escapes beyond ASCII, whose surrogates neither accepts.
-    """
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _append(additions: dict[Path, str]) -> None:
-    """Add each text to its file. If one of the files would not be valid, none is written."""
-    texts = {}
-    for file, addition in additions.items():
-        before = read_text(file) if file.exists() else ""
-        if re.search("opdocs_sources|tool.opdocs", before):
-            raise OpdocsError(f"{file} has settings for opdocs already, so {_COPY_BY_HAND}")
-        texts[file] = f"{before.rstrip()}\n\n{addition}" if before.strip() else addition
-        _check_syntax(file, texts[file])
-    for file, text in texts.items():
-        rewrite_text(file, text)
-
-
-def _check_syntax(file: Path, text: str) -> None:
-    """Refuse a *text* that does not parse.
-
-    TOML forbids adding a table to an inline one, and the file may have been invalid before.
-    """
-    try:
-        text.encode()  # A folder's name need not be text at all.
-        if file.suffix == ".toml":
-            pyproject.parse(text)
-        elif file.suffix == ".py":
-            ast.parse(text)
-    except (ValueError, SyntaxError) as error:
-        message = f"{file} would be invalid with the settings at its end ({error})"
-        raise OpdocsError(f"{message}, so {_COPY_BY_HAND}") from None
+    def __call__(self, label: str, names: Iterable[str], count: int) -> Iterable[str]:
+        self._is_shown |= count > _FEW_FILES
+        if self._is_shown and sys.stderr.isatty():
+            return show_progress(label, names, count)
+        if self._is_shown and count:
+            print(f"{label}: {count}", file=sys.stderr, flush=True)  # one line is enough for a log
+        return names

@@ -19,7 +19,7 @@ def test_for_sphinx(repository):
     repository.opdocs("init", "--write").passed()
     repository.build().passed()
     assert "Blurs an image." in repository.text("operators")
-    repository.opdocs("init", "--write").refused("nothing was written")
+    assert "Nothing to add" in repository.opdocs("init", "--write").passed().out
 
 
 def test_it_names_the_package_that_only_wraps_the_operators(site):
@@ -44,7 +44,7 @@ def test_without_sphinx(repository):
 
 
 def test_without_operators(site):
-    site.opdocs("init").refused("defines a torch operator")
+    site.opdocs("init").refused("found no torch operator")
 
 
 @pytest.mark.parametrize("conf", [None, "project = 'mine'"])

@@ -170,6 +170,13 @@ class Functions:
         """The function without its body and with no macro expanded, or None if unreadable."""
         return self._signatures(function)
 
+    def first_token(self, function: CppName) -> Token:
+        """The token that carries the comment above *function*."""
+        try:
+            return next(self.project.unexpanded_tokens(function.span), Token(""))
+        except OpdocsError:  # past a limit
+            return Token("")
+
     def head(self, declared: CppName) -> list[Token]:
         """A declaration up to its body or semicolon, with its macros expanded."""
         expander = self.project.unit(declared.span.file).expander()

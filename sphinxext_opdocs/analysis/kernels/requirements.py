@@ -9,41 +9,26 @@ the language drops the ``Check`` marks that were made.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.kernels import check_texts
 from sphinxext_opdocs.analysis.kernels.check_texts import Text
 from sphinxext_opdocs.analysis.kernels.operations import Operations
 from sphinxext_opdocs.analysis.kernels.paths import Check, Paths
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
-from sphinxext_opdocs.analysis.kernels.values import DtypeOf, Tensor, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.values import DtypeOf, Unknown, Value
 from sphinxext_opdocs.model import ArgumentState, Location, Overload, Requirement
 
 #: A longer expression is no help in place of a variable's name.
 _MAX_VARIABLE_CHARACTERS = 80
-_CHANGES_SHAPE = re.compile(r"((un)?squeeze|resize(_as)?|transpose|t|swap\w+|as_strided|set)_")
 
-
-class _Case(NamedTuple):
-    """The finished runs in which an argument has one state. Without an argument, all of them."""
-
-    argument: str
-    state: ArgumentState
-    runs: Runs
+_Case = tuple[str, ArgumentState, Runs]
 
 
 def note(paths: Paths, condition: Text, message: Text) -> None:
     """The living runs are about to be checked, at ``paths.place``."""
     if check_texts.arguments_in(condition):
         paths.add_mark(Check(condition, message, paths.place), ALL_RUNS)
-
-
-def note_method_call(paths: Paths, tensor: Tensor, method: str) -> None:
-    """After a call such as ``x.unsqueeze_(0)``, a check of ``x`` says nothing to its caller."""
-    if _CHANGES_SHAPE.fullmatch(method) and tensor.shape:
-        paths.reshaped.add(tensor.shape)
 
 
 def remember(paths: Paths, value: Unknown, text: Text) -> None:
@@ -65,25 +50,19 @@ def of_finished_runs(
     """The checks that all calls pass, or all those with one flag set or one optional given."""
     checks = {mark: runs for mark, runs in paths.marks.items() if isinstance(mark, Check)}
     names = {argument.name for argument in overload.arguments}
-    cases = [_Case("", "", paths.alive), *_cases(overload, paths)] if checks else []
+    cases = [("", "", paths.alive), *_cases(overload, paths)] if checks else []
     found: dict[str, Requirement] = {}
     for check, checked in checks.items():
         arguments = check_texts.arguments_in(check.condition)
         unchecked = paths.sets.complement(checked)
-        covered = (case for case in cases if not paths.sets.overlap(case.runs, unchecked))
+        covered = (case for case in cases if not paths.sets.overlap(case[2], unchecked))
         case = next(covered, None)
         if case is None or not names.issuperset(arguments):
             continue
-        requirement = Requirement(
-            condition=check_texts.as_string(check.condition),
-            message=check_texts.as_string(check.message),
-            origin=origin_of(check.place),
-            arguments=arguments,
-            if_argument=case.argument,
-            if_state=case.state,
-            location=check.place,
-        )
-        found.setdefault(requirement.condition, requirement)
+        condition = check_texts.as_string(check.condition)
+        message = check_texts.as_string(check.message)
+        origin = origin_of(check.place)
+        found.setdefault(condition, Requirement(condition, message, origin, arguments, *case[:2]))
     return tuple(found.values())
 
 
@@ -102,4 +81,4 @@ def _cases(overload: Overload, paths: Paths) -> Iterator[_Case]:
             continue
         for state, runs in (states[0], holds), (states[1], sets.complement(holds)):
             if paths.reaches(runs):
-                yield _Case(name, state, sets.both(paths.alive, runs))
+                yield name, state, sets.both(paths.alive, runs)

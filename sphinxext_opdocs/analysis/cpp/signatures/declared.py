@@ -37,8 +37,6 @@ class Signature(NamedTuple):
     guards: tuple[str, ...] = ()
     #: Whether it is called on an object, which is then none of its parameters.
     has_this: bool = False
-    #: Where the function is declared and defined.
-    places: tuple[CppName, ...] = ()
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -127,7 +125,7 @@ class SignatureFinder:
             wanted = self.types_of(reference.cast)
             visible, others = _with_types(visible, wanted), _with_types(others, wanted)
         # The compiler goes by what the file can see. The rest only counts if a header is missing.
-        return [_completed(one, visible, others) for one in _distinct(visible or others)]
+        return [_with_names(one, visible + others) for one in _distinct(visible or others)]
 
     def _places(self, names: list[str]) -> list[CppName]:
         """Where the function may be declared, also by a macro."""
@@ -141,9 +139,6 @@ class SignatureFinder:
             in_scope = [place for place in places if place.scopes == around[: len(place.scopes)]]
             if any(map(self._is_visible, in_scope)):
                 places = in_scope
-        else:
-            qualifier = tuple(names[:-1])
-            places = [one for one in places if one.scopes[-len(qualifier) :] == qualifier] or places
         index = self._functions.index
         by_macros = [place for place in index.visible(names[-1], file) if not place.name]
         return places + by_macros
@@ -159,10 +154,10 @@ class SignatureFinder:
         self, place: CppName, name: str, given: tuple[CppType, ...]
     ) -> Iterator[Signature]:
         if place.name:
-            tokens = [*self._functions.head(place), Token(";")]
+            heads = [self._functions.head(place)]
         else:
-            tokens = self._functions.project.tokens(place.span)
-        for head in _heads_in(tokens, name):
+            heads = list(_heads_in(self._functions.project.tokens(place.span), name))
+        for head in filter(None, heads):
             for build in builds_of(head):
                 guards = (*head[0].guards, *build.conditions)
                 if exclude_each_other(guards, self._call.guards):
@@ -173,8 +168,7 @@ class SignatureFinder:
                     continue
                 if signature := self._signature(function, place.span.file, given, guards):
                     is_static = any(token.text == "static" for token in function.result)
-                    has_this = place.is_member and not is_static
-                    yield signature._replace(has_this=has_this, places=(place,))
+                    yield signature._replace(has_this=place.is_member and not is_static)
 
     def _signature(
         self,
@@ -206,7 +200,7 @@ class SignatureFinder:
 
 
 def _heads_in(tokens: list[Token], name: str) -> Iterator[list[Token]]:
-    """Each function called *name* among *tokens*, without its body. Macros may add others."""
+    """Each function called *name* in what a macro expands to, without its body."""
     start = depth = 0
     for index, token in enumerate(tokens):
         if depth == 0 and token.text in ("{", ";"):
@@ -244,21 +238,12 @@ def _distinct(signatures: list[Signature]) -> list[Signature]:
     return found if are_alternatives else []
 
 
-def _completed(
-    signature: Signature, visible: list[Signature], others: list[Signature]
-) -> Signature:
-    """Add the function's other places, and the names that they have and *signature* lacks."""
-    same = [one for one in visible if one.spellings == signature.spellings]
-    if not any(place.has_body for one in same for place in one.places):
-        elsewhere = [one for one in others if one.spellings == signature.spellings]
-        defined = [one for one in elsewhere if one.places[0].has_body]
-        # Of several definitions, it is not known which one is linked.
-        same += defined if len({one.places for one in defined}) == 1 else []
+def _with_names(signature: Signature, others: list[Signature]) -> Signature:
+    """Fill in the names that one declaration leaves out from another of the same function."""
     names = list(signature.names)
-    for other in same:
-        for position, name in enumerate(other.names):
-            if not names[position] and name not in names:
-                names[position] = name
-    places = dict.fromkeys(place for one in (signature, *same) for place in one.places)
-    has_this = any(one.has_this for one in (signature, *same))
-    return signature._replace(names=tuple(names), places=tuple(places), has_this=has_this)
+    for other in others:
+        if other.spellings == signature.spellings:
+            for position, name in enumerate(other.names):
+                if not names[position] and name not in names:
+                    names[position] = name
+    return signature._replace(names=tuple(names))

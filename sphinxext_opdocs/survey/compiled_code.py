@@ -1,0 +1,114 @@
+"""The operators and bindings in a repository's C++, each with the extension that it is built in."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sphinxext_opdocs.support.errors import OpdocsError
+from sphinxext_opdocs.support.progress import Progress
+from sphinxext_opdocs.survey import registrations
+from sphinxext_opdocs.survey.builds import build_toml
+from sphinxext_opdocs.survey.builds.extension import NAME_MACRO, Extension
+from sphinxext_opdocs.survey.file_choice import with_headers
+from sphinxext_opdocs.survey.registrations import Namespace
+from sphinxext_opdocs.survey.repository import Repository, is_compiled
+
+#: A name that is a macro which only the build sets.
+BUILD_MACRO = re.compile(rf"{NAME_MACRO}|\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
+#: A block of which one extension can have only one.
+_OPENS_UNNAMED_EXTENSION = re.compile(
+    r"^[ \t]*(PYBIND11_MODULE|NB_MODULE|\w*LIBRARY(_EXPAND)?)\(\s*[A-Z0-9]+_[A-Z0-9_]+\s*,",
+    re.MULTILINE,
+)
+
+
+@dataclass
+class Found:
+    """A torch namespace or a module of bindings, in the files of one extension."""
+
+    #: As the C++ code has it, so it may be a macro.
+    name: str
+    contents: Namespace
+    is_bindings: bool
+    project: Path
+    #: None if no build file was found that has the files.
+    extension: Extension | None
+
+
+@dataclass
+class CompiledCode:
+    found: list[Found] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def survey(repository: Repository, extensions: list[Extension], progress: Progress) -> CompiledCode:
+    code = CompiledCode()
+    groups = list(_groups(repository, extensions, code.notes))
+    labels = progress("reading extensions", [""] * len(groups), len(groups))
+    for _, (project, extension, files) in zip(labels, groups, strict=True):
+        # A macro that is not set could hide operators, so only those that are set are used.
+        defines = {
+            name: value for name, value in (extension.defines if extension else {}).items() if value
+        }
+        try:
+            operators, modules = registrations.in_cpp(files, defines)
+        except OpdocsError as error:
+            code.notes.append(f"Left out {repository.listed(files)}: {error}")
+            continue
+        for is_bindings, namespaces in (False, operators), (True, modules):
+            for name, contents in sorted(namespaces.items()):
+                code.found.append(Found(name, contents, is_bindings, project, extension))
+        if not operators and not modules and (files := files & repository.having("module")):
+            code.notes.append(f"No function was read in the module of {repository.listed(files)}.")
+    return code
+
+
+def _groups(
+    repository: Repository, extensions: list[Extension], notes: list[str]
+) -> Iterator[tuple[Path, Extension | None, set[Path]]]:
+    """The files that are read together: those of each extension, and the rest of each project."""
+    opening = {
+        file for file in repository.having("library", "module") if _may_define(file, repository)
+    }
+    registering = opening | repository.having("binds")
+    unclaimed = set(opening)
+    built_projects = set()
+    for extension in extensions:
+        files = with_headers(extension, repository) & registering
+        unclaimed -= files
+        if files & opening:
+            built_projects.add(repository.project_of(extension.build_file))
+            yield repository.project_of(extension.build_file), extension, files
+
+    by_project = defaultdict(set)
+    for file in unclaimed:
+        by_project[repository.project_of(file)].add(file)
+    for project, files in sorted(by_project.items()):
+        unnamed = {one for one in files if _OPENS_UNNAMED_EXTENSION.search(repository.text(one))}
+        if os.path.isfile(project / build_toml.FILE_NAME) and project in built_projects:
+            notes.append(f"Left out what build.toml does not build: {repository.listed(files)}.")
+            continue
+        if len(unnamed) > 1 or (unnamed and project in built_projects):
+            notes.append(
+                f"Left out {repository.listed(unnamed)}. The project has several extensions, and "
+                "no build file that was understood tells these apart. Give each a source with only "
+                "its own files in 'path', and the name that Python imports as 'namespace'."
+            )
+            files -= unnamed
+        if any(map(is_compiled, files)) or (files and not unnamed):
+            # A module's functions may be bound by helpers in other files.
+            helpers = registering - opening if files & repository.having("module") else set()
+            near = {one for file in files for one in repository.under(file.parent)}
+            yield project, None, files | (helpers & near)
+
+
+def _may_define(file: Path, repository: Repository) -> bool:
+    """False for a file that only registers kernels, which large projects have many of."""
+    text = repository.text(file)
+    has_only_kernels = 0 < text.count("LIBRARY") == text.count("LIBRARY_IMPL")
+    return not has_only_kernels or ".def(" in text or "_MODULE" in text

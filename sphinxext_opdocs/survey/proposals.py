@@ -1,0 +1,69 @@
+"""All the sources that a repository gives, and notes on what was left out or guessed."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from sphinxext_opdocs.support.progress import Progress
+from sphinxext_opdocs.survey import compiled_code, registrations
+from sphinxext_opdocs.survey.compiled_code import Found
+from sphinxext_opdocs.survey.compiled_sources import CompiledSources
+from sphinxext_opdocs.survey.extensions import extensions_of
+from sphinxext_opdocs.survey.proposal import Proposal
+from sphinxext_opdocs.survey.python_packages import PythonPackages
+from sphinxext_opdocs.survey.python_sources import PythonSources
+from sphinxext_opdocs.survey.repository import Repository
+
+_NATIVE_FUNCTIONS = "native_functions.yaml"
+
+
+@dataclass(frozen=True)
+class Survey:
+    proposals: list[Proposal]
+    notes: list[str]
+
+
+def survey(repository: Repository, progress: Progress) -> Survey:
+    packages = PythonPackages(repository)
+    proposals = list(_native_functions(repository))
+    is_torch_itself = bool(proposals)
+    # PyTorch is one library, whose build files have nothing to tell apart and take long to read.
+    extensions = [] if is_torch_itself else extensions_of(repository, packages)
+    code = compiled_code.survey(repository, extensions, progress)
+    found = code.found + list(_python_operators(repository, packages, progress))
+    notes = code.notes
+
+    sources = CompiledSources(found, repository, packages, notes)
+    proposals += sources.proposals(has_main_source=is_torch_itself)
+    if not is_torch_itself:
+        proposals += PythonSources(found, repository, packages, notes).proposals()
+    if left_out := repository.left_out("library", "module", "defines"):
+        notes.append(f"Left out tests and examples: {repository.listed(left_out)}.")
+    return Survey(proposals, notes)
+
+
+def _python_operators(
+    repository: Repository, packages: PythonPackages, progress: Progress
+) -> Iterator[Found]:
+    by_project = defaultdict(set)
+    for file in repository.having("defines"):
+        by_project[repository.project_of(file)].add(file)
+    for folder in progress(
+        "reading Python operators", sorted(map(str, by_project)), len(by_project)
+    ):
+        project = Path(folder)
+        for name, contents in registrations.in_python(by_project[project], packages).items():
+            yield Found(name, contents, is_bindings=False, project=project, extension=None)
+
+
+def _native_functions(repository: Repository) -> Iterator[Proposal]:
+    """PyTorch's own operators, which are declared in YAML beside their kernels."""
+    for folder in sorted({file.parent for file in repository.own}):
+        file = folder / _NATIVE_FUNCTIONS
+        if os.path.isfile(file) and "\n- func:" in f"\n{repository.text(file)}":
+            yield Proposal("native_functions", "aten", [file], ["aten"], frozenset())
+            return
