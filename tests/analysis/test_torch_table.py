@@ -15,7 +15,8 @@ torch = pytest.importorskip("torch")
 ARGUMENTS = {
     "view reshape expand broadcast_to resize_ repeat tile": "(2, 2)",
     "unflatten": "0, (1, 2)",
-    "unsqueeze unsqueeze_ softmax log_softmax cumsum cumprod cummax cummin amax amin": "0",
+    "unsqueeze unsqueeze_ softmax log_softmax cumsum cumprod cummax cummin amax amin "
+    "logsumexp": "0",
     "select transpose transpose_ movedim": "0, 1",
     "narrow": "0, 0, 1",
     "permute": "(1, 0)",
@@ -35,7 +36,7 @@ ARGUMENTS = {
     "addmm": "x, x",
     "view_as reshape_as expand_as resize_as_ copy_ add mul sub div true_divide add_ mul_ sub_ div_ true_divide_ "
     "maximum minimum remainder fmod floor_divide bitwise_and bitwise_or bitwise_xor eq ne lt le "
-    "gt ge logical_and logical_or equal mm matmul": "x.clone()",
+    "gt ge bitwise_left_shift bitwise_right_shift linear logical_and logical_or equal mm matmul": "x.clone()",
 }
 WHOLE_CALLS = {
     **{name: f"torch.{name}([x, x])" for name in ("cat", "concat", "stack", "hstack", "vstack")},
@@ -47,6 +48,7 @@ WHOLE_CALLS = {
     "mv": "x.mv(x[0])",
     "dot": "x[0].dot(x[0])",
     "data": "x.data",
+    "linear": "torch.nn.functional.linear(x, x)",
 }
 #: These exist only in C++, or need a GPU.
 NOT_CALLED = {"expect_contiguous", "set_requires_grad", "pin_memory", "record_stream"}

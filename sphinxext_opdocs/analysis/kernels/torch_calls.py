@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -124,6 +125,18 @@ class TorchCalls:
         for argument in sorted(self._paths.subjects(tensor.dtype) & tensor.sources):
             is_original = self._paths.select(tensor.dtype, partial(_is_dtype_of, argument))
             self._paths.mark("untyped", argument, is_original)
+
+    def index(self, tensor: Tensor, indices: Sequence[Value]) -> None:
+        """``tensor[indices]``, where each index is a tensor or may be one."""
+        safe = self._among(tensor.dtype, table.COMMON)
+        for index in indices:
+            safe = self._paths.sets.both(safe, self._paths.select(index, self._is_index))
+        self._may_fail("index", [tensor, *indices], unless=safe)
+
+    def _is_index(self, value: Value) -> Runs:
+        if isinstance(value, Tensor):
+            return self._among(value.dtype, properties.INDEX | properties.BOOL)
+        return NO_RUNS if self._paths.subjects(value) else ALL_RUNS
 
     def as_tensor(self, value: Value) -> Tensor:
         if isinstance(value, Tensor):
@@ -357,7 +370,12 @@ def _with_room_for(name: str, arguments: list[Value], takes: frozenset[str]) -> 
     if name not in table.STORES_NUMBERS:
         return takes
     stored = numbers if name.startswith(("clamp", "arange", "linspace")) else numbers[-1:]
-    return frozenset(one for one in takes if all(properties.can_hold(one, n) for n in stored))
+    return frozenset(one for one in takes if all(_can_store(one, number) for number in stored))
+
+
+def _can_store(dtype: str, number: float) -> bool:
+    is_infinity = number in (math.inf, -math.inf)
+    return dtype in table.FLOATS if is_infinity else properties.can_hold(dtype, number)
 
 
 def _is_doubtful(value: Value) -> bool:

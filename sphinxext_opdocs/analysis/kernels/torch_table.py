@@ -77,7 +77,7 @@ _ROWS: list[tuple[str, TorchCall]] = [
     ("masked_fill masked_fill_", TorchCall(COMMON, tensors="TMT", keeps_shape=True)),
     ("masked_select", TorchCall(COMMON, tensors="TM")),
     ("where", TorchCall(COMMON, tensors="MP")),
-    ("nonzero count_nonzero", TorchCall(COMMON, ("int64",))),
+    ("nonzero argwhere count_nonzero", TorchCall(COMMON, ("int64",))),
     # Element by element.
     ("add mul", TorchCall(COMMON, tensors="P", keeps_shape=True)),
     ("sub", TorchCall(NUMBERS, tensors="P", keeps_shape=True)),
@@ -94,7 +94,7 @@ _ROWS: list[tuple[str, TorchCall]] = [
     ("abs", TorchCall(NUMBERS, ("real",), keeps_shape=True)),
     ("relu relu_ floor ceil round trunc sign", TorchCall(REAL_NUMBERS, keeps_shape=True)),
     (
-        "exp expm1 log log2 log1p sqrt rsqrt sin cos tanh sigmoid reciprocal",
+        "erf exp exp2 expm1 log log2 log1p sqrt rsqrt sin cos tanh sigmoid reciprocal",
         TorchCall(COMMON, ("floating",), keeps_shape=True),
     ),
     ("pow_ exp_ log_ sqrt_ gelu silu uniform_ normal_", TorchCall(FLOATS, keeps_shape=True)),
@@ -102,6 +102,10 @@ _ROWS: list[tuple[str, TorchCall]] = [
     (
         "bitwise_and bitwise_or bitwise_xor bitwise_not",
         TorchCall(BITS, tensors="P", keeps_shape=True),
+    ),
+    (
+        "bitwise_left_shift bitwise_right_shift",
+        TorchCall(BITS - BOOL, tensors="P", keeps_shape=True),
     ),
     ("eq ne", TorchCall(COMMON, ("bool",), tensors="P", keeps_shape=True)),
     ("lt le gt ge", TorchCall(REAL, ("bool",), tensors="P", keeps_shape=True)),
@@ -111,6 +115,7 @@ _ROWS: list[tuple[str, TorchCall]] = [
     ),
     # Reductions, scans and sorting.
     ("sum prod cumsum cumprod", TorchCall(COMMON, ("widened",), takes_dtype=True)),
+    ("logsumexp var std", TorchCall(FLOATS)),
     ("diff", TorchCall(COMMON)),
     ("mean", TorchCall(INEXACT, takes_dtype=True)),
     ("max min amax amin", TorchCall(REAL)),
@@ -120,7 +125,7 @@ _ROWS: list[tuple[str, TorchCall]] = [
     ("any all", TorchCall(COMMON - {"uint8"}, ("bool",))),
     ("item equal is_nonzero", TorchCall(REAL, ("number",))),
     # Products.
-    ("mm bmm matmul addmm baddbmm mv dot", TorchCall(FLOATS)),
+    ("mm bmm matmul addmm baddbmm mv dot linear", TorchCall(FLOATS)),
 ]
 CALLS = {name: call for names, call in _ROWS for name in names.split()}
 

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from sphinxext_opdocs.analysis.python import schema_inference, torch_names
+from sphinxext_opdocs.analysis.python.function_reference import reference_to
 from sphinxext_opdocs.analysis.python.machine import Machine
 from sphinxext_opdocs.analysis.python.signatures import signature_of
 from sphinxext_opdocs.analysis.python.values import (
@@ -308,7 +309,11 @@ class LibraryApi:
             kernel = Kernel.parse(
                 name, str(namespace), str(key), _docstring(function), call.location
             )
-            self.registry.kernels.append(replace(kernel, is_backward_formula=is_formula))
+            self.registry.kernels.append(
+                replace(
+                    kernel, is_backward_formula=is_formula, python_function=reference_to(function)
+                )
+            )
 
 
 def _dispatch_key(device: str) -> str:

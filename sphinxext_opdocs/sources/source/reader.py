@@ -11,9 +11,11 @@ from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_language import CppLanguage
 from sphinxext_opdocs.analysis.cpp.project_scan import scan_project
+from sphinxext_opdocs.analysis.kernels.dispatcher import Language
 from sphinxext_opdocs.analysis.kernels.kernel_choice import is_for_autograd
 from sphinxext_opdocs.analysis.kernels.overload_rows import OverloadRows
 from sphinxext_opdocs.analysis.python import entry_points as python
+from sphinxext_opdocs.analysis.python.kernel_walk.language import PythonLanguage
 from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.registry import OperatorDefinition
 from sphinxext_opdocs.model import Library
@@ -44,7 +46,10 @@ def read(spec: SourceTreeSpec) -> Library:
     kernels_by_name = registry.kernels_by_name(namespace)
     prose_finder = ProseFinder(functions, docstrings, spec.napoleon)
     root = os.path.commonpath([path.parent for path in spec.paths])
-    rows = OverloadRows(spec.memo, registry.kernels, root, [CppLanguage(functions)])
+    in_python_kernels = PythonLanguage(modules, spec.memo, registry, in_cpp.bindings)
+    languages: list[Language] = [CppLanguage(functions), in_python_kernels]
+    all_kernels = registry.kernels + in_python_kernels.bound_kernels
+    rows = OverloadRows(spec.memo, all_kernels, root, languages)
 
     def completed(definitions: list[OperatorDefinition]) -> Iterator[OperatorDefinition]:
         all_rows = rows.of_all(definitions)

@@ -1,0 +1,179 @@
+"""Calling a function that is written in the files."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from typing import TypeVar
+
+from sphinxext_opdocs.analysis.kernels import forgetting
+from sphinxext_opdocs.analysis.kernels.runs import TooManyRuns
+from sphinxext_opdocs.analysis.kernels.values import NOTHING, Choice, Items, Unknown, Value
+from sphinxext_opdocs.analysis.python import syntax
+from sphinxext_opdocs.analysis.python.kernel_walk import unknown_code
+from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
+    Call,
+    Cell,
+    Excerpt,
+    Function,
+    Namespace,
+    Scope,
+    Table,
+    reachable,
+)
+from sphinxext_opdocs.analysis.python.kernel_walk.walk import MAX_STEPS, Frame, Walk
+from sphinxext_opdocs.analysis.python.values import FunctionNode
+
+V = TypeVar("V")
+
+_MAX_NESTED_CALLS = 60
+#: How often a function may be running at once. A decorator's wrapper counts for each function.
+_MAX_RECURSION = 3
+
+
+def define(walk: Walk, node: FunctionNode) -> Function:
+    """The function that a ``def`` or a ``lambda`` makes, before its decorators."""
+    walk.frame.has_closures = True
+    defaults = {name: walk.value(one) for name, one in syntax.default_nodes(node).items()}
+    scope = walk.frame.scope
+    namespace = scope.parent if isinstance(scope, Excerpt) else None
+    owner = namespace.owner if isinstance(namespace, Namespace) else None
+    return Function(node, enclosing_scope(walk), defaults, owner)
+
+
+def enclosing_scope(walk: Walk) -> Scope:
+    """The scope that a definition at this point sees. That is never a class's body."""
+    scope = walk.frame.scope
+    if isinstance(scope, Excerpt) and scope.parent:
+        scope = scope.parent
+    return scope.parent if isinstance(scope, Namespace) and scope.owner and scope.parent else scope
+
+
+def call_function(walk: Walk, function: Function, call: Call, *, is_triton: bool = False) -> Value:
+    variables = None if call.is_incomplete else parameters_for(walk, function, call)
+    if variables is None or not walk.project.is_plain_function(function.node):
+        return unknown_code.call_unknown(
+            walk, function, call, walk.paths.doubt("unknown-value", call.name)
+        )
+    return invoke(walk, function, variables, is_triton=is_triton)
+
+
+def parameters_for(walk: Walk, function: Function, call: Call) -> dict[str, Value] | None:
+    """The value of each parameter, or None if the arguments do not fit."""
+    declared = function.node.args
+    positional = [one.arg for one in (*declared.posonlyargs, *declared.args)]
+    by_keyword = {one.arg for one in (*declared.args, *declared.kwonlyargs)}
+    given: dict[str, Value] = dict(zip(positional, call.arguments, strict=False))
+    more = call.arguments[len(positional) :]
+    others = {name: value for name, value in call.keywords.items() if name not in by_keyword}
+    is_repeated = not by_keyword.isdisjoint(given.keys() & call.keywords.keys())
+    if is_repeated or (more and not declared.vararg) or (others and not declared.kwarg):
+        return None
+    given.update({name: value for name, value in call.keywords.items() if name in by_keyword})
+    if declared.vararg:
+        given[declared.vararg.arg] = Items(more)
+    if declared.kwarg:
+        table = Table(tuple(others), tuple(others.values()))
+        given[declared.kwarg.arg] = walk.new_mutable("dict", table)
+    variables = {**function.defaults, **given}
+    return variables if len(variables) == len(syntax.parameters_of(function.node)) else None
+
+
+def invoke(
+    walk: Walk, function: Function, variables: dict[str, Value], *, is_triton: bool = False
+) -> Value:
+    """Walk the body of *function*, with *variables* for its parameters."""
+    paths = walk.paths
+    running = sum(frame.function is function for frame in walk.frames)
+    if running >= _MAX_RECURSION or len(walk.frames) > _MAX_NESTED_CALLS:
+        return _give_up(walk, function, *variables.values())
+    scope = Scope(function.scope.file, function.scope, walk.project.local_names(function.node))
+    frame = Frame(scope, function, is_triton=is_triton)
+    scope.cells = {name: Cell(pinned(value)) for name, value in variables.items()}
+    outside = paths.place, paths.is_checking
+    paths.is_checking = False
+    try:
+        if walk.raised is not None:
+            return _walked(walk, function, frame)  # a handler needs to know which runs raise
+        return _walked_apart(walk, function, frame)
+    finally:
+        paths.place, paths.is_checking = outside
+
+
+def pinned(value: V) -> V | Unknown:
+    """*value* as it is in a variable, so that two tests of it agree."""
+    if isinstance(value, Unknown) and value.identity is None and value.doubt is None:
+        return replace(value, identity=(object(),))
+    return value
+
+
+def _walked_apart(walk: Walk, function: Function, frame: Frame) -> Value:
+    """Keep only the dtypes of the caller's runs apart, which keeps the sets small."""
+    paths = walk.paths
+    outside = paths.alive, paths.marks, paths.depth_without_others
+    frame.callers_runs = paths.alive
+    paths.alive, paths.marks = paths.only_dtypes(paths.alive), {}
+    paths.depth_without_others = paths.depth
+    asked_before = len(paths.local_questions)
+    try:
+        result = _walked(walk, function, frame)
+        if walk.steps <= MAX_STEPS and not frame.has_side_effects:
+            result = forgetting.condensed(paths, result, asked_before)
+            if not _depends_on(walk, result, paths.local_questions[asked_before:]):
+                forgetting.after_call(paths, asked_before)
+        finished, marks = paths.alive, paths.marks
+    finally:
+        paths.alive, paths.marks, paths.depth_without_others = outside
+    for mark, runs in marks.items():
+        paths.add_mark(mark, runs)
+    paths.keep(finished)
+    return paths.simplified(result)
+
+
+def _depends_on(walk: Walk, value: Value, questions: list[int]) -> bool:
+    choices = [one for one in reachable(value) if isinstance(one, Choice)] if questions else []
+    return any(
+        not walk.sets.variables_in(runs).isdisjoint(questions)
+        for choice in choices
+        for runs, _ in choice.alternatives
+    )
+
+
+def _walked(walk: Walk, function: Function, frame: Frame) -> Value:
+    paths = walk.paths
+    with walk.inside(frame):
+        _run_body(walk, function)
+    returns = [(runs, value) for runs, value in [*frame.returns, (paths.alive, NOTHING)] if runs]
+    for runs, _ in returns:
+        paths.alive = walk.sets.either(paths.alive, runs)
+    return paths.merged(returns)
+
+
+def _run_body(walk: Walk, function: Function) -> None:
+    """If a statement is too much to follow, the runs that had failed before it stay failed."""
+    paths, node = walk.paths, function.node
+    state = paths.depth, paths.marks, walk.raised, walk.changes
+    before = paths.alive
+    try:
+        if isinstance(node, ast.Lambda):
+            walk.leave_function(walk.value(node.body))
+            return
+        for statement in node.body:
+            before = paths.alive
+            walk.run([statement])
+    except (TooManyRuns, RecursionError):
+        walk.sets.allow_more_steps()
+        walk.steps = MAX_STEPS + 1
+        paths.depth, paths.marks, walk.raised, walk.changes = state
+        paths.alive = before
+        walk.leave_function(_give_up(walk, function))
+
+
+def _give_up(walk: Walk, function: Function, *given: Value) -> Unknown:
+    paths = walk.paths
+    doubt = paths.doubt("limit", function.name)
+    unknown = Unknown(doubt, frozenset(paths.dtype_variables))
+    paths.may_fail(doubt, unknown.subjects)
+    if walk.steps <= MAX_STEPS:
+        unknown_code.forget(walk, unknown, function, *given)
+    return unknown

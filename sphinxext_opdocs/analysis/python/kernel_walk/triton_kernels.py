@@ -1,0 +1,159 @@
+"""Launching a Triton kernel, and the control flow inside one.
+
+Triton decides a branch on a ``constexpr`` while it compiles, as Python would. It compiles both
+sides of any other branch, and the body of a loop even if that never runs.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from sphinxext_opdocs.analysis.kernels.values import (
+    NOTHING,
+    RUN_TIME,
+    Items,
+    Tensor,
+    Unknown,
+    Value,
+    alternatives_of,
+)
+from sphinxext_opdocs.analysis.python import syntax
+from sphinxext_opdocs.analysis.python.kernel_walk import (
+    checks,
+    comparisons,
+    invocation,
+    triton_blocks,
+    triton_table,
+    unknown_code,
+)
+from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
+    UNBOUND,
+    Block,
+    Call,
+    Function,
+    Imported,
+    Pointer,
+    Table,
+    TritonKernel,
+)
+from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import NOT_VOUCHED_FOR
+from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk, quoted
+
+
+def decorated(walk: Walk, decorator: str, function: Value, options: Call) -> Value:
+    """*function* under ``triton.jit``, ``triton.autotune`` or ``triton.heuristics``."""
+    if isinstance(function, Function) and decorator == "jit":
+        return TritonKernel(function)
+    if not isinstance(function, TritonKernel):
+        return walk.paths.unknown("unknown-call", f"triton.{decorator}")
+    computed = comparisons.plain(walk, options.get(0, "values"))
+    if decorator == "heuristics" and isinstance(computed, Table):
+        pairs = zip(computed.keys, computed.values, strict=True)
+        return replace(function, heuristics=(*pairs, *function.heuristics))
+    return function
+
+
+def launch(walk: Walk, kernel: TritonKernel, call: Call) -> Value:
+    paths = walk.paths
+    if walk.device.name == "cpu":
+        walk.has_failed_launch = True
+        walk.fail(Imported("builtins.ValueError"))
+        return None
+    walk.dispatcher.has_reached_device_kernel = True
+    if call.is_incomplete and (
+        "**" not in call.keywords or unknown_code.concerns_dtypes(walk, call.keywords["**"])
+    ):
+        return unknown_code.call_unknown(
+            walk, kernel, call, paths.doubt("unknown-value", call.name)
+        )
+
+    # Other keywords are options such as `num_warps`, and autotuning fills in missing parameters.
+    parameters = syntax.parameters_of(kernel.function.node)
+    names = [parameter.arg for parameter in parameters]
+    given = {name: value for name, value in call.keywords.items() if name in names}
+    given = {**kernel.function.defaults, **dict(zip(names, call.arguments, strict=False)), **given}
+    for name, heuristic in kernel.heuristics:
+        known = walk.new_mutable("dict", Table(tuple(given), tuple(given.values())))
+        is_enough = all(one in given for one in _keys_read_by(heuristic) if one in names)
+        given[str(name)] = walk.apply(heuristic, known) if is_enough else _tuned()
+    variables = {}
+    for parameter in parameters:
+        is_constexpr = bool(parameter.annotation and "constexpr" in quoted(parameter.annotation))
+        value = comparisons.plain(walk, given.get(parameter.arg, _tuned()))
+        variables[parameter.arg] = paths.each(value, partial(_passed, walk, is_constexpr))
+    invocation.invoke(walk, kernel.function, variables, is_triton=True)
+    return Unknown(RUN_TIME)
+
+
+def _tuned() -> Unknown:
+    return Unknown(RUN_TIME, identity=(object(),), is_integer=True)
+
+
+def _keys_read_by(heuristic: Value) -> list[Value]:
+    nodes = ast.walk(heuristic.node) if isinstance(heuristic, Function) else ()
+    return [node.value for node in nodes if isinstance(node, ast.Constant)]
+
+
+def _passed(walk: Walk, is_constexpr: bool, value: Value) -> Value:
+    """What an argument of the launch is inside the kernel."""
+    paths = walk.paths
+    if isinstance(value, Tensor):
+        if not isinstance(value.dtype, Unknown):
+            walk.fail(None, paths.where(value.dtype, triton_table.REFUSED))
+        return Pointer(value.dtype, value.sources)
+    if isinstance(value, Items):
+        each = partial(_passed, walk, is_constexpr)
+        return replace(value, values=tuple(paths.each(one, each) for one in value.values))
+    if unknown_code.is_doubtful(value):
+        if paths.subjects(value):
+            walk.doubtful(NOT_VOUCHED_FOR, "launch", value)
+        return value  # it may be a tensor or a number
+    if is_constexpr:
+        return value
+    is_none = comparisons.is_none(walk, value) if getattr(value, "doubt", None) is None else 0
+    return paths.either_way(is_none, lambda: NOTHING, lambda: triton_blocks.as_block(value))
+
+
+def static_assert(walk: Walk, node: ast.Call) -> Value:
+    """Its failure is certain only where Triton is certain to compile it."""
+    if not any(frame.dynamic_blocks for frame in walk.frames):
+        message = node.args[1] if len(node.args) > 1 else None
+        checks.require(walk, node.args[0], message, None)
+    else:
+        holds = walk.condition(node.args[0])
+        doubt = walk.paths.doubt(NOT_VOUCHED_FOR, "static_assert")
+        walk.paths.may_fail(doubt, frozenset(walk.paths.dtype_variables), unless=holds)
+    return NOTHING
+
+
+def run_dynamically(walk: Walk, blocks: Sequence[Callable[[], None]], *, is_loop: bool) -> None:
+    """Compile a loop's body, or both sides of a branch. No variable may change its dtype."""
+    cells = walk.frame.scope.cells
+    place = walk.paths.place
+    walk.frame.dynamic_blocks += 1
+    for run_block in blocks:
+        before = {name: cell.value for name, cell in cells.items()}
+        run_block()
+        walk.paths.place = place
+        for name, cell in list(cells.items()):
+            if name in before and cell.value != before[name]:
+                keep_dtype(walk, name, before[name], cell.value)
+            elif name not in before and is_loop:
+                del cells[name]
+    walk.frame.dynamic_blocks -= 1
+
+
+def keep_dtype(walk: Walk, name: str, old: Value, new: Value) -> None:
+    walk.paths.each_of([old, new], partial(_keep_dtype, walk, name))
+
+
+def _keep_dtype(walk: Walk, name: str, values: list[Value]) -> None:
+    old, new = map(triton_blocks.as_block, values)
+    if isinstance(old, (Block, Pointer)) and isinstance(new, (Block, Pointer)):
+        if old.dtype != new.dtype or triton_table.NARROW in alternatives_of(old.dtype):
+            triton_blocks.require_same(walk, f"variable {name}", old.dtype, new.dtype)
+    elif UNBOUND not in values and walk.paths.subjects(old, new):
+        walk.doubtful(NOT_VOUCHED_FOR, f"variable {name}", old, new)

@@ -1,0 +1,48 @@
+"""What the functions of ``triton.language`` are sure to compile for.
+
+Like the table of torch's calls, it only vouches for some dtypes. Any other may or may not work,
+depending on the version of Triton and on the GPU. ``benchmarks/triton_kernels.py`` checks it with
+Triton's compiler.
+"""
+
+from __future__ import annotations
+
+from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
+from sphinxext_opdocs.analysis.kernels import torch_table
+from sphinxext_opdocs.analysis.kernels.values import Dtype
+from sphinxext_opdocs.model import UnknownCause
+
+#: The cause of a doubt about whatever this table does not vouch for.
+NOT_VOUCHED_FOR: UnknownCause = "torch-call"
+
+#: Stands for a result whose dtype is not worked out, but is neither float64 nor a rare one.
+NARROW = Dtype("narrow")
+INDEX = Dtype("int32")
+
+NUMBERS = torch_table.REAL_NUMBERS | {NARROW.name}
+#: These can be loaded, stored, converted, compared and selected.
+STORABLE = NUMBERS | properties.BOOL
+INTEGERS = torch_table.BITS
+WIDE_FLOATS = frozenset(["float32", "float64"])
+FOR_DOT = frozenset(["float16", "bfloat16", "float32"])
+FOR_ATOMIC_ADD = frozenset(["float16", "float32", "int32"])
+#: Triton has no type for these, so a launch refuses such a tensor.
+REFUSED = properties.COMPLEX | properties.QUANTIZED
+
+INDICES = frozenset(["program_id", "num_programs", "arange"])
+#: These give the elements or the pointers of their first argument.
+REARRANGING = frozenset(
+    "multiple_of max_contiguous max_constancy reshape view trans permute expand_dims "
+    "broadcast_to ravel advance constexpr".split()
+)
+WITHOUT_EFFECT = frozenset("debug_barrier static_print device_print device_assert assume".split())
+#: These take only wide floats, and return the same.
+MATH = frozenset("exp exp2 log log2 sin cos sqrt rsqrt sigmoid erf floor ceil tanh log1p".split())
+PROMOTING = frozenset(["maximum", "minimum", "cdiv"])
+REDUCTIONS = frozenset(["sum", "max", "min", "cumsum"])
+PREDICATES = {
+    **{f"is_fp{bits}": frozenset([f"float{bits}"]) for bits in (16, 32, 64)},
+    "is_bf16": frozenset(["bfloat16"]),
+    "is_fp8": properties.FLOAT8,
+    "is_floating": properties.FLOATING,
+}
