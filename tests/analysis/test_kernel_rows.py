@@ -76,7 +76,7 @@ def test_every_device_with_a_kernel_has_a_row_and_a_reason(tmp_path):
     found = rows(tmp_path, {"f.cpp": cpp, "f.py": python})
     assert found["privateuse1"].supported == ("float32", "float64")
     assert causes(found["cuda"]) == [("no-definition", "g", "f.cpp:6")]
-    assert causes(found["xpu"]) == [("other-language", "", "f.py:3")]
+    assert causes(found["xpu"]) == [("unnamed", "x", "f.py:3")]
     assert {row.status for row in found.values()} == {"native"}
 
 

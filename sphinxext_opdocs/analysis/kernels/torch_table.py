@@ -94,9 +94,10 @@ _ROWS: list[tuple[str, TorchCall]] = [
     ("abs", TorchCall(NUMBERS, ("real",), keeps_shape=True)),
     ("relu relu_ floor ceil round trunc sign", TorchCall(REAL_NUMBERS, keeps_shape=True)),
     (
-        "erf exp exp2 expm1 log log2 log1p sqrt rsqrt sin cos tanh sigmoid reciprocal",
+        "exp exp2 expm1 log log2 log1p sqrt rsqrt sin cos tanh sigmoid reciprocal",
         TorchCall(COMMON, ("floating",), keeps_shape=True),
     ),
+    ("erf", TorchCall(REAL, ("floating",), keeps_shape=True)),
     ("pow_ exp_ log_ sqrt_ gelu silu uniform_ normal_", TorchCall(FLOATS, keeps_shape=True)),
     ("softmax log_softmax", TorchCall(FLOATS, keeps_shape=True, takes_dtype=True)),
     (

@@ -28,6 +28,7 @@ _TAKE_A_POINTER = frozenset(
 )
 #: These also take numbers or lists as their first argument.
 _TAKE_OTHERS = frozenset(["cat", "concat", "stack", "hstack", "vstack", "pow", "add", "mul"])
+_TELLING_TYPES = frozenset(["Tensor", "int", "float", "Number", "tuple", "list"])
 _MAX_NESTED_CALLS = 12
 
 
@@ -143,11 +144,11 @@ def _is_operator_on_tensors(chain: Chain) -> bool:
 
 
 def _before_it_changes(function: ast.FunctionDef, name: str) -> Iterator[ast.AST]:
-    """The nodes that come before the parameter is first assigned to, with that assignment."""
+    """The nodes that come before every call has assigned to the parameter, with that assignment."""
     nodes = list(syntax.own_nodes(*function.body))
     ends = [
         node.end_lineno or node.lineno
-        for node in nodes
+        for node in function.body
         if isinstance(node, ast.Assign)
         if any(name in syntax.names_bound_by(one) for one in syntax.own_nodes(*node.targets))
         if not _is_moved_pointer(node, name)
@@ -161,21 +162,18 @@ def _is_moved_pointer(assignment: ast.Assign, name: str) -> bool:
 
 
 def _tests_type_of(node: ast.AST, name: str) -> bool:
-    """Whether *node* is a branch on the type of the parameter. A check of it is none."""
+    """Whether *node* is a branch on whether the parameter is a tensor. A check of it is none."""
     if not isinstance(node, (ast.If, ast.IfExp)):
         return False
     if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Raise):
         return False
-    return any(
-        isinstance(call, ast.Call)
-        and syntax.chain_of(call.func)[-1] in ("isinstance", "is_tensor")
-        and list(map(syntax.chain_of, call.args[:1])) == [(name,)]
-        and any(
-            word in ast.unparse(call)
-            for word in ("is_tensor", ".Tensor", " Tensor", "int", "float", "tuple", "list")
-        )
-        for call in ast.walk(node.test)
-    )
+    for call in ast.walk(node.test):
+        match call:
+            case ast.Call(func=function, args=[ast.Name(id=tested), *types]) if tested == name:
+                words = {syntax.chain_of(one)[-1] for one in syntax.own_nodes(function, *types)}
+                if "is_tensor" in words or ("isinstance" in words and words & _TELLING_TYPES):
+                    return True
+    return False
 
 
 def _computed_from(function: ast.FunctionDef, name: str) -> set[str]:

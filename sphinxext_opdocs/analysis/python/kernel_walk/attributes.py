@@ -88,8 +88,10 @@ def _of_plain_value(walk: Walk, owner: Value, name: str) -> Value:
     return walk.paths.unknown("unknown-value", name, owner)
 
 
-def _of_unknown(walk: Walk, owner: Unknown, name: str) -> Unknown:
+def _of_unknown(walk: Walk, owner: Unknown, name: str) -> Value:
     """An attribute of the caller's object may be anything, also a tensor."""
+    if walk.frame.is_triton and name in ("to", "cast") and not owner.subjects:
+        return Method(triton_blocks.as_block(owner), name)
     identity = None if owner.identity is None else (owner.identity, name, ())
     doubt = owner.doubt or walk.paths.doubt("unknown-value", name)
     return Unknown(doubt, owner.subjects, identity)

@@ -15,7 +15,6 @@ from sphinxext_opdocs.analysis.kernels.values import (
     SIZE,
     Dtype,
     Items,
-    Tensor,
     Unknown,
     Value,
     is_constant,

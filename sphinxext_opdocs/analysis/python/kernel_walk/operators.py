@@ -28,7 +28,6 @@ from sphinxext_opdocs.analysis.python.kernel_walk import (
     containers,
     tensors,
     triton_blocks,
-    unknown_code,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.comparisons import plain
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (

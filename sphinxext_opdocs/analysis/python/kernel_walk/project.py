@@ -25,8 +25,6 @@ STAR = "*"
 #: The statements that only group others, so that those about one name can be run alone.
 GROUPING = (ast.If, ast.Try, ast.With)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-#: An attribute that is set on one of these belongs to an object, and not to a module.
-_RECEIVERS = ("self", "ctx")
 
 
 @dataclass
@@ -38,8 +36,9 @@ class Changes:
     #: The variables whose list, set or dict it changes inside a function, and anywhere.
     filled_by_functions: set[str] = field(default_factory=set)
     filled: set[str] = field(default_factory=set)
-    #: The attributes that it sets, and those whose list, set or dict it changes.
-    set_attributes: set[str] = field(default_factory=set)
+    #: The attributes that it sets, each behind the last name of its owner.
+    set_attributes: set[tuple[str, ...]] = field(default_factory=set)
+    #: The attributes whose list, set or dict it changes.
     filled_attributes: set[str] = field(default_factory=set)
 
 
@@ -108,14 +107,14 @@ class Project:
             self._is_plain[function] = not yields and not isinstance(function, ast.AsyncFunctionDef)
         return self._is_plain[function]
 
-    def _is_rebound(self, file: str, name: str) -> bool:
-        """Whether a function or another file may give a top-level name another value."""
+    def _is_rebound(self, file: str, owner: str, name: str) -> bool:
+        """Whether other code may give a name of the module or class *owner* another value."""
         if name in self._changes(file).rebound:
             return True
         assignment = re.compile(rf"\.{re.escape(name)}\s*[-+|*]?=[^=]")
         return any(
             assignment.search(self.modules.text(other))
-            and name in self._changes(other).set_attributes
+            and not self._changes(other).set_attributes.isdisjoint([(owner, name), ("cls", name)])
             for other in self._files_with(f".{name}")
         )
 
@@ -147,10 +146,9 @@ class Project:
             if isinstance(node, (ast.Global, ast.Nonlocal)):
                 changes.rebound.update(node.names)
             elif isinstance(node, ast.alias) and node.asname:
-                original_names[node.asname] = node.name
+                original_names[node.asname] = node.name.rpartition(".")[2]
             elif isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
-                if syntax.chain_of(node)[:-1] not in [(name,) for name in _RECEIVERS]:
-                    changes.set_attributes.add(node.attr)
+                changes.set_attributes.add(syntax.chain_of(node)[-2:])
             elif isinstance(filled := _filled_by(node), ast.Attribute):
                 changes.filled_attributes.add(filled.attr)
             elif isinstance(filled, ast.Name):
@@ -159,6 +157,9 @@ class Project:
                     changes.filled_by_functions.add(filled.id)
         renamed = changes.filled & original_names.keys()
         changes.filled_attributes.update(original_names[name] for name in renamed)
+        changes.set_attributes = {
+            (original_names.get(owner, owner), name) for owner, name in changes.set_attributes
+        }
         return changes
 
 

@@ -179,7 +179,8 @@ def _may_be_changed(
     project, file = walk.project, namespace.file
     if value == UNBOUND or all(isinstance(one, Imported) for one in alternatives_of(value)):
         return False
-    if project.is_rebound(file, name):
+    owner = getattr(namespace.node, "name", project.modules.module_name(file).rpartition(".")[2])
+    if project.is_rebound(file, owner, name):
         return True
     if any(isinstance(one, Instance) for one in alternatives_of(value)):
         return True
