@@ -33,6 +33,10 @@ class OperatorDefinition:
     #: True for a function of a pybind11 or nanobind module, whose name is then the namespace.
     #: Python calls it as ``namespace.name``, and torch's dispatcher has no part in that.
     is_bound: bool = False
+    #: True if the build sets the namespace, and the source's own was put in its place.
+    has_guessed_namespace: bool = False
+    #: If the signature is that of a C++ function, the ``CppName`` of each of its declarations.
+    declarations: tuple[Any, ...] = ()
 
     @classmethod
     def parse(cls, text: str, namespace: str, location: Location) -> OperatorDefinition:

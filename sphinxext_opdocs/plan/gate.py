@@ -10,7 +10,7 @@ from sphinxext_opdocs.catalog.lookup import Address, Catalog, Source
 from sphinxext_opdocs.checks import baseline, gaps
 from sphinxext_opdocs.checks.drift import drift
 from sphinxext_opdocs.checks.findings import Finding, in_order
-from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.model import Location, Wrapper
 from sphinxext_opdocs.plan.choosing import Miss
 from sphinxext_opdocs.plan.link_targets import LinkResolver, links_of
 from sphinxext_opdocs.plan.place_entries import place
@@ -62,12 +62,24 @@ def verdict(
     findings = list(StaleNames(placement, in_baseline).findings(misses))
     # Several sources may share an availability file. A row is stale only if none of them uses it.
     used_rows = {row for source in sources for row in source.rows}
+    bound = {source.name: set(_places_of_bound_functions(source)) for source in sources}
     for source in sources:
-        findings += (found for found in source.findings if found.location not in used_rows)
+        # A source of torch operators warns of a module beside them, which another source may list.
+        settled = used_rows.union(
+            *(places for name, places in bound.items() if name != source.name)
+        )
+        findings += (found for found in source.findings if found.location not in settled)
         for address in source.addresses:
             findings += _of_operator(placement, source, address)
     present = {str(address) for source in sources for address in source.addresses}
     return baseline.judge(in_order(findings), known_gaps, present)
+
+
+def _places_of_bound_functions(source: Source) -> Iterator[Location]:
+    """Where the functions of an extension module are bound. Python calls them by their own name."""
+    for operator in source.operators.values():
+        if Wrapper(f"{source.namespace}.{operator.name}") in operator.wrappers:
+            yield from (overload.location for overload in operator.overloads if overload.location)
 
 
 def _dangling(references: Iterable[Mention], links: LinkResolver) -> Iterator[Miss]:

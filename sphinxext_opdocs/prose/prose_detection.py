@@ -29,6 +29,10 @@ BANNER = re.compile(
 )
 
 
+_END_OF_SENTENCE = re.compile(r"\S \S+[.!](\s|$)|。")
+_MAX_WORDS_IN_TITLE = 6
+
+
 class Condition(NamedTuple):
     """An ``only`` or ``ifconfig`` directive, with the expression that it tests."""
 
@@ -64,6 +68,15 @@ def is_prose(prose: Prose | None, name: str, site: ProjectContext = NO_PROJECT) 
         if any(_says_something(paragraph, name) for paragraph in finder.paragraphs(text)):
             return True
     return False
+
+
+def is_sentence(prose: Prose | None) -> bool:
+    """Whether *prose* is more than a title such as "LayerNorm forward (CUDA)"."""
+    if prose is None:
+        return False
+    has_full_stop = bool(_END_OF_SENTENCE.search(prose.text))
+    is_long = len(prose.text.split()) > _MAX_WORDS_IN_TITLE
+    return bool(prose.arguments or prose.returns) or has_full_stop or is_long
 
 
 # Step 1: finding the paragraphs.
@@ -204,8 +217,10 @@ _LINE_OF_CODE = re.compile(
     rf"|{_CALL} ?-+> .*"  # "blur(x) -> Tensor"
     r"|\w+\(.*\)"  # "blur(x)"
 )
+#: These words add nothing to a name, as in "nms (CPU/CUDA)" or "forward function of blur".
+_FILLERS = frozenset("the of for on function kernel implementation cpu cuda gpu hip rocm".split())
 _LABEL = re.compile(
-    r"[A-Za-z_]\w*"  # One word with no full stop.
+    r"[A-Za-z_]\w*(::\w+)*"  # One word or C++ name, with no full stop.
     r"|(\S+ ){0,2}\S+ ?:"  # Up to three words and a colon: "Example:"
     r"|(\S+ ){1,3}(?i:ops|operators|kernels|functions|utils)",  # "Quantization ops"
     re.ASCII,  # In a script without spaces, such as Chinese, one "word" may be a sentence.
@@ -221,7 +236,20 @@ def _says_something(paragraph: str, name: str) -> bool:
     words = line.rstrip(".!…")
     if not _LETTER.search(words) or _PLACEHOLDER.fullmatch(words) or _LABEL.fullmatch(line):
         return False
-    return _is_name_as_sentence(line, name) or not _is_only_the_name(words, name)
+    if _is_name_as_sentence(line, name):
+        return True
+    return not (_is_only_the_name(words, name) or _is_padded_name(line, name))
+
+
+def _is_padded_name(line: str, name: str) -> bool:
+    """Whether a title has only the words of the name, in any order, and fillers."""
+    if not re.fullmatch(r"[\w ()/,-]+", line, re.ASCII):
+        return False
+    own, of_name = (
+        [word for word in re.findall(r"[a-z0-9]+", text.lower()) if word not in _FILLERS]
+        for text in (line, name)
+    )
+    return set(own) <= set(of_name) or "".join(own) == "".join(of_name)
 
 
 def _is_name_as_sentence(line: str, name: str) -> bool:
@@ -232,7 +260,7 @@ def _is_name_as_sentence(line: str, name: str) -> bool:
 
 def _is_only_the_name(words: str, name: str) -> bool:
     """Whether *words* only repeat the name, like "mylib::box_area" or "The box area operator"."""
-    name_parts = name.strip("_").split("_")
+    name_parts = name.rpartition(".")[2].strip("_").split("_")
     # Most paragraphs are too long to be the name. That saves compiling a pattern for each operator.
     before_arguments, _, _ = words.partition("(")
     if len(before_arguments.split()) > len(["the", *name_parts, "operator"]):

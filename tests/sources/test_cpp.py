@@ -532,7 +532,7 @@ def test_a_function_past_a_limit_has_no_signature_and_no_comment(tmp_path):
     file = str(tmp_path / "ops.cpp")
     functions = Functions(CppFiles([tmp_path / "ops.cpp"], {}, Memo()))
     [blur] = functions.named(["blur"], file)
-    assert (functions.signature(blur), functions.first_token(blur).text) == (None, "")
+    assert functions.signature(blur) is None
 
 
 def test_a_macro_with_two_definitions_and_no_include_is_warned_of(tmp_path):

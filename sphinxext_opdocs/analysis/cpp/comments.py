@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from sphinxext_opdocs.analysis.cpp import doxygen
 from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.prose import comment_sections
 from sphinxext_opdocs.prose.markdown_to_rst import from_markdown
 from sphinxext_opdocs.prose.prose_detection import BANNER, REMINDER, is_prose
 
@@ -26,7 +27,9 @@ _DISABLED_CALL = re.compile(
 _INDENTED_BLOCK = "\n\n   "
 
 
-def prose_of(comment: str, name: str, definition: Location) -> Prose | None:
+def prose_of(
+    comment: str, name: str, definition: Location, parameters: Collection[str] = ()
+) -> Prose | None:
     """The description that *comment* gives of the operator *name*, which is defined below it.
 
     Many comments are not written for readers. A heading, a to-do note or disabled code gives None.
@@ -37,9 +40,16 @@ def prose_of(comment: str, name: str, definition: Location) -> Prose | None:
     start = Location(definition.file, max(definition.line - line_count, 1))
     text = _RULE_OR_BOXED_TITLE.sub("", _without_disabled_calls(comment, name))
     markdown = "\n".join(_lines_for_readers(doxygen.to_markdown(text)))
+    markdown = comment_sections.to_fields(markdown, parameters)
     prose = from_markdown(markdown, start, is_casual=True)
     has_example = prose is not None and _INDENTED_BLOCK in prose.text
     return prose if has_example or is_prose(prose, name) else None
+
+
+def is_boxed(comment: str) -> bool:
+    """Whether it starts with a rule or a banner, as the title of a part of a file does."""
+    first_line = comment.strip().partition("\n")[0]
+    return bool(re.fullmatch(_RULE, first_line) or BANNER.fullmatch(first_line))
 
 
 def _without_disabled_calls(comment: str, name: str) -> str:

@@ -88,10 +88,10 @@ def joined(first: _Guards, second: _Guards) -> _Guards:
 
 def with_guards(token: Token, guards: _Guards) -> Token:
     """*token* with *guards* in place of its own."""
-    text, file, line, follows_space, comment, _, has_doxygen = token
+    text, file, line, follows_space, comment, _ = token
     if type(token) is not Token:
         return token._replace(guards=guards)
-    return new_token((text, file, line, follows_space, comment, guards, has_doxygen))
+    return new_token((text, file, line, follows_space, comment, guards))
 
 
 def assuming(conditions: _Guards, tokens: Iterable[Token]) -> list[Token]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
@@ -14,6 +15,7 @@ from sphinxext_opdocs.analysis.cpp.outline import CppName
 from sphinxext_opdocs.analysis.cpp.tokens import ANGLE_BRACKETS, PARENTHESES, Token
 from sphinxext_opdocs.support.errors import OpdocsError
 
+_NAMESPACE_ALIAS = re.compile(r"namespace\s+(\w+)\s*=\s*(:{0,2}\w[\w:]*)\s*;")
 #: The words of built-in types that may come in any order, as in ``long unsigned``.
 NUMBER_WORDS = frozenset(["unsigned", "signed", "long", "short", "int", "char", "double"])
 #: The words in a parameter that are neither its type nor its name.
@@ -125,6 +127,7 @@ class Functions:
         self.project = project
         self.index = NameIndex(project)
         self._signatures = project.memo.cached(self._parse_signature)
+        self._namespace_aliases = project.memo.cached(self._find_namespace_aliases)
 
     def named(self, names: Sequence[str], file: str, count: int | None = None) -> list[CppName]:
         """All definitions and declarations that may be meant. Those in *file* come first."""
@@ -137,6 +140,18 @@ class Functions:
         ]
         # A file without any may be included by one whose private functions it uses.
         return self._fitting(dict.fromkeys(candidates) or self.index.functions(name), names, count)
+
+    def namespace(self, names: Sequence[str], file: str) -> list[str]:
+        """*names* without an alias at the start, such as one from ``namespace a = b::c;``."""
+        return [*self._namespace_aliases(file).get(names[0], names[:1]), *names[1:]]
+
+    def _find_namespace_aliases(self, file: str) -> dict[str, list[str]]:
+        return {
+            alias: re.findall(r"\w+", target)
+            for other in self.project.files_and_headers
+            if self.index.reaches(file, other)
+            for alias, target in _NAMESPACE_ALIAS.findall(self.project.memo.text(other))
+        }
 
     def _fitting(
         self, functions: Iterable[CppName], names: Sequence[str], count: int | None
@@ -169,13 +184,6 @@ class Functions:
     def signature(self, function: CppName) -> ParsedFunction | None:
         """The function without its body and with no macro expanded, or None if unreadable."""
         return self._signatures(function)
-
-    def first_token(self, function: CppName) -> Token:
-        """The token that carries the comment above *function*."""
-        try:
-            return next(self.project.unexpanded_tokens(function.span), Token(""))
-        except OpdocsError:  # past a limit
-            return Token("")
 
     def head(self, declared: CppName) -> list[Token]:
         """A declaration up to its body or semicolon, with its macros expanded."""

@@ -10,7 +10,7 @@ from sphinxext_opdocs.analysis.cpp.call_arguments import Arguments
 from sphinxext_opdocs.analysis.cpp.conditional_texts import with_guards
 from sphinxext_opdocs.analysis.cpp.outline import CppName
 from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock, ScanResult
-from sphinxext_opdocs.analysis.cpp.tokens import MEMBER_ACCESS, Token, spelled
+from sphinxext_opdocs.analysis.cpp.tokens import Token, spelled
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import MAX_HELPER_CALLS
 
@@ -105,7 +105,7 @@ def _replaced(body: list[Token], replacements: Mapping[str, list[Token]]) -> lis
         return body
     tokens: list[Token] = []
     for token in body:
-        is_member = bool(tokens) and tokens[-1].text in (*MEMBER_ACCESS, "::")
+        is_member = bool(tokens) and tokens[-1].text in (".", "::")
         if token.text in replacements and not is_member:
             tokens += [with_guards(given, token.guards) for given in replacements[token.text]]
         else:

@@ -126,12 +126,12 @@ class Substitution:
         return [_spaced(self._own_token(_NOTHING), follows_space), first]
 
     def _substituted(self, parts: Sequence[_Part]) -> list[Token]:
-        _, file, line, _, comment, guards, _ = self._use
+        _, file, line, _, comment, guards = self._use
         result: list[Token] = []
         for part in parts:
             if part.role == "text" and not part.is_pasted:
                 result.append(
-                    new_token((part.text, file, line, part.follows_space, comment, guards, False))
+                    new_token((part.text, file, line, part.follows_space, comment, guards))
                 )
                 continue
             tokens = self._tokens_of(part)

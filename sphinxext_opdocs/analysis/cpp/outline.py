@@ -175,6 +175,8 @@ class _Outliner:
                 self._read_directive(landmark[0])
             elif landmark[0] in ("{", "}", ";"):
                 self._read_punctuation(landmark[0], code_start)
+        self._statement.head.append("" if self._open_braces else text[code_start:])
+        self._note_macro_use(len(text))
         self._end_statement(len(text))
         self._outline.is_template = "{" in text and bool(_JINJA.search(text))
         return self._outline
@@ -202,6 +204,7 @@ class _Outliner:
             self._note_names(end)
             self._end_statement(end)
         else:
+            self._note_macro_use(end - 1)  # one without a semicolon, at the end of a namespace
             if self._containers:
                 self._close_container(end)
             self._end_statement(end)
@@ -238,9 +241,7 @@ class _Outliner:
         """Add what the statement declares to the outline."""
         head = " ".join(self._statement.head)
         start = self._outline.ends[-1]
-        if _MACRO_CALL.match(head) and not self._is_in_class():
-            use = MacroUse(frozenset(_UNQUALIFYING_WORD.findall(head)), self._named("", start, end))
-            self._outline.macro_uses.append(use)
+        self._note_macro_use(end)
         if _EXPLICIT_INSTANTIATION.search(head):
             return
         head = _undecorated(head)
@@ -253,6 +254,13 @@ class _Outliner:
         elif not self._is_in_class():
             for name in self._other_names(head, start, end):
                 self._outline.other_names.append(self._named(name, start, end, head=head))
+
+    def _note_macro_use(self, end: int) -> None:
+        head = " ".join(self._statement.head)
+        if _MACRO_CALL.match(head) and not self._is_in_class():
+            statement = self._named("", self._outline.ends[-1], end)
+            use = MacroUse(frozenset(_UNQUALIFYING_WORD.findall(head)), statement)
+            self._outline.macro_uses.append(use)
 
     def _other_names(self, head: str, start: StatementEnd, end: int) -> list[str]:
         """The names of a statement that declares no function and opens no class."""

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
 from itertools import takewhile
 
+from sphinxext_opdocs.analysis.cpp.bound_functions import registry_of
 from sphinxext_opdocs.analysis.cpp.census import Census, Reading
 from sphinxext_opdocs.analysis.cpp.conditional_texts import assuming, builds_of
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
@@ -19,8 +19,8 @@ from sphinxext_opdocs.analysis.cpp.registration_scanner import Scanner
 from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock, ScanResult
 from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.analysis.cpp.unread_registrations import Unread, grouped
-from sphinxext_opdocs.analysis.registry import Registry, with_distinct_names
-from sphinxext_opdocs.model import Location, Overload, Problem
+from sphinxext_opdocs.analysis.registry import Registry
+from sphinxext_opdocs.model import Location, Problem
 
 _TEMPLATE_MESSAGE = (
     "this is a template and not yet C++, so what it registers may be missing. "
@@ -54,7 +54,7 @@ def scan_project(functions: Functions, *, is_thorough: bool) -> ScanResult:
                 variable: library for variable, library in libraries.items() if not library.is_local
             }
 
-    _add_bound_functions(result)
+    result.bindings += registry_of(result.bound)
     unread = [*result.unread, *_census(statements, result)]
     if is_thorough:
         unread += _other_exports(statements, result, unread)
@@ -62,24 +62,6 @@ def scan_project(functions: Functions, *, is_thorough: bool) -> ScanResult:
     result.bindings.problems += grouped(result.unread_bindings)
     _summarize_template_problems(result.operators, project)
     return result
-
-
-def _add_bound_functions(result: ScanResult) -> None:
-    """Fill ``bindings``. The overloads of one name get names, which tie each to its kernel."""
-    by_name: dict[tuple[str, str], dict[str, Overload]] = {}
-    for definition, _ in result.bound:
-        overloads = by_name.setdefault((definition.namespace, definition.name), {})
-        overloads.setdefault(definition.overload.signature, definition.overload)
-    names = {
-        (key, overload.signature): overload.name
-        for key, overloads in by_name.items()
-        for overload in with_distinct_names(list(overloads.values()))
-    }
-    for definition, kernel in result.bound:
-        name = names[(definition.namespace, definition.name), definition.overload.signature]
-        named = replace(definition, overload=replace(definition.overload, name=name))
-        result.bindings.define(named)
-        result.bindings.kernels.append(replace(kernel, full_name=named.full_name))
 
 
 def _opens_library(tokens: list[Token]) -> bool:

@@ -8,22 +8,25 @@ from dataclasses import replace
 from itertools import chain
 
 from sphinxext_opdocs.analysis.cpp import call_arguments, comments, dispatch_keys
+from sphinxext_opdocs.analysis.cpp.binder import Binder
+from sphinxext_opdocs.analysis.cpp.bound_functions import BoundFunction
 from sphinxext_opdocs.analysis.cpp.call_arguments import Arguments, arguments_of, string_of
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
 from sphinxext_opdocs.analysis.cpp.guards import conjunction
 from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock, ScanResult
 from sphinxext_opdocs.analysis.cpp.signatures.declared import SignatureFinder
 from sphinxext_opdocs.analysis.cpp.signatures.inferred import arguments_of_schema
-from sphinxext_opdocs.analysis.cpp.signatures.pybind import Annotations
 from sphinxext_opdocs.analysis.cpp.signatures.references import Variables, reference_in
 from sphinxext_opdocs.analysis.cpp.tokens import Token, spelled
-from sphinxext_opdocs.analysis.registry import CATCH_ALL, Kernel, OperatorDefinition
-from sphinxext_opdocs.model import Location, Overload, Prose
-from sphinxext_opdocs.prose.docstrings import from_docstring
+from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
+from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.prose.prose_detection import is_sentence
 from sphinxext_opdocs.support.errors import OpdocsError
 
 #: What ``m.impl`` is given in place of a kernel, to skip a dispatch key or to refuse it.
 _NO_KERNEL = re.compile(r"makeFallthrough|NotImplementedFallback|makeNamedNotSupported")
+#: The start of a comment that heads a group of functions.
+_ABOUT_SEVERAL = re.compile(r"(?i)\s*(these|those|the following|all|below)\b")
 _END_OF_ARGUMENT = "end of argument"
 
 
@@ -101,26 +104,28 @@ class Registrar:
             text = string_of(build.tokens[1:], self._constants)
             found = OperatorDefinition.parse(text, library.namespace, call.location)
             prose = self._comment_of(call, found.name)
-            for overload, guards in self._with_schema(found, function, call):
-                condition = conjunction(self.guards_around(call) + build.conditions + guards)
-                overload = replace(overload, tags=tags, condition=condition)
-                self._result.operators.define(replace(found, overload=overload, prose=prose))
+            guards = self.guards_around(call) + build.conditions
+            overload = replace(found.overload, tags=tags, condition=conjunction(guards))
+            found = replace(found, overload=overload, prose=prose)
+            for definition in self._with_inferred_schema(found, function, call, guards) or [found]:
+                self._result.operators.define(definition)
         self._lines_with_definition.add(call.location)
         return [build.tokens[1:] for build in builds]
 
-    def _with_schema(
-        self, found: OperatorDefinition, function: list[Token], call: Token
-    ) -> Iterator[tuple[Overload, tuple[str, ...]]]:
-        """The overload with its own schema, or else with each that torch infers in some build."""
-        signatures = []
-        if found.overload.signature_unknown:
-            reference = reference_in(function, self._variables)
-            signatures = SignatureFinder(self._result.functions, call).signatures(reference)
-        for signature in signatures:
+    def _with_inferred_schema(
+        self, found: OperatorDefinition, function: list[Token], call: Token, guards: tuple[str, ...]
+    ) -> list[OperatorDefinition]:
+        """If *found* has only a name, a copy with each schema that torch infers in some build."""
+        if not found.overload.signature_unknown:
+            return []
+        reference = reference_in(function, self._variables)
+        definitions = []
+        for signature in SignatureFinder(self._result.functions, call).signatures(reference):
             arguments = arguments_of_schema(signature)
-            yield signature.overload(found.name, found.overload, arguments), signature.guards
-        if not signatures:
-            yield found.overload, ()
+            overload = signature.overload(found.name, found.overload, arguments)
+            overload = replace(overload, condition=conjunction(guards + signature.guards))
+            definitions.append(replace(found, overload=overload, declarations=signature.places))
+        return definitions
 
     def add_kernels(self, call: Token, arguments: Arguments, library: LibraryBlock) -> None:
         """Add a kernel for each build of ``impl(name, f)`` or ``impl(name, key, f)``."""
@@ -149,36 +154,34 @@ class Registrar:
 
     # pybind11 and nanobind
 
-    def bind(self, call: Token, arguments: Arguments, module: LibraryBlock) -> None:
-        """Read ``def(name, f, ...)`` on a module."""
+    def bind(
+        self, call: Token, arguments: Arguments, module: LibraryBlock, *, heads_group: bool
+    ) -> None:
+        """Read ``def(name, f, ...)`` on a module or a class.
+
+        *heads_group* says that the next line has another call, with no comment of its own.
+        """
+        binder = Binder(self._result.functions, call, module, self._constants, self._variables)
         for conditions, built in _builds_of_call(call, arguments):
-            self._bind_in_build(call, built, module, self.guards_around(call) + conditions)
+            for found in binder.read(built, self.guards_around(call) + conditions):
+                self._result.bound.append(self._with_comment(found, call, heads_group))
         self._lines_with_definition.add(call.location)
 
-    def _bind_in_build(
-        self, call: Token, arguments: Arguments, module: LibraryBlock, guards: tuple[str, ...]
-    ) -> None:
-        name = string_of(arguments[0], self._constants)
-        if not name.isidentifier():
-            raise OpdocsError(f"{name!r} is no function's name", code="bad-schema", subject=name)
-        reference = reference_in(arguments[1] if arguments[1:] else [], self._variables)
-        annotations = Annotations.parse(arguments[2:], self._constants)
-        finder = SignatureFinder(self._result.functions, call)
+    def _with_comment(self, bound: BoundFunction, call: Token, heads_group: bool) -> BoundFunction:
+        """The comment above a ``def`` stands in for a docstring that says little.
 
-        bare = Overload("", f"{name}(...)", signature_unknown=True, location=call.location)
-        overloads = [
-            replace(
-                signature.overload(name, bare, annotations.arguments(signature)),
-                condition=conjunction(guards + signature.guards),
-            )
-            for signature in finder.signatures(reference, annotations.fit)
-        ]
-        prose = from_docstring(annotations.docstring, name, call.location)
-        prose = prose or self._comment_of(call, name)
-        kernel = Kernel(module.namespace, name, CATCH_ALL, reference.tokens, call.location)
-        for overload in overloads or [replace(bare, condition=conjunction(guards))]:
-            definition = OperatorDefinition(module.namespace, name, overload, prose, is_bound=True)
-            self._result.bound.append((definition, kernel))
+        It may be about a whole group instead. That is likely if two of these hold: more calls
+        follow it closely, the function has a docstring of its own, or the comment is only a title.
+        """
+        definition = bound.definition
+        if is_sentence(definition.prose) or _ABOUT_SEVERAL.match(call.comment):
+            return bound
+        comment = self._comment_of(call, definition.name)
+        is_text = any(is_sentence(Prose(line)) for line in call.comment.split("\n"))
+        drawbacks = [heads_group, definition.prose is not None, not is_text]
+        if comment and sum(drawbacks) < 2:
+            return bound._replace(definition=replace(definition, prose=comment))
+        return bound
 
 
 def _builds_of_call(

@@ -25,6 +25,7 @@ from sphinxext_opdocs.support.errors import OpdocsError
 _LIBRARY_MACRO = re.compile(r"(STABLE_|MAKE_)?TORCH_LIBRARY(_FRAGMENT|_IMPL)?(_EXPAND)?")
 _MODULE_MACROS = ("PYBIND11_MODULE", "PYBIND11_EMBEDDED_MODULE", "NB_MODULE")
 _LIBRARY_CLASSES = ("Library", "StableLibrary")
+_BOUND_CLASSES = ("class_", "classh")
 _OLD_REGISTRY = "RegisterOperators"
 _SCHEMA_START = re.compile(r"[\w:. ]+\(.*\)\s*->", re.DOTALL)
 #: These may be given a library, and register nothing.
@@ -100,6 +101,8 @@ class Scanner(TokenReader):
             self._read_library_macro(index)
         elif name in _LIBRARY_CLASSES:
             self._read_library_class(index)
+        elif name in _BOUND_CLASSES and following == "<":
+            self._read_bound_class(index)
         elif name == _OLD_REGISTRY:
             self._read_old_registry(index)
         elif following in MEMBER_ACCESS:
@@ -145,10 +148,12 @@ class Scanner(TokenReader):
             key=arguments[1][-1].text if has_key else "",
             is_module=macro in _MODULE_MACROS,
             is_local=not is_expression,
+            file=self._tokens[index].file,
         )
         self._note_as_read(index)
         if self._block.is_module:
-            self._result.modules.setdefault(self._block.namespace, self._tokens[index].location)
+            opened = self._result.modules.setdefault(self._block.namespace, [])
+            opened.append(self._tokens[index].location)
         if is_expression:
             self._read_library_expression(self._block, index, index + 1)
         else:
@@ -177,6 +182,21 @@ class Scanner(TokenReader):
             self._libraries[following] = self._block
         else:
             self._read_library_expression(self._block, index, opening)
+
+    def _read_bound_class(self, index: int) -> None:
+        """Read ``py::class_<A>(m, "A")`` or ``py::class_<A> variable(m, "A")``."""
+        behind = call_arguments.after_template_arguments(self._tokens, index + 1)
+        opening = behind + self._text(behind).isidentifier()
+        arguments = arguments_of(self._tokens, opening) if self._text(opening) == "(" else []
+        module = self._library_in(arguments[0]) if len(arguments) > 1 else None
+        if module is None or not module.is_module:
+            return
+        with self._declaration(self._tokens[index], module):
+            bound_class = replace(self._submodule(module, arguments[1:]), is_class=True)
+            if opening > behind:
+                self._libraries[self._text(behind)] = bound_class
+            else:
+                self._read_library_expression(bound_class, index, opening)
 
     def _read_library_expression(self, library: LibraryBlock, index: int, opening: int) -> None:
         """Note the variable that a new *library* is assigned to, and read the calls chained to it.
@@ -217,19 +237,31 @@ class Scanner(TokenReader):
             arguments = arguments_of(self._tokens, opening)
             # A chained call starts its line with the dot, any other with the variable before it.
             comment = dot.comment or self._tokens[end].comment
+            call = method._replace(comment=comment)
+            closing = call_arguments.closing_of(self._tokens, opening)
             with self._declaration(method, library):
                 if method.text == "def_submodule":
                     library = self._submodule(library, arguments)
                     if self._text(receiver - 1) == "=":
                         self._libraries[self._text(receiver - 2)] = library
+                elif method.text in ("def", "def_static") and library.is_module:
+                    heads_group = self._is_followed_closely(closing)
+                    self._registrar.bind(call, arguments, library, heads_group=heads_group)
                 elif method.text == "def":
-                    define = self._registrar.bind if library.is_module else self._registrar.define
-                    define(method._replace(comment=comment), arguments, library)
-                    self._note_as_read(end + 2)
+                    self._registrar.define(call, arguments, library)
                 elif method.text in ("impl", "impl_UNBOXED"):
                     self._registrar.add_kernels(method, arguments, library)
+                if method.text in ("def", "impl", "impl_UNBOXED"):
                     self._note_as_read(end + 2)
-            end = call_arguments.closing_of(self._tokens, opening)
+            end = closing
+
+    def _is_followed_closely(self, closing: int) -> bool:
+        """Whether code without a comment comes on the line below the call that ends there."""
+        following = closing + 1 + (self._text(closing + 1) == ";")
+        if self._text(following) in ("", "}"):
+            return False
+        token = self._tokens[following]
+        return not token.comment and token.line == self._tokens[closing].line + 1
 
     def _submodule(self, module: LibraryBlock, arguments: Arguments) -> LibraryBlock:
         name = string_of(arguments[0], self._constants)
@@ -308,7 +340,7 @@ class Scanner(TokenReader):
         message = f"the function {call.text} may define operators. {ADD_ITS_FILE}"
         if helpers:
             self._note_as_read(index)
-        elif module and not self._makes_python_object(index, arguments):
+        elif module and not module.is_class and not self._makes_python_object(index, arguments):
             self._note_as_unread(call, message, module)
         elif not module and self._result.is_thorough:
             raise OpdocsError(message, code="unknown-function", subject=call.text)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from sphinxext_opdocs.analysis.cpp.bound_functions import BoundFunction
 from sphinxext_opdocs.analysis.cpp.census import Call
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.outline import Span
 from sphinxext_opdocs.analysis.cpp.string_constants import string_constants_in
 from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.analysis.cpp.unread_registrations import Unread
-from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition, Registry
+from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.model import Location
 
 
@@ -26,6 +27,10 @@ class LibraryBlock:
     is_module: bool = False
     #: Whether the variable ends with its block. One made by a constructor may be used further down.
     is_local: bool = True
+    #: The file that opens a module.
+    file: str = ""
+    #: True of a class in a module. Its name is then the last part of the namespace.
+    is_class: bool = False
 
 
 @dataclass
@@ -38,8 +43,8 @@ class ScanResult:
     operators: Registry = field(default_factory=Registry)
     #: The functions of pybind11 modules, each with its module as its namespace.
     bindings: Registry = field(default_factory=Registry)
-    #: Each bound function with its kernel. They go to ``bindings`` once all overloads are known.
-    bound: list[tuple[OperatorDefinition, Kernel]] = field(default_factory=list)
+    #: What ``bindings`` is made from once all overloads are known, with each one's module.
+    bound: list[BoundFunction] = field(default_factory=list)
     #: The functions that were scanned as part of a library block that calls them.
     helpers: set[Span] = field(default_factory=set)
     #: The helpers that the present statement has led to, each with all that it was given.
@@ -51,8 +56,8 @@ class ScanResult:
     #: What may register operators, or functions of a module, and could not be followed.
     unread: list[Unread] = field(default_factory=list)
     unread_bindings: list[Unread] = field(default_factory=list)
-    #: Where each pybind11 module is first opened.
-    modules: dict[str, Location] = field(default_factory=dict)
+    #: Where each pybind11 module is opened. Those that the build names share one name.
+    modules: dict[str, list[Location]] = field(default_factory=dict)
     _constants: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def string_constants(self, file: str) -> dict[str, str]:

@@ -64,8 +64,6 @@ class Token(NamedTuple):
     comment: str = ""
     #: The open ``#if`` conditions under which it is compiled.
     guards: tuple[str, ...] = ()
-    #: Whether ``comment`` is marked for Doxygen.
-    has_doxygen: bool = False
 
     @property
     def location(self) -> Location:
@@ -95,7 +93,7 @@ class TokenReader:
 
 
 #: Makes a token from all its fields, in half the time that ``Token(...)`` takes.
-new_token: Callable[[tuple[str, str, int, bool, str, tuple[str, ...], bool]], Token] = partial(
+new_token: Callable[[tuple[str, str, int, bool, str, tuple[str, ...]]], Token] = partial(
     tuple.__new__, Token
 )
 
@@ -141,10 +139,10 @@ def tokenize(
                 written = logical_line(written)
             elif line > first_line and not written.startswith('R"'):
                 written = _CONTINUATIONS.sub("", written)
-        token = new_token((written, file, first_line, follows_space, "", (), False))
+        token = new_token((written, file, first_line, follows_space, "", ()))
         if comments:
             if first_line <= line_below_comments:
-                token = _with_comments(token, comments)
+                token = token._replace(comment="\n".join(map(comment_text, comments)))
             comments = []
         yield token
         last_code_line = first_line
@@ -164,11 +162,13 @@ def logical_line(directive: str) -> str:
     return joined.strip()
 
 
-def _with_comments(token: Token, comments: list[str]) -> Token:
-    return token._replace(
-        comment="\n".join(_COMMENT_MARKS.sub("", comment) for comment in comments),
-        has_doxygen=any(_DOXYGEN_MARK.match(comment) for comment in comments),
-    )
+def comment_text(comment: str) -> str:
+    """One comment without its marks."""
+    return _COMMENT_MARKS.sub("", comment)
+
+
+def is_doxygen(comment: str) -> bool:
+    return bool(_DOXYGEN_MARK.match(comment))
 
 
 def spelled(tokens: list[Token]) -> str:

@@ -38,7 +38,7 @@ def check_call(
             code="unknown-macro",
             subject=name,
         )
-    is_given_name = bool(_OPERATOR_NAME.fullmatch(first_string))
+    is_given_name = not block.is_module and bool(_OPERATOR_NAME.fullmatch(first_string))
     if is_thorough and (is_given_library or is_given_name):
         raise OpdocsError(
             f"the macro {name} may register a kernel. {ADD_ITS_FILE}",

@@ -21,10 +21,17 @@ _BACKEND_KEY = re.compile(
 Completion = Callable[[list[OperatorDefinition]], Iterable[OperatorDefinition]]
 
 
-def library_of(registry: Registry, spec: ReaderSpec, complete: Completion = iter) -> Library:
+def library_of(
+    registry: Registry,
+    spec: ReaderSpec,
+    complete: Completion = iter,
+    *,
+    names_torch_ops: bool = True,
+) -> Library:
     """The library of the namespace that *spec* asks for, with that namespace's problems.
 
     *complete* gets the definitions after repeats are merged, and may add facts to them.
+    Each operator's only wrapper is the name that Python calls it by, if that is known.
     """
     collector = Collector()
     for problem in _likeliest_causes(registry, spec.wanted_namespace):
@@ -39,14 +46,20 @@ def library_of(registry: Registry, spec: ReaderSpec, complete: Completion = iter
         collector.add(namespace, definition.name, overload, definition.prose)
     problems = [problem for about, problem in registry.problems if about in ("", namespace)]
     library = collector.library(spec, namespace)
-    bound = {definition.name for definition in definitions if definition.is_bound}
-    operators = (
-        replace(operator, wrappers=(Wrapper(f"{namespace}.{operator.name}"),))
-        if operator.name in bound
-        else operator
-        for operator in library.operators
-    )
+    call_names = {
+        found.name: (Wrapper(name),)
+        for found in definitions
+        if (found.is_bound or names_torch_ops) and (name := _call_name(found))
+    }
+    operators = (replace(one, wrappers=call_names.get(one.name, ())) for one in library.operators)
     return replace(library, operators=tuple(operators), problems=tuple(dict.fromkeys(problems)))
+
+
+def _call_name(definition: OperatorDefinition) -> str:
+    name = f"{definition.namespace}.{definition.name}"
+    if definition.is_bound:
+        return name
+    return "" if definition.has_guessed_namespace else f"torch.ops.{name}"
 
 
 def _likeliest_causes(registry: Registry, wanted: str) -> list[Problem]:

@@ -68,5 +68,9 @@ class CppSpec(ReaderSpec):
     def may_take_only_namespace(self) -> bool:
         return self.namespace is None
 
+    def names_file(self, file: str) -> bool:
+        """Whether ``path`` picks out *file* from the folders around it."""
+        return False
+
 
 KIND = Kind(__name__, CppSpec, ATEN, file_pattern=r"TORCH_LIBRARY\w{0,20}\(")

@@ -14,4 +14,5 @@ from sphinxext_opdocs.sources.cpp import CppSpec, namespaces
 def read(spec: CppSpec) -> Library:
     project = CppFiles(spec.paths, spec.defines, spec.memo)
     in_cpp = scan_project(Functions(project), is_thorough=False)
-    return library_of(namespaces.registry_for(spec, in_cpp, in_python=Registry()), spec)
+    registry = namespaces.registry_for(spec, in_cpp, in_python=Registry())
+    return library_of(registry, spec, names_torch_ops=False)

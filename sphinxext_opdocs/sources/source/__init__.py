@@ -7,13 +7,21 @@ and the Python wrappers. This module has the settings. Start with ``reader``.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sphinxext_opdocs.sources.common.aten_conventions import ATEN
 from sphinxext_opdocs.sources.common.kind import Kind
 from sphinxext_opdocs.sources.common.reader_spec import SOURCE_TREE
 from sphinxext_opdocs.sources.cpp import CppSpec
+from sphinxext_opdocs.support.keys import PATHS, Given, ValueType
+
+
+def _named_files(given: Given) -> tuple[Path, ...]:
+    return tuple(filter(Path.is_file, PATHS.parse(given)))
+
+
+_NAMED_FILES = replace(SOURCE_TREE, type=ValueType(_named_files, PATHS.argparse_options))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,9 +29,14 @@ class SourceTreeSpec(CppSpec):
     """The settings of a source of this kind."""
 
     paths: tuple[Path, ...] = SOURCE_TREE.field()
+    #: The items of ``path`` that are single files. They tell one extension module from another.
+    named_files: tuple[Path, ...] = _NAMED_FILES.field(())
 
     def may_take_only_namespace(self) -> bool:
         return False
+
+    def names_file(self, file: str) -> bool:
+        return Path(file) in self.named_files
 
 
 KIND = Kind(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from sphinxext_opdocs.analysis.cpp import comments
+from sphinxext_opdocs.analysis.cpp.function_comments import FunctionComments
 from sphinxext_opdocs.analysis.cpp.functions import Functions, qualified_name
 from sphinxext_opdocs.analysis.cpp.outline import CppName
 from sphinxext_opdocs.analysis.cpp.tokens import Token
@@ -14,7 +14,7 @@ from sphinxext_opdocs.analysis.python.torch_library import Docstring
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
 from sphinxext_opdocs.model import Overload, Prose
 from sphinxext_opdocs.prose.docstrings import NapoleonSettings, from_docstring
-from sphinxext_opdocs.prose.prose_detection import is_prose
+from sphinxext_opdocs.prose.prose_detection import is_prose, is_sentence
 
 #: Words that show a docstring to be about a fake or backward kernel, and not about the operator.
 _ABOUT_TRACING = re.compile(r"(?i)\b(fake|meta|abstract|shapes?|backward|gradients?)\b")
@@ -31,15 +31,40 @@ class ProseFinder:
     ) -> None:
         """*docstrings* are those that Python code attaches, by namespace and full name."""
         self._functions = functions
+        self._comments = FunctionComments(functions)
         self._docstrings = docstrings
         self._napoleon = napoleon
 
     def best_prose(self, definition: OperatorDefinition, kernels: list[Kernel]) -> Prose | None:
         """The first candidate that is real prose, else whatever the definition has."""
+        if definition.is_bound:
+            return self._of_bound_function(definition)
         for candidate in self._candidates(definition, kernels):
             if is_prose(candidate, definition.name):
                 return candidate
         return definition.prose
+
+    def _of_bound_function(self, definition: OperatorDefinition) -> Prose | None:
+        """The binding's docstring, unless it is only a title and the C++ function has a comment.
+
+        A docstring that only repeats the name is left out.
+        """
+        own = definition.prose if is_prose(definition.prose, definition.name) else None
+        comment = max(self._of_declarations(definition), key=_length, default=None)
+        if own is None or comment is None:
+            return own or comment
+        if comment.text and is_sentence(comment) and not is_sentence(own):
+            return comment
+        arguments, returns = own.arguments or comment.arguments, own.returns or comment.returns
+        return replace(own, arguments=arguments, returns=returns)
+
+    def _of_declarations(self, definition: OperatorDefinition) -> Iterator[Prose]:
+        """The comments of the function that the definition has its signature from."""
+        for function in definition.declarations:
+            for prose in self._comments.proses(function, definition.name, takes_plain=True):
+                yield self._with_schema_names(
+                    prose, function, definition.overload, is_source_of_signature=True
+                )
 
     def _candidates(
         self, definition: OperatorDefinition, kernels: list[Kernel]
@@ -49,7 +74,7 @@ class ProseFinder:
         if attached:
             yield from_docstring(attached.text, definition.name, attached.location, self._napoleon)
         yield definition.prose
-        of_kernels: list[Prose] = []
+        of_kernels = list(self._of_declarations(definition))
         for kernel in kernels:
             of_kernels += self._of_kernel(kernel, definition)
         # The longest comes first, because a stub for one device says less than the real kernel.
@@ -64,23 +89,31 @@ class ProseFinder:
             if prose := from_docstring(text, definition.name, location, self._napoleon):
                 yield prose
         elif kernel.function and kernel.key != "Meta":
-            yield from self._doxygen(kernel.function, definition.name, definition.overload)
+            yield from self._of_function(kernel.function, definition.name, definition.overload)
 
-    def _doxygen(self, tokens: list[Token], name: str, overload: Overload) -> Iterator[Prose]:
-        """The Doxygen comments above the C++ function that *tokens* name, and its declarations."""
+    def _of_function(self, tokens: list[Token], name: str, overload: Overload) -> Iterator[Prose]:
+        """The comments that document the C++ function that *tokens* name, and its declarations."""
         names, file, count = qualified_name(tokens), tokens[0].file, len(overload.arguments)
         defined = self._functions.defined(names, file, count)
         for function in self._functions.named(names, file, count):
-            first = self._functions.first_token(function)
             is_another_function = function.has_body and function != defined
-            if is_another_function or not first.has_doxygen:
-                continue
-            if prose := comments.prose_of(first.comment, name, first.location):
-                yield self._with_schema_names(prose, function, overload)
+            if not is_another_function:
+                for prose in self._comments.proses(function, name, takes_plain=False):
+                    yield self._with_schema_names(prose, function, overload)
 
-    def _with_schema_names(self, prose: Prose, function: CppName, overload: Overload) -> Prose:
+    def _with_schema_names(
+        self,
+        prose: Prose,
+        function: CppName,
+        overload: Overload,
+        *,
+        is_source_of_signature: bool = False,
+    ) -> Prose:
         """Rename the described arguments. They are passed by position, so C++ names may differ."""
-        pairs = zip(self._functions.parameters(function), overload.arguments, strict=False)
+        parameters = self._functions.parameters(function)
+        if len(parameters) > len(overload.arguments) and is_source_of_signature:
+            parameters = parameters[1:]  # a method's object, or the context of autograd
+        pairs = zip(parameters, overload.arguments, strict=False)
         schema_names = {parameter.name: argument.name for parameter, argument in pairs}
         texts = [
             replace(text, name=schema_names.get(text.name, text.name)) for text in prose.arguments

@@ -14,21 +14,19 @@ from sphinxext_opdocs.analysis.python.sites import Sites
 from sphinxext_opdocs.analysis.python.values import PythonFunction, choices_of
 from sphinxext_opdocs.model import Library, Operator, Wrapper
 from sphinxext_opdocs.prose.docstrings import from_docstring
+from sphinxext_opdocs.prose.prose_detection import is_sentence
 from sphinxext_opdocs.sources.common.callables import parse_parameters
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
+from sphinxext_opdocs.sources.source.module_calls import calls_bound_function
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _TOP_LEVEL_FUNCTION = re.compile(r"^def (\w+)", re.MULTILINE)
 
 
 def with_wrappers(library: Library, modules: Modules, spec: ReaderSpec) -> Library:
-    """Give each operator the Python functions that wrap it, and its ``torch.ops`` name."""
-    finder = _WrapperFinder(modules, spec, library.namespace)
-    operators = (
-        replace(operator, wrappers=tuple(finder.wrappers_of(operator)))
-        for operator in library.operators
-    )
-    return replace(library, operators=tuple(operators))
+    """Give each operator the Python functions that wrap it, before the name that it has itself."""
+    finder = _WrapperFinder(modules, spec, library)
+    return replace(library, operators=tuple(map(finder.completed, library.operators)))
 
 
 def files_with_wrappers(modules: Modules, namespace: str, operators: Set[str]) -> Iterator[str]:
@@ -46,10 +44,16 @@ def _mentions(text: str, namespace: str, operator: str) -> bool:
 
 
 class _WrapperFinder:
-    def __init__(self, modules: Modules, spec: ReaderSpec, namespace: str) -> None:
+    def __init__(self, modules: Modules, spec: ReaderSpec, library: Library) -> None:
         self._modules = modules
         self._spec = spec
-        self._namespace = namespace
+        self._namespace = library.namespace
+        #: The functions of an extension module, which Python calls without ``torch.ops``.
+        self._bound = {
+            operator.name
+            for operator in library.operators
+            if Wrapper(f"{library.namespace}.{operator.name}") in operator.wrappers
+        }
         # It only resolves names here, to functions as their authors wrote them.
         self._interpreter = Interpreter(modules, Sites(), applies_decorators=False)
         for holder in spec.python or ():
@@ -57,7 +61,15 @@ class _WrapperFinder:
             if not modules.find(holder) and not modules.find(holder.rpartition(".")[0]):
                 raise OpdocsError(f"no file in 'path' is the module {holder!r}. Correct 'python'.")
 
-    def wrappers_of(self, operator: Operator) -> Iterator[Wrapper]:
+    def completed(self, operator: Operator) -> Operator:
+        wrappers = tuple(self._wrappers_of(operator))
+        # A binding's docstring is often a mere title, which must not hide a wrapper's whole text.
+        is_title = operator.name in self._bound and not is_sentence(operator.prose)
+        if is_title and any(is_sentence(wrapper.prose) for wrapper in wrappers):
+            return replace(operator, wrappers=wrappers, prose=None)
+        return replace(operator, wrappers=wrappers)
+
+    def _wrappers_of(self, operator: Operator) -> Iterator[Wrapper]:
         for name in self._candidate_names(operator.name):
             if function := self._function(name):
                 short_name = name.rpartition(".")[2]
@@ -65,8 +77,15 @@ class _WrapperFinder:
                     function.docstring, short_name, function.location, self._spec.napoleon
                 )
                 yield Wrapper(name, parse_parameters(ast.unparse(function.node.args)), prose)
-        # A bound function comes with the name that Python calls it by.
-        yield from operator.wrappers or [Wrapper(f"torch.ops.{self._namespace}.{operator.name}")]
+        yield from operator.wrappers
+        if not operator.wrappers and self._is_namespace_used:
+            yield Wrapper(f"torch.ops.{self._namespace}.{operator.name}")
+
+    @cached_property
+    def _is_namespace_used(self) -> bool:
+        """A namespace that the build sets is only sure if the Python files call it by that name."""
+        use = re.compile(rf"\bops\.{re.escape(self._namespace)}\b")
+        return any(use.search(self._modules.text(file)) for file in self._modules.files)
 
     def _candidate_names(self, operator: str) -> list[str]:
         """Return the dotted names that a wrapper may have, with that from ``wrappers`` first."""
@@ -91,9 +110,15 @@ class _WrapperFinder:
             # After `from .blur import blur`, `package.blur` is the function and not its module.
             for holder in module, package:
                 if function := self._function(f"{holder}.{operator}"):
-                    if _mentions(ast.unparse(function.node), self._namespace, operator):
+                    if self._calls(function, operator):
                         yield holder
                     break
+
+    def _calls(self, function: PythonFunction, operator: str) -> bool:
+        if operator in self._bound:
+            file = self._modules.tree(function.location.file)
+            return calls_bound_function(function.node, file, self._namespace, operator)
+        return _mentions(ast.unparse(function.node), self._namespace, operator)
 
     @cached_property
     def _files_by_function(self) -> dict[str, list[str]]:

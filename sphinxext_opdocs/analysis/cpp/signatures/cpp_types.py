@@ -17,6 +17,7 @@ from sphinxext_opdocs.analysis.cpp.functions import (
     Functions,
     split_off_template,
 )
+from sphinxext_opdocs.analysis.cpp.outline import CppName
 from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import check_depth
@@ -40,13 +41,15 @@ _PLAIN_TYPES = {
     **dict.fromkeys(["IntArrayRef", "IntList"], "int[]"),
     **dict.fromkeys(["IValue", "object", "handle"], "Any"),
     "bool_": "bool",
-    "Variable": "Tensor",
-    "Dtype": "ScalarType",
+    "callable": "Callable",
+    "monostate": "NoneType",
     "SymIntArrayRef": "SymInt[]",
     "OptionalIntArrayRef": "int[]?",
     "OptionalSymIntArrayRef": "SymInt[]?",
     "void": "NoneType",
 }
+#: Other libraries have types of these names too.
+_ALIASES_IN_TORCH = {"Variable": "Tensor", "Dtype": "ScalarType"}
 _LISTS = frozenset(["vector", "ArrayRef", "List", "IListRef", "SmallVector", "array", "list"])
 _MAPS = frozenset(["map", "unordered_map", "Dict"])
 _HOLDERS = frozenset(["shared_ptr", "unique_ptr", "intrusive_ptr", "reference_wrapper"])
@@ -138,7 +141,7 @@ class TypeReader:
         if len(written.parts) == 1 and plain.name in bindings:
             meant = bindings[plain.name]
         elif written.parts[0] in _LIBRARIES:
-            meant = plain
+            meant = plain._replace(name=_ALIASES_IN_TORCH.get(plain.name, plain.name))
         else:
             meant = self._behind_alias(plain, written.parts[:-1], depth)
         return meant._replace(is_pointer=meant.is_pointer or is_pointer)
@@ -166,7 +169,7 @@ class TypeReader:
         index = self._functions.index
         places = dict.fromkeys(place for file in self._files for place in index.visible(name, file))
         for place in places:
-            if place.has_body or (qualifier and qualifier[-1] not in place.scopes):
+            if place.has_body or not self._is_in(place, qualifier):
                 continue
             parameters, tokens = split_off_template(self._functions.head(place))
             texts = [token.text for token in tokens]
@@ -174,6 +177,13 @@ class TypeReader:
                 yield parameters, tokens[3:]
             elif texts[:1] == ["typedef"] and texts[-1] == name:
                 yield parameters, tokens[1:-1]
+
+    def _is_in(self, place: CppName, qualifier: list[str]) -> bool:
+        if not qualifier or qualifier[-1] in place.scopes:
+            return True
+        return any(
+            self._functions.namespace(qualifier, file)[-1] in place.scopes for file in self._files
+        )
 
 
 def _outside_templates(tokens: Sequence[Token]) -> Iterator[Token]:

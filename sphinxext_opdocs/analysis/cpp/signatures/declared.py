@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp.call_arguments import closing_of
+from sphinxext_opdocs.analysis.cpp.call_arguments import closing_of, split_at_commas
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of, exclude_each_other
 from sphinxext_opdocs.analysis.cpp.functions import (
     CppParameter,
@@ -37,6 +37,8 @@ class Signature(NamedTuple):
     guards: tuple[str, ...] = ()
     #: Whether it is called on an object, which is then none of its parameters.
     has_this: bool = False
+    #: Where the function is declared and defined.
+    places: tuple[CppName, ...] = ()
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -113,6 +115,8 @@ class SignatureFinder:
 
     def _of_name(self, reference: Reference, fits: Callable[[Signature], bool]) -> list[Signature]:
         names = qualified_name(reference.tokens)
+        if len(names) > 1 and not self._places(names):
+            names = self._inherited(self._functions.namespace(names, self._call.file))
         if names[-1] == "apply" and len(names) > 1 and not self._places(names):
             names[-1] = "forward"  # that of a torch::autograd::Function
         given = self.types_of(reference.template_arguments)
@@ -125,7 +129,20 @@ class SignatureFinder:
             wanted = self.types_of(reference.cast)
             visible, others = _with_types(visible, wanted), _with_types(others, wanted)
         # The compiler goes by what the file can see. The rest only counts if a header is missing.
-        return [_with_names(one, visible + others) for one in _distinct(visible or others)]
+        return [_completed(one, visible, others) for one in _distinct(visible or others)]
+
+    def _inherited(self, names: list[str]) -> list[str]:
+        """``Base::f`` for ``Derived::f``, if only a base class declares it. Otherwise *names*."""
+        owners = [names[-2]]
+        for owner in owners:  # grows by the bases of each
+            if self._places([owner, names[-1]]):
+                return names if owner == names[-2] else [owner, names[-1]]
+            for place in self._functions.index.visible(owner, self._call.file):
+                head = self._functions.head(place)
+                texts = [token.text for token in head]
+                bases = split_at_commas(head[texts.index(":") + 1 :]) if ":" in texts else []
+                owners += sorted({qualified_name(base)[-1] for base in bases}.difference(owners))
+        return names
 
     def _places(self, names: list[str]) -> list[CppName]:
         """Where the function may be declared, also by a macro."""
@@ -139,6 +156,9 @@ class SignatureFinder:
             in_scope = [place for place in places if place.scopes == around[: len(place.scopes)]]
             if any(map(self._is_visible, in_scope)):
                 places = in_scope
+        else:
+            qualifier = tuple(names[:-1])
+            places = [one for one in places if one.scopes[-len(qualifier) :] == qualifier] or places
         index = self._functions.index
         by_macros = [place for place in index.visible(names[-1], file) if not place.name]
         return places + by_macros
@@ -154,10 +174,10 @@ class SignatureFinder:
         self, place: CppName, name: str, given: tuple[CppType, ...]
     ) -> Iterator[Signature]:
         if place.name:
-            heads = [self._functions.head(place)]
+            tokens = [*self._functions.head(place), Token(";")]
         else:
-            heads = list(_heads_in(self._functions.project.tokens(place.span), name))
-        for head in filter(None, heads):
+            tokens = self._functions.project.tokens(place.span)
+        for head in _heads_in(tokens, name):
             for build in builds_of(head):
                 guards = (*head[0].guards, *build.conditions)
                 if exclude_each_other(guards, self._call.guards):
@@ -168,7 +188,8 @@ class SignatureFinder:
                     continue
                 if signature := self._signature(function, place.span.file, given, guards):
                     is_static = any(token.text == "static" for token in function.result)
-                    yield signature._replace(has_this=place.is_member and not is_static)
+                    has_this = place.is_member and not is_static
+                    yield signature._replace(has_this=has_this, places=(place,))
 
     def _signature(
         self,
@@ -200,7 +221,7 @@ class SignatureFinder:
 
 
 def _heads_in(tokens: list[Token], name: str) -> Iterator[list[Token]]:
-    """Each function called *name* in what a macro expands to, without its body."""
+    """Each function called *name* among *tokens*, without its body. Macros may add others."""
     start = depth = 0
     for index, token in enumerate(tokens):
         if depth == 0 and token.text in ("{", ";"):
@@ -238,12 +259,21 @@ def _distinct(signatures: list[Signature]) -> list[Signature]:
     return found if are_alternatives else []
 
 
-def _with_names(signature: Signature, others: list[Signature]) -> Signature:
-    """Fill in the names that one declaration leaves out from another of the same function."""
+def _completed(
+    signature: Signature, visible: list[Signature], others: list[Signature]
+) -> Signature:
+    """Add the function's other places, and the names that they have and *signature* lacks."""
+    same = [one for one in visible if one.spellings == signature.spellings]
+    if not any(place.has_body for one in same for place in one.places):
+        elsewhere = [one for one in others if one.spellings == signature.spellings]
+        defined = [one for one in elsewhere if one.places[0].has_body]
+        # Of several definitions, it is not known which one is linked.
+        same += defined if len({one.places for one in defined}) == 1 else []
     names = list(signature.names)
-    for other in others:
-        if other.spellings == signature.spellings:
-            for position, name in enumerate(other.names):
-                if not names[position] and name not in names:
-                    names[position] = name
-    return signature._replace(names=tuple(names))
+    for other in same:
+        for position, name in enumerate(other.names):
+            if not names[position] and name not in names:
+                names[position] = name
+    places = dict.fromkeys(place for one in (signature, *same) for place in one.places)
+    has_this = any(one.has_this for one in (signature, *same))
+    return signature._replace(names=tuple(names), places=tuple(places), has_this=has_this)

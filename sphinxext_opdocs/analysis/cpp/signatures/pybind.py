@@ -52,6 +52,8 @@ class Annotations:
     """What follows the function in ``m.def("blur", &blur, "Blurs.", py::arg("x"))``."""
 
     docstring: str = ""
+    #: The text of ``nb::sig``.
+    written_signature: str = ""
     keywords: list[_Keyword] = field(default_factory=list)
     #: How many keywords come before ``py::pos_only()``, and before ``py::kw_only()``.
     positional_count: int = 0
@@ -69,6 +71,8 @@ class Annotations:
                 annotations.docstring = constants[name]
             elif keyword := _keyword_in(extra):
                 annotations.keywords.append(keyword)
+            elif "sig" in [token.text for token in extra[:3]]:
+                annotations.written_signature = literals_in(extra)
             elif name == "pos_only":
                 annotations.positional_count = len(annotations.keywords)
             elif name == "kw_only":
