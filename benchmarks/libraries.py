@@ -20,6 +20,7 @@ from pathlib import Path
 
 from sphinxext_opdocs.catalog import loading
 from sphinxext_opdocs.catalog.source_settings import parse_sources
+from sphinxext_opdocs.prose.prose_detection import is_prose
 from sphinxext_opdocs.survey import docs_folder, settings_file
 from sphinxext_opdocs.survey.proposal import named
 from sphinxext_opdocs.survey.proposals import survey
@@ -64,7 +65,7 @@ def counts_of(source: loading.LoadedSource) -> Counter[str]:
         rows = [row for overload in operator.overloads for row in overload.availability]
         counts["operators"] += 1
         counts["signature"] += not any(one.signature_unknown for one in operator.overloads)
-        counts["prose"] += operator.description is not None
+        counts["prose"] += any(is_prose(prose, operator.name) for prose in operator.proses)
         counts["dtypes"] += any(row.supported for row in rows)
     return counts
 

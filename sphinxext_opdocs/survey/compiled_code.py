@@ -46,65 +46,87 @@ class CompiledCode:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass
+class _Group:
+    """Files that are read together: those of one extension, or the rest of a project's."""
+
+    project: Path
+    extension: Extension | None
+    files: set[Path]
+    #: Whether the files may be of several extensions, so that a build macro has several values.
+    is_mixed: bool = False
+
+
 def survey(repository: Repository, extensions: list[Extension], progress: Progress) -> CompiledCode:
     code = CompiledCode()
     groups = list(_groups(repository, extensions, code.notes))
-    labels = progress("reading extensions", [""] * len(groups), len(groups))
-    for _, (project, extension, files) in zip(labels, groups, strict=True):
-        # A macro that is not set could hide operators, so only those that are set are used.
-        defines = {
-            name: value for name, value in (extension.defines if extension else {}).items() if value
-        }
+    steps = progress("reading extensions", [""] * len(groups), len(groups))
+    for _, group in zip(steps, groups, strict=True):
         try:
-            operators, modules = registrations.in_cpp(files, defines)
+            found = list(_read(group))
         except OpdocsError as error:
-            code.notes.append(f"Left out {repository.listed(files)}: {error}")
+            code.notes.append(f"Left out {repository.listed(group.files)}: {error}")
             continue
-        for is_bindings, namespaces in (False, operators), (True, modules):
-            for name, contents in sorted(namespaces.items()):
-                code.found.append(Found(name, contents, is_bindings, project, extension))
-        if not operators and not modules and (files := files & repository.having("module")):
-            code.notes.append(f"No function was read in the module of {repository.listed(files)}.")
+        code.found += [
+            one for one in found if not (group.is_mixed and BUILD_MACRO.search(one.name))
+        ]
+        if not found and (modules := group.files & repository.having("module")):
+            code.notes.append(
+                f"No function was read in the module of {repository.listed(modules)}."
+            )
     return code
+
+
+def _read(group: _Group) -> Iterator[Found]:
+    # A macro that is not set could hide operators, so only those that are set are used.
+    defines = group.extension.defines if group.extension else {}
+    set_macros = {name: value for name, value in defines.items() if value}
+    operators, modules = registrations.in_cpp(group.files, set_macros)
+    for is_bindings, namespaces in (False, operators), (True, modules):
+        for name, contents in sorted(namespaces.items()):
+            yield Found(name, contents, is_bindings, group.project, group.extension)
 
 
 def _groups(
     repository: Repository, extensions: list[Extension], notes: list[str]
-) -> Iterator[tuple[Path, Extension | None, set[Path]]]:
-    """The files that are read together: those of each extension, and the rest of each project."""
+) -> Iterator[_Group]:
     opening = {
         file for file in repository.having("library", "module") if _may_define(file, repository)
     }
-    registering = opening | repository.having("binds")
+    # A module's functions may be bound by helpers in other files.
+    helpers = repository.having("binds") - opening
     unclaimed = set(opening)
     built_projects = set()
     for extension in extensions:
-        files = with_headers(extension, repository) & registering
+        files = with_headers(extension, repository)
         unclaimed -= files
         if files & opening:
-            built_projects.add(repository.project_of(extension.build_file))
-            yield repository.project_of(extension.build_file), extension, files
+            project = repository.project_of(extension.build_file)
+            built_projects.add(project)
+            yield _Group(project, extension, files & (opening | helpers))
 
     by_project = defaultdict(set)
     for file in unclaimed:
         by_project[repository.project_of(file)].add(file)
     for project, files in sorted(by_project.items()):
-        unnamed = {one for one in files if _OPENS_UNNAMED_EXTENSION.search(repository.text(one))}
-        if os.path.isfile(project / build_toml.FILE_NAME) and project in built_projects:
+        is_built = project in built_projects
+        if is_built and os.path.isfile(project / build_toml.FILE_NAME):
             notes.append(f"Left out what build.toml does not build: {repository.listed(files)}.")
             continue
-        if len(unnamed) > 1 or (unnamed and project in built_projects):
+        unnamed = {one for one in files if _OPENS_UNNAMED_EXTENSION.search(repository.text(one))}
+        is_mixed = len(unnamed) > 1 or (is_built and bool(unnamed))
+        if is_mixed:
             notes.append(
-                f"Left out {repository.listed(unnamed)}. The project has several extensions, and "
-                "no build file that was understood tells these apart. Give each a source with only "
-                "its own files in 'path', and the name that Python imports as 'namespace'."
+                f"Left out the extensions that the build names in {repository.listed(unnamed)}. "
+                "The project has several extensions, and no build file that was understood tells "
+                "these apart. Give each a source with only its own files in 'path', and the name "
+                "that Python imports as 'namespace'."
             )
-            files -= unnamed
-        if any(map(is_compiled, files)) or (files and not unnamed):
-            # A module's functions may be bound by helpers in other files.
-            helpers = registering - opening if files & repository.having("module") else set()
-            near = {one for file in files for one in repository.under(file.parent)}
-            yield project, None, files | (helpers & near)
+            files -= unnamed - repository.having("library")
+        for module in files & repository.having("module"):
+            files |= helpers.intersection(repository.under(module.parent))
+        if any(map(is_compiled, files)) or (files and not is_mixed):
+            yield _Group(project, None, files, is_mixed)
 
 
 def _may_define(file: Path, repository: Repository) -> bool:

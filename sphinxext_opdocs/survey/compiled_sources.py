@@ -71,7 +71,8 @@ class CompiledSources:
             yield self._for_library(library, is_main=is_main and not has_main_source)
         for found in self._separate:
             if reason := self._reason_to_leave_out(found):
-                self._notes.append(f"Left out the bindings {self._namespace_of(found)}: {reason}.")
+                files = self._repository.listed(found.contents.files)
+                self._notes.append(f"Left out the module of bindings in {files}: {reason}.")
             else:
                 yield self._for_extension(found)
 
@@ -105,6 +106,8 @@ class CompiledSources:
         # Whole folders are taken, since a kernel's helpers lie beside it and its macros in headers.
         for folder, is_python in self._folders_around(registering, project, is_main=is_main):
             present = repository.own.intersection(repository.under(folder))
+            if library.extensions and not is_python and not unwanted.isdisjoint(present):
+                continue  # several extensions share the folder, and the build has told them apart
             if is_main or len(present) <= _LARGE_FOLDER:
                 wanted.update(one for one in present - unwanted if is_python == is_py(one))
             else:
@@ -222,7 +225,11 @@ class CompiledSources:
         texts = [
             self._repository.text(one) for one in library.contents.files if one.suffix == ".py"
         ]
-        modules = [one for one in self._found if one.is_bindings and one.project == library.project]
+        modules = [
+            one
+            for one in self._found
+            if one.is_bindings and one.project == library.project and one.contents.may_take_tensors
+        ]
         if not texts or len(modules) == 1:
             return modules if texts else []
         words = set(re.findall(r"\w+", "\n".join(texts)))
@@ -246,6 +253,8 @@ class CompiledSources:
         """The C++ files of the separate extensions, other than the given ones."""
         files: set[Path] = set()
         for other in self._separate:
+            if other.is_bindings and not other.contents.may_take_tensors:
+                continue  # utilities, which confuse no reader
             if other.extension and other.extension not in extensions:
                 files.update(filter(is_compiled, other.extension.files))
             elif not other.extension and all(other is not one for one in own):

@@ -58,17 +58,22 @@ def paths_for(
     def cover(folder: Path, files: list[Path]) -> Iterator[Path]:
         present = repository.under(folder)
         direct = [file for file in files if file.parent == folder]
-        is_too_wide = project.is_relative_to(folder)
+        # A project's folder also has its scripts and examples, unless the C++ lies right in it.
+        is_own_folder = folder != repository.root and any(map(is_compiled, direct))
+        is_too_wide = project.is_relative_to(folder) and not is_own_folder
         own = repository.own.intersection(present)
-        is_filled = 2 * len(files) > sum(not is_header(file) or file in wanted for file in own)
+        is_branching = len({file.parts[len(folder.parts)] for file in files}) > 1
+        is_filled = is_branching and 2 * len(files) > sum(
+            not is_header(file) or file in wanted for file in own
+        )
         vendored_count = len(repository.vendored.intersection(present))
         is_clean = unwanted.isdisjoint(present) and vendored_count <= _FEW_VENDORED_FILES
         if not is_too_wide and (direct or is_filled) and is_clean:
             yield folder
             return
         python_files = set(filter(is_py, own))
-        is_spread = len({file.parent for file in python_files}) > 1
-        if not is_too_wide and is_spread and python_files <= wanted:
+        is_spread = is_branching and len({file.parent for file in python_files}) > 1
+        if not is_too_wide and is_spread and python_files.issubset(files):
             yield folder / "**/*.py"
             files = [file for file in files if file not in python_files]
         yield from _files_or_globs([one for one in files if one.parent == folder], repository)

@@ -22,6 +22,7 @@ _CALLED_NAME = re.compile(r"\b(\w+)(?:\(|\[|\.apply\b)")
 #: A result, a tensor or the launch of a kernel.
 _COMPUTES = re.compile(r"\n    return \S|Tensor|\]\(|\.shape\b|\.apply\(")
 _ALL = re.compile(r"^__all__[^=\n]*=\s*[\[(]([^\])]*)", re.MULTILINE)
+_INTERNAL_MODULE = re.compile(r"\.(_\w*|backends?|impl|internal|legacy|(\w+_)?details?)\b")
 #: The names of modules that are an API by convention.
 _API_NAMES = ("functional", "ops", "api", "interface")
 #: A module is worth a source if it has this share of the entry points of the best one.
@@ -57,7 +58,10 @@ class KernelPackage:
             for file in repository.under(folder)
             if file.suffix == ".py" and file in repository.own
         ]
-        self._public_files = [one for one in self._files if "._" not in packages.module_name(one)]
+        self._public_files = [
+            file for file in self._files if not _INTERNAL_MODULE.search(packages.module_name(file))
+        ]
+        self._launching = cache(self._find_launching)
         self._definitions = cache(self._read_definitions)
         self._imports = cache(lambda file: list(packages.imports(file)))
 
@@ -70,12 +74,24 @@ class KernelPackage:
         files = [file for file in self._public_files if file.stem in ("__init__", *_API_NAMES)]
         return self._outermost([self._module(file, launching) for file in files])
 
-    def kernel_modules(self) -> list[ApiModule]:
-        """The modules with an entry point that only users call, for a package that gathers none."""
+    def kernel_modules(self, chosen: list[ApiModule]) -> list[ApiModule]:
+        """The modules with an entry point that only users call, and that no *chosen* one has."""
         launching = self._launching()
-        called = {name for one in launching for name in one.called - {one.name}}
+        known = {name for one in launching for name in one.called - {one.name}}
+        known.update(*(module.entry_points for module in chosen))
         modules = [self._module(file, launching) for file in self._public_files]
-        return [module for module in modules if module.entry_points - called]
+        return [module for module in modules if module.entry_points - known]
+
+    def share_reached(self, modules: list[ApiModule]) -> float:
+        """The share of the package's kernels that the entry points of *modules* lead to."""
+        called: dict[str, set[str]] = defaultdict(set)
+        for definition in self._launching():
+            called[definition.name] |= definition.called
+        reached = [name for module in modules for name in module.entry_points]
+        for name in reached:  # grows by what each calls
+            reached += called.pop(name, ())
+        kernels = {one.name for one in self._launching() if one.has_kernel}
+        return len(kernels.intersection(reached)) / max(len(kernels), 1)
 
     def _outermost(self, modules: list[ApiModule]) -> list[ApiModule]:
         """Leave out the small modules, and those that mostly repeat one that is further out."""
@@ -123,7 +139,7 @@ class KernelPackage:
                 return found
         return None
 
-    def _launching(self) -> set[_Definition]:
+    def _find_launching(self) -> set[_Definition]:
         """The kernels, and all that leads to one. A call is matched by its name alone."""
         definitions = [one for file in self._files for one in self._definitions(file).values()]
         callers = defaultdict(list)
@@ -150,7 +166,7 @@ class KernelPackage:
             own_body = _DECORATOR.split(body, maxsplit=1)[0]
             is_kernel = bool(KERNEL_DECORATOR.search(decorators))
             # Building a layer or patching a model launches nothing.
-            is_followed = bool(_COMPUTES.search(own_body)) if is_function else "Module" not in rest
+            is_followed = bool(_COMPUTES.search(own_body)) if is_function else "Function" in rest
             definitions[name] = _Definition(
                 name,
                 is_plain_function=is_function and not is_kernel,

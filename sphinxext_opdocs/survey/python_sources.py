@@ -18,6 +18,7 @@ from sphinxext_opdocs.survey.registrations import has_public_callable
 from sphinxext_opdocs.survey.repository import Repository, is_py
 
 _MOST_MODULES_OF_A_PACKAGE = 12
+_MOST = 0.5
 
 
 class PythonSources:
@@ -55,7 +56,7 @@ class PythonSources:
         package = KernelPackage(folder, self._repository, self._packages)
         if has_public_callable(folder.name, self._python_files(folder)):
             return [package.top_module()]
-        return self._usable(package.gathering_modules() or package.kernel_modules(), folder)
+        return self._usable(package.gathering_modules() or package.kernel_modules([]), folder)
 
     def _modules(
         self, folder: Path, kernel_files: set[Path], others: list[Found]
@@ -65,18 +66,25 @@ class PythonSources:
         package = KernelPackage(folder, self._repository, self._packages)
         operator_count = sum(len(one.contents.operators) for one in others)
         # In a library of operators, a few Python kernels are more likely a detail than its API.
-        modules = []
-        if 2 * len(kernel_files) >= operator_count:
-            modules = package.gathering_modules()
-            if not modules and len(kernel_files) >= 2 * operator_count:
-                modules = package.kernel_modules()
-        if modules or not others:
-            return self._usable(modules, folder)
+        if 2 * len(kernel_files) < operator_count:
+            self._note_other_kernels(folder, kernel_files)
+            return []
+        modules = package.gathering_modules()
+        if package.share_reached(modules) < _MOST:
+            # Most kernels are not gathered, so users import from each one's own module.
+            more = package.kernel_modules(modules)
+            is_short = len(modules + more) <= _MOST_MODULES_OF_A_PACKAGE
+            if not (modules or others) or (is_short and len(kernel_files) >= 2 * operator_count):
+                modules += more
+            elif more:
+                self._note_other_kernels(folder, {module.file for module in more})
+        return self._usable(modules, folder) if modules or not others else []
+
+    def _note_other_kernels(self, folder: Path, files: set[Path]) -> None:
         self._notes.append(
-            f"{folder.name} also has kernels in Python: {self._repository.listed(kernel_files)}. "
-            "To list the functions that launch them, add a source of the kind 'python'."
+            f"{folder.name} has more kernels in Python: {self._repository.listed(files)}. "
+            "To list a module's functions, add a source of the kind 'python'."
         )
-        return []
 
     def _usable(self, modules: list[ApiModule], folder: Path) -> list[ApiModule]:
         """The largest of *modules* that the reader finds something in."""

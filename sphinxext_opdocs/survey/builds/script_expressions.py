@@ -144,7 +144,7 @@ class Expressions(ABC):
         variables[name] = value
 
     def _attribute(self, owner: Any, name: str) -> Any:
-        if isinstance(owner, ChainMap):  # a module of the repository
+        if isinstance(owner, ChainMap):  # a module of the repository, or a SimpleNamespace
             return owner.get(name, UNKNOWN)
         if isinstance(owner, (list, dict)) and name in _CHANGING_METHODS:
             return lambda *arguments: self.change(owner, name, *arguments)

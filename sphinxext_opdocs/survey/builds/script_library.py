@@ -97,14 +97,14 @@ class ScriptLibrary:
             "os.fspath": os.fspath,
             "os.getcwd": lambda: str(folder),
             "os.getenv": _default_of_variable,
-            "os.listdir": lambda path: sorted(os.listdir(self._inside(path))),
+            "os.listdir": lambda path: sorted(os.listdir(self.inside(path))),
             "os.path.abspath": lambda path: str(self.absolute(path)),
-            "os.path.exists": lambda path: self._inside(path).exists(),
-            "os.path.isdir": lambda path: self._inside(path).is_dir(),
-            "os.path.isfile": lambda path: self._inside(path).is_file(),
+            "os.path.exists": lambda path: self.inside(path).exists(),
+            "os.path.isdir": lambda path: self.inside(path).is_dir(),
+            "os.path.isfile": lambda path: self.inside(path).is_file(),
             "os.path.realpath": lambda path: str(self.absolute(path)),
             "os.path.relpath": self._relative,
-            "os.walk": lambda path: os.walk(self._inside(path)),
+            "os.walk": lambda path: os.walk(self.inside(path)),
             "pathlib.Path": Path,
             "pathlib.Path.cwd": lambda: folder,
             "platform.system": lambda: "Linux",
@@ -136,7 +136,7 @@ class ScriptLibrary:
             return lambda pattern: map(Path, self._glob(start / pattern, recursive=True))
         return UNKNOWN
 
-    def _inside(self, path: str | Path) -> Path:
+    def inside(self, path: str | Path) -> Path:
         """*path* made absolute. What lies outside the repository differs on the build machine."""
         absolute = self.absolute(path)
         if not absolute.is_relative_to(self._root):
@@ -144,7 +144,7 @@ class ScriptLibrary:
         return absolute
 
     def _glob(self, pattern: str | Path, recursive: bool = False) -> list[str]:
-        self._inside(pattern)
+        self.inside(pattern)
         literal_root = str(pattern).replace(str(self._root), glob.escape(str(self._root)), 1)
         return sorted(glob.glob(literal_root, root_dir=self._folder, recursive=recursive))
 

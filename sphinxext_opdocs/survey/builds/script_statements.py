@@ -76,6 +76,14 @@ class Script(Expressions):
             return self._follow(function, arguments, keywords)
         if function == Imported("map") and len(arguments) == 2:
             return [self.call(arguments[0], [item], {}) for item in items_of(arguments[1])]
+        if function == Imported("types.SimpleNamespace"):
+            return ChainMap(keywords)
+        if function == Imported("importlib.util.spec_from_file_location"):
+            # The module stands for its own spec.
+            file = attempt(lambda: self.library.inside(arguments[1]))
+            return self._module(file, file.stem) if isinstance(file, Path) else UNKNOWN
+        if function == Imported("importlib.util.module_from_spec") and arguments:
+            return arguments[0]
         if isinstance(function, Imported):
             self._on_call(function.dotted, arguments, keywords)
             function = self.library.functions.get(function.dotted)
