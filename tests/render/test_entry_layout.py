@@ -14,6 +14,7 @@ from sphinxext_opdocs.model import (
     Link,
     Overload,
     Prose,
+    Requirement,
     TypeConstraint,
     Wrapper,
 )
@@ -45,6 +46,7 @@ def full_entry():
         errors=(("bool", "no booleans"),),
         status="decomposed",
         example="call_it()",
+        requirements=(Requirement("x.dim() == 2", "x must be a matrix", "src/f.cc:7", ("x",)),),
     )
     current = replace(
         operator("f(Tensor(a!) x) -> Tensor").overloads[0],
@@ -123,6 +125,7 @@ def test_every_format_has_the_same_words(form):
         *("float32", "decomposed", "no booleans", "Measured with torch 9", "A call that runs"),
         *("call_it()", "Broadcasting", "broadcast()", "Versions", "Version 2: takes more."),
         *("Version 1 in full", "Did it slowly.", "former", "The old result.", "int16"),
+        *("Requirements", "x must be a matrix", "x.dim() == 2", "f.cc:7"),
         *("No description yet.", "The source does not declare the arguments."),
     ]
     assert [words for words in expected if words not in text] == []

@@ -52,11 +52,16 @@ class Dispatcher:
 
         A kernel for autograd that calls its own operator comes to the next kernel.
         """
-        layers = kernel_choice.kernels_for(self.device, self._kernels_of(name))
+        kernels = self._kernels_of(name)
+        layers = kernel_choice.kernels_for(self.device, kernels)
         layer = self.running.count(name)
         if self.running and self.running[-1] != name:
             # Another kernel may already have switched autograd off, but mostly it has not.
             layer = min(layer, len(layers) - 1)
+        if not layers and kernels:
+            doubt = self.paths.doubt("other-device", name)
+            self.paths.may_fail(doubt, frozenset(self.paths.dtype_variables))
+            return self._unknown_result(doubt, values)
         if not 0 <= layer < len(layers):
             return self._unknown_result(self.paths.doubt("no-definition", name), values)
 

@@ -391,10 +391,13 @@ class Paths:
         if len(pairs) == 1:
             return pairs[0][1]
         runs_by_value: dict[Value, Runs] = {}
+        stand_ins: dict[object, Value] = {}
         for runs, value in pairs:
             inner = value.alternatives if isinstance(value, Choice) else ((ALL_RUNS, value),)
             for inner_runs, alternative in inner:
                 if shared := self.sets.both(runs, inner_runs):
+                    if kind := _kind_of_unknown(alternative):
+                        alternative = stand_ins.setdefault(kind, alternative)
                     earlier = runs_by_value.get(alternative, NO_RUNS)
                     runs_by_value[alternative] = self.sets.either(earlier, shared)
         if len(runs_by_value) < 2:
@@ -403,6 +406,17 @@ class Paths:
             deciding = self._deciding_arguments(list(runs_by_value.values()))
             return Unknown(self.doubt("limit"), self.subjects(*runs_by_value) | deciding)
         return Choice(tuple((runs, value) for value, runs in runs_by_value.items()))
+
+
+def _kind_of_unknown(value: Value) -> object:
+    """The same for unknowns that differ only in their line, and None for any other value.
+
+    One of them can stand for all in a choice. Otherwise a test of the choice would ask a question
+    for each, and the sets would double with every question.
+    """
+    if type(value) is not Unknown or value.doubt is None or value.identity is not None:
+        return None
+    return value.doubt.cause, value.subjects, value.is_integer, value.is_positive
 
 
 def _is_about_argument(identity: Hashable) -> bool:

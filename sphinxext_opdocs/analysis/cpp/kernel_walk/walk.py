@@ -29,11 +29,14 @@ from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.torch_calls import TorchCalls
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
+    RUN_TIME,
     UNDEFINED_TENSOR,
     Choice,
     Items,
     Unknown,
     Value,
+    alternatives_of,
+    is_constant,
 )
 
 #: Past these, a call is treated like one of an unknown function.
@@ -300,7 +303,13 @@ class Walk(abc.ABC):
     def _only_in(self, runs: Runs, new: Value, old: Value) -> Value:
         if runs == ALL_RUNS or new == old:
             return new
-        return self.paths.merged([(runs, new), (self.sets.complement(runs), old)])
+        merged = self.paths.merged([(runs, new), (self.sets.complement(runs), old)])
+        # One round of a loop stands for all, so its counters need not be told apart by run.
+        numbers = alternatives_of(merged)
+        is_counter = all(map(_is_plain_number, numbers)) and not all(map(is_constant, numbers))
+        if self.changes is not None and is_counter and not self.paths.subjects(merged):
+            return self.any_number_of(numbers)
+        return merged
 
     def _with_part(self, whole: Value, path: tuple[_Step, ...], new: Value, runs: Runs) -> Value:
         if not path:
@@ -348,6 +357,12 @@ class Walk(abc.ABC):
 
 def constant(value: Value) -> Place:
     return Place(Cell(value), (), is_const=True)
+
+
+def _is_plain_number(value: Value) -> bool:
+    return type(value) in (int, float) or (
+        type(value) is Unknown and value.doubt in (None, RUN_TIME)
+    )
 
 
 def _itself(value: Value) -> Value:
