@@ -68,7 +68,8 @@ def paths_for(
         )
         vendored_count = len(repository.vendored.intersection(present))
         is_clean = unwanted.isdisjoint(present) and vendored_count <= _FEW_VENDORED_FILES
-        if not is_too_wide and (direct or is_filled) and is_clean:
+        is_all_cpp = len(files) == len(own) and all(map(is_compiled, files))
+        if not is_too_wide and (direct or is_filled or is_all_cpp) and is_clean:
             yield folder
             return
         python_files = set(filter(is_py, own))

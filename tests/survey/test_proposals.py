@@ -50,7 +50,7 @@ def proposed(root):
         name: kinds.read(spec.reader) for name, spec in parse_sources(settings, root).items()
     }
     contents = {
-        name: "" ".join([f"{library.namespace}:", *(one.name for one in library.operators)])
+        name: " ".join([f"{library.namespace}:", *(one.name for one in library.operators)])
         for name, library in libraries.items()
     }
     return settings, contents, " ".join(result.notes)
@@ -154,7 +154,13 @@ def test_tests_examples_and_vendored_code_are_left_out(tree):
     ("exports", "expected"),
     [
         ("from .blur import blur\nfrom .crop import crop", {"fast": "fast.ops: blur crop"}),
-        ("", {"fast.ops.blur": "fast.ops.blur: _blur blur", "fast.ops.crop": "fast.ops.crop: _crop crop"}),
+        (
+            "",
+            {
+                "fast.ops.blur": "fast.ops.blur: _blur blur",
+                "fast.ops.crop": "fast.ops.crop: _crop crop",
+            },
+        ),
     ],
 )
 def test_the_modules_that_hold_the_api_of_triton_kernels(tree, exports, expected):
