@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from sphinxext_opdocs.model import dtypes
-from sphinxext_opdocs.model.records import Argument, Overload
+from sphinxext_opdocs.model.records import Argument, Availability, Overload, Requirement
 
 
 def overload_changes(old: Overload, new: Overload) -> list[str]:
@@ -19,7 +19,8 @@ def overload_changes(old: Overload, new: Overload) -> list[str]:
         changes.append("deprecated" if new.deprecated else "no longer deprecated")
     if old.variants and new.variants and old.variants != new.variants:
         changes.append(f"now {' and '.join(new.variants)}, was {' and '.join(old.variants)}")
-    return [*changes, *_constraint_changes(old, new), *_dtype_changes(old, new)]
+    changes += [*_constraint_changes(old, new), *_dtype_changes(old, new)]
+    return [*changes, *_requirement_changes(old, new)]
 
 
 def _results(overload: Overload) -> str:
@@ -74,6 +75,30 @@ def _constraint_changes(old: Overload, new: Overload) -> Iterator[str]:
         for verb, types in ("gains", now - was), ("loses", was - now):
             if types:
                 yield f"{constraint.name} {verb} {', '.join(sorted(types))}"
+
+
+def _requirement_changes(old: Overload, new: Overload) -> Iterator[str]:
+    """Only rows that were both read from a kernel's source are compared."""
+    before = {row.device: row for row in old.availability if _is_from_source(row)}
+    devices_by_change: dict[str, list[str]] = {}
+    for row in filter(_is_from_source, new.availability):
+        was = [_in_words(one) for one in before.get(row.device, row).requirements]
+        now = [_in_words(one) for one in row.requirements]
+        changes = [f"now requires {rule}" for rule in now if rule not in was]
+        changes += [f"no longer lists the requirement {rule}" for rule in was if rule not in now]
+        for change in changes:
+            devices_by_change.setdefault(change, []).append(row.device)
+    for change, devices in devices_by_change.items():
+        yield f"{', '.join(devices)}: {change}"
+
+
+def _is_from_source(row: Availability) -> bool:
+    return row.evidence == "declared" or bool(row.requirements)
+
+
+def _in_words(requirement: Requirement) -> str:
+    condition, argument, state = requirement.rule
+    return f"{condition} if {argument} is {state}" if argument else condition
 
 
 def _dtype_changes(old: Overload, new: Overload) -> Iterator[str]:

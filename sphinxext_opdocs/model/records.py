@@ -179,6 +179,14 @@ class Requirement:
     #: If only some calls are checked, the argument that decides, and its state in those calls.
     if_argument: str = ""
     if_state: ArgumentState = ""
+    #: The line on the web, from the setting ``source_url``.
+    url: str = ""
+    location: Location | None = field(default=None, compare=False)
+
+    @property
+    def rule(self) -> tuple[str, str, ArgumentState]:
+        """What it asks of a call, wherever it stands and however its message is worded."""
+        return self.condition, self.if_argument, self.if_state
 
 
 @dataclass(frozen=True)

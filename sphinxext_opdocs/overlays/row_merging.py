@@ -57,7 +57,13 @@ def _merged(below: Availability, above: Availability) -> Availability:
     status = above.status or below.status
     needs = above.needs if above.status else below.needs
     constraints = above.constraints or below.constraints
-    return replace(_merged_cells(below, above), status=status, needs=needs, constraints=constraints)
+    return replace(
+        _merged_cells(below, above),
+        status=status,
+        needs=needs,
+        constraints=constraints,
+        requirements=above.requirements or below.requirements,
+    )
 
 
 def _merged_cells(below: Availability, above: Availability) -> Availability:

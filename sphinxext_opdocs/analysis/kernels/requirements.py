@@ -10,6 +10,7 @@ the language drops the ``Check`` marks that were made.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.kernels import check_texts
 from sphinxext_opdocs.analysis.kernels.check_texts import Text
@@ -22,7 +23,13 @@ from sphinxext_opdocs.model import ArgumentState, Location, Overload, Requiremen
 #: A longer expression is no help in place of a variable's name.
 _MAX_VARIABLE_CHARACTERS = 80
 
-_Case = tuple[str, ArgumentState, Runs]
+
+class _Case(NamedTuple):
+    """The finished runs in which an argument has one state. Without an argument, all of them."""
+
+    argument: str
+    state: ArgumentState
+    runs: Runs
 
 
 def note(paths: Paths, condition: Text, message: Text) -> None:
@@ -50,19 +57,25 @@ def of_finished_runs(
     """The checks that all calls pass, or all those with one flag set or one optional given."""
     checks = {mark: runs for mark, runs in paths.marks.items() if isinstance(mark, Check)}
     names = {argument.name for argument in overload.arguments}
-    cases = [("", "", paths.alive), *_cases(overload, paths)] if checks else []
+    cases = [_Case("", "", paths.alive), *_cases(overload, paths)] if checks else []
     found: dict[str, Requirement] = {}
     for check, checked in checks.items():
         arguments = check_texts.arguments_in(check.condition)
         unchecked = paths.sets.complement(checked)
-        covered = (case for case in cases if not paths.sets.overlap(case[2], unchecked))
+        covered = (case for case in cases if not paths.sets.overlap(case.runs, unchecked))
         case = next(covered, None)
         if case is None or not names.issuperset(arguments):
             continue
-        condition = check_texts.as_string(check.condition)
-        message = check_texts.as_string(check.message)
-        origin = origin_of(check.place)
-        found.setdefault(condition, Requirement(condition, message, origin, arguments, *case[:2]))
+        requirement = Requirement(
+            condition=check_texts.as_string(check.condition),
+            message=check_texts.as_string(check.message),
+            origin=origin_of(check.place),
+            arguments=arguments,
+            if_argument=case.argument,
+            if_state=case.state,
+            location=check.place,
+        )
+        found.setdefault(requirement.condition, requirement)
     return tuple(found.values())
 
 
@@ -81,4 +94,4 @@ def _cases(overload: Overload, paths: Paths) -> Iterator[_Case]:
             continue
         for state, runs in (states[0], holds), (states[1], sets.complement(holds)):
             if paths.reaches(runs):
-                yield name, state, sets.both(paths.alive, runs)
+                yield _Case(name, state, sets.both(paths.alive, runs))

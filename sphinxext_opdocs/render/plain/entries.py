@@ -12,6 +12,7 @@ from sphinxext_opdocs.render.views import parts, unknown_reasons
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.entry_layout import parts_of
 from sphinxext_opdocs.render.views.phrases import Passage, Phrase, code_list, joined
+from sphinxext_opdocs.render.views.requirement_list import RequirementLine
 from sphinxext_opdocs.render.views.tables import (
     Cell,
     CodeCell,
@@ -79,6 +80,8 @@ class PartWriter:
                 return self.blocks_of(parts.LabelledLine(part.label, code_list(part.names)))
             case parts.Links():
                 return [style.paragraph(" · ".join(map(self._link, part.links)))]
+            case parts.Requirements():
+                return [style.items(map(self._requirement, part.lines))]
             case parts.Graph():
                 return []  # as on a site without Graphviz
             case parts.DtypeTable():
@@ -117,6 +120,14 @@ class PartWriter:
                 return " / ".join(links)
             case Passage():
                 return self._passage(cell, style.in_cell)
+
+    def _requirement(self, line: RequirementLine) -> str:
+        style = self._style.nested
+        place = style.text(line.place)
+        linked = style.link(place, line.url) if line.url else place
+        return style.paragraph(
+            style.spans([style.phrase((*line.text, " (")), linked, style.text(")")])
+        )
 
     def _examples(self, part: parts.Examples) -> list[str]:
         blocks = []

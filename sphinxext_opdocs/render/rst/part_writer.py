@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.rst.helpers import Helpers
 from sphinxext_opdocs.render.rst.inline import phrase
 from sphinxext_opdocs.render.views import parts
 from sphinxext_opdocs.render.views.phrases import Passage, as_text
+from sphinxext_opdocs.render.views.requirement_list import RequirementLine
 from sphinxext_opdocs.render.views.tables import Table
 
 
@@ -44,6 +46,8 @@ def write_part(part: parts.Part, helpers: Helpers) -> str:
         case parts.Links():
             links = [helpers.link(link.title, link.target) for link in part.links]
             return helpers.excerpt(" · ".join(links))
+        case parts.Requirements():
+            return "\n".join(f"- {_requirement(line, helpers)}" for line in part.lines)
         case parts.Graph():
             return helpers.graph(part.graphviz_source)
         case parts.DtypeTable():
@@ -61,6 +65,11 @@ def write_part(part: parts.Part, helpers: Helpers) -> str:
             return _stacked([write_part(part.heading, helpers), *folded])
         case parts.Folded():
             return helpers.folded(part.title, write_parts(part.parts, helpers))
+
+
+def _requirement(line: RequirementLine, helpers: Helpers) -> str:
+    place = helpers.link(line.place, line.url) if line.url else rst.emphasis(line.place)
+    return f"{phrase(line.text)} {place}"
 
 
 def _separate_prose(part: parts.SeparateProse, helpers: Helpers) -> str:

@@ -28,12 +28,18 @@ from sphinxext_opdocs.render.views.parts import (
     Part,
     PythonCode,
     PythonNames,
+    Requirements,
     SeparateProse,
     Signatures,
     UnknownDtypes,
 )
 from sphinxext_opdocs.render.views.phrases import Passage
+from sphinxext_opdocs.render.views.requirement_list import requirement_lines
 from sphinxext_opdocs.render.views.tables import CodeCell, Table
+
+#: A longer list is folded after its first lines, so that it does not push the dtypes far down.
+_MAX_OPEN_REQUIREMENTS = 10
+_OPEN_BEFORE_FOLD = 8
 
 
 def parts_of(entry: EntryView) -> Iterator[Part]:
@@ -99,6 +105,19 @@ def after_forms(entry: EntryView) -> Iterator[Part]:
     if others := entry.other_arguments:
         rows = [(CodeCell(name), text) for name, text in others]
         yield Table("results", ("Also described", "Description"), rows)
+
+
+def _requirements(entry: EntryView) -> Iterator[Part]:
+    lines = requirement_lines(entry.subject.operators)
+    if not lines:
+        return
+    yield _heading("Requirements")
+    if len(lines) <= _MAX_OPEN_REQUIREMENTS:
+        yield Requirements(lines)
+    else:
+        shown, folded = lines[:_OPEN_BEFORE_FOLD], lines[_OPEN_BEFORE_FOLD:]
+        yield Requirements(shown)
+        yield Folded(f"{len(folded)} more requirements", [Requirements(folded)])
 
 
 def _availability(entry: EntryView) -> Iterator[Part]:
@@ -202,6 +221,7 @@ ENTRY_SECTIONS: dict[str, Callable[[EntryView], Iterator[Part]]] = {
     "calls": _calls,
     "links": _links,
     "overloads": _overloads,
+    "requirements": _requirements,
     "availability": _availability,
     "example": _example,
     "examples": _examples,

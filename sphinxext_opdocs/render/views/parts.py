@@ -13,6 +13,7 @@ from sphinxext_opdocs.model import Example, Link
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.forms import Signature
 from sphinxext_opdocs.render.views.phrases import Passage, Phrase
+from sphinxext_opdocs.render.views.requirement_list import RequirementLine
 from sphinxext_opdocs.render.views.tables import Table
 
 
@@ -93,6 +94,13 @@ class Signatures:
 
 
 @dataclass(frozen=True)
+class Requirements:
+    """A list of the checks that a call has to pass."""
+
+    lines: Sequence[RequirementLine]
+
+
+@dataclass(frozen=True)
 class Graph:
     """A picture of an operator's body. Only a Sphinx project with Graphviz can draw it."""
 
@@ -168,6 +176,7 @@ Part = (
     | Passage
     | PythonCode
     | PythonNames
+    | Requirements
     | SeparateProse
     | Signatures
     | Table
