@@ -24,6 +24,8 @@ Text = tuple[str | ArgumentName, ...]
 
 #: What a converted or contiguous copy of an argument still has in common with it.
 _ABOUT_SHAPE = re.compile(r"(sym_)?(sizes?|numel)|dim|ndim|ndimension|shape")
+_ORDINARY_WORD = re.compile(r"[aA]|[A-Za-z][a-z]+")
+_QUOTES = ("'", '"', "`")
 #: Where the last clause of a message starts.
 _CLAUSE = re.compile(r"[,;:]\s|\.\s|\s\(|\s-\s|\s(?=but\b|got\b|instead\b)")
 #: A clause that tells what was given, and not what is wanted.
@@ -99,7 +101,7 @@ def _renamed(message: str, variables: Mapping[str, Text]) -> Text:
     text: list[str | ArgumentName] = list(pieces)
     for index in range(1, len(pieces), 2):
         word, before, after = pieces[index], pieces[index - 1], pieces[index + 1]
-        is_name = index == 1 or not word.isalpha() or before.endswith(("'", '"', "`"))
+        is_name = index == 1 or not _ORDINARY_WORD.fullmatch(word) or before.endswith(_QUOTES)
         has_method = after == "." and index + 2 < len(pieces)
         meaning = variables.get(word, ())
         if (is_name or has_method) and len(meaning) == 1 and arguments_in(meaning):

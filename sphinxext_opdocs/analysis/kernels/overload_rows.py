@@ -67,12 +67,16 @@ class OverloadRows:
             if device not in rows and kernel_choice.serves_every_device(kernels)
         }
         for device, walked in for_all.items():
-            if _is_meant_for(device, walked, for_all, has_other_rows=bool(rows)):
+            place = _place_of(self._kernel_for(name, device))
+            if _is_meant_for(device, for_all, place, has_other_rows=bool(rows)):
                 rows[device] = walked.row.availability
         return tuple(rows[device] for device in kernel_choice.DEVICES if device in rows)
 
+    def _kernel_for(self, name: str, device: str) -> Kernel:
+        return kernel_choice.kernels_for(device, self._kernels_of(name))[-1][0]
+
     def _walked(self, name: str, overload: Overload, device: str) -> _Walked:
-        kernel = kernel_choice.kernels_for(device, self._kernels_of(name))[-1][0]
+        kernel = self._kernel_for(name, device)
         place = _place_of(kernel)
 
         def unknown(cause: UnknownCause, where: Location = place) -> DeclaredRow:
@@ -115,13 +119,14 @@ def _place_of(kernel: Kernel) -> Location:
 
 
 def _is_meant_for(
-    device: str, walked: _Walked, all_walks: Mapping[str, _Walked], *, has_other_rows: bool
+    device: str, all_walks: Mapping[str, _Walked], registered_at: Location, *, has_other_rows: bool
 ) -> bool:
     """Whether a kernel that is registered for every device gives *device* a row.
 
     Its loops are still written for one device: that of its file, or the only one that its checks
     let through. One that leaves the work to another operator has that operator's devices.
     """
+    walked = all_walks[device]
     if not walked.can_run:
         is_hopeless = not any(other.can_run for other in all_walks.values())
         return is_hopeless and not has_other_rows and device == "CPU"
@@ -131,5 +136,14 @@ def _is_meant_for(
     if others and not any(other.can_run for other in others):
         return True
     place = walked.row.place
-    written_for = kernel_choice.devices_named_by(place.file) if place else ()
-    return device in (written_for or ("CPU",))
+    if place and (written_for := kernel_choice.devices_named_by(place.file)):
+        return device in written_for
+    if any(_outcome(other) != _outcome(walked) for other in others):
+        return True  # it takes another way on each device
+    has_given_up = any(reason.cause == "limit" for reason in walked.row.availability.reasons)
+    likely = kernel_choice.USUAL_DEVICES if has_given_up and not place else ("CPU",)
+    return device in (kernel_choice.devices_named_by(registered_at.file) or likely)
+
+
+def _outcome(walked: _Walked) -> Availability:
+    return replace(walked.row.availability, device="", requirements=())

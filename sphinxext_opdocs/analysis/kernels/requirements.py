@@ -9,6 +9,7 @@ the language drops the ``Check`` marks that were made.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -17,11 +18,12 @@ from sphinxext_opdocs.analysis.kernels.check_texts import Text
 from sphinxext_opdocs.analysis.kernels.operations import Operations
 from sphinxext_opdocs.analysis.kernels.paths import Check, Paths
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
-from sphinxext_opdocs.analysis.kernels.values import DtypeOf, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.values import DtypeOf, Tensor, Unknown, Value
 from sphinxext_opdocs.model import ArgumentState, Location, Overload, Requirement
 
 #: A longer expression is no help in place of a variable's name.
 _MAX_VARIABLE_CHARACTERS = 80
+_CHANGES_SHAPE = re.compile(r"((un)?squeeze|resize(_as)?|transpose|t|swap\w+|as_strided|set)_")
 
 
 class _Case(NamedTuple):
@@ -36,6 +38,12 @@ def note(paths: Paths, condition: Text, message: Text) -> None:
     """The living runs are about to be checked, at ``paths.place``."""
     if check_texts.arguments_in(condition):
         paths.add_mark(Check(condition, message, paths.place), ALL_RUNS)
+
+
+def note_method_call(paths: Paths, tensor: Tensor, method: str) -> None:
+    """After a call such as ``x.unsqueeze_(0)``, a check of ``x`` says nothing to its caller."""
+    if _CHANGES_SHAPE.fullmatch(method) and tensor.shape:
+        paths.reshaped.add(tensor.shape)
 
 
 def remember(paths: Paths, value: Unknown, text: Text) -> None:

@@ -13,6 +13,7 @@ from sphinxext_opdocs.analysis.kernels.values import Doubt, DtypeOf, Subjects
 
 K = TypeVar("K")
 
+_MAX_CONDITIONS_TRIED = 4
 _NAMING_KINDS: tuple[MarkKind, ...] = ("switch", "check")
 
 
@@ -37,9 +38,14 @@ class Verdict:
     def supported(self) -> frozenset[str]:
         if not self._with_evidence:
             return frozenset()
-        safe = self._sets.without(self._successes, self._union(self._risks.values()))
-        whatever_happens = self._sets.for_all(safe, self._paths.doubts, {})
-        return self._dtypes_in(whatever_happens)
+        return self._whatever_happens(self._safe_successes)
+
+    @cached_property
+    def _safe_successes(self) -> Runs:
+        return self._sets.without(self._successes, self._union(self._risks.values()))
+
+    def _whatever_happens(self, runs: Runs) -> frozenset[str]:
+        return self._dtypes_in(self._sets.for_all(runs, self._paths.doubts, {}))
 
     @cached_property
     def origin(self) -> Mark | None:
@@ -56,7 +62,24 @@ class Verdict:
     @cached_property
     def doubts(self) -> dict[str, Doubt | None]:
         """For each dtype that is possible but no yes, why. None means that no code names it."""
-        return {dtype: self._doubt_about(dtype) for dtype in sorted(self.possible - self.supported)}
+        unknown = sorted(self.possible - self.supported)
+        by_build = self._yeses_of_some_builds() if unknown and self._with_evidence else {}
+        return {dtype: by_build.get(dtype) or self._doubt_about(dtype) for dtype in unknown}
+
+    def _yeses_of_some_builds(self) -> dict[str, Doubt]:
+        """The dtypes that one macro would make a yes. Setting it is the easiest remedy there is."""
+        found: dict[str, Doubt] = {}
+        variables = self._sets.variables_in(self._safe_successes)
+        conditions = [
+            (variable, question.doubt)
+            for variable, question in self._paths.doubts.items()
+            if variable in variables and question.doubt.cause == "build-condition"
+        ]
+        for variable, doubt in conditions[:_MAX_CONDITIONS_TRIED]:
+            for answer in (ANSWER_YES, ANSWER_NO):
+                in_that_build = self._sets.given(self._safe_successes, {variable: answer})
+                found = dict.fromkeys(self._whatever_happens(in_that_build), doubt) | found
+        return found
 
     def _doubt_about(self, dtype: str) -> Doubt | None:
         paths, sets = self._paths, self._sets

@@ -11,12 +11,13 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.check_spelling import (
     Speller,
     negated,
 )
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Call
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import arguments_of
 from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
 from sphinxext_opdocs.analysis.kernels import check_texts, requirements
-from sphinxext_opdocs.analysis.kernels.values import Unknown
+from sphinxext_opdocs.analysis.kernels.values import Items, Tensor, Unknown
 
 #: The macros that always throw, each with the position at which its message starts.
 _RAISING = {"AT_ERROR": 0, "AT_INDEX_ERROR": 0, "CAFFE_THROW": 0, "C10_THROW_ERROR": 1}
@@ -24,6 +25,20 @@ _RAISING = {"AT_ERROR": 0, "AT_INDEX_ERROR": 0, "CAFFE_THROW": 0, "C10_THROW_ERR
 _INTERNAL = re.compile(r".*INTERNAL_ASSERT.*|AT_ASSERT|.*DCHECK.*|assert")
 #: A place in a message for ``printf`` or ``fmt``.
 _PLACEHOLDER = re.compile(r"%[-#\d.lhz]*[diusfgpx]|\{\}")
+#: What torch's checking functions ask of each tensor. The braces are for their numbers.
+_ON_EACH = {
+    "checkContiguous": ".is_contiguous()",
+    "checkDim": ".dim() == {}",
+    "checkNumel": ".numel() == {}",
+}
+#: What they ask to be the same for all their tensors, and that rule in words.
+_ON_ALL = {
+    "checkSameGPU": (".device()", " must be on the same GPU"),
+    "checkSameType": (".dtype()", " must have the same dtype"),
+    "checkSameSize": (".sizes()", " must have the same shape"),
+    "checkSameDim": (".dim()", " must have the same number of dimensions"),
+    "checkSameNumel": (".numel()", " must have the same number of elements"),
+}
 _JOINS_TEXTS = frozenset(["string", "str", "format", "c_str"])
 
 
@@ -46,6 +61,32 @@ def note_if_it_guards(walk: Walk, node: tree.If) -> None:
         note(walk, negated(node.condition), message)
     elif (message := _message_raised_by(node.if_false)) is not None:
         note(walk, node.condition, message)
+
+
+def note_call_of_torchs(walk: Walk, call: Call) -> None:
+    """Note a check such as ``checkAllSameGPU(caller, {a, b})``. Any other call is ignored."""
+    name, given = call.name.replace("checkAll", "check"), call.values[1:]
+    if name not in _ON_EACH and name not in _ON_ALL:
+        return
+    values = [
+        one for value in given for one in (value.values if isinstance(value, Items) else [value])
+    ]
+    texts = [requirements.text_of(walk.paths, value) for value in values]
+    tensors = [
+        text
+        for text, value in zip(texts, values, strict=True)
+        if text and isinstance(value, Tensor)
+    ]
+    numbers = [str(value) for value in values if isinstance(value, int)]
+    if name in _ON_ALL and len(tensors) > 1:
+        attribute, rule = _ON_ALL[name]
+        first, *others = tensors
+        equalities = ((*first, attribute, " == ", *other, attribute) for other in others)
+        message = (*check_texts.joined(", ", tensors[:-1]), " and ", *tensors[-1], rule)
+        requirements.note(walk.paths, check_texts.joined(" && ", equalities), message)
+    elif name in _ON_EACH and len(numbers) == _ON_EACH[name].count("{}"):
+        for tensor in tensors:
+            requirements.note(walk.paths, (*tensor, _ON_EACH[name].format(*numbers)), ())
 
 
 def remember(walk: Walk, value: Unknown, computed_from: tree.Node) -> None:

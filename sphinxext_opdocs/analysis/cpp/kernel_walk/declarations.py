@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
 from sphinxext_opdocs.analysis.cpp.functions import Functions
+from sphinxext_opdocs.analysis.cpp.kernel_walk.device_tables import DeviceTables
 from sphinxext_opdocs.analysis.cpp.outline import CppName, Span
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.declaration_parser import declarations_in
@@ -45,6 +46,7 @@ class Declarations:
     def __init__(self, functions: Functions) -> None:
         self._project = functions.project
         self._index = functions.index
+        self.table_entries = DeviceTables(functions).entries
         self.is_gpu_kernel = self._index.is_gpu_kernel
         self.is_declared = self._index.is_declared
         cached = self._project.memo.cached

@@ -27,6 +27,7 @@ SYSTEM_NAME = re.compile(
     r"(cuda|hip|cu|cublas|cusparse|curand|cudnn|nccl|nvtx|roc)[A-Z]\w+|(CUDA|CUBLAS|HIP)_\w+"
     r"|_\w+|omp_\w+|U?INT\d*_M(AX|IN)|dim3|mem(cpy|set|move|cmp)|[fs]?n?printf|[mc]alloc|free"
 )
+_KEYWORD_TYPES = frozenset(["void", "bool", "char", "short", "int", "long", "float", "double"])
 
 
 def place_of(walk: Walk, name: tree.Name) -> Place | None:
@@ -148,6 +149,8 @@ def _outer_name(walk: Walk, part: tree.NamePart, qualifier: tuple[str, ...]) -> 
     frame = walk.frame
     if not qualifier and (local := frame.variables.get(part.text)):
         return walk.read(local)
+    if part.text in _KEYWORD_TYPES:
+        return _library_name(walk, part, ())
     is_library = _is_library(qualifier)
     owner = frame.context.owner
     is_member = not qualifier and classes.may_have(owner, part.text)

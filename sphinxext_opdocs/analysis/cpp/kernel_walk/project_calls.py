@@ -29,7 +29,8 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     is_constructor,
     is_pointer,
 )
-from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Found
+from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
+from sphinxext_opdocs.analysis.cpp.kernel_walk.device_tables import TableEntry
 from sphinxext_opdocs.analysis.cpp.kernel_walk.overloads import Candidate
 from sphinxext_opdocs.analysis.cpp.kernel_walk.unknown_code import is_plain_data
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk, constant
@@ -117,11 +118,32 @@ def _call_body(walk: Walk, body: Candidate, declared: list[Candidate], call: Cal
     if _only_computes(walk, body, call):
         return _skip(walk, body, call)
     context = body.found.context
+    if entries := walk.declarations.table_entries(body.function, context.file):
+        return _call_through_table(walk, entries, call._replace(arguments=body.arguments))
     unit = walk.frame.unit if is_header(context.file) else context.file
     frame = Frame(context, unit, {name: constant(value) for name, value in context.bindings})
     if context.owner is not None and call.this is not None:
         frame.variables["this"] = call.this
     return _enter(walk, body, [*declared, body], frame)
+
+
+def _call_through_table(walk: Walk, entries: list[TableEntry], call: Call) -> Value:
+    paths = walk.paths
+    own = {entry.function: entry for entry in entries if entry.device == walk.device}
+    if not own:
+        doubt = paths.doubt("other-device", call.name)
+        paths.may_fail(doubt, frozenset(paths.dtype_variables))
+        return unknown_code.call_unknown(walk, call, doubt)
+
+    def call_entry(entry: TableEntry) -> Value:
+        walk.dispatcher.has_reached_device_kernel = True
+        context = Context(entry.place.file, walk.declarations.scopes_at(entry.place))
+        with walk.inside(Frame(context, context.file, is_registration=True)):
+            function = walk.value(tree.Name((tree.NamePart(entry.function),)))
+            return walk.call(function, call._replace(name=entry.function))
+
+    options = [partial(call_entry, entry) for entry in own.values()]
+    return paths.one_of(options, paths.unknown("ambiguous-call", call.name))
 
 
 def _only_computes(walk: Walk, body: Candidate, call: Call) -> bool:

@@ -16,6 +16,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
+from sphinxext_opdocs.analysis.kernels import requirements
 from sphinxext_opdocs.analysis.kernels.torch_table import DEFAULT_DTYPE
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
@@ -117,6 +118,7 @@ def of_tensor(walk: Walk, tensor: Tensor, call: Call, place: Place | None) -> Va
 def _operator(walk: Walk, tensor: Tensor, call: Call, place: Place | None) -> Value:
     paths = walk.paths
     name = _TABLE_NAMES.get(call.name, call.name.removesuffix("_symint"))
+    requirements.note_method_call(paths, tensor, name)
     if walk.torch.knows(name):
         result = walk.torch.call(name, [replace(tensor, is_optional=False), *call.values])
         if name == "item" and call.templates:

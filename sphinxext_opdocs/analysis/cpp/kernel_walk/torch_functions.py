@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from sphinxext_opdocs.analysis.cpp.kernel_walk import library_types, tensor_methods
+from sphinxext_opdocs.analysis.cpp.kernel_walk import checks, library_types, tensor_methods
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Call
 from sphinxext_opdocs.analysis.cpp.kernel_walk.dtype_spellings import COMPLEX_OF
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
@@ -58,6 +58,7 @@ _WRAPPERS = frozenset(["borrow_from_optional_tensor", "borrowed", "owned", "make
 def call(walk: Walk, call: Call) -> Value:
     """The result, or None if the function is not one of these."""
     paths, name, values = walk.paths, call.name, call.values
+    checks.note_call_of_torchs(walk, call)
     if name in ("get_default_dtype", "get_default_dtype_as_scalartype"):
         return Dtype(DEFAULT_DTYPE)
     if _IGNORES_DTYPES.fullmatch(name):
