@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import gc
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -35,10 +36,13 @@ from sphinxext_opdocs.support.recursion import deep_recursion
 
 _CUSTOM_OPS = {"torch.library.custom_op", "torch.library.triton_op"}
 _PROBLEMS_IN_MESSAGE = 3
+#: Syntax trees stay alive, and at the usual rates the collector would walk them again and again.
+_COLLECTOR_THRESHOLDS = (100_000, 1000, 1000)
 
 
 @deep_recursion()
 def read(spec: PythonSpec) -> Library:
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     namespace = spec.wanted_namespace
     modules = Modules((path for path in spec.paths if path.suffix == ".py"), spec.memo)
     if not modules.files:
@@ -77,15 +81,9 @@ def _chosen_members(resolver: Resolver, spec: PythonSpec) -> tuple[list[Member],
 
 def _nothing_found(spec: PythonSpec, layout: Layout, problems: list[Problem]) -> OpdocsError:
     namespace = spec.wanted_namespace
-    depth = namespace.count(".") + 1
-    below = [
-        module
-        for module in layout.modules_under(namespace)
-        if module.count(".") == depth and "._" not in module
-    ]
-    remedy = "Correct 'namespace', or list them in __all__."
-    if below:
-        remedy = f"Set 'decorators', or set 'namespace' to a submodule: {', '.join(sorted(below))}."
+    remedy = "Correct 'namespace', or list them in __all__, also those of other packages."
+    if below := layout.submodules(namespace):
+        remedy += f" Its submodules are: {', '.join(below)}."
     return OpdocsError(f"{namespace!r} has no callable of its own{_causes(problems)}. {remedy}")
 
 

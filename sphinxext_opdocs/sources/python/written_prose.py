@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.python import syntax
@@ -12,6 +13,7 @@ from sphinxext_opdocs.analysis.python.public_api.targets import (
     Class,
     Function,
     Target,
+    decorators_of,
     docstring_of,
 )
 from sphinxext_opdocs.model import Problem, Prose
@@ -22,6 +24,8 @@ from sphinxext_opdocs.sources.python.written_signatures import WrittenSignatures
 
 #: How many wrappers may stand between a function and the docstring that it borrows.
 _MAX_WRAPPERS = 4
+#: ``%(name)s`` anywhere, or ``{name}`` on a line of its own, where it can be no formula.
+_PLACEHOLDER = re.compile(r"%\(\w+\)s|^ *\{\w+\} *$", re.MULTILINE)
 
 
 class WrittenProse:
@@ -51,14 +55,18 @@ class WrittenProse:
         docstring = target and docstring_of(target)
         if not target or not docstring:
             return None
-        if docstring.text is not None:
-            return from_docstring(docstring.text, name, docstring.location, self._napoleon)
-        written = self._own(replace(target, docstring=None), name) or Prose("")
-        message = (
-            "this line computes its docstring in a way that is not followed. "
-            "Write the text out, or give it a description file."
-        )
-        return replace(written, faults=(*written.faults, Problem(docstring.location, message)))
+        if docstring.text is None:
+            prose = self._own(replace(target, docstring=None), name)
+            fault = "this line computes its docstring in a way that is not followed"
+        else:
+            prose = from_docstring(docstring.text, name, docstring.location, self._napoleon)
+            placeholder = _PLACEHOLDER.search(docstring.text)
+            if not placeholder or not decorators_of(target):
+                return prose
+            fault = f"a decorator seems to fill in {placeholder[0].strip()} in its docstring"
+        prose = prose or Prose("")
+        message = f"{fault}. Write the text out, or give it a description file."
+        return replace(prose, faults=(*prose.faults, Problem(docstring.location, message)))
 
     def _of_autograd_function(self, apply: Apply, name: str) -> Prose | None:
         forward = self._signatures.running_function(apply)

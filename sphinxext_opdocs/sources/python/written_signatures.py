@@ -136,7 +136,7 @@ class WrittenSignatures:
         """Return the value of a default, or its code if the value is not certain."""
         if node is None:
             return None
-        if any(isinstance(part, (ast.Set, ast.Call)) for part in ast.walk(node)):
+        if any(isinstance(part, (ast.Set, ast.Call, ast.IfExp)) for part in ast.walk(node)):
             return ast.unparse(node)
         try:
             value = self._resolver.constants.value(node, at)
@@ -162,7 +162,9 @@ class WrittenSignatures:
                         return [_UNKNOWN]
                     return self._of_function(replace(method, is_bound=True))
             if self._has_fields(base):
-                return [self._of_fields(base)]
+                if all(_options(one).get("init", True) for one in base.node.decorator_list):
+                    return [self._of_fields(base)]
+                continue
             if base.node.decorator_list and any(map(_is_field, base.node.body)):
                 return [_UNKNOWN]  # the decorator may write a constructor, as that of attrs does
         return [PythonSignature(())]

@@ -91,9 +91,9 @@ class Constants:
             raise NotConstant
         if not binding.branches or (before is None and _is_sequence(new)):
             return new
-        if _is_sequence(before) and _is_sequence(new):
-            return [*before, *(item for item in new if item not in before)]
-        raise NotConstant
+        if not _is_sequence(new):
+            raise NotConstant
+        return _either(before, new)
 
     def _changed(self, binding: Binding, before: Any) -> Any:
         if binding.branches and not _is_sequence(before):
@@ -141,6 +141,8 @@ class Constants:
                 return merged
             case ast.BinOp(left=left, op=ast.Add(), right=right):
                 return _sum(self.value(left, at), self.value(right, at))
+            case ast.IfExp(body=first, orelse=second):
+                return _either(self.value(first, at), self.value(second, at))
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return -self.value(operand, at)
             case ast.JoinedStr(values=parts):
@@ -192,6 +194,13 @@ class Constants:
 
 def _is_sequence(value: Any) -> bool:
     return isinstance(value, (list, tuple))
+
+
+def _either(first: Any, second: Any) -> list[Any]:
+    """Return the items of two lists between which a condition chooses."""
+    if not all(isinstance(one, (list, tuple, dict)) for one in (first, second)):
+        raise NotConstant
+    return [*first, *(item for item in second if item not in first)]
 
 
 def _sum(left: Any, right: Any) -> Any:

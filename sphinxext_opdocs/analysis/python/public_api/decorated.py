@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.python import syntax
@@ -35,15 +36,42 @@ class Decorators:
         self.seen: set[str] = set()
 
     def are_on(self, target: Target) -> bool:
-        matching = {
-            wanted
-            for node, at in decorators_of(target)
-            for name in self._names_of(node, at, set())
-            for wanted in self._wanted
-            if _is_named(name, wanted)
-        }
+        matching = self._matching(
+            name for node, at in decorators_of(target) for name in self._names_of(node, at, set())
+        )
         self.seen |= matching
         return bool(matching)
+
+    def modules_that_may_use(self) -> set[str]:
+        """Return the modules whose text has the name of a decorator, or of an alias of one.
+
+        Only these have to be parsed, which in a large package is most of the work.
+        """
+        layout = self._resolver.layout
+        unmatched = dict(layout.files_under(layout.package))
+        found: set[str] = set()
+        words = {name.rpartition(".")[2] for name in self._wanted}
+        while words:
+            mention = re.compile(rf"(?:{'|'.join(sorted(words))})\b")
+            text_of = self._resolver.modules.text
+            matched = [name for name, file in unmatched.items() if mention.search(text_of(file))]
+            words = set()
+            for module in matched:
+                found.add(module)
+                del unmatched[module]
+                words.update(self._aliases_in(module))
+        return found
+
+    def _aliases_in(self, module: str) -> Iterator[str]:
+        scope = self._resolver.module_scope(module)
+        for name, bindings in scope.history.items() if scope else ():
+            if not any(one.value or one.attribute not in ("", name) for one in bindings):
+                continue
+            if scope and self._matching(self._names_in(scope, name, [], set())):
+                yield name
+
+    def _matching(self, names: Iterable[str]) -> set[str]:
+        return {wanted for name in names for wanted in self._wanted if _is_named(name, wanted)}
 
     def _names_of(self, node: ast.expr, at: Binding, seen: set[Binding]) -> Iterator[str]:
         """Yield each dotted name that a decorator goes by, from its spelling to its definition."""
@@ -93,7 +121,14 @@ def decorated_members(resolver: Resolver, decorators: Decorators, scope: Scope) 
 
     Each comes once, by the shortest dotted name that reaches it.
     """
-    modules = sorted(resolver.layout.modules_under(scope.module), key=_rank)
+    # A package may offer the functions of the modules under it by shorter names.
+    with_packages = {
+        module.rsplit(".", levels)[0]
+        for module in decorators.modules_that_may_use()
+        for levels in range(module.count(".") + 1)
+    }
+    below = (module for module in with_packages if module.startswith(f"{scope.module}."))
+    modules = [scope.module, *sorted(below, key=_rank)]
     by_target: dict[Target, Member] = {}
     for module in modules:
         for member in _candidates(resolver, module, is_top=module == scope.module):
@@ -101,7 +136,7 @@ def decorated_members(resolver: Resolver, decorators: Decorators, scope: Scope) 
             earlier = by_target.get(chosen[0]) if chosen else None
             if chosen and (earlier is None or (_is_private(earlier) and not _is_private(member))):
                 by_target[chosen[0]] = replace(member, targets=chosen)
-    return _with_distinct_names(list(by_target.values()), scope.module)
+    return _with_distinct_names(list(by_target.values()))
 
 
 def _rank(module: str) -> tuple[bool, int, str]:
@@ -155,14 +190,22 @@ def _counts(resolver: Resolver, decorators: Decorators, target: Target) -> bool:
     return any(answers)
 
 
-def _with_distinct_names(members: list[Member], namespace: str) -> list[Member]:
-    """Add the submodule to the names that several members share, as in ``kernel__cuda_blur``."""
-    counts = Counter(member.name for member in members)
-    renamed = []
+def _with_distinct_names(members: list[Member]) -> list[Member]:
+    """Tell apart the members that share a name by the parts of their modules' names that differ.
+
+    So ``mylib.blur.kernel`` stays ``kernel``, and ``mylib.cuda.blur.kernel`` is ``kernel__cuda``.
+    """
+    by_name: dict[str, list[Member]] = {}
     for member in members:
-        place = member.dotted.removeprefix(f"{namespace}.").split(".")[:-1]
-        submodule = "_".join(place[:-1] if member.is_method else place)
-        if counts[member.name] > 1 and submodule:
-            member = replace(member, name=f"{member.name}__{submodule}")
-        renamed.append(member)
-    return sorted(renamed, key=lambda member: member.name)
+        by_name.setdefault(member.name, []).append(member)
+    renamed = []
+    used: Counter[str] = Counter()
+    for name, namesakes in sorted(by_name.items()):
+        shared = set.intersection(*(set(member.dotted.split(".")) for member in namesakes))
+        for member in namesakes:
+            own = [part.strip("_") for part in member.dotted.split(".") if part not in shared]
+            distinct = f"{name}__{'_'.join(own)}" if own else name
+            used[distinct] += 1
+            number = f"_{used[distinct]}" if used[distinct] > 1 else ""
+            renamed.append(replace(member, name=distinct + number))
+    return renamed

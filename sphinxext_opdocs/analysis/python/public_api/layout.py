@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from sphinxext_opdocs.analysis.python.modules import Modules
@@ -27,17 +27,19 @@ class Layout:
     """The modules of the top-level package of *namespace*, and of the others among the files.
 
     A module of these packages is found on disk even if ``path`` names only a part of its package.
+    It must not be shared between two results of a ``Memo``.
     """
 
     def __init__(self, modules: Modules, memo: Memo, namespace: str) -> None:
         self._modules = modules
         self._memo = memo
-        self._paths = [_module_path(Path(file)) for file in modules.files]
+        self._paths = {_module_path(Path(file)): file for file in modules.files}
+        self.files_of = cache(self._files_of)
         #: The name of the top-level package.
         self.package = namespace.partition(".")[0]
         self._root = self._import_root(namespace)
 
-    def files_of(self, module: str) -> ModuleFiles | None:
+    def _files_of(self, module: str) -> ModuleFiles | None:
         """Return the files of *module*, or None if it is compiled or not the project's."""
         top_level, *rest = module.split(".")
         is_own = top_level.lstrip("_") == self.package.lstrip("_")
@@ -57,13 +59,18 @@ class Layout:
         own = self.package.lstrip("_")
         return top_level == own or top_level.startswith(f"{own}_")
 
-    def modules_under(self, module: str) -> Iterator[str]:
-        """Yield *module*, and those of its submodules at any depth that are among the files."""
-        yield module
+    def files_under(self, module: str) -> Iterator[tuple[str, str]]:
+        """Yield the name and the file of *module* and of each submodule that is in ``path``."""
         folder = self._root.joinpath(*module.split("."))
-        for path in self._paths:
-            if path != folder and path.is_relative_to(folder):
-                yield ".".join(path.relative_to(self._root).parts)
+        for path, file in self._paths.items():
+            if path.is_relative_to(folder):
+                yield ".".join(path.relative_to(self._root).parts), file
+
+    def submodules(self, module: str) -> list[str]:
+        """Return the public modules directly under *module*."""
+        depth = module.count(".") + 2
+        names = {".".join(name.split(".")[:depth]) for name, _ in self.files_under(module)}
+        return sorted(name for name in names - {module} if "._" not in name)
 
     @cached_property
     def _folders(self) -> set[Path]:

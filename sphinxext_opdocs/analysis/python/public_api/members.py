@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -28,6 +29,10 @@ from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 from sphinxext_opdocs.support.problem_codes import ProblemCode
 
 _MAX_QUOTED = 60
+#: An ``__all__`` that says no more than its absence would.
+_OWN_PUBLIC_NAMES = re.compile(
+    r"\[(\w+) for \1 in (dir|globals|locals|vars)\(\)(\.keys\(\))? if not \1\.startswith\('_'\)\]"
+)
 #: The functions that only look at the namespace which they are given.
 _READING_FUNCTIONS = ("dict", "dir", "eval", "getattr", "hasattr", "list", "set", "sorted", "vars")
 
@@ -69,8 +74,7 @@ class Members:
                 return target
             if isinstance(target, Module):
                 return self.holder(target.name)
-        below = self._resolver.layout.modules_under(outer_name)
-        choices = [module for module in below if module.count(".") <= namespace.count(".")]
+        choices = [outer_name, *self._resolver.layout.submodules(outer_name)]
         raise OpdocsError(
             f"{namespace!r} is no module or class in 'path'. Correct 'namespace'. "
             f"{choose_from(namespace, choices)}"
@@ -167,13 +171,13 @@ class Members:
         origin = _innermost(target)
         is_wanted = is_listed or origin is not target
         declare = "Declare it with a 'def' under 'if TYPE_CHECKING:'"
+        if isinstance(origin, Outside) and isinstance(origin.at.statement, ast.Import):
+            return None  # a module
         if isinstance(origin, Unknown) and (is_wanted or origin.may_be_function):
             code = " ".join(origin.code.split())
             code = code if len(code) <= _MAX_QUOTED else f"{code[:_MAX_QUOTED]}..."
             place, fault = origin.location, f"comes from '{code}', which is not followed. {declare}"
         elif isinstance(origin, Outside) and self._resolver.layout.is_own(origin.dotted):
-            if "." not in origin.dotted:
-                return None  # a compiled module
             place = origin.at.location
             fault = f"is {origin.dotted}, and no statement that is followed defines that. {declare}"
         elif isinstance(origin, Outside) and is_wanted:
@@ -202,6 +206,8 @@ class Members:
         origin, layout = _innermost(target), self._resolver.layout
         if not isinstance(origin, Outside):
             return False
+        if isinstance(origin.at.statement, ast.Import):
+            return False
         if origin.dotted.startswith("torch.ops."):
             return origin.dotted.count(".") >= 3
         module = origin.dotted.rpartition(".")[0]
@@ -213,6 +219,8 @@ class Members:
         return layout.is_own(origin.dotted) and (is_in_compiled_module or bool(target.docstring))
 
     def _report_unread_list(self, binding: Binding) -> None:
+        if binding.value and _OWN_PUBLIC_NAMES.fullmatch(ast.unparse(binding.value)):
+            return
         message = (
             "this line computes names for __all__, so the module's own public names are taken too. "
             "Write the names out as strings"

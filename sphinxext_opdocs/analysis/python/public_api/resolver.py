@@ -7,6 +7,7 @@ import builtins
 from collections.abc import Iterable
 from dataclasses import replace
 
+from sphinxext_opdocs.analysis.python import syntax
 from sphinxext_opdocs.analysis.python.modules import Modules, is_standard, is_torch
 from sphinxext_opdocs.analysis.python.public_api import classes, lazy
 from sphinxext_opdocs.analysis.python.public_api.calls import Calls
@@ -209,11 +210,15 @@ class Resolver:
 
     def _declared(self, annotation: ast.expr, at: Binding) -> list[Target]:
         """Return what a variable is that has only a type, as those in a stub do."""
-        if "Callable" in ast.unparse(annotation):
-            return [Unknown(ast.unparse(at.statement), at.location)]
-        generic = annotation.value if isinstance(annotation, ast.Subscript) else annotation
-        types = self.values(generic, at)
-        return [Instance(one, at) if isinstance(one, Class) else Data() for one in types]
+        while isinstance(annotation, ast.Subscript):
+            is_qualifier = syntax.chain_of(annotation.value)[-1] in ("Final", "ClassVar")
+            annotation = annotation.slice if is_qualifier else annotation.value
+        match self.values(annotation, at):
+            case [Class() as class_, *_]:
+                return [Instance(class_, at)]
+            case [Outside(dotted=dotted), *_] if not is_standard(dotted) or "Callable" in dotted:
+                return [Unknown(ast.unparse(at.statement), at.location)]
+        return [Data()]
 
     def docstring_in_body(self, class_: Class) -> Docstring | None:
         """Return the docstring that a class computes with ``__doc__ = ...``."""
