@@ -5,9 +5,9 @@ module has the settings, and ``reader`` picks one of two ways.
 
 - ``imported`` imports the module. ``signatures`` picks the best signature for each member, from
   ``inspect``, the docstring, or the source text that ``def_statements`` finds.
-- ``from_files`` reads the files in ``path`` with ``analysis.python.public_api``. It takes
-  signatures from ``written_signatures``, prose from ``written_prose`` and dtypes from
-  ``kernel_rows``.
+- ``from_files`` finds the members in ``path`` with ``analysis.python.public_api``.
+  ``written_operators`` then joins what ``written_signatures``, ``written_prose`` and
+  ``compiled_functions`` say of each, and ``kernel_rows`` adds the dtypes.
 
 Both make their records with ``operators``.
 """

@@ -114,8 +114,8 @@ class WrittenSignatures:
         if isinstance(node, ast.Lambda):
             written, result = ast.unparse(node.args), ""
         else:
-            written = statement_of(node, file, self._lines(file)).parameters
-            result = _annotation(node.returns, is_shortened=False)
+            statement = statement_of(node, file, self._lines(file))
+            written, result = statement.parameters, statement.result
         return PythonSignature(tuple(self._parameters(function)), result, written)
 
     def _parameters(self, function: Function) -> Iterator[Argument]:
@@ -233,12 +233,12 @@ class WrittenSignatures:
         return PythonSignature(tuple(parameters), inner.result)
 
 
-def _annotation(node: ast.expr | None, *, is_shortened: bool = True) -> str:
+def _annotation(node: ast.expr | None) -> str:
     if node is None:
         return ""
     is_quoted = isinstance(node, ast.Constant) and isinstance(node.value, str)
     text = " ".join(ast.literal_eval(node).split()) if is_quoted else ast.unparse(node)
-    return callables.annotation_text(text) if is_shortened else text
+    return callables.annotation_text(text)
 
 
 def _better_of(in_source: PythonSignature, in_stub: PythonSignature) -> PythonSignature:

@@ -98,10 +98,11 @@ class Members:
         """Yield the callables in ``__all__``, or without one those of the module's own package."""
         listed, unread = self._resolver.listed_names(scope)
         names = set(listed or ())
-        if listed is None or unread:
+        changed_later = list(self._changes_in_functions(scope)) if listed is not None else []
+        if listed is None or unread or changed_later:
             names.update(self._unlisted_names(scope))
             self._report_hidden_names(scope, set())
-        for binding in unread:
+        for binding in *unread, *changed_later:
             self._report_unread_list(binding)
         for name in sorted(names):
             targets = self.targets_of(scope, name)
@@ -120,6 +121,18 @@ class Members:
             return self._resolver.member(scope.module, name)
         except RecursionError:
             return [Unknown(name, Location(scope.file))]
+
+    def _changes_in_functions(self, scope: Scope) -> Iterator[Binding]:
+        """Yield the changes to ``__all__`` in the module's functions, other than its decorators."""
+        everything = [binding for bindings in scope.history.values() for binding in bindings]
+        decorators = {
+            syntax.chain_of(node.func if isinstance(node, ast.Call) else node)[0]
+            for binding in everything
+            for node in getattr(binding.statement, "decorator_list", ())
+        }
+        for binding in everything:
+            if isinstance(binding.statement, ast.FunctionDef) and binding.name not in decorators:
+                yield from self._resolver.call_scope(binding).history.get("__all__", ())
 
     def _unlisted_names(self, scope: Scope) -> Iterator[str]:
         """Yield the names that a module without ``__all__`` offers."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.python import syntax
@@ -50,7 +50,8 @@ class Resolver:
         self._body_scopes: dict[Binding, Scope] = {}
         self._lazy_imports: dict[Scope, lazy.LazyImports] = {}
         self._bound: dict[Binding, list[Target]] = {}
-        #: The members that are being looked for, since imports may go round in a circle.
+        #: The bindings and members that are being worked out, since imports may go in a circle.
+        self._running: set[Binding] = set()
         self._pending: set[tuple[str, str]] = set()
 
     def module_scope(self, module: str) -> Scope | None:
@@ -118,7 +119,23 @@ class Resolver:
             return None, []
         if not isinstance(value, (list, tuple)) or not all(isinstance(one, str) for one in value):
             return [], unread or scope.history["__all__"][-1:]
-        return list(dict.fromkeys(value)), unread
+        return list(dict.fromkeys([*value, *self._exported_by_decorator(scope, value)])), unread
+
+    def _exported_by_decorator(self, scope: Scope, listed: Sequence[str]) -> Iterator[str]:
+        """Yield the definitions with a decorator such as ``@export``, which adds to ``__all__``."""
+        for name in [name for name in scope.history if name not in listed]:
+            for binding in scope.visible(name):
+                for node in getattr(binding.statement, "decorator_list", ()):
+                    named = node.func if isinstance(node, ast.Call) else node
+                    if any(map(self._mentions_all, self.values(named, binding))):
+                        yield name
+
+    def _mentions_all(self, decorator: Target) -> bool:
+        if not isinstance(decorator, Function):
+            return False
+        lines = self.modules.text(decorator.at.scope.file).split("\n")
+        node = decorator.node
+        return any("__all__" in line for line in lines[node.lineno - 1 : node.end_lineno])
 
     def lazy_imports(self, scope: Scope) -> lazy.LazyImports:
         if scope not in self._lazy_imports:
@@ -128,8 +145,10 @@ class Resolver:
     def member(self, module: str, name: str) -> list[Target]:
         """Return what ``from module import name`` gives. It is empty if nothing is found."""
         scope = self.module_scope(module)
-        if scope is None or (module, name) in self._pending:
+        if scope is None:
             return self._submodule(module, name)
+        if (module, name) in self._pending:
+            return self.own(scope, name) or self._submodule(module, name)
         self._pending.add((module, name))
         try:
             return self._member(scope, name)
@@ -164,6 +183,9 @@ class Resolver:
     def own(self, scope: Scope, name: str, at: Binding | None = None) -> list[Target]:
         """Return what the scope's own statements make of *name* before *at*, or by their end."""
         bindings = scope.visible(name, at)
+        # A circular import gets what the name was before the import that is still running.
+        while running := [one for one in bindings if one in self._running]:
+            bindings = scope.visible(name, running[0])
         found = self._bound_by_all([one for one in bindings if one.how != "changed"])
         for assignment in scope.visible(f"{name}.__doc__", at)[-1:]:
             if bindings and assignment.position > bindings[0].position:
@@ -187,9 +209,14 @@ class Resolver:
         return _few(found)
 
     def bound_by(self, binding: Binding) -> list[Target]:
+        if binding in self._running:
+            return []
         if binding not in self._bound:
-            self._bound[binding] = []  # what a circle of aliases comes back to
-            found = self._bound_by(binding)
+            self._running.add(binding)
+            try:
+                found = self._bound_by(binding)
+            finally:
+                self._running.remove(binding)
             if binding.docstring:
                 docstring = Docstring(binding.docstring, binding.location)
                 found = [replace(target, docstring=docstring) for target in found]
