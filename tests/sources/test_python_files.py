@@ -213,7 +213,7 @@ def test_the_files_give_what_importing_gives(tmp_path, importable, case):
     assert not from_files.problems
 
 
-@pytest.mark.parametrize("module", ["jinja2.filters", "jinja2.utils", "docutils.core"])
+@pytest.mark.parametrize("module", ["jinja2.tests", "jinja2.utils", "docutils.core"])
 def test_a_real_module_has_the_signatures_that_importing_gives(module):
     package = Path(importlib.import_module(module).__file__).parent
     file = package / f"{module.partition('.')[2]}.py"
