@@ -33,6 +33,7 @@ _LATER_KEYS = (
     "example",
     "followers",
     "reasons",
+    "requirements",
 )
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _NEXT_ITEM = re.compile(r"[^\s,]")

@@ -29,6 +29,16 @@ def test_a_function_that_chooses_has_a_row_for_each_device(tmp_path):
     assert rows(tmp_path, files) == {"cpu": ("float32",), "cuda": ("float64",)}
 
 
+def test_a_less_usual_device_has_a_row_only_if_it_has_code_of_its_own(tmp_path):
+    chooser = """at::Tensor on_metal(at::Tensor x);
+        at::Tensor f(at::Tensor x) {
+          if (x.is_xpu()) TORCH_WARN("slow");
+          return x.is_mps() ? on_metal(x) : on_host(x);
+        }"""
+    files = {"f.cpp": kernel("on_host", "float") + chooser, "g.mm": kernel("on_metal", "at::Half")}
+    assert rows(tmp_path, files) == {"cpu": ("float32",), "mps": ("float16",)}
+
+
 def test_a_projects_own_table_of_devices_is_followed(tmp_path):
     caller = "at::Tensor f(at::Tensor x) { return f_impl(x); }"
     files = {

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.kernels.values import DtypeOf, Items, Tensor, Unknown, Value
@@ -24,6 +25,7 @@ Text = tuple[str | ArgumentName, ...]
 
 #: What a converted or contiguous copy of an argument still has in common with it.
 _ABOUT_SHAPE = re.compile(r"(sym_)?(sizes?|numel)|dim|ndim|ndimension|shape")
+_READS_DTYPE = (".dtype", ".scalar_type")
 _ORDINARY_WORD = re.compile(r"[aA]|[A-Za-z][a-z]+")
 _QUOTES = ("'", '"', "`")
 #: Where the last clause of a message starts.
@@ -66,6 +68,13 @@ def as_string(text: Text) -> str:
 
 def arguments_in(text: Text) -> tuple[str, ...]:
     return tuple(dict.fromkeys(part.name for part in text if isinstance(part, ArgumentName)))
+
+
+def is_only_about_dtypes(condition: Text) -> bool:
+    following = [
+        after for part, after in pairwise([*condition, ""]) if isinstance(part, ArgumentName)
+    ]
+    return all(isinstance(after, str) and after.startswith(_READS_DTYPE) for after in following)
 
 
 def message_of(parts: Sequence[str | None], variables: Mapping[str, Text]) -> Text:

@@ -55,7 +55,9 @@ def row_of(
         row = _row_of(overload, device, _only_the_noes(paths, kernel), kernel, root)
     paths.sets.allow_more_steps()
     with suppress(TooManyRuns):
-        required = requirements.of_finished_runs(overload, paths, partial(_origin, root=root))
+        required = requirements.of_finished_runs(
+            overload, paths, row.availability, partial(_origin, root=root)
+        )
         row = row._replace(availability=replace(row.availability, requirements=required))
     return row
 

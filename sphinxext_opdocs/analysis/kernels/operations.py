@@ -148,6 +148,8 @@ class Operations:
             self._mark_comparison(right, left, equal)
             return equal
         if isinstance(left, Symbol) and isinstance(right, Symbol) and left.family == right.family:
+            if left.family == "device":
+                self._paths.mentioned_devices |= {left.name, right.name}
             return ALL_RUNS if left == right else NO_RUNS
         if isinstance(left, Unknown) and left.identity is not None and left == right:
             return ALL_RUNS

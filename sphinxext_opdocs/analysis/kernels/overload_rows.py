@@ -24,6 +24,7 @@ class _Walked(NamedTuple):
     #: False if every run fails, or goes into code for another device.
     can_run: bool = True
     has_reached_device_kernel: bool = False
+    mentioned_devices: frozenset[str] = frozenset()
 
 
 class OverloadRows:
@@ -70,6 +71,12 @@ class OverloadRows:
             place = _place_of(self._kernel_for(name, device))
             if _is_meant_for(device, for_all, place, has_other_rows=bool(rows)):
                 rows[device] = walked.row.availability
+        mentioned = {device for walked in for_all.values() for device in walked.mentioned_devices}
+        for device in kernel_choice.DEVICES:
+            if device.lower() in mentioned and device not in (*rows, *for_all):
+                walked = self._walked(name, overload, device)
+                if walked.can_run and _has_own_code(device, walked):
+                    rows[device] = walked.row.availability
         return tuple(rows[device] for device in kernel_choice.DEVICES if device in rows)
 
     def _kernel_for(self, name: str, device: str) -> Kernel:
@@ -91,8 +98,9 @@ class OverloadRows:
                 if not walk.paths.alive and kernel.key == device != "CPU":
                     # The kernel may want some of its tensors on the CPU.
                     walk = self._walk(name, overload, device, place, may_mix_devices=True)
+                mentioned = frozenset(walk.paths.mentioned_devices)
                 if not walk.paths.alive:
-                    return _Walked(unknown("always-fails"), can_run=False)
+                    return _Walked(unknown("always-fails"), False, mentioned_devices=mentioned)
                 row = declared_rows.row_of(overload, device.lower(), walk.paths, place, self._root)
         except (TooManyRuns, RecursionError):
             return _Walked(unknown("limit"))
@@ -100,7 +108,7 @@ class OverloadRows:
             return _Walked(unknown("unreadable", error.location or place))
         causes = {reason.cause for reason in row.availability.reasons}
         can_run = bool(row.availability.supported) or "other-device" not in causes
-        return _Walked(row, can_run, walk.has_reached_device_kernel)
+        return _Walked(row, can_run, walk.has_reached_device_kernel, mentioned)
 
     def _walk(
         self, name: str, overload: Overload, device: str, place: Location, *, may_mix_devices: bool
@@ -143,6 +151,15 @@ def _is_meant_for(
     has_given_up = any(reason.cause == "limit" for reason in walked.row.availability.reasons)
     likely = kernel_choice.USUAL_DEVICES if has_given_up and not place else ("CPU",)
     return device in (kernel_choice.devices_named_by(registered_at.file) or likely)
+
+
+def _has_own_code(device: str, walked: _Walked) -> bool:
+    """Whether a function for every device has sent a less usual one to code of its own."""
+    row = walked.row.availability
+    files = [walked.row.place.file] if walked.row.place else []
+    files += [one.location.file for one in row.requirements if one.location]
+    is_in_own_file = any(device in kernel_choice.devices_named_by(file) for file in files)
+    return walked.has_reached_device_kernel or is_in_own_file
 
 
 def _outcome(walked: _Walked) -> Availability:

@@ -118,6 +118,8 @@ class Paths:
         self.spellings: dict[Hashable, Text] = {}
         #: The arguments whose shape the kernel has changed in place, so far.
         self.reshaped: set[str] = set()
+        #: The devices that the code has asked for, such as ``mps``.
+        self.mentioned_devices: set[str] = set()
         self._by_identity: dict[Hashable, Runs] = {}
         self._questions: set[int] = set()
         #: In order, the questions that matter only where they are asked, unlike a flag or a build.

@@ -19,7 +19,7 @@ from sphinxext_opdocs.analysis.kernels.operations import Operations
 from sphinxext_opdocs.analysis.kernels.paths import Check, Paths
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import DtypeOf, Tensor, Unknown, Value
-from sphinxext_opdocs.model import ArgumentState, Location, Overload, Requirement
+from sphinxext_opdocs.model import ArgumentState, Availability, Location, Overload, Requirement
 
 #: A longer expression is no help in place of a variable's name.
 _MAX_VARIABLE_CHARACTERS = 80
@@ -60,10 +60,17 @@ def text_of(paths: Paths, value: Value, attribute: str = "") -> Text | None:
 
 
 def of_finished_runs(
-    overload: Overload, paths: Paths, origin_of: Callable[[Location], str]
+    overload: Overload, paths: Paths, row: Availability, origin_of: Callable[[Location], str]
 ) -> tuple[Requirement, ...]:
-    """The checks that all calls pass, or all those with one flag set or one optional given."""
-    checks = {mark: runs for mark, runs in paths.marks.items() if isinstance(mark, Check)}
+    """The checks that all calls pass, or all those with one flag set or one optional given.
+
+    *row* has the dtypes that the entry shows anyway.
+    """
+    checks = {
+        mark: runs
+        for mark, runs in paths.marks.items()
+        if isinstance(mark, Check) and not _only_repeats(mark, row)
+    }
     names = {argument.name for argument in overload.arguments}
     cases = [_Case("", "", paths.alive), *_cases(overload, paths)] if checks else []
     found: dict[str, Requirement] = {}
@@ -85,6 +92,13 @@ def of_finished_runs(
         )
         found.setdefault(requirement.condition, requirement)
     return tuple(found.values())
+
+
+def _only_repeats(check: Check, row: Availability) -> bool:
+    """Whether it is a check of dtypes that the row has too, and the author added no words."""
+    with_dtypes = {*(row.varied if row.unsupported else ()), *dict(row.arguments)}
+    is_shown = with_dtypes.issuperset(check_texts.arguments_in(check.condition))
+    return is_shown and not check.message and check_texts.is_only_about_dtypes(check.condition)
 
 
 def _cases(overload: Overload, paths: Paths) -> Iterator[_Case]:

@@ -11,14 +11,16 @@ from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import PRECEDENCE, arguments_of
 from sphinxext_opdocs.analysis.cpp.syntax.groups import Group
 from sphinxext_opdocs.analysis.kernels import check_texts, requirements
-from sphinxext_opdocs.analysis.kernels.check_texts import Text
-from sphinxext_opdocs.analysis.kernels.values import Dtype, Value, is_constant
+from sphinxext_opdocs.analysis.kernels.check_texts import ArgumentName, Text
+from sphinxext_opdocs.analysis.kernels.values import Dtype, DtypeOf, Value, is_constant
 
 #: How tightly an operand must bind to need no parentheses, for none and for all operators.
 _LOOSEST = -1
 _TIGHTEST = len(PRECEDENCE)
 _SIDE_OF_OR = PRECEDENCE["||"]
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+#: A caller in Python cannot make a tensor for which these would tell anything.
+_NO_CONCERN_OF_CALLERS = ("unsafeGetTensorImpl", "getIntrusivePtr", "has_storage")
 _CLOSERS = {"(": ")", "{": "}"}
 
 
@@ -112,6 +114,8 @@ class Speller:
             return (json.dumps(value, ensure_ascii=False),)
         if isinstance(value, Dtype):
             return (f"torch.{value.name}",)
+        if isinstance(value, DtypeOf):
+            return (ArgumentName(value.argument), ".dtype()")
         text = requirements.text_of(self._walk.paths, value, attribute)
         if text is None:
             raise NotAboutArguments
@@ -136,6 +140,8 @@ class Speller:
         callee = node.callee
         if isinstance(callee, tree.Member) and callee.name.arguments is None:
             method = callee.name.text
+            if method in _NO_CONCERN_OF_CALLERS:
+                raise NotAboutArguments
             if method == "value":  # of an optional
                 return self._text(callee.owner, _TIGHTEST, attribute)
             owner = self._text(callee.owner, _TIGHTEST, method)
@@ -144,7 +150,10 @@ class Speller:
             return (*owner, f".{method}", *self._list(node.given))
         is_function = isinstance(callee, tree.Name) and not names.place_of(self._walk, callee)
         if isinstance(callee, tree.Name) and is_function and not callee.has_arguments:
-            return (callee.text, *self._list(node.given))
+            given = self._list(node.given)
+            if callee.last.endswith("ArrayRef"):  # it only wraps a list
+                return given[1:-1] if node.given.bracket == "(" else given
+            return (callee.text, *given)
         raise NotAboutArguments
 
     def _list(self, given: Group) -> Text:

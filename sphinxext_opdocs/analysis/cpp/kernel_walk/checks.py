@@ -51,6 +51,8 @@ def note(walk: Walk, condition: tree.Node, message: Sequence[tree.Node]) -> None
     speller = Speller(walk)
     with suppress(NotAboutArguments):
         text = speller.whole(condition)
+        if text[1:] == (".defined()",):
+            return  # every tensor that comes from Python is
         parts = [part for node in message for part in _message_parts(speller, node)]
         requirements.note(walk.paths, text, check_texts.message_of(parts, speller.variables))
 

@@ -129,6 +129,7 @@ def _call_body(walk: Walk, body: Candidate, declared: list[Candidate], call: Cal
 
 def _call_through_table(walk: Walk, entries: list[TableEntry], call: Call) -> Value:
     paths = walk.paths
+    paths.mentioned_devices |= {entry.device.lower() for entry in entries}
     own = {entry.function: entry for entry in entries if entry.device == walk.device}
     if not own:
         doubt = paths.doubt("other-device", call.name)

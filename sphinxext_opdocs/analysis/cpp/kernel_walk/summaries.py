@@ -118,6 +118,7 @@ class Summaries:
         for mark, runs in outcome.marks:
             paths.add_mark(mark, runs)
         paths.keep(outcome.finished)
+        paths.mentioned_devices |= summary.walk.paths.mentioned_devices
         walk.foreign_throws += summary.walk.foreign_throws
         if call.this and is_constructor(function.candidates[0]):
             walk.write(call.this, outcome.result)

@@ -66,6 +66,8 @@ class _StatementParser(DeclarationParser):
             case "default":
                 self.expect(":")
                 return tree.Label(None)
+            case "@" if self.accept("autoreleasepool"):  # of Objective-C
+                return tree.Block(self.expect_group("{"))
             case "try":
                 return self._try()
             case "return" | "break" | "continue" as keyword:
