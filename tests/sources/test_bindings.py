@@ -73,6 +73,7 @@ def call_names(library):
             '&f, nb::sig("def f(a: array, /, *rest, n: int = 1) -> array")',
             "(a: array, /, *rest, n: int = 1) -> array",
         ),
+        ("Tensor NMS(const Tensor& boxes);", "&NMS", "(Tensor boxes) -> Tensor"),
         # What is not certain is unknown.
         ("int f(Tensor a); int f(Tensor a, int b);", "&f", "(...)"),
         ("int f(Tensor a);", "adapted(&f)", "(...)"),
@@ -139,7 +140,7 @@ NESTED = """
     struct Filter { Tensor run(Tensor x, int times); int size(); static Filter like(Tensor x); };
     struct Timer { double seconds(); };
     void add(py::module_& m, const char* name, Function function) { m.def(name, function); }
-    NB_MODULE(_C, m) {
+    NB_MODULE(NAME, m) {
       add(m.def_submodule("image"), "blur", &blur);
       py::class_<Filter> filter(m, "Filter");
       filter.def(py::init<int>(), py::arg("size")).def("run", &Filter::run).def(py::self == py::self)
@@ -150,8 +151,9 @@ NESTED = """
 """
 
 
-def test_submodules_and_classes_with_tensors_are_listed_under_dotted_names(tmp_path):
-    library = read(tmp_path, {"ops.cpp": NESTED}, namespace="pkg._C")
+@pytest.mark.parametrize("name", ["_C", "TORCH_EXTENSION_NAME"])
+def test_submodules_and_classes_with_tensors_are_listed_under_dotted_names(tmp_path, name):
+    library = read(tmp_path, {"ops.cpp": NESTED.replace("NAME", name)}, namespace="pkg._C")
     assert signatures(library) == [
         "Filter(int size) -> Filter",
         "Filter.like(Tensor x) -> Filter",
@@ -162,6 +164,20 @@ def test_submodules_and_classes_with_tensors_are_listed_under_dotted_names(tmp_p
     assert call_names(library)["image.blur"] == ["pkg._C.image.blur"]
     submodule = read(tmp_path, {}, namespace="pkg._C.image")
     assert call_names(submodule) == {"blur": ["pkg._C.image.blur"]}
+
+
+def test_a_function_may_be_assigned_to_an_attribute(tmp_path):
+    bindings = """
+        m.def("blur", &blur);
+        m.attr("smear") = m.attr("blur");
+        m.attr("soften") = py::cpp_function(&blur, py::arg("image"));
+        m.attr("LIMIT") = py::int_(3);
+    """
+    code = "void blur(at::Tensor x) { use(x.data_ptr<float>()); }\n"
+    library = read(tmp_path, {"ops.cpp": code + module(bindings)})
+    expected = ["blur(Tensor x) -> ()", "smear(Tensor x) -> ()", "soften(Tensor image) -> ()"]
+    assert signatures(library) == expected
+    assert supported(overloads_of(library)["smear"]) == {"cpu": {"float32"}}
 
 
 def test_a_file_in_path_picks_its_module_from_a_folder(tmp_path):

@@ -13,7 +13,7 @@ from sphinxext_opdocs.analysis.registry import (
     Registry,
     with_distinct_names,
 )
-from sphinxext_opdocs.model import Overload
+from sphinxext_opdocs.model import Location, Overload
 
 
 class BoundFunction(NamedTuple):
@@ -26,6 +26,16 @@ class BoundFunction(NamedTuple):
     module_file: str
     #: The full name of the class that it belongs to, if any.
     owner: str = ""
+
+    def as_alias(self, namespace: str, name: str, location: Location) -> BoundFunction:
+        """The same function under another name, which it gets at *location*."""
+        overload = self.definition.overload
+        signature = name + overload.signature.removeprefix(self.definition.name)
+        overload = replace(overload, signature=signature, location=location)
+        return self._replace(
+            definition=replace(self.definition, namespace=namespace, name=name, overload=overload),
+            kernel=self.kernel and replace(self.kernel, namespace=namespace, full_name=name),
+        )
 
 
 def has_tensor(overload: Overload) -> bool:

@@ -41,6 +41,11 @@ _STATIC = re.compile(r"\bstatic\b")
 _MACRO_CALL = re.compile(r"\s*[A-Z_][A-Z_0-9]+\s*(?:\(|$)")
 #: Macros, attributes and keywords, which may have parentheses before a function's name.
 _NO_FUNCTION = re.compile(r"[A-Z_0-9]+|__\w+__|__declspec|decltype|requires|alignas|void|operator")
+#: ``void NMS(Tensor boxes)``. Unlike a macro, it has a type before it, and parameters with names.
+_FUNCTION_IN_CAPITALS = re.compile(
+    r"[a-z&*]\s+(?P<name>[A-Z][A-Z_0-9]*)\s*\((?P<parameters>[^()]*)\)\s*$"
+)
+_TYPE_AND_NAME = re.compile(r"\w[\s&*]+\w")
 _EXPLICIT_INSTANTIATION = re.compile(r"(?<![:.>])\btemplate\s+\w")
 #: A Jinja statement such as ``{% if``, or an expression in mid-word such as ``{{ name }}_cuda``.
 _JINJA = re.compile(r"\{%-?\s*(if|for|set|macro|include|from|import)\b|\{\{-? \w[^{}\n]* -?\}\}\w")
@@ -312,4 +317,7 @@ def _declared_by(head: str) -> _Declared:
                 return _Declared(is_variable=True)
         last_character = match[0][-1]
         depth += PARENTHESES.get(last_character, 0)
+    in_capitals = _FUNCTION_IN_CAPITALS.search(head[-_MAX_HEAD_CHARACTERS:])
+    if in_capitals and _TYPE_AND_NAME.search(in_capitals["parameters"]):
+        return _Declared(name=in_capitals["name"])
     return _Declared()

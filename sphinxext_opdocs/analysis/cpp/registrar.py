@@ -167,6 +167,21 @@ class Registrar:
                 self._result.bound.append(self._with_comment(found, call, heads_group))
         self._lines_with_definition.add(call.location)
 
+    def alias(
+        self,
+        call: Token,
+        name: list[Token],
+        module: LibraryBlock,
+        original: list[Token],
+        original_module: LibraryBlock,
+    ) -> None:
+        """Give the function that is bound as *original*, if there is one, a further *name*."""
+        wanted = (original_module.namespace, call_arguments.literals_in(original), module.file)
+        for found in list(self._result.bound):
+            if (found.definition.namespace, found.definition.name, found.module_file) == wanted:
+                new_name = string_of(name, self._constants)
+                self._result.bound.append(found.as_alias(module.namespace, new_name, call.location))
+
     def _with_comment(self, bound: BoundFunction, call: Token, heads_group: bool) -> BoundFunction:
         """The comment above a ``def`` stands in for a docstring that says little.
 

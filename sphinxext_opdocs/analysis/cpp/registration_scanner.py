@@ -1,10 +1,9 @@
-"""Walking one statement's tokens, for the calls that define operators and register kernels."""
+"""Walking one statement's tokens, to find its libraries and modules and where they are passed."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.cpp import (
@@ -14,12 +13,11 @@ from sphinxext_opdocs.analysis.cpp import (
     unknown_macros,
 )
 from sphinxext_opdocs.analysis.cpp.call_arguments import Arguments, arguments_of, string_of
-from sphinxext_opdocs.analysis.cpp.census import Call
+from sphinxext_opdocs.analysis.cpp.method_chains import MethodChains
 from sphinxext_opdocs.analysis.cpp.registrar import Registrar
 from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock, ScanResult
 from sphinxext_opdocs.analysis.cpp.tokens import MEMBER_ACCESS, PARENTHESES, Token, TokenReader
 from sphinxext_opdocs.analysis.cpp.unread_registrations import ADD_ITS_FILE, Cause, Unread
-from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _LIBRARY_MACRO = re.compile(r"(STABLE_|MAKE_)?TORCH_LIBRARY(_FRAGMENT|_IMPL)?(_EXPAND)?")
@@ -30,7 +28,6 @@ _OLD_REGISTRY = "RegisterOperators"
 _SCHEMA_START = re.compile(r"[\w:. ]+\(.*\)\s*->", re.DOTALL)
 #: These may be given a library, and register nothing.
 _NO_HELPERS = ("move", "ref", "if", "TORCH_CHECK")
-_AROUND_LIBRARY = ("&", "*", "(", ")", "std", "::", "move", "ref")
 #: How far behind an unknown variable its schema is looked for.
 _MAX_SCHEMA_TOKENS = 200
 
@@ -66,32 +63,23 @@ class Scanner(TokenReader):
         #: The functions and lambdas that local variables have been given so far.
         self._values: dict[str, list[Token]] = {}
         self._registrar = Registrar(result, constants, self._values, callers)
+        self._chains = MethodChains(result, tokens, libraries, constants, self._registrar)
 
     def scan(self) -> None:
         for index, token in enumerate(self._tokens):
             self._open_parentheses += PARENTHESES.get(token.text, 0)
             if token.text.isidentifier():
-                with self._declaration(token, self._block):
+                with self._result.declaration(token, self._block):
                     self._visit_name(index)
             elif self._block and token.text.startswith("#"):
                 # The only directive that is left among the tokens is an unresolved #include.
                 include = token.text
-                with self._declaration(token, self._block):
+                with self._result.declaration(token, self._block):
                     raise OpdocsError(
                         f"{include} is not found. Add it to 'path'",
                         code="missing-include",
                         subject=include,
                     )
-
-    def _declaration(
-        self, token: Token, library: LibraryBlock | None
-    ) -> AbstractContextManager[None]:
-        """A block in which an error becomes a problem of *library*, at the line of *token*."""
-        namespace = library.namespace if library else ""
-        return self._registry(library).declaration(token.location, namespace)
-
-    def _registry(self, library: LibraryBlock | None) -> Registry:
-        return self._result.bindings if library and library.is_module else self._result.operators
 
     def _visit_name(self, index: int) -> None:
         if self._text(index - 1) in MEMBER_ACCESS:
@@ -104,7 +92,7 @@ class Scanner(TokenReader):
         elif name in _BOUND_CLASSES and following == "<":
             self._read_bound_class(index)
         elif name == _OLD_REGISTRY:
-            self._read_old_registry(index)
+            self._chains.read_old_registry(index)
         elif following in MEMBER_ACCESS:
             self._read_variable(index)
         elif following == "=":
@@ -114,9 +102,6 @@ class Scanner(TokenReader):
                 self._read_call(index)
             if name.isupper():
                 self._check_macro_statement(index)
-
-    def _note_as_read(self, index: int) -> None:
-        self._result.calls.add(Call.at(self._tokens, index))
 
     def _note_as_unread(self, token: Token, message: str, library: LibraryBlock) -> None:
         unread = self._result.unread_bindings if library.is_module else self._result.unread
@@ -150,7 +135,7 @@ class Scanner(TokenReader):
             is_local=not is_expression,
             file=self._tokens[index].file,
         )
-        self._note_as_read(index)
+        self._result.note_as_read(self._tokens, index)
         if self._block.is_module:
             opened = self._result.modules.setdefault(self._block.namespace, [])
             opened.append(self._tokens[index].location)
@@ -188,11 +173,11 @@ class Scanner(TokenReader):
         behind = call_arguments.after_template_arguments(self._tokens, index + 1)
         opening = behind + self._text(behind).isidentifier()
         arguments = arguments_of(self._tokens, opening) if self._text(opening) == "(" else []
-        module = self._library_in(arguments[0]) if len(arguments) > 1 else None
+        module = self._chains.library_in(arguments[0]) if len(arguments) > 1 else None
         if module is None or not module.is_module:
             return
-        with self._declaration(self._tokens[index], module):
-            bound_class = replace(self._submodule(module, arguments[1:]), is_class=True)
+        with self._result.declaration(self._tokens[index], module):
+            bound_class = replace(self._chains.submodule(module, arguments[1:]), is_class=True)
             if opening > behind:
                 self._libraries[self._text(behind)] = bound_class
             else:
@@ -208,7 +193,7 @@ class Scanner(TokenReader):
             index -= 1
         if self._text(index) == "=":
             self._libraries[self._text(index - 1)] = library
-        self._read_methods(closing, library)
+        self._chains.read(closing, library)
 
     def _read_variable(self, index: int) -> None:
         """Read ``variable.method(...)``, if the variable is a library."""
@@ -217,7 +202,7 @@ class Scanner(TokenReader):
             # The variable cannot be traced, but no other class has a `def` that takes a schema.
             library = LibraryBlock()
         if library is not None:
-            self._read_methods(index, library)
+            self._chains.read(index, library)
 
     def _calls_def_with_schema(self, index: int) -> bool:
         if self._text(index + 2) != "def" or self._text(index + 3) != "(":
@@ -225,64 +210,6 @@ class Scanner(TokenReader):
         after_parenthesis = self._tokens[index + 4 : index + _MAX_SCHEMA_TOKENS]
         arguments = call_arguments.split_at_commas(after_parenthesis)
         return bool(_SCHEMA_START.match(call_arguments.literals_in(arguments[0])))
-
-    def _read_methods(self, receiver: int, library: LibraryBlock) -> None:
-        """Read the chain ``.def(...).impl(...)`` behind the token at *receiver*.
-
-        It stops at a method with template arguments, since ``class_<T>`` returns no library.
-        """
-        end = receiver
-        while self._text(end + 1) in MEMBER_ACCESS and self._text(end + 3) == "(":
-            dot, method, opening = self._tokens[end + 1], self._tokens[end + 2], end + 3
-            arguments = arguments_of(self._tokens, opening)
-            # A chained call starts its line with the dot, any other with the variable before it.
-            comment = dot.comment or self._tokens[end].comment
-            call = method._replace(comment=comment)
-            closing = call_arguments.closing_of(self._tokens, opening)
-            with self._declaration(method, library):
-                if method.text == "def_submodule":
-                    library = self._submodule(library, arguments)
-                    if self._text(receiver - 1) == "=":
-                        self._libraries[self._text(receiver - 2)] = library
-                elif method.text in ("def", "def_static") and library.is_module:
-                    heads_group = self._is_followed_closely(closing)
-                    self._registrar.bind(call, arguments, library, heads_group=heads_group)
-                elif method.text == "def":
-                    self._registrar.define(call, arguments, library)
-                elif method.text in ("impl", "impl_UNBOXED"):
-                    self._registrar.add_kernels(method, arguments, library)
-                if method.text in ("def", "impl", "impl_UNBOXED"):
-                    self._note_as_read(end + 2)
-            end = closing
-
-    def _is_followed_closely(self, closing: int) -> bool:
-        """Whether code without a comment comes on the line below the call that ends there."""
-        following = closing + 1 + (self._text(closing + 1) == ";")
-        if self._text(following) in ("", "}"):
-            return False
-        token = self._tokens[following]
-        return not token.comment and token.line == self._tokens[closing].line + 1
-
-    def _submodule(self, module: LibraryBlock, arguments: Arguments) -> LibraryBlock:
-        name = string_of(arguments[0], self._constants)
-        return replace(module, namespace=f"{module.namespace}.{name}")
-
-    def _read_old_registry(self, index: int) -> None:
-        """Read ``RegisterOperators(...).op(...).op(...)``. Any of the calls may define one."""
-        has_variable_name = self._text(index + 1).isidentifier()
-        opening = index + 2 if has_variable_name else index + 1
-        while self._text(opening) == "(":
-            arguments = arguments_of(self._tokens, opening)
-            dot, method = self._tokens[opening - 2], self._tokens[opening - 1]
-            if arguments[0] and arguments[0][0].text != "{":  # a list is for TorchScript alone
-                with self._declaration(method, None):
-                    call = method._replace(comment=dot.comment)
-                    self._registrar.define_in_old_registry(call, arguments)
-                    self._note_as_read(opening - 1)
-            closing = call_arguments.closing_of(self._tokens, opening)
-            if self._text(closing + 2) != "op":
-                break
-            opening = closing + 3
 
     def _read_call(self, index: int) -> None:
         """Read a call inside a block. A helper or an unknown macro may register more."""
@@ -295,7 +222,7 @@ class Scanner(TokenReader):
         except OpdocsError:
             return
         # For each argument, the library that it is, if any.
-        passed = [self._library_in(argument) for argument in arguments]
+        passed = [self._chains.library_in(argument) for argument in arguments]
         if call.text.isupper():
             assert self._block is not None
             unknown_macros.check_call(
@@ -307,14 +234,6 @@ class Scanner(TokenReader):
             )
         elif any(passed):
             self._read_helper_call(index, arguments, passed)
-
-    def _library_in(self, argument: list[Token]) -> LibraryBlock | None:
-        """The library that ``m``, ``&m``, ``std::ref(m)`` or ``m.def_submodule(...)`` is."""
-        texts = [token.text for token in argument]
-        if texts[1:4] == [".", "def_submodule", "("] and texts[0] in self._libraries:
-            return self._submodule(self._libraries[texts[0]], arguments_of(argument, 3))
-        names = [text for text in texts if text not in _AROUND_LIBRARY]
-        return self._libraries.get(names[0]) if len(names) == 1 else None
 
     def _check_macro_statement(self, index: int) -> None:
         """An unknown macro that is a whole statement may use the library without being given it."""
@@ -339,7 +258,7 @@ class Scanner(TokenReader):
         module = next((library for library in passed if library and library.is_module), None)
         message = f"the function {call.text} may define operators. {ADD_ITS_FILE}"
         if helpers:
-            self._note_as_read(index)
+            self._result.note_as_read(self._tokens, index)
         elif module and not module.is_class and not self._makes_python_object(index, arguments):
             self._note_as_unread(call, message, module)
         elif not module and self._result.is_thorough:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from sphinxext_opdocs.analysis.cpp.bound_functions import BoundFunction
@@ -59,6 +60,17 @@ class ScanResult:
     #: Where each pybind11 module is opened. Those that the build names share one name.
     modules: dict[str, list[Location]] = field(default_factory=dict)
     _constants: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def declaration(
+        self, token: Token, library: LibraryBlock | None
+    ) -> AbstractContextManager[None]:
+        """A block in which an error becomes a problem of *library*, at the line of *token*."""
+        registry = self.bindings if library and library.is_module else self.operators
+        return registry.declaration(token.location, library.namespace if library else "")
+
+    def note_as_read(self, tokens: list[Token], index: int) -> None:
+        """*index* is that of a call's name."""
+        self.calls.add(Call.at(tokens, index))
 
     def string_constants(self, file: str) -> dict[str, str]:
         if file not in self._constants:

@@ -51,7 +51,8 @@ def _full_names(in_cpp: ScanResult, wanted: str, *, may_guess: bool) -> dict[str
     namespaces = in_cpp.bindings.namespaces | set(in_cpp.modules)
     by_own_name: dict[str, str] = {}
     by_guess: dict[str, str] = {}
-    for namespace in sorted(namespaces):
+    # The longest come first, since "mylib._C.image" means the submodule if there is one.
+    for namespace in sorted(namespaces, key=len, reverse=True):
         module, dot, inner = namespace.partition(".")
         full_name = wanted.removesuffix(dot + inner)
         if inner and full_name == wanted:

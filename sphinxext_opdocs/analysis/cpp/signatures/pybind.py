@@ -30,6 +30,7 @@ _DEFAULTS = [
         (r"nullptr|NULL|[\w:]*nullopt|\w+::none\(\)", "None"),
         (r"[\w:]*optional<.*>(\(\)|\{\}|[({][\w:]*nullopt[)}])", "None"),
         (r"[\w:]*vector<.*>(?:\(\)|\{(.*)\}|\(\{(.*)\}\))", r"[\1\2]"),
+        (r"(?:std::)?make_(?:tuple|pair)(\(.*,.*\))", r"\1"),
         (r'(?:std::)?string[({](".*")[)}]', r"\1"),
         (r"(?:std::)?string\(\)", '""'),
         (r"(-?(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?)[fFlL]", r"\1"),
