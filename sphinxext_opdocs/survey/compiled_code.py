@@ -9,17 +9,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sphinxext_opdocs.sources.cpp.build_names import BUILD_MACRO
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.progress import Progress
 from sphinxext_opdocs.survey import registrations
 from sphinxext_opdocs.survey.builds import build_toml
-from sphinxext_opdocs.survey.builds.extension import NAME_MACRO, Extension
+from sphinxext_opdocs.survey.builds.extension import Extension
 from sphinxext_opdocs.survey.file_choice import with_headers
 from sphinxext_opdocs.survey.registrations import Namespace
 from sphinxext_opdocs.survey.repository import Repository, is_compiled
 
-#: A name that is a macro which only the build sets.
-BUILD_MACRO = re.compile(rf"{NAME_MACRO}|\b[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
 #: A block of which one extension can have only one.
 _OPENS_UNNAMED_EXTENSION = re.compile(
     r"^[ \t]*(PYBIND11_MODULE|NB_MODULE|\w*LIBRARY(_EXPAND)?)\(\s*[A-Z0-9]+_[A-Z0-9_]+\s*,",
@@ -27,7 +26,7 @@ _OPENS_UNNAMED_EXTENSION = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Found:
     """A torch namespace or a module of bindings, in the files of one extension."""
 

@@ -9,10 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sphinxext_opdocs.support.progress import Progress
-from sphinxext_opdocs.survey import compiled_code, registrations
+from sphinxext_opdocs.survey import (
+    compiled_code,
+    extension_sources,
+    operator_sources,
+    registrations,
+)
 from sphinxext_opdocs.survey.compiled_code import Found
-from sphinxext_opdocs.survey.compiled_sources import CompiledSources
 from sphinxext_opdocs.survey.extensions import extensions_of
+from sphinxext_opdocs.survey.findings import Findings
 from sphinxext_opdocs.survey.proposal import Proposal
 from sphinxext_opdocs.survey.python_packages import PythonPackages
 from sphinxext_opdocs.survey.python_sources import PythonSources
@@ -34,30 +39,33 @@ def survey(repository: Repository, progress: Progress) -> Survey:
     # PyTorch is one library, whose build files have nothing to tell apart and take long to read.
     extensions = [] if is_torch_itself else extensions_of(repository, packages)
     code = compiled_code.survey(repository, extensions, progress)
-    found = code.found + list(_python_operators(repository, packages, progress))
     notes = code.notes
+    found = [*code.found, *_python_operators(repository, packages, notes, progress)]
 
-    sources = CompiledSources(found, repository, packages, notes)
-    proposals += sources.proposals(has_main_source=is_torch_itself)
+    findings = Findings(found, repository, packages, notes)
+    proposals += operator_sources.proposals(findings, has_main_source=is_torch_itself)
+    proposals += extension_sources.proposals(findings)
     if not is_torch_itself:
-        proposals += PythonSources(found, repository, packages, notes).proposals()
+        proposals += PythonSources(findings).proposals()
     if left_out := repository.left_out("library", "module", "defines"):
         notes.append(f"Left out tests and examples: {repository.listed(left_out)}.")
     return Survey(proposals, notes)
 
 
 def _python_operators(
-    repository: Repository, packages: PythonPackages, progress: Progress
+    repository: Repository, packages: PythonPackages, notes: list[str], progress: Progress
 ) -> Iterator[Found]:
     by_project = defaultdict(set)
     for file in repository.having("defines"):
         by_project[repository.project_of(file)].add(file)
-    for folder in progress(
-        "reading Python operators", sorted(map(str, by_project)), len(by_project)
-    ):
-        project = Path(folder)
-        for name, contents in registrations.in_python(by_project[project], packages).items():
+    folders = sorted(map(str, by_project))
+    for project in map(Path, progress("reading Python operators", folders, len(folders))):
+        namespaces, unread = registrations.in_python(by_project[project], packages)
+        for name, contents in namespaces.items():
             yield Found(name, contents, is_bindings=False, project=project, extension=None)
+        # With a source, the build would warn of these itself.
+        if unread and not namespaces:
+            notes.append(f"Left out Python operators. {unread[0].location}: {unread[0].message}.")
 
 
 def _native_functions(repository: Repository) -> Iterator[Proposal]:

@@ -11,31 +11,30 @@ from sphinxext_opdocs.survey.builds import build_toml
 from sphinxext_opdocs.survey.builds.extension import NAME_MACRO
 from sphinxext_opdocs.survey.compiled_code import Found
 from sphinxext_opdocs.survey.file_choice import paths_for, twins_of, with_headers
+from sphinxext_opdocs.survey.findings import Findings
 from sphinxext_opdocs.survey.proposal import Proposal
 from sphinxext_opdocs.survey.python_kernels import ApiModule, KernelPackage
-from sphinxext_opdocs.survey.python_packages import PythonPackages
 from sphinxext_opdocs.survey.registrations import has_public_callable
-from sphinxext_opdocs.survey.repository import Repository, is_py
+from sphinxext_opdocs.survey.repository import is_py
 
 _MOST_MODULES_OF_A_PACKAGE = 12
-_MOST = 0.5
+#: The share of its kernels that a package must gather for that to be all of its API.
+_GATHERED_SHARE = 0.5
 
 
 class PythonSources:
-    """Makes proposals for the kernels that the operators and bindings in *found* do not cover."""
+    """Makes proposals for the kernels that the operators and bindings do not cover."""
 
-    def __init__(
-        self, found: list[Found], repository: Repository, packages: PythonPackages, notes: list[str]
-    ) -> None:
-        self._found = found
-        self._repository = repository
-        self._packages = packages
-        self._notes = notes
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._repository = findings.repository
+        self._packages = findings.packages
+        self._notes = findings.notes
 
     def proposals(self) -> Iterator[Proposal]:
         repository, packages = self._repository, self._packages
         kernel_files = defaultdict(set)
-        covered = set().union(*(one.contents.files for one in self._found))
+        covered = set().union(*(one.contents.files for one in self._findings.found))
         for file in repository.having("kernel") - covered:
             kernel_files[packages.package_of(file)].add(file)
         if loose := kernel_files.pop(None, None):
@@ -43,7 +42,7 @@ class PythonSources:
 
         for folder in sorted(set(filter(None, map(packages.package_of, packages.files)))):
             project = repository.project_of(folder / "__init__.py")
-            others = [one for one in self._found if one.project == project]
+            others = self._findings.in_project(project)
             if os.path.isfile(project / build_toml.FILE_NAME):
                 modules = [] if others else self._modules_on_the_hub(folder)
             else:
@@ -70,7 +69,7 @@ class PythonSources:
             self._note_other_kernels(folder, kernel_files)
             return []
         modules = package.gathering_modules()
-        if package.share_reached(modules) < _MOST:
+        if package.share_reached(modules) < _GATHERED_SHARE:
             # Most kernels are not gathered, so users import from each one's own module.
             more = package.kernel_modules(modules)
             is_short = len(modules + more) <= _MOST_MODULES_OF_A_PACKAGE
@@ -110,14 +109,16 @@ class PythonSources:
     def _proposal(self, module: ApiModule, folder: Path, others: list[Found]) -> Proposal:
         repository = self._repository
         paths = paths_for(self._python_files(folder), set(), folder.parent, repository)
-        defines = {}
+        defines: dict[str, str | bool] = {}
         # The functions are followed into the project's C++, if it is all one extension.
         extensions = {one.extension for one in others if one.extension}
         if len(extensions) == 1 and (extension := extensions.pop()).name:
             project = repository.project_of(extension.build_file)
             files = with_headers(extension, repository) | self._python_files(folder)
             paths = paths_for(files, twins_of(files, repository, project), project, repository)
-            defines[NAME_MACRO] = extension.short_name
+            defines = self._findings.defines([extension], files) | {
+                NAME_MACRO: extension.short_name
+            }
         names = [folder.name, module.name, f"{module.name}_functions"]
         return Proposal("python", module.name, paths, names, module.entry_points, defines)
 

@@ -22,6 +22,8 @@ from sphinxext_opdocs.analysis.python.public_api.members import Members
 from sphinxext_opdocs.analysis.python.public_api.resolver import Resolver
 from sphinxext_opdocs.analysis.python.public_api.scopes import Scope
 from sphinxext_opdocs.analysis.registry import Registry
+from sphinxext_opdocs.model import Problem
+from sphinxext_opdocs.sources.cpp.modules import may_be_operator
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.memo import Memo
 from sphinxext_opdocs.support.recursion import deep_recursion
@@ -62,15 +64,15 @@ def in_cpp(files: Iterable[Path], defines: Defines) -> tuple[Namespaces, Namespa
     return _namespaces(result.operators), _namespaces(result.bindings)
 
 
-def in_python(files: set[Path], packages: PythonPackages) -> Namespaces:
-    """The torch namespaces that *files* define operators in.
+def in_python(files: set[Path], packages: PythonPackages) -> tuple[Namespaces, list[Problem]]:
+    """The torch namespaces that *files* define operators in, and the definitions left unread.
 
     A file that gives none may lack a constant from another file, or be a helper that others call.
     """
-    namespaces = _read_python(files)
+    namespaces, unread = _read_python(files)
     silent = files.difference(*(namespace.files for namespace in namespaces.values()))
     if not silent or (namespaces and len(files) > _FEW_FILES):
-        return namespaces
+        return namespaces, unread
     imported = {one for file in silent for one in packages.imported_files(file)}
     users = {one for file in silent for one in packages.importers(file)[:_SAMPLE_OF_USERS]}
     smallest = sorted(sorted(imported), key=packages.size)[:_MOST_IMPORTED_FILES]
@@ -91,20 +93,20 @@ def has_public_callable(module: str, files: Iterable[Path]) -> bool:
         return False
 
 
-def _read_python(files: set[Path]) -> Namespaces:
+def _read_python(files: set[Path]) -> tuple[Namespaces, list[Problem]]:
     registry, _ = entry_points.read(Modules(sorted(files), Memo()))
-    return _namespaces(registry)
+    unread = [problem for _, problem in registry.problems if problem.code == "unread-registration"]
+    return _namespaces(registry), unread
 
 
 def _namespaces(registry: Registry) -> Namespaces:
     namespaces: Namespaces = defaultdict(Namespace)
     for definition in registry.definitions:
-        namespace, overload = namespaces[definition.namespace], definition.overload
+        # The functions of a submodule or a class are listed with their module.
+        namespace = namespaces[definition.namespace.partition(".")[0]]
+        overload = definition.overload
         namespace.operators.add(definition.name)
         if overload.location:
             namespace.files.add(Path(overload.location.file))
-        types = " ".join(value.type for value in (*overload.arguments, *overload.returns)).lower()
-        namespace.may_take_tensors |= (
-            overload.signature_unknown or "tensor" in types or "array" in types
-        )
+        namespace.may_take_tensors |= may_be_operator(definition)
     return dict(namespaces)

@@ -139,6 +139,19 @@ def test_a_namespace_from_a_macro_or_a_constant_in_another_file(tree):
     assert proposed(tree(texts))[1] == {"fast": "fast: blur", "slow": "slow: run"}
 
 
+def test_a_namespace_that_a_flag_of_the_build_sets(tree):
+    setup = SETUP + 'CUDAExtension("p._C", ["csrc/a.cpp"], extra_compile_args=["-DSPACE=fast"])'
+    root = tree({"setup.py": setup, "csrc/a.cpp": OPERATOR.replace("mylib", "SPACE")})
+    assert proposed(root)[1] == {"fast": "fast: blur"}
+
+
+def test_operators_that_a_dependency_registers_are_reported(tree):
+    code = "from vllm.utils import direct_register_custom_op\ndirect_register_custom_op('f', len)"
+    _, contents, notes = proposed(tree({"mylib/ops.py": code}))
+    assert not contents
+    assert "ops.py:2" in notes
+
+
 def test_tests_examples_and_vendored_code_are_left_out(tree):
     texts = {
         "csrc/ops.cpp": OPERATOR,
