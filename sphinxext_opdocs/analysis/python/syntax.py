@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -43,6 +43,18 @@ def own_nodes(*roots: ast.AST) -> Iterator[ast.AST]:
             pending += [*node.decorator_list, node.args]
         else:
             pending += children(node)
+
+
+def scope_nodes(roots: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """Yield *roots* and the nodes under them that belong to the same scope."""
+    waiting = list(roots)
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if isinstance(node, ast.comprehension):
+            waiting += [node.iter, *node.ifs]
+        elif not isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+            waiting += children(node)
 
 
 def body_of(function: FunctionNode) -> list[ast.AST]:
@@ -161,6 +173,11 @@ def effects_of(code: ast.AST) -> Effects:
         effects.used = {chain: use for chain, use in effects.used.items() if chain[0] not in local}
     effects.assigned.update((name,) for name in bound)
     return effects
+
+
+def only_reads(call: ast.Call) -> bool:
+    """Whether *call* is one of those that never change the containers which they are given."""
+    return chain_of(call.func)[-1] in {*_READING_CALLS, "update", "extend", "union"}
 
 
 def _uses_in(node: ast.AST) -> list[tuple[ast.AST, bool]]:

@@ -148,7 +148,9 @@ class _Speller(ast.NodeTransformer):
             items = [self._of_value(one) for one in content.values]
             if len(items) > _MAX_SPELLED_ITEMS or None in items:
                 return None
-            return ("[", *check_texts.joined(", ", filter(None, items)), "]")
+            is_list = isinstance(value, Mutable)
+            opening, closing = "[]" if is_list else ("(", ",)" if len(items) == 1 else ")")
+            return (opening, *check_texts.joined(", ", filter(None, items)), closing)
         return self._of_argument(value, attribute)
 
     _is_tested = False

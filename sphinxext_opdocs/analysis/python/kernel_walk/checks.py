@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from sphinxext_opdocs.analysis.kernels import forgetting
@@ -12,12 +13,19 @@ from sphinxext_opdocs.analysis.kernels.paths import Check, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import Items, Symbol, Unknown, Value, alternatives_of
 from sphinxext_opdocs.analysis.python.kernel_walk import check_spelling, unknown_code
-from sphinxext_opdocs.analysis.python.kernel_walk.project import scope_nodes
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import Class, Imported, Instance
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk, quoted
+from sphinxext_opdocs.analysis.python.syntax import scope_nodes
 
-#: Context managers that matter: one that may swallow an exception, and ``torch.autocast``.
-MAY_CATCH = Symbol("context manager", "may catch")
+
+@dataclass(frozen=True)
+class Catching:
+    """A context manager that swallows some exceptions. None if it is not known which."""
+
+    classes: Value
+
+
+MAY_CATCH = Catching(None)
 AUTOCAST = Symbol("context manager", "autocast")
 _CATCH_EVERYTHING = (Imported("builtins.Exception"), Imported("builtins.BaseException"))
 
@@ -37,10 +45,25 @@ def require(
     if walk.raised is None:
         if not walk.frame.is_triton:
             check_spelling.note(walk, test, message, expected=expected)
-        forgetting.check(walk.paths, passing)
+        forgetting.check(walk.paths, lambda: _unless_of_machine_and_dtype(walk, passing()))
     else:
         # A handler goes on with the runs that fail, so it matters which they are.
         walk.fail(exception, walk.sets.complement(passing()))
+
+
+def _unless_of_machine_and_dtype(walk: Walk, holds: Runs) -> Runs:
+    """A check of the machine's state is taken to pass, but not if the machine picks the dtype.
+
+    That happens with ``FLOAT8 = e4m3fnuz if is_hip() else e4m3fn``. Such a check is made here.
+    """
+    paths = walk.paths
+    variables = walk.sets.variables_in(holds)
+    doubts = [paths.doubts[variable].doubt for variable in variables & paths.doubts.keys()]
+    is_of_machine = any(doubt.cause == "run-time" for doubt in doubts)
+    if not is_of_machine or variables.isdisjoint(paths.dtype_variables.values()):
+        return holds
+    paths.keep(holds)
+    return ALL_RUNS
 
 
 def assertion(walk: Walk, node: ast.Assert) -> None:
@@ -119,7 +142,7 @@ def _handle(walk: Walk, node: ast.Try, raised: list[_Raised]) -> None:
         paths.alive = _union(walk, [runs for runs, _ in raised])
         caught_class = walk.value(handler.type) if handler.type else _CATCH_EVERYTHING[0]
         caught = [
-            sets.both(runs, _catches(walk, caught_class, exception, handler))
+            sets.both(runs, _catches(walk, caught_class, exception, handler.type or handler))
             for runs, exception in raised
         ]
         paths.alive = _union(walk, caught)
@@ -134,13 +157,13 @@ def _handle(walk: Walk, node: ast.Try, raised: list[_Raised]) -> None:
     paths.alive = ended
 
 
-def _catches(walk: Walk, caught: Value, exception: Value, handler: ast.ExceptHandler) -> Runs:
+def _catches(walk: Walk, caught: Value, exception: Value, code: ast.AST) -> Runs:
     classes = caught.values if isinstance(caught, Items) else (caught,)
     answers = [_is_subclass(exception, one) for one in classes]
     if any(answers) or None not in answers:
         return ALL_RUNS if any(answers) else NO_RUNS
-    doubt = walk.paths.doubt("unknown-value", f"except {quoted(handler.type or handler)}")
-    return walk.paths.ask(Unknown(doubt))
+    doubt = walk.paths.doubt("unknown-value", f"the catching of {quoted(code)}")
+    return walk.paths.ask(Unknown(doubt, frozenset(walk.paths.dtype_variables)))
 
 
 def _is_subclass(exception: Value, base: Value) -> bool | None:
@@ -176,12 +199,17 @@ def with_statement(walk: Walk, node: ast.With) -> None:
             walk.assign(item.optional_vars, paths.unknown("unknown-value", "with", manager))
     was_autocasting = walk.is_autocasting
     walk.is_autocasting |= AUTOCAST in managers
-    if MAY_CATCH in managers:
-        is_swallowed = paths.ask(paths.unknown("unknown-value", quoted(node.items[0])))
+    catching = [one.classes for one in managers if isinstance(one, Catching)]
+    if catching:
         paths.depth += 1
-        raised = _union(walk, [runs for runs, _ in _catching(walk, partial(walk.run, node.body))])
+        raised = _catching(walk, partial(walk.run, node.body))
         paths.depth -= 1
-        paths.alive = walk.sets.either(paths.alive, walk.sets.both(raised, is_swallowed))
+        classes = catching[0] if len(managers) == 1 else None
+        for runs, exception in raised:
+            swallowed = walk.sets.both(runs, _catches(walk, classes, exception, node.items[0]))
+            paths.alive = walk.sets.either(paths.alive, swallowed)
+            if walk.raised is not None:
+                walk.raised.append((walk.sets.without(runs, swallowed), exception))
     else:
         walk.run(node.body)
     walk.is_autocasting = was_autocasting

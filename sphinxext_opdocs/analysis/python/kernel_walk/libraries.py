@@ -80,7 +80,6 @@ _FIXED_ANSWERS: dict[str, Value] = {
     **dict.fromkeys(["torch.jit.is_scripting", "torch.jit.is_tracing"], False),
     **dict.fromkeys(["torch.compiler.is_compiling", "torch._dynamo.is_compiling"], False),
     **dict.fromkeys(["torch.is_autocast_enabled", "torch.overrides.has_torch_function"], False),
-    "contextlib.suppress": checks.MAY_CATCH,
     "functools.wraps": _SAME,
 }
 
@@ -241,6 +240,8 @@ def _of_python(walk: Walk, function: Imported, call: Call) -> Value:
     elif name == "importlib.import_module":
         is_absolute = isinstance(first, str) and not first.startswith(".")
         return Imported(str(first)) if is_absolute else walk.doubtful("unknown-call", name, first)
+    elif name == "contextlib.suppress":
+        return checks.Catching(Items(call.arguments))
     elif name == "typing.cast":
         return call.get(1)
     return None

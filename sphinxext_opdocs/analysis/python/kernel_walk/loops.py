@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, Runs
+from sphinxext_opdocs.analysis.kernels.paths import Question
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS
 from sphinxext_opdocs.analysis.kernels.values import (
     RUN_TIME,
     Items,
@@ -23,7 +24,6 @@ from sphinxext_opdocs.analysis.kernels.values import (
 )
 from sphinxext_opdocs.analysis.python import syntax
 from sphinxext_opdocs.analysis.python.kernel_walk import containers, triton_kernels, unknown_code
-from sphinxext_opdocs.analysis.python.kernel_walk.project import scope_nodes
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     UNBOUND,
     Block,
@@ -33,6 +33,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import INDEX
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Exits, Walk
+from sphinxext_opdocs.analysis.python.syntax import scope_nodes
 
 _MAX_SUMMARY_ROUNDS = 3
 
@@ -138,7 +139,7 @@ def _summarise(walk: Walk, node: ast.For | ast.While, one_round: Callable[[], No
     cells = walk.frame.scope.cells
     assigned = {name for one in scope_nodes(node.body) for name in syntax.names_bound_by(one)}
     start, outer_changes = next_serial(), walk.changes
-    goes_on: Runs = 1
+    goes_on, earlier_doubts = ALL_RUNS, set(paths.doubts)
     try:
         for count in range(_MAX_SUMMARY_ROUNDS + 1):
             changes: dict[Cell, Value] = {}
@@ -161,6 +162,10 @@ def _summarise(walk: Walk, node: ast.For | ast.While, one_round: Callable[[], No
             goes_on = paths.ask(Unknown(RUN_TIME))
     finally:
         walk.changes = outer_changes
+        # A doubt about the machine is taken to turn out well, but one about a round must not be.
+        for variable in paths.doubts.keys() - earlier_doubts:
+            if (doubt := paths.doubts[variable].doubt).cause == "run-time":
+                paths.doubts[variable] = Question(doubt, frozenset(paths.dtype_variables))
 
 
 def _is_number(value: Value) -> bool:

@@ -176,17 +176,19 @@ def _may_be_changed(
     walk: Walk, namespace: Namespace, name: str, value: Value, *, is_final: bool
 ) -> bool:
     """Whether code that has not been run may have made *name* anything else than *value*."""
-    project, file = walk.project, namespace.file
+    changes, file = walk.project.changes, namespace.file
     if value == UNBOUND or all(isinstance(one, Imported) for one in alternatives_of(value)):
         return False
-    owner = getattr(namespace.node, "name", project.modules.module_name(file).rpartition(".")[2])
-    if project.is_rebound(file, owner, name):
+    owner = getattr(
+        namespace.node, "name", walk.project.modules.module_name(file).rpartition(".")[2]
+    )
+    if changes.is_rebound(file, owner, name):
         return True
     if any(isinstance(one, Instance) for one in alternatives_of(value)):
         return True
     is_container = any(isinstance(one, Mutable) for one in alternatives_of(value))
     holds_objects = is_container and any(isinstance(one, Instance) for one in reachable(value))
-    return is_container and (holds_objects or not is_final or project.is_filled(file, name))
+    return is_container and (holds_objects or not is_final or changes.is_filled(file, name))
 
 
 @contextmanager

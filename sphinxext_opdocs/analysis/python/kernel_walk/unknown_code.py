@@ -18,7 +18,6 @@ from sphinxext_opdocs.analysis.kernels.values import (
 )
 from sphinxext_opdocs.analysis.python import syntax
 from sphinxext_opdocs.analysis.python.kernel_walk import top_level
-from sphinxext_opdocs.analysis.python.kernel_walk.project import scope_nodes
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Call,
     Function,
@@ -29,6 +28,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     reachable,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk, quoted
+from sphinxext_opdocs.analysis.python.syntax import scope_nodes
 
 
 def call_unknown(walk: Walk, callee: Value, call: Call, doubt: Doubt) -> Unknown:
