@@ -218,6 +218,10 @@ def call_function(walk: Walk, name: str, call: Call) -> Value:
     if name in table.PROMOTING and len(call.arguments) == 2:
         dtype = _promoted(walk, name, *call.arguments)
         return Block(dtype if dtype == INDEX else _widened(walk, dtype))
+    if name in table.ON_FLOATS and len(call.arguments) == 3:
+        _require(walk, name, _dtype_of(walk, first), table.WIDE_FLOATS)
+        total = Block(_promoted(walk, name, *call.arguments[:2]))
+        return Block(_promoted(walk, name, total, call.arguments[2]))
     if name == "dot" and len(call.arguments) > 1 and "out_dtype" not in call.keywords:
         return _dot(walk, call)
     return _of_one_block(walk, name, first, call)

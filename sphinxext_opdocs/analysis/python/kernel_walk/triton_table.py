@@ -39,6 +39,8 @@ WITHOUT_EFFECT = frozenset("debug_barrier static_print device_print device_asser
 #: These take only wide floats, and return the same.
 MATH = frozenset("exp exp2 log log2 sin cos sqrt rsqrt sigmoid erf floor ceil tanh log1p".split())
 PROMOTING = frozenset(["maximum", "minimum", "cdiv"])
+#: These have three operands, of which the first is a wide float.
+ON_FLOATS = frozenset(["clamp", "fma"])
 REDUCTIONS = frozenset(["sum", "max", "min", "cumsum"])
 PREDICATES = {
     **{f"is_fp{bits}": frozenset([f"float{bits}"]) for bits in (16, 32, 64)},
