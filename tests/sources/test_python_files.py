@@ -171,6 +171,13 @@ SAME_AS_IMPORTING = {
         blur = _logged(_blur)
         cached = functools.lru_cache(maxsize=2)(_blur)
     """,
+    "made in pairs": """
+        def _make(n):
+            def forward(x, scale=1): ...
+            def backward(grad): ...
+            return forward, backward
+        fwd, bwd = _make(1)
+    """,
     "copied docstring": """
         from .a import blur
         def soften(image, radius=2): pass
@@ -279,6 +286,40 @@ def test_a_wrapper_borrows_only_words_that_are_about_it(tmp_path, wrapper, descr
     files = {"a.py": BLUR, "ops.py": f"from .a import blur\n{wrapper}"}
     [operator] = read(tmp_path, files, "pkg.ops").operators
     assert (operator.prose and [text.name for text in operator.prose.arguments]) == described
+
+
+def test_a_docstring_that_is_not_quite_rst_is_repaired(tmp_path):
+    init = '''
+        def norm(rows, eps=1e-6):
+            """Scale rows, as in:
+            ```python
+            rows / length
+            ```
+            It is exact.
+            .. note:: Or nearly.
+
+            Paper: none yet.
+
+            Parameters:
+            rows (Tensor): What to
+                scale.
+            eps : The least length.
+
+            Returns:
+            The scaled rows.
+            """
+    '''
+    prose = read(tmp_path, {"__init__.py": init}).operators[0].prose
+    assert prose.text.split("\n\n") == [
+        "Scale rows, as in:",
+        "::",
+        "    rows / length",
+        "It is exact.",
+        ".. note:: Or nearly.",
+        "Paper: none yet.",
+    ]
+    assert [(one.name, one.type) for one in prose.arguments] == [("rows", "Tensor"), ("eps", "")]
+    assert prose.returns == "The scaled rows."
 
 
 def test_branches_with_other_parameters_are_overloads(tmp_path):

@@ -20,6 +20,7 @@ from sphinxext_opdocs.model import Problem, Prose
 from sphinxext_opdocs.prose.docstrings import NapoleonSettings, from_docstring
 from sphinxext_opdocs.prose.fields import assemble
 from sphinxext_opdocs.prose.prose_detection import is_prose
+from sphinxext_opdocs.sources.python.loose_docstrings import tidied
 from sphinxext_opdocs.sources.python.written_signatures import WrittenSignatures
 
 #: How many wrappers may stand between a function and the docstring that it borrows.
@@ -59,7 +60,8 @@ class WrittenProse:
             prose = self._own(replace(target, docstring=None), name)
             fault = "this line computes its docstring in a way that is not followed"
         else:
-            prose = from_docstring(docstring.text, name, docstring.location, self._napoleon)
+            text = tidied(docstring.text, self._parameter_names(target))
+            prose = from_docstring(text, name, docstring.location, self._napoleon)
             placeholder = _PLACEHOLDER.search(docstring.text)
             if not placeholder or not decorators_of(target):
                 return prose
@@ -67,6 +69,14 @@ class WrittenProse:
         prose = prose or Prose("")
         message = f"{fault}. Write the text out, or give it a description file."
         return replace(prose, faults=(*prose.faults, Problem(docstring.location, message)))
+
+    def _parameter_names(self, target: Target) -> set[str]:
+        if isinstance(target, Function):
+            return {parameter.arg for parameter in syntax.parameters_of(target.node)}
+        if isinstance(target, Class) and self._resolver.classes.is_autograd_function(target):
+            target = Apply(target)
+        signatures = self._signatures.of(target, "")
+        return {one.name.lstrip("*") for some in signatures for one in some.parameters or ()}
 
     def _of_autograd_function(self, apply: Apply, name: str) -> Prose | None:
         forward = self._signatures.running_function(apply)
@@ -105,7 +115,7 @@ class WrittenProse:
             return None
         renamed = self._renaming(wrapper, call, callees[0])
         prose = self.of(callees[0], name, wrappers + 1) if renamed else None
-        if not renamed or not prose or not is_prose(prose, name):
+        if not renamed or not prose:
             return None
         arguments = tuple(
             replace(text, name=renamed[text.name])

@@ -175,13 +175,18 @@ def _gives_data(function: str) -> bool:
     return is_standard(function) and not is_torch(function)
 
 
+def _has_function(target: Target) -> bool:
+    items = target.items if isinstance(target, Data) else ()
+    return any(isinstance(one, READABLE) for some in ([target], *items) for one in some)
+
+
 def _seen_from_caller(returned: list[Target], call: Unknown) -> list[Target]:
     """Return the result of a *call*, given all that the function may return.
 
     The conditions inside the function are not worked out, so a choice between several functions
     is unknown. A warning then points at the call, and not into a helper that many calls share.
     """
-    readable = {target for target in returned if isinstance(target, READABLE)}
+    readable = set(filter(_has_function, returned))
     unknown = [target for target in returned if isinstance(target, Unknown)]
     if len(readable) > 1 or any(target.may_be_function for target in unknown):
         return [replace(call, may_be_function=True)]

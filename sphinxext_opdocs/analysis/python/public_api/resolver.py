@@ -285,7 +285,11 @@ class Resolver:
             case ast.BoolOp(values=choices):
                 return _few(target for choice in choices for target in self.values(choice, at))
             case ast.Subscript(value=container):
-                return _few(_item_of(target, node, at) for target in self.values(container, at))
+                containers = self.values(container, at)
+                return _few(item for target in containers for item in _items_of(target, node, at))
+            case ast.Tuple(elts=parts) if at.scope.is_function:
+                if not any(isinstance(part, ast.Starred) for part in parts):
+                    return [Data(True, tuple(tuple(self.values(part, at)) for part in parts))]
         is_container = isinstance(node, _CONTAINERS)
         return [Data(is_container and any(isinstance(one, ast.Name) for one in ast.walk(node)))]
 
@@ -350,13 +354,15 @@ def _seen_on_instance(member: Target) -> Target:
     return classes.bound(member) if isinstance(member, Function) else member
 
 
-def _item_of(container: Target, node: ast.expr, at: Binding) -> Target:
+def _items_of(container: Target, node: ast.Subscript, at: Binding) -> Sequence[Target]:
     """Return ``container[...]``. An item of a class, as in ``list[int]``, is a type alias."""
-    match container:
-        case Class() | Data(may_hold_functions=False):
-            return Data()
-        case Outside(dotted=dotted) if is_standard(dotted) and not is_torch(dotted):
-            return Data()
-        case Outside() | Unknown(may_be_function=False):
-            return Unknown(ast.unparse(node), at.location, may_be_function=False)
-    return Unknown(ast.unparse(node), at.location)
+    match container, node.slice:
+        case Data(items=items), ast.Constant(value=int(index)) if index < len(items):
+            return items[index]
+        case Class() | Data(may_hold_functions=False), _:
+            return [Data()]
+        case Outside(dotted=dotted), _ if is_standard(dotted) and not is_torch(dotted):
+            return [Data()]
+        case Outside() | Unknown(may_be_function=False), _:
+            return [Unknown(ast.unparse(node), at.location, may_be_function=False)]
+    return [Unknown(ast.unparse(node), at.location)]

@@ -92,6 +92,8 @@ class Data(Target):
 
     #: Whether an item of it could be one.
     may_hold_functions: bool = False
+    #: For a tuple that a function returns, what each item may be.
+    items: tuple[tuple[Target, ...], ...] = ()
 
 
 @dataclass(frozen=True)
