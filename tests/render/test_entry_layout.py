@@ -132,6 +132,13 @@ def test_every_format_has_the_same_words(form):
 
 
 @pytest.mark.parametrize("form", FORMATS)
+def test_arguments_that_are_all_positional_are_said_to_be_once(form):
+    arguments = tuple(Argument(name, "Tensor", positional_only=True) for name in "xyz")
+    bound = replace(operator("g"), overloads=(Overload("", "g(x, y, z)", arguments),))
+    assert whole(EntryView(Subject("ops", (bound,))), form).count("positional-only") == 1
+
+
+@pytest.mark.parametrize("form", FORMATS)
 def test_a_new_section_needs_no_change_to_any_format(form, monkeypatch):
     for sections, context, words in [
         (entry_layout.ENTRY_SECTIONS, Entry, "About the entry"),

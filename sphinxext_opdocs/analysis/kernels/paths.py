@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
-from sphinxext_opdocs.analysis.kernels.check_texts import Text, arguments_in
+from sphinxext_opdocs.analysis.kernels.check_texts import Text
 from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, DOMAIN, EVERY_DTYPE
 from sphinxext_opdocs.analysis.kernels.runs import (
     ALL_RUNS,
@@ -269,8 +269,6 @@ class Paths:
 
     def add_mark(self, mark: Note, runs: Runs) -> None:
         """Note *mark* for those of *runs* that are alive."""
-        if isinstance(mark, Check) and not self.reshaped.isdisjoint(arguments_in(mark.condition)):
-            return  # it is no longer about the tensor that the caller passed
         # Where all other runs have failed, marking them too does no harm and is quicker.
         is_alone = self.depth == self.depth_without_others
         if marked := (runs if is_alone and self.alive else self.sets.both(self.alive, runs)):

@@ -36,8 +36,14 @@ class _Case(NamedTuple):
 
 def note(paths: Paths, condition: Text, message: Text) -> None:
     """The living runs are about to be checked, at ``paths.place``."""
-    if check_texts.arguments_in(condition):
+    if is_about_arguments(paths, condition):
         paths.add_mark(Check(condition, message, paths.place), ALL_RUNS)
+
+
+def is_about_arguments(paths: Paths, condition: Text) -> bool:
+    """Whether it mentions any, and all of them are still as the caller passed them."""
+    mentioned = check_texts.arguments_in(condition)
+    return bool(mentioned) and paths.reshaped.isdisjoint(mentioned)
 
 
 def note_method_call(paths: Paths, tensor: Tensor, method: str) -> None:

@@ -22,6 +22,8 @@ from sphinxext_opdocs.render.views.tables import CodeCell, RemarkCell, Table, Te
 #: What the prose says about each argument, by the argument's name.
 Texts = Mapping[str, Passage]
 
+_POSITIONAL_ONLY = "positional-only"
+
 
 @dataclass(frozen=True)
 class Signature:
@@ -218,14 +220,24 @@ def _with_in_place_form(form: FormView, signature: Signature, in_place: Overload
 
 
 def _argument_rows(overload: Overload, texts: Texts) -> Iterator[RowView]:
+    is_said_once = _takes_no_keywords(overload)
     for argument in overload.arguments:
-        yield _row(argument, texts, tensor_dtypes.of_argument(overload, argument))
+        row = _row(argument, texts, tensor_dtypes.of_argument(overload, argument))
+        if is_said_once:
+            row = replace(row, marks=tuple(one for one in row.marks if one != _POSITIONAL_ONLY))
+        yield row
+
+
+def _takes_no_keywords(overload: Overload) -> bool:
+    """One sentence then stands for the same mark in each of several rows."""
+    arguments = overload.arguments
+    return len(arguments) > 1 and all(argument.positional_only for argument in arguments)
 
 
 def _row(argument: Argument, texts: Texts, dtypes: str) -> RowView:
     flags = {
         "keyword-only": argument.keyword_only and not argument.attribute,
-        "positional-only": argument.positional_only,
+        _POSITIONAL_ONLY: argument.positional_only,
         "mutated": argument.mutated,
         "viewed": argument.aliased,
     }
@@ -236,6 +248,8 @@ def _row(argument: Argument, texts: Texts, dtypes: str) -> RowView:
 
 def _facts(overload: Overload, conventions: Conventions) -> Iterator[Phrase]:
     """Yield the sentences that stand below the overload's tables."""
+    if _takes_no_keywords(overload):
+        yield ("All arguments are positional-only.",)
     if overload.condition:
         yield "Only in builds with ", Code(overload.condition), "."
     if overload.deprecated:

@@ -17,11 +17,11 @@ from sphinxext_opdocs.render.views.phrases import Code, Phrase, joined
 
 #: With one of these words, a message says what is wanted. Others may say what went wrong.
 _STATES_A_RULE = re.compile(
-    r"(?i)\b(must|should|expect(s|ed|ing)?|only|requires?|required|needs?|cannot|can't"
-    r"|ha(s|ve) to|at (most|least)|(un|not )support(s|ed)?|not (allowed|implemented))\b"
+    r"(?i)\b(must|should|expect(s|ed|ing)?|only|requires?|required|needs?|cannot be|ha(s|ve) to"
+    r"|at (most|least))\b"
 )
 #: A shorter message of the other sort, such as "Input mismatch", adds nothing to the condition.
-_MIN_WORDS_OF_ERROR = 4
+_MIN_WORDS_OF_ERROR = 3
 _STATES: dict[ArgumentState, str] = {
     "given": "given",
     "absent": "None",

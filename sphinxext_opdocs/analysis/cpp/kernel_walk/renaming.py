@@ -220,7 +220,9 @@ class Translation:
         name = self._back.name
         if isinstance(mark, Check):
             condition, message = self._text(mark.condition), self._text(mark.message)
-            return Check(condition, message or (), mark.place) if condition else None
+            if condition and requirements.is_about_arguments(self._target, condition):
+                return Check(condition, message or (), mark.place)
+            return None
         if isinstance(mark, Risk):
             return mark._replace(subjects=frozenset(map(name, mark.subjects)))
         return Mark(mark.kind, name(mark.argument), mark.place, mark.other and name(mark.other))
