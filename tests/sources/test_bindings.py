@@ -74,6 +74,7 @@ def call_names(library):
             "(a: array, /, *rest, n: int = 1) -> array",
         ),
         ("Tensor NMS(const Tensor& boxes);", "&NMS", "(Tensor boxes) -> Tensor"),
+        ("struct A { static int f(int x); }; using B = A;", "&B::f", "(int x) -> int"),
         # What is not certain is unknown.
         ("int f(Tensor a); int f(Tensor a, int b);", "&f", "(...)"),
         ("int f(Tensor a);", "adapted(&f)", "(...)"),
@@ -206,6 +207,7 @@ def test_a_namespace_that_the_build_sets_is_only_named_where_it_is_sure(tmp_path
     assert call_names(read(tmp_path, {}, name="pkg._C")) == {"blur": ["pkg._C.blur"]}
     defined = read(tmp_path, {}, name="_C", defines={"TORCH_EXTENSION_NAME": "_C"})
     assert call_names(defined) == {"blur": ["_C.blur"], "op": ["torch.ops._C.op"]}
+    assert call_names(read(tmp_path, {"use.py": "ops.op(x)"}, name="op")) == {"op": []}
     used = read(tmp_path, {"use.py": "import torch\ntorch.ops._C.op(x)"}, name="_C")
     assert call_names(used) == {"op": ["torch.ops._C.op"]}
 
@@ -311,7 +313,7 @@ def test_the_comment_of_a_family_of_functions_arrives_whole(tmp_path):
 @pytest.mark.parametrize(
     ("above_function", "above_def", "docstring", "expected"),
     [
-        ("// Makes the edges soft.", "", "Soften forward (CUDA)", "Makes the edges soft."),
+        ("// Makes the edges soft.", "", "Edge filter (CUDA)", "Makes the edges soft."),
         ("// Makes the edges soft", "", "ops::soften_cuda", "Makes the edges soft"),
         ("// Only used in tests", "", "Edge filter (CUDA)", "Edge filter (CUDA)"),
         ("// Makes the edges soft", "", "Softens the edges.", "Softens the edges."),

@@ -53,7 +53,8 @@ class ProseFinder:
         comment = max(self._of_declarations(definition), key=_length, default=None)
         if own is None or comment is None:
             return own or comment
-        if comment.text and is_sentence(comment) and not is_sentence(own):
+        says_more = bool(comment.text) and is_sentence(comment) and _length(comment) > _length(own)
+        if says_more and not is_sentence(own):
             return comment
         arguments, returns = own.arguments or comment.arguments, own.returns or comment.returns
         return replace(own, arguments=arguments, returns=returns)

@@ -84,7 +84,7 @@ class _WrapperFinder:
     @cached_property
     def _is_namespace_used(self) -> bool:
         """A namespace that the build sets is only sure if the Python files call it by that name."""
-        use = re.compile(rf"\bops\.{re.escape(self._namespace)}\b")
+        use = re.compile(rf"\btorch\.ops\.{re.escape(self._namespace)}\b")
         return any(use.search(self._modules.text(file)) for file in self._modules.files)
 
     def _candidate_names(self, operator: str) -> list[str]:

@@ -132,11 +132,16 @@ class SignatureFinder:
         return [_completed(one, visible, others) for one in _distinct(visible or others)]
 
     def _inherited(self, names: list[str]) -> list[str]:
-        """``Base::f`` for ``Derived::f``, if only a base class declares it. Otherwise *names*."""
+        """``Base::f`` for ``Derived::f``, if only a base class declares it. Otherwise *names*.
+
+        ``Derived`` may also be an alias.
+        """
         owners = [names[-2]]
         for owner in owners:  # grows by the bases of each
             if self._places([owner, names[-1]]):
                 return names if owner == names[-2] else [owner, names[-1]]
+            [behind_alias] = self.types_of([[Token(owner)]])
+            owners += {behind_alias.name}.difference(owners)
             for place in self._functions.index.visible(owner, self._call.file):
                 head = self._functions.head(place)
                 texts = [token.text for token in head]
