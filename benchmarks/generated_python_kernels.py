@@ -16,8 +16,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from kernel_generator.comparison import score
 from python_kernel_generator import comparison
 
-from sphinxext_opdocs.model import dtypes
-
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])

@@ -164,7 +164,9 @@ def main() -> int:
             tally.update(yes=len(row.supported), no=len(row.unsupported), wrong=len(wrong))
             if wrong:
                 print("WRONG:", sorted(wrong), sources[int(operator.name.partition("_")[2])])
-    print(f"Seed {options.seed}, Triton {triton.__version__}, {options.count} kernels:", dict(tally))
+    print(
+        f"Seed {options.seed}, Triton {triton.__version__}, {options.count} kernels:", dict(tally)
+    )
     return int(tally["wrong"] > 0)
 
 

@@ -29,6 +29,13 @@ def test_a_function_that_chooses_has_a_row_for_each_device(tmp_path):
     assert rows(tmp_path, files) == {"cpu": ("float32",), "cuda": ("float64",)}
 
 
+def test_a_function_that_hands_its_pointers_to_a_gpu_library_is_for_cuda(tmp_path):
+    files = {"f.cpp": kernel("f", "float")}
+    assert rows(tmp_path, files) == {"cpu": ("float32",)}
+    files["f.cpp"] = files["f.cpp"].replace("run(", "cudnnActivationForward(getCudnnHandle(), ")
+    assert rows(tmp_path, files) == {"cuda": ("float32",)}
+
+
 def test_a_less_usual_device_has_a_row_only_if_it_has_code_of_its_own(tmp_path):
     chooser = """at::Tensor on_metal(at::Tensor x);
         at::Tensor f(at::Tensor x) {

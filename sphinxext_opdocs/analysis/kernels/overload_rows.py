@@ -25,6 +25,7 @@ class _Walked(NamedTuple):
     can_run: bool = True
     has_reached_device_kernel: bool = False
     mentioned_devices: frozenset[str] = frozenset()
+    drives_gpu: bool = False
 
 
 class OverloadRows:
@@ -108,7 +109,9 @@ class OverloadRows:
             return _Walked(unknown("unreadable", error.location or place))
         causes = {reason.cause for reason in row.availability.reasons}
         can_run = bool(row.availability.supported) or "other-device" not in causes
-        return _Walked(row, can_run, walk.has_reached_device_kernel, mentioned)
+        return _Walked(
+            row, can_run, walk.has_reached_device_kernel, mentioned, walk.paths.drives_gpu
+        )
 
     def _walk(
         self, name: str, overload: Overload, device: str, place: Location, *, may_mix_devices: bool
@@ -148,6 +151,8 @@ def _is_meant_for(
         return device in written_for
     if any(_outcome(other) != _outcome(walked) for other in others):
         return True  # it takes another way on each device
+    if walked.drives_gpu:
+        return device == "CUDA"
     has_given_up = any(reason.cause == "limit" for reason in walked.row.availability.reasons)
     likely = kernel_choice.USUAL_DEVICES if has_given_up and not place else ("CPU",)
     return device in (kernel_choice.devices_named_by(registered_at.file) or likely)

@@ -120,6 +120,8 @@ class Paths:
         self.reshaped: set[str] = set()
         #: The devices that the code has asked for, such as ``mps``.
         self.mentioned_devices: set[str] = set()
+        #: Whether the code has started a GPU kernel, or called a library that does.
+        self.drives_gpu = False
         self._by_identity: dict[Hashable, Runs] = {}
         self._questions: set[int] = set()
         #: In order, the questions that matter only where they are asked, unlike a flag or a build.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk import (
@@ -56,6 +57,11 @@ _MATHS = frozenset(
     "abs fabs min max fmin fmax sqrt rsqrt pow exp log log2 ceil floor round lrint nearbyint "
     "isnan isinf sin cos tanh erf".split()
 )
+#: The calls that get a GPU's stream or handle, or hand work to its vendor's libraries.
+_DRIVES_GPU = re.compile(
+    r"\b(cudnn|cublas|cusparse|cusolver|cufft|nccl|rocblas|hipblas|miopen)(_\w+::|[A-Z])"
+    r"|\b(cu|cuda|hip)Launch|\bget(Current)?(CUDA|Cudnn|HIP)\w*(Stream|Handle)"
+)
 #: A heuristic may pick one of a hundred tuned kernels by size, and each is long to walk.
 _MAX_CALLEES = 8
 #: The namespaces in which torch has operators. Elsewhere the same name means something else.
@@ -77,6 +83,8 @@ def evaluate(walk: Walk, node: tree.Call) -> Value:
     callee, given = node.callee, node.given
     walk.paths.place = given.place
     is_statement = node is walk.statement
+    if node.is_launch or (isinstance(callee, tree.Name) and _DRIVES_GPU.search(callee.text)):
+        walk.paths.drives_gpu = True
     if node.is_launch:
         # Code on the GPU cannot throw, and the typed pointers that it gets were checked on the way.
         evaluated_arguments(walk, given)

@@ -119,6 +119,7 @@ class Summaries:
             paths.add_mark(mark, runs)
         paths.keep(outcome.finished)
         paths.mentioned_devices |= summary.walk.paths.mentioned_devices
+        paths.drives_gpu |= summary.walk.paths.drives_gpu
         walk.foreign_throws += summary.walk.foreign_throws
         if call.this and is_constructor(function.candidates[0]):
             walk.write(call.this, outcome.result)
