@@ -138,13 +138,15 @@ def test_a_definition_without_a_schema_gets_that_of_its_function(tmp_path):
 
 NESTED = """
     Tensor blur(Tensor x);
-    struct Filter { Tensor run(Tensor x, int times); int size(); static Filter like(Tensor x); };
+    struct Filter {
+      Filter(int size); Filter(float sigma) : sigma_(sigma) {}
+      Tensor run(Tensor x, int times); int size(); static Filter like(Tensor x); };
     struct Timer { double seconds(); };
     void add(py::module_& m, const char* name, Function function) { m.def(name, function); }
     NB_MODULE(NAME, m) {
       add(m.def_submodule("image"), "blur", &blur);
       py::class_<Filter> filter(m, "Filter");
-      filter.def(py::init<int>(), py::arg("size")).def("run", &Filter::run).def(py::self == py::self)
+      filter.def(py::init<int>()).def("run", &Filter::run).def(py::self == py::self)
           .def("twice", [](Filter& self, Tensor x) -> Tensor { return x; })
           .def_static("like", &Filter::like).def("__repr__", &show);
       py::class_<Timer>(m, "Timer").def(py::init<>()).def("seconds", &Timer::seconds);
@@ -323,6 +325,8 @@ def test_the_comment_of_a_family_of_functions_arrives_whole(tmp_path):
         ("", "// These are only for tests, so do not call them.", "", None),
         ("/* Licensed under the MIT licence, with no warranty. */", "", "", None),
         ("// inline is needed, since several files have it", "", "", None),
+        ("// ReSharper disable once CppMemberFunctionMayBeStatic", "", "", None),
+        ("// use a block size of 128", "", "", None),
         ("// Makes the edges soft\n", "", "", None),
         ("// Tensor soften(Tensor x, int old);", "", "", None),
         ("// other\n// Args:\n//   x: The input.", "", "", None),

@@ -17,7 +17,7 @@ from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock
 from sphinxext_opdocs.analysis.cpp.signatures.cpp_types import CppType
 from sphinxext_opdocs.analysis.cpp.signatures.declared import Signature, SignatureFinder
 from sphinxext_opdocs.analysis.cpp.signatures.pybind import Annotations
-from sphinxext_opdocs.analysis.cpp.signatures.references import Variables, reference_in
+from sphinxext_opdocs.analysis.cpp.signatures.references import Reference, Variables, reference_in
 from sphinxext_opdocs.analysis.cpp.signatures.written import written_overload
 from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.analysis.registry import CATCH_ALL, Kernel, OperatorDefinition
@@ -42,7 +42,7 @@ class Binder:
         self._module = module
         self._constants = constants
         self._variables = variables
-        self._is_method = module.is_class and call.text == "def"
+        self._is_method = bool(module.cpp_class) and call.text == "def"
 
     def read(self, arguments: Arguments, guards: tuple[str, ...]) -> list[BoundFunction]:
         """*arguments* are those of one build, which has the *guards*."""
@@ -88,8 +88,12 @@ class Binder:
         behind = texts.index("init") + 1
         annotations = Annotations.parse(extras, self._constants)
         if texts[-2] == "(":
-            types = self._finder.types_of(template_arguments_of(init[:-2]))
-            signatures = [Signature(types, ("",) * len(types), CppType(""))]
+            written = template_arguments_of(init[:-2])
+            types = self._finder.types_of(written)
+            # The constructor that has these types gives them their names.
+            own_name = Token(self._module.cpp_class)
+            named = self._finder.signatures(Reference([own_name, Token("::"), own_name], written))
+            signatures = named or [Signature(types, ("",) * len(types), CppType(""))]
         else:
             factory = reference_in(init[behind + 1 : -1], self._variables)
             signatures = self._finder.signatures(factory)
@@ -136,5 +140,5 @@ class Binder:
         return definitions or [unknown]
 
     def _bound(self, definition: OperatorDefinition, kernel: Kernel | None) -> BoundFunction:
-        owner = self._module.namespace if self._module.is_class else ""
+        owner = self._module.namespace if self._module.cpp_class else ""
         return BoundFunction(definition, kernel, self._module.file, owner)

@@ -11,7 +11,7 @@ from sphinxext_opdocs.prose import comment_sections
 from sphinxext_opdocs.prose.markdown_to_rst import from_markdown
 from sphinxext_opdocs.prose.prose_detection import BANNER, REMINDER, is_prose
 
-_FOR_TOOLS = re.compile(r"(?i)\s*(NOLINT|clang-format|@lint)")
+_FOR_TOOLS = re.compile(r"(?i)\s*(NOLINT|clang-format|@lint|ReSharper |cppcheck-|coverity\[|IWYU )")
 #: A line such as ``-----``.
 _RULE = r"[ \t]*[-=/*#~_]{3,}[ \t]*"
 #: One rule, or two with a short title between them.

@@ -180,12 +180,17 @@ def _one_block(first: _Block, second: _Block) -> _Block:
 
 
 def _describes(block: _Block, *, needs_care: bool = True) -> bool:
-    """Whether a comment without sections reads like a description."""
+    """Whether a comment without sections reads like a description.
+
+    *needs_care* is for one that stands alone, and so may be a mere note about the code.
+    """
     if block.is_structured or comments.is_boxed(block.text):
         return False
     if block.is_signpost or len(block.text.split()) < _MIN_WORDS:
         return False
-    return not (needs_care and _FOR_PROGRAMMERS.search(block.text))
+    text = block.text.strip()
+    is_aside = text[0].islower() and "\n" not in text and not text.endswith(".")
+    return not (needs_care and (is_aside or _FOR_PROGRAMMERS.search(text)))
 
 
 def _are_variants(first: CppName, second: CppName) -> bool:

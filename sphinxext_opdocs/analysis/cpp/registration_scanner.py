@@ -13,6 +13,7 @@ from sphinxext_opdocs.analysis.cpp import (
     unknown_macros,
 )
 from sphinxext_opdocs.analysis.cpp.call_arguments import Arguments, arguments_of, string_of
+from sphinxext_opdocs.analysis.cpp.functions import qualified_name
 from sphinxext_opdocs.analysis.cpp.method_chains import MethodChains
 from sphinxext_opdocs.analysis.cpp.registrar import Registrar
 from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock, ScanResult
@@ -177,7 +178,11 @@ class Scanner(TokenReader):
         if module is None or not module.is_module:
             return
         with self._result.declaration(self._tokens[index], module):
-            bound_class = replace(self._chains.submodule(module, arguments[1:]), is_class=True)
+            types = call_arguments.template_arguments_of(self._tokens[index:behind]) or [[]]
+            cpp_class = qualified_name(types[0])[-1] or "unknown"
+            bound_class = replace(
+                self._chains.submodule(module, arguments[1:]), cpp_class=cpp_class
+            )
             if opening > behind:
                 self._libraries[self._text(behind)] = bound_class
             else:
@@ -259,7 +264,7 @@ class Scanner(TokenReader):
         message = f"the function {call.text} may define operators. {ADD_ITS_FILE}"
         if helpers:
             self._result.note_as_read(self._tokens, index)
-        elif module and not module.is_class and not self._makes_python_object(index, arguments):
+        elif module and not module.cpp_class and not self._makes_python_object(index, arguments):
             self._note_as_unread(call, message, module)
         elif not module and self._result.is_thorough:
             raise OpdocsError(message, code="unknown-function", subject=call.text)

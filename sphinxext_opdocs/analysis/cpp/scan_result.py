@@ -30,8 +30,8 @@ class LibraryBlock:
     is_local: bool = True
     #: The file that opens a module.
     file: str = ""
-    #: True of a class in a module. Its name is then the last part of the namespace.
-    is_class: bool = False
+    #: For a class in a module, its name in C++. That in Python is the last part of the namespace.
+    cpp_class: str = ""
 
 
 @dataclass
