@@ -401,6 +401,8 @@ def test_compiled_functions_and_custom_ops(tmp_path):
         "__init__.py": """
             import torch
             from ._C import flip_impl as flip, absent
+            if not torch.version.cuda:
+                def flip(*args, **kwargs): raise ImportError
             twice = torch.ops.pkg.twice.default
             @torch.library.custom_op("pkg::fill", mutates_args=["out"])
             def fill(out: torch.Tensor, value: float) -> None: ...
@@ -436,7 +438,7 @@ def test_compiled_functions_and_custom_ops(tmp_path):
         ("made = {'a': known}['a']", "which is not followed"),
         ("for name in 'ab': globals()[name] = known", "may add names"),
         ("from ._C import *", "names in pkg._C are not known"),
-        ("from .a import gone", "pkg.a.gone"),
+        ("from ._made import sizes; sizes.items(); from .a import gone", "a.gone"),
     ],
 )
 def test_what_may_be_public_and_is_not_followed_is_reported(tmp_path, code, phrase):
@@ -445,6 +447,13 @@ def test_what_may_be_public_and_is_not_followed_is_reported(tmp_path, code, phra
     assert phrase in problem.message
     assert (Path(problem.location.file).name, problem.location.line) == ("__init__.py", 2)
     assert signatures(library) == ["known(x)"]
+
+
+def test_a_function_that_adds_to_all_is_reported(tmp_path):
+    init = "__all__ = []\ndef offer(name):\n    __all__.append(name)\noffer('offer')"
+    library = read(tmp_path, {"__init__.py": init})
+    assert [problem.location.line for problem in library.problems] == [3]
+    assert signatures(library) == ["offer(name)"]
 
 
 def test_a_file_that_cannot_be_parsed_costs_only_its_names(tmp_path):

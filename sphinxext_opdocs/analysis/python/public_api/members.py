@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sphinxext_opdocs.analysis.python import syntax
 from sphinxext_opdocs.analysis.python.public_api import classes
+from sphinxext_opdocs.analysis.python.public_api.hidden_names import HiddenNames
 from sphinxext_opdocs.analysis.python.public_api.resolver import Resolver
 from sphinxext_opdocs.analysis.python.public_api.scopes import Binding, Scope
 from sphinxext_opdocs.analysis.python.public_api.targets import (
@@ -26,15 +25,8 @@ from sphinxext_opdocs.analysis.python.public_api.targets import (
 )
 from sphinxext_opdocs.model import Location, Problem
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
-from sphinxext_opdocs.support.problem_codes import ProblemCode
 
 _MAX_QUOTED = 60
-#: An ``__all__`` that says no more than its absence would.
-_OWN_PUBLIC_NAMES = re.compile(
-    r"\[(\w+) for \1 in (dir|globals|locals|vars)\(\)(\.keys\(\))? if not \1\.startswith\('_'\)\]"
-)
-#: The functions that only look at the namespace which they are given.
-_READING_FUNCTIONS = ("dict", "dir", "eval", "getattr", "hasattr", "list", "set", "sorted", "vars")
 
 
 @dataclass(frozen=True)
@@ -98,12 +90,13 @@ class Members:
         """Yield the callables in ``__all__``, or without one those of the module's own package."""
         listed, unread = self._resolver.listed_names(scope)
         names = set(listed or ())
-        changed_later = list(self._changes_in_functions(scope)) if listed is not None else []
+        hidden = HiddenNames(self._resolver, self.problems)
+        changed_later = list(hidden.changes_in_functions(scope)) if listed is not None else []
         if listed is None or unread or changed_later:
             names.update(self._unlisted_names(scope))
-            self._report_hidden_names(scope, set())
+            hidden.report_in(scope)
         for binding in *unread, *changed_later:
-            self._report_unread_list(binding)
+            hidden.report_unread_list(binding)
         for name in sorted(names):
             targets = self.targets_of(scope, name)
             is_listed = name in (listed or ())
@@ -112,7 +105,8 @@ class Members:
                     f"__all__ names {name!r}, and no statement that is followed defines it. "
                     "Import it under 'if TYPE_CHECKING:', or name it in 'exclude'"
                 )
-                self._report(self._place_in_list(scope, name), message, name)
+                place = self._place_in_list(scope, name)
+                self.problems.append(Problem(place, message, "bad-export", name))
             elif member := self._member(name, namespace, targets, is_listed=is_listed):
                 yield member
 
@@ -122,27 +116,24 @@ class Members:
         except RecursionError:
             return [Unknown(name, Location(scope.file))]
 
-    def _changes_in_functions(self, scope: Scope) -> Iterator[Binding]:
-        """Yield the changes to ``__all__`` in the module's functions, other than its decorators."""
-        everything = [binding for bindings in scope.history.values() for binding in bindings]
-        decorators = {
-            syntax.chain_of(node.func if isinstance(node, ast.Call) else node)[0]
-            for binding in everything
-            for node in getattr(binding.statement, "decorator_list", ())
-        }
-        for binding in everything:
-            if isinstance(binding.statement, ast.FunctionDef) and binding.name not in decorators:
-                yield from self._resolver.call_scope(binding).history.get("__all__", ())
-
     def _unlisted_names(self, scope: Scope) -> Iterator[str]:
         """Yield the names that a module without ``__all__`` offers."""
         if not scope.file:
             return
-        used = self._used_names(scope)
+        nodes = list(ast.walk(self._resolver.modules.tree(scope.file))) if scope.history else []
+        used = {node.id for node in nodes if isinstance(node, ast.Name)}
+        looked_into = {
+            node.value.id
+            for node in nodes
+            if isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(node.value, ast.Name)
+        }
         for name in scope.history:
             bindings = scope.visible(name)
             is_helper = name in used and all(map(_imports_a_helper, bindings))
-            if name.isidentifier() and bindings and not is_helper:
+            # Without its source, `table.items()` is all that shows a name to be no function.
+            may_be_data = name in looked_into and not name[0].isupper()
+            is_data = may_be_data and self._is_imported_unseen(scope, name)
+            if name.isidentifier() and bindings and not is_helper and not is_data:
                 yield name
         if self._is_lazy(scope):
             yield from self._resolver.lazy_imports(scope)
@@ -155,18 +146,22 @@ class Members:
         text = self._resolver.modules.text(scope.file)
         return "__getattr__" in scope.history or "sys.modules[__name__]" in text
 
-    def _used_names(self, scope: Scope) -> set[str]:
-        if not scope.history:
-            return set()  # the file may be unreadable
-        nodes = ast.walk(self._resolver.modules.tree(scope.file))
-        return {node.id for node in nodes if isinstance(node, ast.Name)}
+    def _is_imported_unseen(self, scope: Scope, name: str) -> bool:
+        return all(
+            isinstance(target, Outside) and target.at.how == "imported"
+            for target in self.targets_of(scope, name)
+        )
 
     def _member(
         self, name: str, namespace: str, targets: list[Target], *, is_listed: bool
     ) -> Member | None:
         """Return the member if the name is callable. Warn if it may be, and cannot be read."""
         dotted = f"{namespace}.{name}"
-        if readable := [target for target in targets if self._is_readable(target)]:
+        readable = [target for target in targets if self._is_readable(target)]
+        # A stand-in for a compiled function that is missing says nothing about the real one.
+        if any(map(self._is_compiled, targets)):
+            readable = [target for target in readable if not _takes_anything(target)]
+        if readable:
             own = [target for target in readable if is_listed or self._is_own(target)]
             return Member(name, dotted, tuple(own)) if own else None
         if name.isupper() or name.startswith("__"):
@@ -231,39 +226,6 @@ class Members:
         )
         return layout.is_own(origin.dotted) and (is_in_compiled_module or bool(target.docstring))
 
-    def _report_unread_list(self, binding: Binding) -> None:
-        if binding.value and _OWN_PUBLIC_NAMES.fullmatch(ast.unparse(binding.value)):
-            return
-        message = (
-            "this line computes names for __all__, so the module's own public names are taken too. "
-            "Write the names out as strings"
-        )
-        self._report(binding.location, message)
-
-    def _report_hidden_names(self, scope: Scope, seen: set[Scope]) -> None:
-        """Warn of the statements that may give the module names which no statement spells out."""
-        if scope in seen or not (scope.history or scope.open_stars):
-            return
-        seen.add(scope)
-        remedy = "List the public names in __all__"
-        for star in scope.open_stars:
-            if self._resolver.layout.is_own(star.module):
-                message = f"the names in {star.module} are not known, since it has no source. "
-                self._report(star.location, f"{message}{remedy}, or give that module a .pyi file")
-        tree = self._resolver.modules.tree(scope.file)
-        for line in _lines_that_add_names(tree):
-            message = f"this line may add names to the module when it runs. {remedy}"
-            self._report(Location(scope.file, line), message)
-        for module in _star_imported(scope):
-            source = self._resolver.module_scope(module)
-            if source is None:
-                continue
-            listed, unread = self._resolver.listed_names(source)
-            for binding in unread:
-                self._report_unread_list(binding)
-            if listed is None:
-                self._report_hidden_names(source, seen)
-
     def _place_in_list(self, scope: Scope, name: str) -> Location:
         for binding in scope.history["__all__"]:
             for node in ast.walk(binding.statement):
@@ -271,15 +233,18 @@ class Members:
                     return Location(scope.file, node.lineno)
         return scope.history["__all__"][0].location
 
-    def _report(self, location: Location, message: str, name: str = "") -> None:
-        code: ProblemCode = "bad-export" if name else "unresolved-value"
-        self.problems.append(Problem(location, message, code, name))
-
 
 def _innermost(target: Target) -> Target:
     while isinstance(target, Partial):
         target = target.inner
     return target
+
+
+def _takes_anything(target: Target) -> bool:
+    if not isinstance(target, Function):
+        return False
+    declared = target.node.args
+    return bool(declared.vararg) and not (declared.posonlyargs or declared.args)
 
 
 def _imports_a_helper(binding: Binding) -> bool:
@@ -294,43 +259,3 @@ def _imports_a_helper(binding: Binding) -> bool:
     if any(part.startswith("_") for part in binding.module.split(".")):
         return False
     return not any(one.name == one.asname == binding.name for one in binding.statement.names)
-
-
-def _star_imported(scope: Scope) -> list[str]:
-    modules = (
-        binding.module
-        for bindings in scope.history.values()
-        for binding in bindings
-        if isinstance(binding.statement, ast.ImportFrom) and binding.statement.names[0].name == "*"
-    )
-    return list(dict.fromkeys(modules))
-
-
-def _lines_that_add_names(tree: ast.Module) -> Iterator[int]:
-    """Yield the lines that write to the module's own namespace.
-
-    A ``__getattr__`` does so only to keep a name that it has found.
-    """
-    for statement in tree.body:
-        if getattr(statement, "name", "") == "__getattr__":
-            continue
-        for node in ast.walk(statement):
-            match node:
-                case ast.Subscript(value=owner, ctx=ast.Store()) if _is_own_namespace(owner):
-                    yield node.lineno
-                case ast.Attribute(value=owner, attr="update" | "setdefault"):
-                    if _is_own_namespace(owner):
-                        yield node.lineno
-                case ast.Call(func=function, args=arguments):
-                    is_reading = syntax.chain_of(function)[-1] in _READING_FUNCTIONS
-                    if not is_reading and any(map(_is_own_namespace, arguments)):
-                        yield node.lineno
-
-
-def _is_own_namespace(node: ast.expr) -> bool:
-    match node:
-        case ast.Call(func=ast.Name(id="globals")):
-            return True
-        case ast.Subscript(value=ast.Attribute(attr="modules"), slice=ast.Name(id="__name__")):
-            return True
-    return False

@@ -254,6 +254,8 @@ class Resolver:
 
     def _imported(self, binding: Binding) -> list[Target]:
         module, name = binding.module, binding.attribute
+        if module == "typing_extensions":
+            module = "typing"
         if not name:
             return [Module(module) if self.layout.files_of(module) else Outside(module, binding)]
         if module == binding.scope.module and binding.scope.outer is None:
