@@ -80,10 +80,11 @@ class FunctionComments:
         self._functions = functions
         self._blocks = functions.project.memo.cached(self._blocks_above)
 
-    def proses(self, function: CppName, name: str, *, takes_plain: bool) -> Iterator[Prose]:
+    def proses(self, function: CppName, name: str, *, looks_further: bool) -> Iterator[Prose]:
         """What the comments in its file say of *function*, which is the operator *name*.
 
-        With *takes_plain*, a comment also counts if it has no sections and no Doxygen marks.
+        With *looks_further*, a comment also counts if it has no sections and no Doxygen marks, or
+        stands above a variant of the function.
         """
         parameters = [parameter.name for parameter in self._functions.parameters(function)]
         in_file = self._functions.project.outline(function.span.file).functions
@@ -95,10 +96,10 @@ class FunctionComments:
                 if is_own and block.is_doxygen:
                     is_meant = True
                 elif not block.is_structured:
-                    is_meant = is_own and takes_plain and _describes(block)
+                    is_meant = is_own and looks_further and _describes(block)
                 elif title != function.name and any(title == one.name for one in in_file):
                     is_meant = False
-                elif has_overloads:
+                elif has_overloads or not looks_further:
                     is_meant = other == function
                 else:
                     is_meant = title == function.name or _are_variants(other, function)
@@ -214,4 +215,4 @@ def _prose_of(block: _Block, function: CppName, name: str, parameters: list[str]
     if block.first_line.rstrip(":()") == function.name:
         text = text.replace(block.first_line, "", 1)
     below = Location(function.span.file, block.line + text.count("\n") + 1)
-    return comments.prose_of(text, name, below, parameters)
+    return comments.prose_of(text.lstrip("\n"), name, below, parameters)

@@ -62,7 +62,7 @@ class ProseFinder:
     def _of_declarations(self, definition: OperatorDefinition) -> Iterator[Prose]:
         """The comments of the function that the definition has its signature from."""
         for function in definition.declarations:
-            for prose in self._comments.proses(function, definition.name, takes_plain=True):
+            for prose in self._comments.proses(function, definition.name, looks_further=True):
                 yield self._with_schema_names(
                     prose, function, definition.overload, is_source_of_signature=True
                 )
@@ -99,7 +99,7 @@ class ProseFinder:
         for function in self._functions.named(names, file, count):
             is_another_function = function.has_body and function != defined
             if not is_another_function:
-                for prose in self._comments.proses(function, name, takes_plain=False):
+                for prose in self._comments.proses(function, name, looks_further=False):
                     yield self._with_schema_names(prose, function, overload)
 
     def _with_schema_names(
