@@ -5,6 +5,8 @@
 Each launch is compiled for an A100 and not run. The status is 1 if a declared cell is wrong.
 """
 
+# ruff: noqa: E501
+
 import argparse
 import contextlib
 import importlib

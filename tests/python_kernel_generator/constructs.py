@@ -59,7 +59,7 @@ TEMPLATES = {
         "<tensor>.to(dtype=<tensor>.dtype)", "<tensor>.type_as(<tensor>)", "<tensor>.t()", "<tensor>[:, :]",
         "(<tensor> * 2)", "(0.5 * <tensor>)", "(<tensor> + <tensor>)", "(<tensor> / 2)", "(1 - <tensor>)",
         "(<tensor> > 0)", "(-<tensor>)", "(<tensor> @ <tensor>)", "(<tensor> // 2)", "(<tensor> & 1)", "(<tensor> ** 2)",
-        "(<tensor> << 1)", "(~<tensor>)", "(<tensor> % 2)", "(<tensor> * <tensor>.sum())", "(<tensor> * (mode + 1))",
+        "(<tensor> << 1)", "(~<tensor>)", "(<tensor> % 2)", "(<tensor> * <tensor>.sum())", "(<tensor> * x.new_ones((), dtype=<dtype>))", "(<tensor> + x.to(<dtype>).t())", "(<tensor> * (mode + 1))",
         "<tensor>.abs()", "torch.exp(<tensor>)", "<tensor>.cumsum(dim=0)", "<tensor>.cumsum(0, dtype=<dtype>)",
         "torch.empty_like(<tensor>, dtype=<dtype>).zero_()", "torch.ones(x.shape, dtype=<tensor>.dtype, device=x.device)",
         "<tensor>.new_ones(*x.shape)", "torch.full(x.shape, 300, dtype=<tensor>.dtype)", "torch.full(x.shape, 1.5)",

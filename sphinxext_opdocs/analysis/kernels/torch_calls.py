@@ -290,15 +290,28 @@ class TorchCalls:
             low, high = sorted(map(properties.category_of, (first, second)))
             is_certain = have_dimensions or first == second or low < min(high, 2)
             name = properties.promoted(first, second) if is_certain else None
+            if name is None and has_constant and low == high:
+                return self._either_promotion(first, second, unknown)
             return Dtype(name) if name else unknown
 
         paths = self._paths
         if one == other:
             return one
         unknown = paths.unknown_dtype("torch-call", call_name, one, other)
+        # The caller can give two arguments the same dtype, so there the doubt costs no yes.
+        has_constant = isinstance(one, Dtype) or isinstance(other, Dtype)
         if isinstance(one, Unknown) or isinstance(other, Unknown):
             return unknown
         return paths.by_dtype(one, lambda first: paths.by_dtype(other, partial(promote, first)))
+
+    def _either_promotion(self, first: str, second: str, unknown: Unknown) -> Value:
+        """Within one category the wider dtype wins, unless only its tensor has no dimensions."""
+        wider = properties.promoted(first, second)
+        if wider not in (first, second):
+            return unknown
+        narrower = second if wider == first else first
+        is_wider = self._paths.ask(unknown)
+        return self._paths.either_way(is_wider, lambda: Dtype(wider or ""), lambda: Dtype(narrower))
 
     def _with_number(self, dtype: Value, number: Value, name: str) -> Value:
         """The dtype of a tensor combined with a number, which matters for a higher category."""

@@ -67,6 +67,9 @@ class TensorParameters:
             if isinstance(node, ast.Attribute) and syntax.chain_of(node.value) == (name,):
                 if node.attr in _ONLY_OF_TENSORS:
                     return True
+            elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
+                if (name,) in map(syntax.chain_of, (node.left, node.right)):
+                    return True
             elif isinstance(node, ast.Call):
                 given = [*node.args[:1], *(one.value for one in node.keywords if one.arg == "base")]
                 takes_pointer = syntax.chain_of(node.func)[

@@ -6,7 +6,7 @@ A reference to a function and the values of its arguments go in. The walk change
 Start with ``language``, which the dispatcher calls, and ``walk``, the state that all modules
 share. ``walker`` says which function handles which node. ``statements``, ``expressions`` and
 ``calls`` follow Python itself, and ``top_level`` works out a module's names when they are first
-used. ``tensors``, ``libraries`` and ``triton_kernels`` know the code outside the files, and
-``registered_calls`` hands operators and bound C++ functions back to the dispatcher. All else ends
-in ``unknown_code``, which makes doubtful whatever it could touch.
+used. ``libraries`` hands a call outside the files to ``torch_operators``, ``triton_kernels`` or
+``builtin_functions``. ``registered_calls`` gives operators and bound C++ functions back to the
+dispatcher. All else ends in ``unknown_code``, which makes doubtful whatever it could touch.
 """

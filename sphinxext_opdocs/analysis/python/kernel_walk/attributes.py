@@ -7,7 +7,6 @@ from functools import partial
 
 from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
-    RUN_TIME,
     Choice,
     Items,
     Symbol,
@@ -27,6 +26,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk import (
     unknown_code,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
+    HARMLESS,
     Block,
     Class,
     Function,
@@ -35,8 +35,10 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Member,
     Method,
     Mutable,
+    OperatorLibrary,
     Pointer,
     TritonKernel,
+    TypeInfo,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
@@ -73,12 +75,14 @@ def _of_plain_value(walk: Walk, owner: Value, name: str) -> Value:
         walk.fail(Imported("builtins.AttributeError"))
     if isinstance(owner, Symbol) and owner.family == "device":
         return dtype_values.attribute_of_device(owner, name)
-    if isinstance(owner, Method) and owner.name == "info":
-        return dtype_values.attribute_of_type_info(walk, owner.receiver, name)
+    if isinstance(owner, OperatorLibrary):
+        return owner.namespace if name == "ns" else HARMLESS
+    if isinstance(owner, TypeInfo):
+        return dtype_values.attribute_of_type_info(walk, owner.dtype, name)
     if isinstance(owner, Member) and name in ("name", "value"):
         return owner.value if name == "value" else owner.label.rpartition(".")[2]
     if isinstance(owner, Function) and name == "__name__":
-        return Unknown(RUN_TIME)  # `functools.wraps` may have changed it
+        return owner.given_name or owner.name
     if isinstance(owner, Items) and name in _FIELDS_OF_RESULTS and len(owner.values) == 2:
         return owner.values[_FIELDS_OF_RESULTS.index(name)]
     if isinstance(owner, (Items, Mutable, str)):
@@ -105,7 +109,9 @@ def set_attribute(walk: Walk, name: str, value: Value, owner: Value) -> None:
             cause = walk.doubtful("torch-call", name, owner, value)
             if name == "data":
                 unknown_code.forget_dtype(walk, owner, cause)
-    elif not isinstance(owner, Function) and walk.paths.subjects(value):
+    elif isinstance(owner, Function) and name == "__name__":
+        owner.given_name = value
+    elif walk.paths.subjects(value):
         # Whoever reads it back would not know that it depends on a dtype.
         unknown_code.forget(walk, walk.doubtful("unknown-value", name, owner, value), value)
 

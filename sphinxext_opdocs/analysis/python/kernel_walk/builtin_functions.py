@@ -29,6 +29,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk import (
     comparisons,
     containers,
     dtype_values,
+    reflection,
     tensors,
     triton_blocks,
     unknown_code,
@@ -44,12 +45,12 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Table,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import NOT_VOUCHED_FOR
+from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 #: A longer ``range`` is walked once for all its rounds.
 _MAX_EXACT_RANGE = 8
 _MAX_TEXT_LENGTH = 1000
-_TENSOR_OF_ONE_DTYPE = re.compile(r"torch\.(cuda\.)?[A-Z]\w+Tensor")
 _TEXT_METHODS = frozenset(
     "lower upper strip lstrip rstrip startswith endswith replace removeprefix removesuffix split "
     "rsplit partition rpartition format".split()
@@ -111,7 +112,7 @@ def call_on_text(walk: Walk, text: Value, name: str, call: Call) -> Value:
 def text_of(walk: Walk, value: Value) -> Value:
     """``str(value)``."""
     if isinstance(value, Choice):
-        return walk.paths.each(value, partial(text_of, walk))
+        return walk.paths.merged([(runs, text_of(walk, one)) for runs, one in value.alternatives])
     if is_dtype(value):
         return dtype_values.text_of(walk, value)
     return str(value) if is_constant(value) else derived(walk, [plain(walk, value)])
@@ -120,7 +121,7 @@ def text_of(walk: Walk, value: Value) -> Value:
 def _number(walk: Walk, name: str, values: Sequence[Value]) -> Value:
     def of_one(value: Value) -> Value:
         if isinstance(value, Tensor) and name == "abs":
-            return tensors.call_torch(walk, name, Call(name, (value,), {}))
+            return torch_operators.call_torch(walk, name, Call(name, (value,), {}))
         number = tensors.as_number(walk, value) if isinstance(value, Tensor) else value
         if triton_blocks.is_on_device(number):
             return walk.doubtful(NOT_VOUCHED_FOR, name, number)
@@ -281,100 +282,6 @@ def _any_or_all(walk: Walk, name: str, values: Sequence[Value]) -> Value:
     return walk.paths.boolean(walk.paths.select(items, holds)) if items else None
 
 
-def _is_instance(walk: Walk, name: str, values: Sequence[Value]) -> Value:
-    if len(values) != 2:
-        return None
-    paths = walk.paths
-
-    def test(type_: Value, value: Value) -> Runs:
-        if isinstance(type_, Items):
-            return reduce(walk.sets.either, [test(one, value) for one in type_.values], NO_RUNS)
-        answer = _has_type(value, type_)
-        if answer is None:
-            doubt = paths.doubt("unknown-value", "isinstance")
-            if isinstance(value, Unknown):
-                doubt = value.doubt or RUN_TIME
-            is_stable = isinstance(value, Unknown) and value.identity is not None
-            identity = ((getattr(value, "identity", None), name, type_),) if is_stable else None
-            is_legacy = _TENSOR_OF_ONE_DTYPE.fullmatch(getattr(type_, "dotted", ""))
-            subjects = (
-                paths.subjects(value) if is_legacy or not isinstance(value, Tensor) else frozenset()
-            )
-            return paths.ask(Unknown(doubt, subjects, identity))
-        if answer and (isinstance(value, (Tensor, Unknown)) or is_dtype(value)):
-            is_made = isinstance(getattr(value, "dtype", None), Unknown)
-            return ALL_RUNS if is_made else walk.sets.complement(comparisons.is_none(walk, value))
-        return int(answer)
-
-    holds = paths.select(values[1], lambda type_: paths.select(values[0], partial(test, type_)))
-    return paths.boolean(holds)
-
-
-def _has_type(value: Value, type_: Value) -> bool | None:
-    """None if it is not known. The caller's tensors are taken to be of no subclass."""
-    wanted = type_.dotted if isinstance(type_, Imported) else ""
-    is_of_tensors = "Tensor" in wanted or wanted.endswith("Parameter")
-    if isinstance(value, Unknown):
-        if value.doubt is None and (is_of_tensors or wanted == "torch.dtype"):
-            return False
-        return True if value.is_integer and wanted == "builtins.int" else None
-    if isinstance(value, Instance) and value.type and isinstance(type_, (Class, Imported)):
-        return type_ in classes.lineage(value.type)
-    if isinstance(value, Tensor) and isinstance(type_, (Class, Imported)):
-        is_open = _TENSOR_OF_ONE_DTYPE.fullmatch(wanted) or wanted.endswith("Parameter")
-        return None if is_open else wanted == "torch.Tensor"
-    own = _type_of(value)
-    if not own or not (
-        isinstance(type_, Class) or is_of_tensors or wanted.startswith(("builtins.", "torch."))
-    ):
-        return None
-    if isinstance(value, Items) and wanted in ("builtins.list", "builtins.tuple", "torch.Size"):
-        return None  # a list that the caller passes is `Items` too
-    return wanted in (own, "builtins.object") or (own, wanted) == ("builtins.bool", "builtins.int")
-
-
-def _type_of(value: Value) -> str:
-    if is_constant(value) or isinstance(value, Mutable):
-        return f"builtins.{value.kind if isinstance(value, Mutable) else type(value).__name__}"
-    if isinstance(value, Symbol):
-        return (
-            "torch.device" if value.family == "device" else "builtins.NoneType" * (value == NOTHING)
-        )
-    if isinstance(value, Member):
-        return ""
-    return "torch.dtype" if is_dtype(value) else "builtins.tuple" * isinstance(value, Items)
-
-
-def _reflected(walk: Walk, name: str, values: Sequence[Value]) -> Value:
-    """``getattr`` and ``hasattr``."""
-    paths = walk.paths
-
-    def of_both(pair: list[Value]) -> Value:
-        owner, attribute = pair
-        if not isinstance(attribute, str):
-            return walk.doubtful("unknown-value", name, *values)
-        if name == "getattr" and len(values) == 2:
-            return walk.attribute(owner, attribute)
-        is_module = isinstance(owner, Imported)
-        found = walk.attribute(owner, attribute) if is_module else None
-        if isinstance(owner, Tensor) and attribute in ("dtype", "shape", "device"):
-            is_there = walk.sets.complement(comparisons.is_none(walk, owner))
-        elif is_module and not isinstance(found, (Imported, Unknown)):
-            is_there = ALL_RUNS
-        else:
-            identity = (owner, name, attribute) if is_module else None
-            doubt = RUN_TIME if is_module else paths.doubt("unknown-value", attribute)
-            subjects = paths.subjects(owner) if not isinstance(owner, Tensor) else frozenset()
-            is_there = paths.ask(Unknown(doubt, subjects, identity))
-        if name == "hasattr":
-            return paths.boolean(is_there)
-        return paths.either_way(
-            is_there, lambda: walk.attribute(owner, attribute), lambda: values[2]
-        )
-
-    return paths.each_of(values[:2], of_both) if len(values) > 1 else None
-
-
 def _truth(walk: Walk, name: str, values: Sequence[Value]) -> Value:
     return walk.paths.boolean(comparisons.truth(walk, values[0])) if values else False
 
@@ -389,8 +296,8 @@ _FUNCTIONS: dict[str, Callable[[Walk, str, Sequence[Value]], Value]] = {
     **dict.fromkeys(["tuple", "list", "set", "frozenset", "sorted", "reversed"], _collection),
     **dict.fromkeys(["zip", "enumerate"], _zipped),
     **dict.fromkeys(["any", "all"], _any_or_all),
-    **dict.fromkeys(["getattr", "hasattr"], _reflected),
-    "isinstance": _is_instance,
+    **dict.fromkeys(["getattr", "hasattr"], reflection.attribute_by_name),
+    "isinstance": reflection.is_instance,
     "len": _length,
     "range": _range,
     "map": _mapped,

@@ -15,6 +15,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
     Choice,
     Dtype,
+    DtypeOf,
     Items,
     Tensor,
     Unknown,
@@ -92,6 +93,8 @@ class _Speller(ast.NodeTransformer):
         self._walk = walk
         self._texts: list[Text] = []
         self._own_names: set[str] = set()
+        #: Whether the name that is being visited stands behind ``in``.
+        self._is_tested = False
         #: What each variable that was met stands for.
         self.variables: dict[str, Text] = {}
 
@@ -142,8 +145,8 @@ class _Speller(ast.NodeTransformer):
             text = texts.pop() if len(texts) == 1 else None
             return text if text and check_texts.arguments_in(text) else None
         content = self._walk.read(value.cell) if isinstance(value, Mutable) else value
-        if isinstance(content, Table) and attribute in ("", "keys"):
-            content = Items(content.keys) if not attribute and self._is_tested else None
+        if isinstance(content, Table) and self._is_tested:
+            content = Items(content.keys)
         if isinstance(content, Items) and content.is_exact:
             items = [self._of_value(one) for one in content.values]
             if len(items) > _MAX_SPELLED_ITEMS or None in items:
@@ -152,8 +155,6 @@ class _Speller(ast.NodeTransformer):
             opening, closing = "[]" if is_list else ("(", ",)" if len(items) == 1 else ")")
             return (opening, *check_texts.joined(", ", filter(None, items)), closing)
         return self._of_argument(value, attribute)
-
-    _is_tested = False
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         """A table stands for its keys only behind ``in``."""
@@ -172,6 +173,8 @@ class _Speller(ast.NodeTransformer):
             has_own_dtype = getattr(value.dtype, "argument", "") == value.shape
             if has_own_dtype and attribute in ("dtype", "is_floating_point", "element_size"):
                 return (ArgumentName(value.shape),)
+        if isinstance(value, DtypeOf) and value in self._walk.dtype_arguments:
+            return (ArgumentName(value.argument),)
         match getattr(value, "identity", None):
             case (str(owner), "sizes", ()):
                 return (ArgumentName(owner), ".shape")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sphinxext_opdocs.analysis.kernels import forgetting
-from sphinxext_opdocs.analysis.kernels.paths import Check, Risk
+from sphinxext_opdocs.analysis.kernels.paths import Check, Question, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import Items, Symbol, Unknown, Value, alternatives_of
 from sphinxext_opdocs.analysis.python.kernel_walk import check_spelling, unknown_code
@@ -45,25 +45,24 @@ def require(
     if walk.raised is None:
         if not walk.frame.is_triton:
             check_spelling.note(walk, test, message, expected=expected)
-        forgetting.check(walk.paths, lambda: _unless_of_machine_and_dtype(walk, passing()))
+        forgetting.check(walk.paths, lambda: _without_trust_in_machine(walk, passing(), test))
     else:
         # A handler goes on with the runs that fail, so it matters which they are.
         walk.fail(exception, walk.sets.complement(passing()))
 
 
-def _unless_of_machine_and_dtype(walk: Walk, holds: Runs) -> Runs:
+def _without_trust_in_machine(walk: Walk, holds: Runs, test: ast.expr) -> Runs:
     """A check of the machine's state is taken to pass, but not if the machine picks the dtype.
 
-    That happens with ``FLOAT8 = e4m3fnuz if is_hip() else e4m3fn``. Such a check is made here.
+    That happens with ``FLOAT8 = e4m3fnuz if is_hip() else e4m3fn``.
     """
     paths = walk.paths
     variables = walk.sets.variables_in(holds)
-    doubts = [paths.doubts[variable].doubt for variable in variables & paths.doubts.keys()]
-    is_of_machine = any(doubt.cause == "run-time" for doubt in doubts)
-    if not is_of_machine or variables.isdisjoint(paths.dtype_variables.values()):
-        return holds
-    paths.keep(holds)
-    return ALL_RUNS
+    tested = frozenset(name for name, one in paths.dtype_variables.items() if one in variables)
+    for variable in variables & paths.doubts.keys() if tested else ():
+        if paths.doubts[variable].doubt.cause == "run-time":
+            paths.doubts[variable] = Question(paths.doubt("unknown-value", quoted(test)), tested)
+    return holds
 
 
 def assertion(walk: Walk, node: ast.Assert) -> None:

@@ -6,7 +6,6 @@ import ast
 from collections.abc import Iterator
 
 from sphinxext_opdocs.analysis.kernels.values import (
-    NOTHING,
     RUN_TIME,
     Items,
     Unknown,
@@ -16,6 +15,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
 )
 from sphinxext_opdocs.analysis.python.kernel_walk import invocation, top_level, unknown_code
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
+    HARMLESS,
     UNBOUND,
     Call,
     Cell,
@@ -108,7 +108,7 @@ def attribute_of_instance(walk: Walk, instance: Instance, name: str) -> Value:
         if own != UNBOUND:
             return own
         if instance.type is None and name in _METHODS_OF_CTX:
-            return Imported("builtins.print")  # it takes anything, and changes nothing of ours
+            return HARMLESS
         if instance.type is None and name == "needs_input_grad":
             return Items((Unknown(RUN_TIME),), is_exact=False)
         type_ = instance.type
@@ -175,5 +175,5 @@ def attribute_of_super(walk: Walk, name: str) -> Value:
         return walk.doubtful("unknown-value", "super()", *held)
     member = member_of(walk, instance.type, name, after=function.owner)
     if member == UNBOUND:
-        return Imported("builtins.print") if name == "__init__" else NOTHING
+        return HARMLESS if name == "__init__" else walk.doubtful("unknown-value", name, instance)
     return bound(walk, member, instance.type, instance)

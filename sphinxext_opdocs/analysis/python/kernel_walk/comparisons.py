@@ -122,10 +122,10 @@ def equal(walk: Walk, left: Value, right: Value) -> Runs:
         return is_none(walk, right if left == NOTHING else left)
     if isinstance(left, Imported) and isinstance(right, Imported) and left == right:
         return ALL_RUNS
-    are_in_order = all(getattr(side, "kind", "list") == "list" for side in (left, right))
-    is_list_and_tuple = {type(left), type(right)} == {Mutable, Items}
-    if not are_in_order or (is_list_and_tuple and _is_exact(left, right)):
-        return _undecided(walk, left, right) if not are_in_order else NO_RUNS
+    if any(isinstance(side, Mutable) and side.kind != "list" for side in (left, right)):
+        return _undecided(walk, left, right)
+    if {type(left), type(right)} == {Mutable, Items} and _is_exact(left, right):
+        return _undecided(walk, left, right)  # no list equals a tuple, but `Items` may be either
     before = left, right
     left, right = plain(walk, left), plain(walk, right)
     if isinstance(left, Choice) or isinstance(right, Choice):
@@ -136,6 +136,12 @@ def equal(walk: Walk, left: Value, right: Value) -> Runs:
         return _equals_unknown(walk, unknown, other)
     if isinstance(left, Items) and isinstance(right, Items):
         return _equal_items(walk, left, right)
+    if isinstance(left, Member) and isinstance(right, Member):
+        # Two names for one value are the same member.
+        is_same_enum = left.label.partition(".")[0] == right.label.partition(".")[0]
+        have_values = not isinstance(left.value, Unknown) and not isinstance(right.value, Unknown)
+        if is_same_enum and have_values:
+            return equal(walk, left.value, right.value)
     if left == right == Dtype(OTHER):
         return _undecided(walk, left, right)
     if is_dtype(left) and is_dtype(right):

@@ -8,7 +8,7 @@ from functools import partial
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels.runs import Runs
 from sphinxext_opdocs.analysis.kernels.values import RUN_TIME, Dtype, Symbol, Unknown, Value
-from sphinxext_opdocs.analysis.python.kernel_walk.python_values import Imported, Method
+from sphinxext_opdocs.analysis.python.kernel_walk.python_values import Imported, TypeInfo
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 _NAMED = properties.EVERY_DTYPE - {properties.OTHER}
@@ -54,9 +54,10 @@ def dtype_named(dotted: str) -> Dtype | None:
     """The dtype that a name such as ``torch.half`` or ``triton.language.int1`` stands for."""
     module, _, name = dotted.rpartition(".")
     if module == "torch":
-        name = SHORT_NAMES.get(name, properties.OTHER if _UNUSUAL.fullmatch(name) else name)
-        name = dotted.rpartition(".")[2] if dotted.rpartition(".")[2] in _NAMED else name
-        return Dtype(name) if name in _NAMED or _UNUSUAL.fullmatch(dotted[6:]) else None
+        name = SHORT_NAMES.get(name, name)
+        if name not in _NAMED:
+            return Dtype(properties.OTHER) if _UNUSUAL.fullmatch(name) else None
+        return Dtype(name)
     if module in ("triton.language", "triton.language.core"):
         name = _TRITON_NAMES.get(name, name)
         return Dtype(name) if name in _NAMED else None
@@ -102,7 +103,7 @@ def type_info(walk: Walk, kind: str, dtype: Value) -> Value:
     )
     is_certain = paths.where(dtype, takes)
     paths.may_fail(paths.doubt("torch-call", kind), paths.subjects(dtype), unless=is_certain)
-    return Method(dtype, "info")
+    return TypeInfo(dtype)
 
 
 def attribute_of_type_info(walk: Walk, dtype: Value, name: str) -> Value:

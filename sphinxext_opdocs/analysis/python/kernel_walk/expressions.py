@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS
 from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
     RUN_TIME,
@@ -152,7 +153,7 @@ def _add_item(walk: Walk, node: Comprehension, result: Mutable, is_exact: bool) 
 def any_or_all(walk: Walk, node: ast.GeneratorExp, *, is_any: bool) -> Value:
     """``any(...)`` or ``all(...)`` of a generator, which stops at the first item that decides."""
     paths, sets = walk.paths, walk.sets
-    decided = 0
+    decided = NO_RUNS
 
     def test(is_exact: bool) -> None:
         nonlocal decided

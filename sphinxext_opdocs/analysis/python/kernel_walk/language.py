@@ -8,8 +8,9 @@ from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.analysis.kernels.dispatcher import CallKernel, Dispatcher
+from sphinxext_opdocs.analysis.kernels.paths import Risk
 from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS
-from sphinxext_opdocs.analysis.kernels.values import NOTHING, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.values import NOTHING, DtypeOf, Unknown, Value
 from sphinxext_opdocs.analysis.python import syntax
 from sphinxext_opdocs.analysis.python.function_reference import (
     FunctionReference,
@@ -57,16 +58,28 @@ class PythonLanguage:
 def _call_kernel(walk: Walk, kernel: Kernel, values: list[Value]) -> Value:
     paths, reference = walk.paths, kernel.python_function
     paths.place = kernel.location or paths.place
+    if len(walk.dispatcher.running) == 1:
+        walk.dtype_arguments.update(value for value in values if isinstance(value, DtypeOf))
     if isinstance(reference, PublicReference):
         result = _call_public(walk, reference, values)
     else:
         function = _resolved(walk, reference)
         result = walk.call(function, _call_by_dispatcher(walk, kernel, function, values))
-    # A kernel that only a doubt saves from a launch on the CPU is not meant for the CPU.
-    has_launch = walk.has_failed_launch and len(walk.dispatcher.running) == 1
-    if has_launch and not walk.sets.for_all(paths.alive, paths.doubts, {}):
+    if len(walk.dispatcher.running) == 1 and _is_for_another_device(walk):
         paths.alive = NO_RUNS
     return comparisons.plain(walk, result) if paths.alive else None
+
+
+def _is_for_another_device(walk: Walk) -> bool:
+    """Whether each run has come to code for a GPU, or has got round it only through a doubt."""
+    paths, sets = walk.paths, walk.sets
+    others = paths.alive
+    for mark, runs in paths.marks.items():
+        if isinstance(mark, Risk) and mark.doubt.cause == "other-device":
+            others = sets.without(others, runs)
+    has_met_such_code = walk.has_failed_launch or others != paths.alive
+    is_on_cpu = walk.device.name == "cpu"
+    return is_on_cpu and has_met_such_code and not sets.for_all(others, paths.doubts, {})
 
 
 def _call_by_dispatcher(walk: Walk, kernel: Kernel, function: Value, values: list[Value]) -> Call:

@@ -37,16 +37,19 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Descriptor,
     Function,
     Imported,
+    OperatorLibrary,
     Partial,
     TritonKernel,
     reachable,
 )
+from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.python.modules import is_standard, is_torch
 
-#: Our own names for what some calls return: a decorator that changes nothing, and the decorator
-#: that defines the operator which it is given first.
+#: Our own names for the decorators that some calls return. The first changes nothing. The others
+#: get the wrapped function, or the operator's name, before the function that they decorate.
 _SAME = Imported("decorator.same")
+_WRAPS = Imported("decorator.wraps")
 _DEFINING = Imported("decorator.custom_op")
 #: These give back the function that they get, as far as dtypes go. Without one, they give a
 #: decorator that does. Outside autocast, that holds for ``custom_fwd`` too.
@@ -70,6 +73,10 @@ _OF_THE_MACHINE = re.compile(
     r"|torch\.autograd\.profiler\..*|torch\.distributed\.(is|get)_\w+|torch\._check_is_size"
     r"|triton\.(runtime\.driver\..*|Config|set_allocator)|(warnings|logging)\..*"
 )
+#: Code that calls one of these is written for CUDA: a stream, or a compiler of GPU kernels.
+_NEEDS_A_GPU = re.compile(
+    r"torch\.cuda\.current_stream|(cutlass|tilelang|cupy|pycuda|numba\.cuda|cuda\.tile)\..*"
+)
 _ENDS_THE_PROCESS = ("sys.exit", "os.abort", "os._exit", "builtins.exit", "builtins.quit")
 #: These can run any code, or change any variable.
 _CAN_DO_ANYTHING = ("builtins.eval", "builtins.exec", "builtins.locals", "builtins.vars")
@@ -80,7 +87,6 @@ _FIXED_ANSWERS: dict[str, Value] = {
     **dict.fromkeys(["torch.jit.is_scripting", "torch.jit.is_tracing"], False),
     **dict.fromkeys(["torch.compiler.is_compiling", "torch._dynamo.is_compiling"], False),
     **dict.fromkeys(["torch.is_autocast_enabled", "torch.overrides.has_torch_function"], False),
-    "functools.wraps": _SAME,
 }
 
 
@@ -95,6 +101,10 @@ def call_imported(walk: Walk, function: Imported, call: Call) -> Value:
         if result is not None or not walk.paths.alive:
             return result
     paths = walk.paths
+    if _NEEDS_A_GPU.fullmatch(name) and walk.frame.function:
+        walk.dispatcher.has_reached_device_kernel |= walk.device.name == "cuda"
+        if walk.device.name == "cpu":
+            paths.may_fail(paths.doubt("other-device", name), frozenset(paths.dtype_variables))
     is_harmless = is_standard(name) and not is_torch(name) and name not in _CAN_DO_ANYTHING
     is_plain = all(
         is_constant(one) or isinstance(one, (Unknown, Items, Imported)) or one == NOTHING
@@ -125,6 +135,12 @@ def _decorator(walk: Walk, function: Imported, call: Call) -> Value:
     has_function = bool(call.arguments) and not is_constant(first) and first != NOTHING
     if _KEEPS_FUNCTION.fullmatch(name):
         return first if has_function else _SAME
+    if name == "functools.wraps":
+        return Partial(_WRAPS, (first,))
+    if function == _WRAPS:
+        if isinstance(wrapper := call.get(1), Function):
+            wrapper.given_name = walk.attribute(first, "__name__")
+        return wrapper
     if name in _DESCRIPTORS:
         return Descriptor(_DESCRIPTORS[name], first)
     if name == "dataclasses.dataclass":
@@ -136,6 +152,8 @@ def _decorator(walk: Walk, function: Imported, call: Call) -> Value:
     if function == _DEFINING and isinstance(first, str):
         return Imported(registered_calls.OPERATORS + first.replace("::", "."))
     registering = torch_names.library_function(name)
+    if registering == "Library":
+        return OperatorLibrary(call.get(0, "ns"))
     if registering in ("custom_op", "triton_op") and isinstance(first, str):
         defining = Partial(_DEFINING, (first,))
         return defining if call.get(1, "fn", NOTHING) == NOTHING else walk.apply(defining)
@@ -216,7 +234,7 @@ def _of_torch(walk: Walk, function: Imported, call: Call) -> Value:
         return walk.call(walk.attribute(first, last), rest)
     is_functional = module == "torch.nn.functional" and last in _FUNCTIONAL
     if is_functional or (module == "torch" and walk.torch.knows(last)):
-        return tensors.call_torch(walk, last, call)
+        return torch_operators.call_torch(walk, last, call)
     return None
 
 

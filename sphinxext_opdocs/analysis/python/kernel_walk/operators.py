@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
     Choice,
@@ -40,6 +40,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Pointer,
     Table,
 )
+from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 
@@ -124,7 +125,7 @@ def _on_tensors(walk: Walk, name: str, left: Value, right: Value) -> Value:
     is_odd = not isinstance(plain(walk, operands[1]), (Tensor, Unknown, int, float))
     if is_odd or (name == "sub" and isinstance(operands[1], bool)):
         return walk.doubtful("torch-call", name, left, right)
-    return tensors.call_torch(walk, name, Call(name, operands, {}))
+    return torch_operators.call_torch(walk, name, Call(name, operands, {}))
 
 
 def _of_contents(
@@ -211,7 +212,7 @@ def _unary(walk: Walk, operator: ast.unaryop, operand: Value) -> Value:
     name = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}[type(operator)]
     if isinstance(operand, Tensor):
         name = "bitwise_not" if name == "invert" else name
-        return tensors.call_torch(walk, name, Call(name, (operand,), {}))
+        return torch_operators.call_torch(walk, name, Call(name, (operand,), {}))
     result = builtin_functions.computed(walk, getattr(python, name), [operand])
     return (
         replace(result, is_integer=is_integer(operand)) if isinstance(result, Unknown) else result
@@ -234,7 +235,7 @@ def condition(walk: Walk, node: ast.expr) -> Runs:
 def _until_decided(walk: Walk, tests: Sequence[Callable[[], Runs]], *, deciding: bool) -> Runs:
     """Each run makes the tests until one gives *deciding*. Return those whose last gave True."""
     paths, sets = walk.paths, walk.sets
-    depth, undecided, waiting = paths.depth, ALL_RUNS, 0
+    depth, undecided, waiting = paths.depth, ALL_RUNS, NO_RUNS
     for test in tests:
         if not paths.alive:
             break

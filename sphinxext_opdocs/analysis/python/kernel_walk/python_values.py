@@ -114,6 +114,8 @@ class Function(Reference):
     defaults: dict[str, Value]
     #: The class in whose body it is defined, for ``super()``.
     owner: Class | None = None
+    #: Its ``__name__``, if that was set, as by ``functools.wraps``.
+    given_name: Value = None
 
     @property
     def name(self) -> str:
@@ -172,6 +174,10 @@ class Imported:
         return self.dotted.rpartition(".")[2]
 
 
+#: A function that takes anything, and changes nothing of ours.
+HARMLESS = Imported("builtins.print")
+
+
 @dataclass(frozen=True)
 class Partial(Container):
     """A bound method, or what ``functools.partial`` returns."""
@@ -193,6 +199,23 @@ class Method(Container):
 
     def parts(self) -> Iterable[Value]:
         return (self.receiver,)
+
+
+@dataclass(frozen=True)
+class TypeInfo(Container):
+    """What ``torch.finfo`` or ``torch.iinfo`` returns."""
+
+    dtype: Value
+
+    def parts(self) -> Iterable[Value]:
+        return (self.dtype,)
+
+
+@dataclass(frozen=True)
+class OperatorLibrary:
+    """A ``torch.library.Library``. What it registers is known already."""
+
+    namespace: Value
 
 
 @dataclass(frozen=True)

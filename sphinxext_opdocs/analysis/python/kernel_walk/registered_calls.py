@@ -25,6 +25,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk import (
     unknown_code,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import Call, Imported, Member
+from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.python.modules import is_standard
 from sphinxext_opdocs.model import Argument, Overload, dotted
@@ -46,7 +47,7 @@ def call_operator(walk: Walk, operator: Imported, call: Call) -> Value:
     namespace, _, rest = operator.dotted.removeprefix(OPERATORS).partition(".")
     name, _, overload_name = rest.partition(".")
     if namespace == "aten":
-        return tensors.call_torch(walk, name, call)
+        return torch_operators.call_torch(walk, name, call)
     candidates = [
         (f"{namespace}::{dotted(name, overload.name)}", overload)
         for overload in walk.project.overloads_of(f"{namespace}::{name}")

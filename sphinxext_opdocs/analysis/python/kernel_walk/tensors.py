@@ -1,4 +1,4 @@
-"""A tensor's attributes, methods and indexing, and torch's functions, as Python spells them."""
+"""A tensor's attributes, methods and indexing."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     RUN_TIME,
     SIZE,
     Dtype,
+    DtypeOf,
     Items,
     Options,
     Symbol,
@@ -27,6 +28,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     is_integer,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk import containers, dtype_values, unknown_code
+from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
 from sphinxext_opdocs.analysis.python.kernel_walk.comparisons import plain
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Call,
@@ -47,27 +49,6 @@ _ASKING_METHODS = frozenset(
     "stride storage_offset is_contiguous is_pinned is_conj is_neg is_inference".split()
 )
 _CONVERSIONS = {**dtype_values.SHORT_NAMES, "byte": "uint8", "char": "int8"}
-#: Python's names for calls that the table knows by another.
-_TABLE_NAMES = {
-    "clip": "clamp",
-    "clip_": "clamp_",
-    "absolute": "abs",
-    "negative": "neg",
-    "multiply": "mul",
-    "subtract": "sub",
-    "divide": "div",
-    "concatenate": "cat",
-    "swapaxes": "transpose",
-    "type": "to",
-    "tolist": "item",
-    "pad": "constant_pad_nd",
-}
-#: The keywords that leave the dtypes as they are, and those that stand for one more operand.
-_IGNORED_KEYWORDS = frozenset(
-    "keepdim keepdims memory_format non_blocking copy pin_memory layout descending largest sorted "
-    "stable start_dim end_dim dim0 dim1 dims shifts diagonal size shape right".split()
-)
-_OPERAND_KEYWORDS = frozenset("dim axis k min max other value fill_value pad bias".split())
 
 
 def attribute_of_tensor(walk: Walk, tensor: Tensor, name: str) -> Value:
@@ -103,7 +84,7 @@ def attribute_of_tensor(walk: Walk, tensor: Tensor, name: str) -> Value:
 def is_method(walk: Walk, name: str) -> bool:
     """Whether ``call_on_tensor`` does more with it than to doubt it."""
     special = ("size", "numel", "nelement", "dim", "ndimension", "element_size", "data_ptr")
-    tables = (special, _ASKING_METHODS, _CONVERSIONS, _TABLE_NAMES, dtype_values.PREDICATES)
+    tables = (special, _ASKING_METHODS, _CONVERSIONS, torch_operators.TABLE_NAMES, dtype_values.PREDICATES)
     is_listed = any(name in names for names in tables) or name == "get_device"
     return is_listed or name.endswith("_") or walk.torch.knows(name)
 
@@ -146,12 +127,9 @@ def call_on_tensor(walk: Walk, tensor: Tensor, name: str, call: Call) -> Value:
     if name == "get_device":
         return walk.attribute(tensor.device, "index")
     if name == "data_ptr":
-        for argument in sorted(paths.subjects(tensor.dtype) | tensor.sources):
-            if (
-                Dtype not in map(type, alternatives_of(tensor.dtype))
-                or argument not in tensor.sources
-            ):
-                paths.mark("untyped", argument)
+        # Nothing stops the code from misreading it, or a result that has its dtype.
+        for argument in sorted(paths.subjects(tensor.dtype)):
+            paths.mark("untyped", argument)
         return Unknown(is_integer=True)
     if name in _CONVERSIONS:
         return walk.torch.call("to", [tensor, Dtype(_CONVERSIONS[name])])
@@ -159,115 +137,10 @@ def call_on_tensor(walk: Walk, tensor: Tensor, name: str, call: Call) -> Value:
         unknown_code.forget_dtype(
             walk, tensor, walk.doubtful("torch-call", name, *call.values, tensor)
         )
-    result = call_torch(walk, name, call.with_first(tensor))
+    result = torch_operators.call_torch(walk, name, call.with_first(tensor))
     if name == "tolist":
         return walk.new_mutable("list", containers.any_number_of([result]))
     return tensor if name.endswith("_") and name != "set_" else result
-
-
-def call_torch(walk: Walk, name: str, call: Call) -> Value:
-    """One of torch's operators. A method's tensor is the first argument."""
-    name = _TABLE_NAMES.get(name, name)
-    values = [_operand(walk, value) for value in call.arguments]
-    keywords = {key: _operand(walk, value) for key, value in call.keywords.items()}
-    keywords = {key: value for key, value in keywords.items() if value != NOTHING}
-    if keywords.get("requires_grad") is False:
-        del keywords["requires_grad"]
-    out = keywords.pop("out", None)
-    dtype, device = keywords.pop("dtype", None), keywords.pop("device", None)
-    is_covered = keywords.keys() <= _IGNORED_KEYWORDS | _OPERAND_KEYWORDS
-    computes = name in table.CALLS and table.CALLS[name].takes not in (table.ANY, table.MEASURED)
-    has_no_operand = not values and "size" not in keywords
-    if (
-        not walk.torch.knows(name)
-        or not is_covered
-        or has_no_operand
-        or (computes and walk.is_autocasting)
-    ):
-        return _unknown_operator(walk, name, call)
-    values += [value for key, value in keywords.items() if key in _OPERAND_KEYWORDS]
-    values = [value for value in values if value != NOTHING]
-
-    if name in ("to", "cuda"):
-        values[1:] = [walk.paths.each(one, partial(_dtype_or_device, walk)) for one in values[1:]]
-        if call.name.endswith("type") and len(values) < 2 and dtype is None:
-            return walk.paths.unknown("computed-from-dtype", "type", *values)
-    elif name.removeprefix("new_").removesuffix("_like") in table.FACTORIES:
-        if name == "tensor" and unknown_code.concerns_dtypes(walk, *values[:1]):
-            return _unknown_operator(walk, name, call)
-        dtype = dtype or _inferred_dtype(name, values)
-        values = [
-            value if not index or is_constant(value) else SIZE
-            for index, value in enumerate(values or [SIZE])
-        ]
-    elif name == "view" and len(values) > 2:
-        values = [values[0], SIZE]
-    elif name == "where" and len(values) == 1:
-        return _unknown_operator(walk, name, call)
-    if dtype is not None:
-        values.append(walk.paths.each(dtype, partial(_as_dtype, walk)))
-    if device is not None:
-        devices = walk.paths.each(device, partial(dtype_values.device_named, walk))
-        values.append(Options(device=devices))
-    if computes:
-        _note_work(walk, values)
-    if out is not None:
-        return walk.torch.call(f"{name}_out", [out, *values])
-    return walk.torch.call(name, values)
-
-
-def _operand(walk: Walk, value: Value) -> Value:
-    value = plain(walk, value)
-    if isinstance(value, Items):
-        return replace(value, values=tuple(plain(walk, item) for item in value.values))
-    return value
-
-
-def _unknown_operator(walk: Walk, name: str, call: Call) -> Unknown:
-    return walk.doubtful("torch-call", name, *call.values)
-
-
-def _as_dtype(walk: Walk, value: Value) -> Value:
-    if is_dtype(value) or value == NOTHING or unknown_code.is_doubtful(value):
-        return value
-    return walk.paths.unknown("unknown-value", "dtype", value)
-
-
-def _dtype_or_device(walk: Walk, value: Value) -> Value:
-    """What an argument of ``to`` is."""
-    if isinstance(value, str) and value.startswith("torch."):
-        return walk.paths.unknown("unknown-value", value)
-    if isinstance(value, (str, Symbol)) and value != NOTHING:
-        return dtype_values.device_named(walk, value)
-    return value if isinstance(value, (Tensor, int)) else _as_dtype(walk, value)
-
-
-def _inferred_dtype(name: str, values: Sequence[Value]) -> Dtype | None:
-    """The dtype that a factory takes from its numbers, if their types are known."""
-    if name not in ("full", "tensor", "arange"):
-        return None
-    given = values[-1:] if name == "full" else values
-    numbers = [one for one in reachable(*given) if not isinstance(one, Items)]
-    if not numbers or any(isinstance(one, bool) for one in numbers):
-        return None
-    if all(map(is_integer, numbers)):
-        return Dtype("int64")
-    return Dtype(table.DEFAULT_DTYPE) if any(isinstance(one, float) for one in numbers) else None
-
-
-def _note_work(walk: Walk, values: Sequence[Value]) -> None:
-    """One of torch's kernels reads these tensors with their types, which is work for the caller."""
-
-    def note(value: Value) -> None:
-        if isinstance(value, Tensor):
-            for source in sorted(value.sources):
-                walk.paths.mark("converted", source)
-        elif isinstance(value, Items):
-            _note_work(walk, value.values)
-
-    for value in values:
-        if any(isinstance(one, (Tensor, Items)) for one in alternatives_of(value)):
-            walk.paths.each(value, note)
 
 
 # Indexing
@@ -275,7 +148,7 @@ def _note_work(walk: Walk, values: Sequence[Value]) -> None:
 
 def _index_tensors(walk: Walk, key: Value) -> list[Value]:
     """The parts of *key* that are tensors, or may be."""
-    key = _operand(walk, key)
+    key = torch_operators.operand(walk, key)
     parts = key.values if isinstance(key, Items) else (key,)
     return [
         part
@@ -292,7 +165,7 @@ def item(walk: Walk, tensor: Tensor, key: Value) -> Value:
     """``tensor[key]``."""
     attribute_of_tensor(walk, tensor, "dtype")
     if indices := _index_tensors(walk, key):
-        _note_work(walk, indices)
+        torch_operators.note_work(walk, indices)
         walk.torch.index(tensor, indices)
     return Tensor(tensor.dtype, tensor.device, tensor.sources)
 

@@ -48,7 +48,7 @@ def value_of(walk: Walk, name: str) -> Value:
     value = looked_up(walk, name)
     if UNBOUND not in alternatives_of(value):
         return value
-    if walk.changes is not None or walk.frame.is_triton:
+    if (walk.changes is not None or walk.frame.is_triton) and is_local(walk, name):
         # An earlier round of the loop may have set it.
         return walk.paths.each(
             value, lambda one: walk.doubtful("unknown-value", name) if one == UNBOUND else one

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
-from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, Runs
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
     RUN_TIME,
@@ -144,15 +144,14 @@ def _promoted(walk: Walk, name: str, left: Value, right: Value) -> Value:
         _require(walk, name, dtype, table.STORABLE if dtype == _BOOL else table.NUMBERS)
     if one == other:
         return one
-    for literal, dtype in ((left, other), (right, one)):
-        if isinstance(literal, (int, float)):
-            is_kept = _vouched(walk, dtype, properties.FLOATING | {NARROW.name})
-            of_integers = _FLOAT32 if isinstance(literal, float) else _integer_like(dtype)
-            return paths.either_way(is_kept, partial(paths.simplified, dtype), lambda: of_integers)  # noqa: B023
+    if isinstance(left, (int, float)):
+        return _with_literal(walk, other, left)
+    if isinstance(right, (int, float)):
+        return _with_literal(walk, one, right)
     if unknowns := [x for side in (one, other) for x in alternatives_of(side) if not is_dtype(x)]:
         doubt = getattr(unknowns[0], "doubt", None) or paths.doubt(NOT_VOUCHED_FOR, name)
         return Unknown(doubt, paths.subjects(one, other))
-    remaining, pairs = 1, []
+    remaining, pairs = ALL_RUNS, []
     for wide in ("float64", "float32"):
         names = frozenset([wide])
         is_wide = sets.either(paths.where(one, names), paths.where(other, names))
@@ -165,6 +164,14 @@ def _promoted(walk: Walk, name: str, left: Value, right: Value) -> Value:
         remaining = sets.without(remaining, are_half)
     are_integers = _integer_like(one) == _integer_like(other) == INDEX
     return paths.simplified(paths.merged([*pairs, (remaining, INDEX if are_integers else NARROW)]))
+
+
+def _with_literal(walk: Walk, dtype: Value, literal: float) -> Value:
+    is_kept = _vouched(walk, dtype, properties.FLOATING | {NARROW.name})
+    if isinstance(dtype, Unknown):
+        return dtype
+    of_integers = _FLOAT32 if isinstance(literal, float) else _integer_like(dtype)
+    return walk.paths.either_way(is_kept, lambda: walk.paths.simplified(dtype), lambda: of_integers)
 
 
 def _integer_like(dtype: Value) -> Dtype:
@@ -218,10 +225,10 @@ def call_function(walk: Walk, name: str, call: Call) -> Value:
     if name in table.PROMOTING and len(call.arguments) == 2:
         dtype = _promoted(walk, name, *call.arguments)
         return Block(dtype if dtype == INDEX else _widened(walk, dtype))
-    if name in table.ON_FLOATS and len(call.arguments) == 3:
+    if name in table.ON_FLOATS and len(call.values) == 3:
         _require(walk, name, _dtype_of(walk, first), table.WIDE_FLOATS)
-        total = Block(_promoted(walk, name, *call.arguments[:2]))
-        return Block(_promoted(walk, name, total, call.arguments[2]))
+        total = Block(_promoted(walk, name, *call.values[:2]))
+        return Block(_promoted(walk, name, total, call.values[2]))
     if name == "dot" and len(call.arguments) > 1 and "out_dtype" not in call.keywords:
         return _dot(walk, call)
     return _of_one_block(walk, name, first, call)
@@ -252,19 +259,9 @@ def _access(walk: Walk, name: str, pointer: Value, call: Call) -> Value:
         return replace(pointer, is_block=True)
     takes = table.FOR_ATOMIC_ADD if name == "atomic_add" else table.STORABLE
     _require(walk, name, pointer.dtype, takes)
-    mask = call.get(1 if name == "load" else 2, "mask", NOTHING)
-    if any(
-        isinstance(one, Block) for one in alternatives_of(mask)
-    ) and NOTHING not in alternatives_of(mask):
-        dtype = _dtype_of(walk, mask)
-        _require(
-            walk,
-            name,
-            dtype,
-            properties.BOOL | _narrow_if_constant(dtype) | {INDEX.name}
-            if isinstance(dtype, Dtype)
-            else properties.BOOL,
-        )
+    mask = call.get(1 if name == "load" else 2, "mask")
+    if isinstance(mask, Block) and not isinstance(mask.dtype, Dtype):
+        _require(walk, name, mask.dtype, properties.BOOL)
     if name != "load":
         stored = _dtype_of(walk, call.get(1, "value" if name == "store" else "val"))
         _require(walk, name, stored, table.STORABLE)
@@ -289,14 +286,15 @@ def _converted(walk: Walk, value: Value, target: Value) -> Value:
     _require(walk, "to", target, table.STORABLE)
     sources = value.sources if isinstance(value, Block) else frozenset()
     for kind in (properties.FLOATING, properties.INTEGRAL):
-        is_spelled = paths.select(target, lambda one: int(getattr(one, "name", "") in kind))  # noqa: B023
-        for argument in sorted(sources) if is_spelled else ():
-            paths.mark(
-                "converted",
-                argument,
-                walk.sets.both(is_spelled, paths.where(DtypeOf(argument), kind)),
-            )
+        is_spelled = paths.select(target, partial(_is_constant_among, kind))
+        for argument in sorted(sources):
+            is_of_kind = paths.where(DtypeOf(argument), kind)
+            paths.mark("converted", argument, walk.sets.both(is_spelled, is_of_kind))
     return Block(target, sources)
+
+
+def _is_constant_among(names: frozenset[str], dtype: Value) -> Runs:
+    return ALL_RUNS if isinstance(dtype, Dtype) and dtype.name in names else NO_RUNS
 
 
 def _dot(walk: Walk, call: Call) -> Block:

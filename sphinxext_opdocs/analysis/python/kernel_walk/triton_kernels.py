@@ -11,9 +11,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
     RUN_TIME,
+    Dtype,
+    DtypeOf,
     Items,
     Tensor,
     Unknown,
@@ -103,7 +106,7 @@ def _passed(walk: Walk, is_constexpr: bool, value: Value) -> Value:
     if isinstance(value, Tensor):
         if not isinstance(value.dtype, Unknown):
             walk.fail(None, paths.where(value.dtype, triton_table.REFUSED))
-        return Pointer(value.dtype, value.sources)
+        return Pointer(_settled(walk, value.dtype), value.sources)
     if isinstance(value, Items):
         each = partial(_passed, walk, is_constexpr)
         return replace(value, values=tuple(paths.each(one, each) for one in value.values))
@@ -115,6 +118,18 @@ def _passed(walk: Walk, is_constexpr: bool, value: Value) -> Value:
         return value
     is_none = comparisons.is_none(walk, value) if getattr(value, "doubt", None) is None else 0
     return paths.either_way(is_none, lambda: NOTHING, lambda: triton_blocks.as_block(value))
+
+
+def _settled(walk: Walk, dtype: Value) -> Value:
+    """If the checks have left only one dtype, that is what the kernel was written for.
+
+    As a constant it is no longer the subject of a doubt, since the operator is taken to work.
+    """
+    if isinstance(dtype, DtypeOf):
+        names = walk.paths.dtypes_of(dtype.argument, walk.paths.alive)
+        if len(names) == 1 and names <= triton_table.STORABLE | properties.FLOAT8:
+            return Dtype(min(names))
+    return dtype
 
 
 def static_assert(walk: Walk, node: ast.Call) -> Value:
