@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
@@ -16,7 +15,6 @@ from sphinxext_opdocs.analysis.kernels.values import (
     SIZE,
     Choice,
     Items,
-    Symbol,
     Tensor,
     Unknown,
     Value,
@@ -25,27 +23,21 @@ from sphinxext_opdocs.analysis.kernels.values import (
     is_integer,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk import (
-    classes,
     comparisons,
     containers,
     dtype_values,
     reflection,
     tensors,
+    torch_operators,
     triton_blocks,
     unknown_code,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.comparisons import plain
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Call,
-    Class,
-    Imported,
-    Instance,
-    Member,
-    Mutable,
     Table,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import NOT_VOUCHED_FOR
-from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 #: A longer ``range`` is walked once for all its rounds.

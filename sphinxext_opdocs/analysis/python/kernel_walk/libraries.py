@@ -26,7 +26,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk import (
     comparisons,
     dtype_values,
     registered_calls,
-    tensors,
+    torch_operators,
     triton_blocks,
     triton_kernels,
     unknown_code,
@@ -42,7 +42,6 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     TritonKernel,
     reachable,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.python.modules import is_standard, is_torch
 

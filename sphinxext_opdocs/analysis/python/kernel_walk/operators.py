@@ -27,6 +27,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk import (
     comparisons,
     containers,
     tensors,
+    torch_operators,
     triton_blocks,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.comparisons import plain
@@ -40,7 +41,6 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Pointer,
     Table,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import builtins
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial, reduce
-from typing import Any
 
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
     RUN_TIME,
-    SIZE,
-    Choice,
     Items,
     Symbol,
     Tensor,
@@ -22,28 +17,17 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Value,
     is_constant,
     is_dtype,
-    is_integer,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk import (
     classes,
     comparisons,
-    containers,
-    dtype_values,
-    tensors,
-    triton_blocks,
-    unknown_code,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk.comparisons import plain
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
-    Call,
     Class,
     Imported,
     Instance,
-    Member,
     Mutable,
-    Table,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import NOT_VOUCHED_FOR
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 #: Such as ``torch.cuda.FloatTensor``, a test for which is a test of the dtype.

@@ -21,11 +21,10 @@ from sphinxext_opdocs.analysis.kernels.values import (
 from sphinxext_opdocs.analysis.python.kernel_walk import (
     comparisons,
     dtype_values,
-    tensors,
+    torch_operators,
     unknown_code,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import Call, Imported, Member
-from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.python.modules import is_standard
 from sphinxext_opdocs.model import Argument, Overload, dotted

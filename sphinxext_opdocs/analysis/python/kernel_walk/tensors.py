@@ -3,39 +3,34 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
-from sphinxext_opdocs.analysis.kernels import torch_table as table
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
-    NOTHING,
     RUN_TIME,
     SIZE,
     Dtype,
-    DtypeOf,
     Items,
-    Options,
     Symbol,
     Tensor,
     Unknown,
     Value,
     alternatives_of,
     is_constant,
-    is_dtype,
-    is_integer,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk import containers, dtype_values, unknown_code
-from sphinxext_opdocs.analysis.python.kernel_walk import torch_operators
+from sphinxext_opdocs.analysis.python.kernel_walk import (
+    containers,
+    dtype_values,
+    torch_operators,
+    unknown_code,
+)
 from sphinxext_opdocs.analysis.python.kernel_walk.comparisons import plain
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Call,
     Imported,
     Method,
     Slice,
-    reachable,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
@@ -84,7 +79,13 @@ def attribute_of_tensor(walk: Walk, tensor: Tensor, name: str) -> Value:
 def is_method(walk: Walk, name: str) -> bool:
     """Whether ``call_on_tensor`` does more with it than to doubt it."""
     special = ("size", "numel", "nelement", "dim", "ndimension", "element_size", "data_ptr")
-    tables = (special, _ASKING_METHODS, _CONVERSIONS, torch_operators.TABLE_NAMES, dtype_values.PREDICATES)
+    tables = (
+        special,
+        _ASKING_METHODS,
+        _CONVERSIONS,
+        torch_operators.TABLE_NAMES,
+        dtype_values.PREDICATES,
+    )
     is_listed = any(name in names for names in tables) or name == "get_device"
     return is_listed or name.endswith("_") or walk.torch.knows(name)
 

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels import torch_table as table
 from sphinxext_opdocs.analysis.kernels.values import (
-    CHOSEN_BY_CALLER,
     NOTHING,
-    RUN_TIME,
     SIZE,
     Dtype,
     DtypeOf,
@@ -27,13 +23,10 @@ from sphinxext_opdocs.analysis.kernels.values import (
     is_dtype,
     is_integer,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk import containers, dtype_values, unknown_code
+from sphinxext_opdocs.analysis.python.kernel_walk import dtype_values, unknown_code
 from sphinxext_opdocs.analysis.python.kernel_walk.comparisons import plain
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Call,
-    Imported,
-    Method,
-    Slice,
     reachable,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
@@ -81,7 +74,10 @@ def call_torch(walk: Walk, name: str, call: Call) -> Value:
     elif name.removeprefix("new_").removesuffix("_like") in table.FACTORIES:
         dtype = dtype or _inferred_dtype(name, values)
         # In Python a dtype has a keyword, so an unknown value among the others is a size.
-        values = [*(values[:1] or [SIZE]), *(one if is_constant(one) else SIZE for one in values[1:])]
+        values = [
+            *(values[:1] or [SIZE]),
+            *(one if is_constant(one) else SIZE for one in values[1:]),
+        ]
     elif name == "view" and len(values) > 2:
         values = [values[0], SIZE]
     if dtype is not None:
