@@ -115,17 +115,22 @@ def _groups(
         unnamed = {one for one in files if _OPENS_UNNAMED_EXTENSION.search(repository.text(one))}
         is_mixed = len(unnamed) > 1 or (is_built and bool(unnamed))
         if is_mixed:
-            notes.append(
-                f"Left out the extensions that the build names in {repository.listed(unnamed)}. "
-                "The project has several extensions, and no build file that was understood tells "
-                "these apart. Give each a source with only its own files in 'path', and the name "
-                "that Python imports as 'namespace'."
-            )
+            notes.append(_why_left_out(repository.listed(unnamed), is_built=is_built))
             files -= unnamed - repository.having("library")
         for module in files & repository.having("module"):
             files |= helpers.intersection(repository.under(module.parent))
         if any(map(is_compiled, files)) or (files and not is_mixed):
             yield _Group(project, None, files, is_mixed)
+
+
+def _why_left_out(files: str, *, is_built: bool) -> str:
+    reason = "The project has several, and no build file that was understood tells them apart"
+    if is_built:
+        reason = "The build for Linux with CUDA does not seem to have them"
+    return (
+        f"Left out the extensions that the build names in {files}. {reason}. To add one, make a "
+        "source with only its files in 'path', and the name that Python imports as 'namespace'."
+    )
 
 
 def _may_define(file: Path, repository: Repository) -> bool:

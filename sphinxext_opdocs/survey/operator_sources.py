@@ -115,7 +115,9 @@ def _bindings_called_by(library: _Library, findings: Findings) -> list[Found]:
         if one.is_bindings and one.contents.may_take_tensors
     ]
     if text and len(modules) == 1:
-        return modules
+        extension = modules[0].extension
+        if not (extension and extension.is_loaded_on_use):
+            return modules
     words = set(re.findall(r"\w+", text))
     return [one for one in modules if findings.short_name(one) in words]
 

@@ -111,7 +111,9 @@ class PythonSources:
         paths = paths_for(self._python_files(folder), set(), folder.parent, repository)
         defines: dict[str, str | bool] = {}
         # The functions are followed into the project's C++, if it is all one extension.
-        extensions = {one.extension for one in others if one.extension}
+        extensions = {
+            one.extension for one in others if one.extension and not one.extension.is_loaded_on_use
+        }
         if len(extensions) == 1 and (extension := extensions.pop()).name:
             project = repository.project_of(extension.build_file)
             files = with_headers(extension, repository) | self._python_files(folder)

@@ -115,6 +115,7 @@ def test_only_macros_that_the_usual_build_decides_are_taken(tree):
     [
         "os.remove('csrc/a.cpp'); Path('csrc/a.cpp').unlink(); open('csrc/a.cpp', 'w').write('x')",
         "def f():\n    f(); f()\nf()",
+        "'{function}'.format(function=1)",
         "x = 'a'\nfor _ in range(999):\n    x += x",
         "x = [1]\nfor _ in range(999):\n    x += x",
         "for a in range(9999):\n    for b in range(9999):\n        pass",

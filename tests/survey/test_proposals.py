@@ -93,7 +93,7 @@ def test_extensions_that_cannot_be_told_apart_are_not_merged(tree):
     texts = {"csrc/a.cpp": bindings("soften") + OPERATOR, "csrc/b.cpp": bindings("harden")}
     _, contents, notes = proposed(tree(texts))
     assert contents == {"mylib": "mylib: blur"}
-    assert "csrc/a.cpp, csrc/b.cpp. The project has several extensions" in notes
+    assert "csrc/a.cpp, csrc/b.cpp. The project has several" in notes
 
 
 def test_each_build_toml_is_one_source(tree):

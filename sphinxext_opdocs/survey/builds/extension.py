@@ -25,6 +25,11 @@ class Extension:
     defines: Defines = field(default_factory=dict)
 
     @property
+    def is_loaded_on_use(self) -> bool:
+        """Whether the library's own code compiles it, as it does for a kernel on the side."""
+        return self.build_file.suffix == ".py" and self.build_file.name != "setup.py"
+
+    @property
     def short_name(self) -> str:
         """What the C++ code calls the extension: ``_C`` for ``mylib._C``."""
         return self.name.rpartition(".")[2]

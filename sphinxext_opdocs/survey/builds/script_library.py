@@ -156,7 +156,7 @@ def imported(dotted: str) -> object:
     return MACHINE.get(dotted, Imported(dotted))
 
 
-def attempt(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+def attempt(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """Call one of these functions. If it fails, as on an unknown value, the result is unknown."""
     try:
         result = function(*arguments, **keywords)
