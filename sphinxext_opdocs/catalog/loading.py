@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sphinxext_opdocs.catalog import cached_reading
-from sphinxext_opdocs.catalog.configured_links import links_of
+from sphinxext_opdocs.catalog.configured_links import with_links
 from sphinxext_opdocs.catalog.declared_operators import with_declarations
 from sphinxext_opdocs.catalog.lookup import DescriptionFile, Source
 from sphinxext_opdocs.catalog.probing import Prober, RuntimeProber, prober_for
@@ -107,8 +107,7 @@ def _kept(
             continue
         if file := descriptions.get(operator.name):
             operator = _described(operator, read_description(file, spec.reader.napoleon))
-        if links := tuple(links_of(operator, spec)):
-            operator = replace(operator, links=(*operator.links, *links))
+        operator = with_links(operator, spec)
         handled = hook(spec.name, operator) if hook else operator
         if handled is operator:
             yield operator

@@ -124,22 +124,23 @@ class Catalog:
         operators = self.sources[reading.source].operators
         if reading.name in operators:
             return {reading: None}
-        name, dot, overload_glob = reading.name.partition(".")
-        if is_glob(name):
-            names = [candidate for candidate in operators if fnmatchcase(candidate, name)]
-        else:
-            names = [name] if name in operators else []
         found: Chosen = {}
-        for match in names:
-            address = Address(reading.source, match)
-            if not dot:
-                found[address] = None
-                continue
-            overloads = operators[match].overloads
-            chosen = [o.name for o in overloads if fnmatchcase(o.label, overload_glob)]
-            if chosen:
-                found[address] = frozenset(chosen)
+        if "." in reading.name:
+            # An operator's own name may have a dot, as that of a submodule's function does.
+            name, _, overload_glob = reading.name.rpartition(".")
+            for match in _names_like(name, operators):
+                overloads = operators[match].overloads
+                if chosen := [o.name for o in overloads if fnmatchcase(o.label, overload_glob)]:
+                    found[Address(reading.source, match)] = frozenset(chosen)
+        for match in _names_like(reading.name, operators):
+            found[Address(reading.source, match)] = None
         return found
+
+
+def _names_like(name: str, operators: Mapping[str, Operator]) -> list[str]:
+    if is_glob(name):
+        return [candidate for candidate in operators if fnmatchcase(candidate, name)]
+    return [name] if name in operators else []
 
 
 def by_source(addresses: Iterable[Address]) -> dict[str, list[Address]]:

@@ -92,7 +92,10 @@ class DtypeRow:
         nothing_is_known = len(unknown) == len(dtypes.RARE) and not supported
         if self.only or nothing_is_known:
             return "unknown"
-        lists = [dtypes.in_brief(supported) or "no"]
+        refused = [name for name in dtypes.RARE if name in row.unsupported]
+        # A bare "no" would seem to hold for the unknown ones too.
+        without_yes = f"no: {dtypes.in_brief(refused)}" if unknown and refused else "no"
+        lists = [dtypes.in_brief(supported) or without_yes]
         suspect = [name for name in row.suspect if name not in dtypes.COMMON]
         if suspect:
             lists.append(f"suspect: {dtypes.in_brief(suspect)}")

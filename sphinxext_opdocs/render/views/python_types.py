@@ -40,9 +40,10 @@ _VIEWED = re.compile(r"Tensor\(\w+\)")
 def in_python(schema_type: str) -> str:
     """Return what a caller passes, such as ``Tensor | None`` for ``Tensor?``.
 
-    The result is empty for a type that we do not know.
+    The result is empty for a type that we do not know, and for one that is Python already.
     """
-    return _annotation(parse_type(schema_type))
+    parsed = parse_type(schema_type)
+    return "" if parsed.is_annotation else _annotation(parsed)
 
 
 def _annotation(declared: ArgumentType) -> str:

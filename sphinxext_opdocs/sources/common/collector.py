@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
-from sphinxext_opdocs.analysis.registry import with_distinct_names as with_distinct_names
+from sphinxext_opdocs.analysis.registry import with_distinct_names
 from sphinxext_opdocs.model import Library, Location, Operator, Overload, Problem, Prose
 from sphinxext_opdocs.model.fault_reporting import reporting_faults
 from sphinxext_opdocs.prose.fields import merge_prose

@@ -6,7 +6,7 @@ from sphinxext_opdocs.analysis.cpp.scan_result import ScanResult
 from sphinxext_opdocs.analysis.cpp.unread_registrations import grouped
 from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.sources.cpp import CppSpec, modules
-from sphinxext_opdocs.sources.cpp.build_names import with_build_name as with_build_name
+from sphinxext_opdocs.sources.cpp.build_names import with_build_name
 
 
 def registry_for(spec: CppSpec, in_cpp: ScanResult, in_python: Registry) -> Registry:

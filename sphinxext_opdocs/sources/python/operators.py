@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from sphinxext_opdocs.analysis.registry import with_distinct_names
 from sphinxext_opdocs.model import Argument, Location, Operator, Overload, Prose, Wrapper
 from sphinxext_opdocs.sources.common import aten_wrapper_modules
-from sphinxext_opdocs.sources.common.collector import with_distinct_names
 from sphinxext_opdocs.sources.python.signatures import PythonSignature
 
 #: Words with which a docstring says that its function changes an argument.
