@@ -30,6 +30,7 @@ UnknownCause = Literal[
     "ambiguous-call",
     "build-condition",
     "computed-from-dtype",
+    "internal-error",
     "limit",
     "no-definition",
     "no-schema",

@@ -9,7 +9,10 @@ from kernel_generator.cases import CASES, MACROS
 from kernel_generator.kernels import HEADER, NAMESPACE
 from readers import overloads_of, read_path, read_text
 
-from sphinxext_opdocs.model import dtypes
+from sphinxext_opdocs.analysis.kernels.overload_rows import OverloadRows
+from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
+from sphinxext_opdocs.model import Location, dtypes
+from sphinxext_opdocs.support.memo import Memo
 
 FLOATS = 'AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "f", [&] { run(x.data_ptr<scalar_t>()); });'
 DEFINITION = 'TORCH_LIBRARY(my, m) { m.def("f(Tensor x, bool fast) -> Tensor"); }\n'
@@ -259,3 +262,30 @@ def test_unknown_code_may_fill_in_an_empty_variable(tmp_path, filled_in):
     row = cpu_row(tmp_path, f"if (x.dtype() == at::kDouble) {{ {filled_in} }} {FLOATS}")
     assert "float64" not in row.unsupported
     assert "float32" in row.supported
+
+
+def test_a_second_tensor_is_not_said_to_take_only_what_a_fast_path_names(tmp_path):
+    code = """
+        at::Tensor f(const at::Tensor& x, const at::Tensor& y, const at::Tensor& mask) {
+          run(x.data_ptr<float>(), mask.data_ptr<bool>());
+          if (y.scalar_type() == at::kHalf) fast(y.data_ptr<at::Half>());
+          return x;
+        }
+        TORCH_LIBRARY(my, m) { m.def("f", &f); }
+    """
+    assert rows(tmp_path, {"f.cpp": code})["cpu"].arguments == (("mask", ("bool",)),)
+
+
+def test_a_fault_in_one_kernels_walk_costs_only_its_row():
+    class Faulty:
+        def knows(self, kernel):
+            return True
+
+        def start(self, dispatcher):
+            return lambda kernel, values: values[5]
+
+    place = Location("/src/f.cpp", 3)
+    definition = OperatorDefinition.parse("f(Tensor x) -> Tensor", "my", place)
+    maker = OverloadRows(Memo(), [Kernel("my", "f", "CPU", location=place)], "/src", [Faulty()])
+    [[row]] = maker.of_all([definition])
+    assert causes(row) == [("internal-error", "IndexError", "f.cpp:3")]

@@ -86,7 +86,8 @@ def _row_of(
         if name == main_name or _follows(name, main_name, verdicts, paths):
             varied.append(name)
         elif (taken := _taken_by_other(verdict)) and taken <= paths.dtypes_of(name, trusted):
-            other_arguments.append((name, dtypes.ordered(taken)))
+            if not _may_take_more(name, taken, main, paths):
+                other_arguments.append((name, dtypes.ordered(taken)))
 
     marks = [verdict.origin for verdict in (main, *verdicts.values()) if verdict.origin]
     place = marks[0].place if marks else None
@@ -120,6 +121,12 @@ def _taken_by_other(verdict: Verdict) -> frozenset[str]:
     return (
         verdict.supported if verdict.named and verdict.supported <= verdict.named else frozenset()
     )
+
+
+def _may_take_more(name: str, taken: frozenset[str], main: Verdict, paths: Paths) -> bool:
+    """Whether a tensor also gets through in other dtypes, as when only a fast path names some."""
+    runs = paths.sets.both(main.with_evidence, paths.where(DtypeOf(name), EVERY_DTYPE - taken))
+    return paths.sets.overlap(runs, paths.where(DtypeOf(main.argument), main.supported))
 
 
 def _follows(name: str, main: str, verdicts: Mapping[str, Verdict], paths: Paths) -> bool:

@@ -107,6 +107,11 @@ class OverloadRows:
             return _Walked(unknown("limit"))
         except OpdocsError as error:
             return _Walked(unknown("unreadable", error.location or place))
+        except Exception as error:  # a fault of ours in one kernel must not cost all the others
+            doubt = Doubt("internal-error", type(error).__name__, place)
+            return _Walked(
+                DeclaredRow(declared_rows.unknown_row(device.lower(), doubt, self._root))
+            )
         causes = {reason.cause for reason in row.availability.reasons}
         can_run = bool(row.availability.supported) or "other-device" not in causes
         return _Walked(

@@ -23,7 +23,7 @@ class Verdict:
     def __init__(self, paths: Paths, argument: str) -> None:
         self._paths = paths
         self._sets = paths.sets
-        self._argument = argument
+        self.argument = argument
         self._marks = {mark: runs for mark, runs in paths.marks.items() if isinstance(mark, Mark)}
         #: Any other dtype is a no.
         self.possible = self._dtypes_in(paths.alive)
@@ -32,11 +32,12 @@ class Verdict:
         named = self._sets.both(paths.alive, self._union(self._naming_marks.values()))
         #: The dtypes that the code names on some path that may finish.
         self.named = self._dtypes_in(named)
-        self._with_evidence = self._sets.either(named, self._used_after_conversion())
+        #: The finished runs that show the kernel to be written for their dtype.
+        self.with_evidence = self._sets.either(named, self._used_after_conversion())
 
     @cached_property
     def supported(self) -> frozenset[str]:
-        if not self._with_evidence:
+        if not self.with_evidence:
             return frozenset()
         return self._whatever_happens(self._safe_successes)
 
@@ -57,13 +58,13 @@ class Verdict:
     @cached_property
     def tied_arguments(self) -> set[str]:
         """The arguments whose dtype was found equal to this one's in some run that finished."""
-        return set(self._ties) - {self._argument}
+        return set(self._ties) - {self.argument}
 
     @cached_property
     def doubts(self) -> dict[str, Doubt | None]:
         """For each dtype that is possible but no yes, why. None means that no code names it."""
         unknown = sorted(self.possible - self.supported)
-        by_build = self._yeses_of_some_builds() if unknown and self._with_evidence else {}
+        by_build = self._yeses_of_some_builds() if unknown and self.with_evidence else {}
         return {dtype: by_build.get(dtype) or self._doubt_about(dtype) for dtype in unknown}
 
     def _yeses_of_some_builds(self) -> dict[str, Doubt]:
@@ -83,7 +84,7 @@ class Verdict:
 
     def _doubt_about(self, dtype: str) -> Doubt | None:
         paths, sets = self._paths, self._sets
-        has_dtype = paths.where(DtypeOf(self._argument), frozenset([dtype]))
+        has_dtype = paths.where(DtypeOf(self.argument), frozenset([dtype]))
         successes = sets.both(self._successes, has_dtype)
         runs = successes or sets.both(self._finished, has_dtype)
         doubts: list[tuple[Doubt, Subjects]] = [
@@ -103,7 +104,7 @@ class Verdict:
 
     def _least_telling_last(self, pair: tuple[Doubt, Subjects]) -> tuple[bool, bool, bool]:
         doubt, subjects = pair
-        return self._argument not in subjects, doubt.cause == "torch-call", not doubt.text
+        return self.argument not in subjects, doubt.cause == "torch-call", not doubt.text
 
     # Evidence that the kernel was written for a dtype
 
@@ -111,8 +112,8 @@ class Verdict:
     def _ties(self) -> dict[str, Runs]:
         """For each argument, the finished runs in which comparisons have tied it to this one."""
         sets = self._sets
-        tied = {self._argument: self._paths.alive}
-        waiting = [self._argument]
+        tied = {self.argument: self._paths.alive}
+        waiting = [self.argument]
         while waiting:
             argument = waiting.pop()
             for mark, runs in self._marks.items():
@@ -142,18 +143,18 @@ class Verdict:
         if not converted:
             return NO_RUNS
         converted = sets.without(converted, self._union(self._own_marks("untyped").values()))
-        is_real = self._paths.where(DtypeOf(self._argument), EVERY_DTYPE - COMPLEX)
+        is_real = self._paths.where(DtypeOf(self.argument), EVERY_DTYPE - COMPLEX)
         return sets.both(sets.both(converted, is_real), self._paths.alive)
 
     def _own_marks(self, kind: MarkKind) -> dict[Mark, Runs]:
-        marks, wanted = self._marks.items(), (kind, self._argument)
+        marks, wanted = self._marks.items(), (kind, self.argument)
         return {mark: runs for mark, runs in marks if (mark.kind, mark.argument) == wanted}
 
     # Doubts that are not about this argument
 
     @cached_property
     def _successes(self) -> Runs:
-        return self._sets.given(self._with_evidence, self._presumed_answers)
+        return self._sets.given(self.with_evidence, self._presumed_answers)
 
     @cached_property
     def _finished(self) -> Runs:
@@ -220,7 +221,7 @@ class Verdict:
         return not bad or self._dtypes_in(lost) == self._dtypes_in(bad) == self._dtypes_in(good)
 
     def _is_unrelated(self, doubt: Doubt, subjects: Subjects) -> bool:
-        if doubt.cause == "limit" or self._argument in subjects:
+        if doubt.cause == "limit" or self.argument in subjects:
             return False
         return not subjects or subjects.isdisjoint(self._related_arguments)
 
@@ -230,7 +231,7 @@ class Verdict:
         paths = self._paths
         finished = paths.only_dtypes(paths.alive)
         per_dtype = [
-            self._sets.both(finished, paths.where(DtypeOf(self._argument), frozenset([dtype])))
+            self._sets.both(finished, paths.where(DtypeOf(self.argument), frozenset([dtype])))
             for dtype in self.possible
         ]
         related = set(self._ties)
@@ -240,7 +241,7 @@ class Verdict:
         return related
 
     def _dtypes_in(self, runs: Runs) -> frozenset[str]:
-        return self._paths.dtypes_of(self._argument, runs) - {ABSENT, OTHER}
+        return self._paths.dtypes_of(self.argument, runs) - {ABSENT, OTHER}
 
     def _union(self, all_runs: Iterable[Runs]) -> Runs:
         union = NO_RUNS

@@ -13,6 +13,7 @@ _WORDINGS: dict[UnknownCause, str] = {
     "ambiguous-call": "Several definitions of {} could be meant, and they differ.",
     "build-condition": "The answer depends on {} in the build. Set that in 'defines'.",
     "computed-from-dtype": "A value that was computed from the dtype is tested in an unknown way.",
+    "internal-error": "Reading the kernel ended in {}, a fault of opdocs. Please report it.",
     "limit": "From {} on, the kernel is too long to follow.",
     "no-definition": f"The kernel {{}} was not found. {_ADD_ITS_FILE}",
     "no-schema": "The signature is unknown. Add the header that declares the function to 'path'.",
