@@ -85,8 +85,9 @@ def _row_of(
     for name, verdict in verdicts.items():
         if name == main_name or _follows(name, main_name, verdicts, paths):
             varied.append(name)
-        elif (taken := _taken_by_other(verdict)) and taken <= paths.dtypes_of(name, trusted):
-            if not _may_take_more(name, taken, main, paths):
+        elif taken := _taken_by_other(verdict):
+            is_trusted = taken <= paths.dtypes_of(name, trusted)
+            if is_trusted and not _may_take_more(name, taken, main, paths):
                 other_arguments.append((name, dtypes.ordered(taken)))
 
     marks = [verdict.origin for verdict in (main, *verdicts.values()) if verdict.origin]
