@@ -119,6 +119,7 @@ TEMPLATES = {
         "t = t.clone()\nt[torch.arange(1)] = <tensor>[0].clone()",
         "t = t.clone()\n<name:1> = t\n<name:1>.data = t.float()",
         "t, <name> = <value>, <value>",
+        "<name:1> = collections.namedtuple('Pair', 'one two')\n---\n<name:2> = <name:1>(<value>, two=<tensor>)\nt = <name:2>.one if <condition> else <name:2>[1]",
         "x = x.to(<dtype>) if <condition> else x",
         *["if <condition>:\n    <block>", "if <condition>:\n    <block>\nelse:\n    <block>"] * 2,
         "if <condition>:\n    return t",

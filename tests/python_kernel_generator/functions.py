@@ -14,7 +14,7 @@ _SLOT = re.compile(r"<([a-z]+)(:\d)?>")
 _MAX_DEPTH = 3
 _NESTING = re.compile(r"<(block|condition|value)>")
 _HEADER = """\
-import contextlib, dataclasses, enum, functools, os
+import collections, contextlib, dataclasses, enum, functools, os
 
 import torch
 import torch.nn.functional as F

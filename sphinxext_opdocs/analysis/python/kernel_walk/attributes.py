@@ -35,6 +35,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Member,
     Method,
     Mutable,
+    NamedItems,
     OperatorLibrary,
     Pointer,
     TritonKernel,
@@ -83,8 +84,9 @@ def _of_plain_value(walk: Walk, owner: Value, name: str) -> Value:
         return owner.value if name == "value" else owner.label.rpartition(".")[2]
     if isinstance(owner, Function) and name == "__name__":
         return owner.given_name or owner.name
-    if isinstance(owner, Items) and name in _FIELDS_OF_RESULTS and len(owner.values) == 2:
-        return owner.values[_FIELDS_OF_RESULTS.index(name)]
+    names = owner.names if isinstance(owner, NamedItems) else _FIELDS_OF_RESULTS
+    if isinstance(owner, Items) and name in names and len(owner.values) == len(names):
+        return walk.paths.simplified(owner.values[names.index(name)])
     if isinstance(owner, (Items, Mutable, str)):
         return Method(owner, name)
     if isinstance(owner, (int, float)):

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from typing import TypeVar
 
 from sphinxext_opdocs.analysis.kernels import forgetting
-from sphinxext_opdocs.analysis.kernels.runs import TooManyRuns
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs, TooManyRuns
 from sphinxext_opdocs.analysis.kernels.values import NOTHING, Choice, Items, Unknown, Value
 from sphinxext_opdocs.analysis.python import syntax
 from sphinxext_opdocs.analysis.python.kernel_walk import unknown_code
@@ -93,9 +95,11 @@ def invoke(
     outside = paths.place, paths.is_checking
     paths.is_checking = False
     try:
-        if walk.raised is not None:
-            return _walked(walk, function, frame)  # a handler needs to know which runs raise
-        return _walked_apart(walk, function, frame)
+        if walk.raised is None:
+            return _walked_apart(walk, function, frame)
+        with walk.inside(frame):  # a handler needs to know exactly which runs raise
+            _run_body(walk, function)
+        return _joined(walk, frame)
     finally:
         paths.place, paths.is_checking = outside
 
@@ -114,13 +118,8 @@ def _walked_apart(walk: Walk, function: Function, frame: Frame) -> Value:
     frame.callers_runs = paths.alive
     paths.alive, paths.marks = paths.only_dtypes(paths.alive), {}
     paths.depth_without_others = paths.depth
-    asked_before = len(paths.local_questions)
     try:
-        result = _walked(walk, function, frame)
-        if walk.steps <= MAX_STEPS and not frame.has_side_effects:
-            result = forgetting.condensed(paths, result, asked_before)
-            if not _depends_on(walk, result, paths.local_questions[asked_before:]):
-                forgetting.after_call(paths, asked_before)
+        result = _walked_and_tidied(walk, function, frame)
         finished, marks = paths.alive, paths.marks
     finally:
         paths.alive, paths.marks, paths.depth_without_others = outside
@@ -128,6 +127,24 @@ def _walked_apart(walk: Walk, function: Function, frame: Frame) -> Value:
         paths.add_mark(mark, runs)
     paths.keep(finished)
     return paths.simplified(result)
+
+
+def _walked_and_tidied(walk: Walk, function: Function, frame: Frame) -> Value:
+    """Afterwards, drop the questions that only mattered inside the call."""
+    paths = walk.paths
+    start, asked_before = paths.alive, len(paths.local_questions)
+    with walk.inside(frame):
+        _run_body(walk, function)
+    finishing = [paths.alive, *(runs for runs, _ in frame.returns)]
+    try:
+        result = _joined(walk, frame)
+        if walk.steps <= MAX_STEPS and not frame.has_side_effects:
+            result = forgetting.condensed(paths, result, asked_before)
+            if not _depends_on(walk, result, paths.local_questions[asked_before:]):
+                forgetting.after_call(paths, asked_before)
+    except TooManyRuns:
+        return _keep_only_noes(walk, function, start, finishing)
+    return result
 
 
 def _depends_on(walk: Walk, value: Value, questions: list[int]) -> bool:
@@ -139,10 +156,9 @@ def _depends_on(walk: Walk, value: Value, questions: list[int]) -> bool:
     )
 
 
-def _walked(walk: Walk, function: Function, frame: Frame) -> Value:
+def _joined(walk: Walk, frame: Frame) -> Value:
+    """The result of a finished call. The runs that have returned are alive again."""
     paths = walk.paths
-    with walk.inside(frame):
-        _run_body(walk, function)
     returns = [(runs, value) for runs, value in [*frame.returns, (paths.alive, NOTHING)] if runs]
     for runs, _ in returns:
         paths.alive = walk.sets.either(paths.alive, runs)
@@ -153,7 +169,7 @@ def _run_body(walk: Walk, function: Function) -> None:
     """If a statement is too much to follow, the runs that had failed before it stay failed."""
     paths, node = walk.paths, function.node
     state = paths.depth, paths.marks, walk.raised, walk.changes
-    before = paths.alive
+    start = before = paths.alive
     try:
         if isinstance(node, ast.Lambda):
             walk.leave_function(walk.value(node.body))
@@ -162,11 +178,22 @@ def _run_body(walk: Walk, function: Function) -> None:
             before = paths.alive
             walk.run([statement])
     except (TooManyRuns, RecursionError):
-        walk.sets.allow_more_steps()
-        walk.steps = MAX_STEPS + 1
         paths.depth, paths.marks, walk.raised, walk.changes = state
-        paths.alive = before
-        walk.leave_function(_give_up(walk, function))
+        returned, walk.frame.returns = [runs for runs, _ in walk.frame.returns], []
+        walk.leave_function(_keep_only_noes(walk, function, start, [before, *returned]))
+
+
+def _keep_only_noes(walk: Walk, function: Function, start: Runs, finishing: list[Runs]) -> Unknown:
+    """End the walk. Of the sets that have grown too large, only each argument's dtypes stay."""
+    paths, sets = walk.paths, walk.sets
+    sets.allow_more_steps()
+    walk.steps = MAX_STEPS + 1
+    paths.alive = start
+    for variable in paths.dtype_variables.values():
+        possible = reduce(or_, (sets.values_of(runs, variable) for runs in finishing))
+        paths.keep(sets.where(variable, possible))
+    paths.marks = {mark: runs for mark, runs in paths.marks.items() if runs == ALL_RUNS}
+    return _give_up(walk, function)
 
 
 def _give_up(walk: Walk, function: Function, *given: Value) -> Unknown:

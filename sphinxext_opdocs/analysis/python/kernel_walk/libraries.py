@@ -37,6 +37,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Descriptor,
     Function,
     Imported,
+    NamedItems,
     OperatorLibrary,
     Partial,
     TritonKernel,
@@ -50,6 +51,8 @@ from sphinxext_opdocs.analysis.python.modules import is_standard, is_torch
 _SAME = Imported("decorator.same")
 _WRAPS = Imported("decorator.wraps")
 _DEFINING = Imported("decorator.custom_op")
+#: And for a class that ``namedtuple`` has made, which gets its fields' names first.
+_NAMED_TUPLE = Imported("collections.namedtuple.instance")
 #: These give back the function that they get, as far as dtypes go. Without one, they give a
 #: decorator that does. Outside autocast, that holds for ``custom_fwd`` too.
 _KEEPS_FUNCTION = re.compile(
@@ -259,6 +262,20 @@ def _of_python(walk: Walk, function: Imported, call: Call) -> Value:
         return Imported(str(first)) if is_absolute else walk.doubtful("unknown-call", name, first)
     elif name == "contextlib.suppress":
         return checks.Catching(Items(call.arguments))
+    elif name == "collections.namedtuple" and len(call.values) == 2:
+        return Partial(_NAMED_TUPLE, (comparisons.plain(walk, call.values[1]),))
+    elif function == _NAMED_TUPLE:
+        return _named_tuple(call)
     elif name == "typing.cast":
         return call.get(1)
     return None
+
+
+def _named_tuple(call: Call) -> Value:
+    fields, *arguments = call.arguments
+    listed = fields.values if isinstance(fields, Items) else str(fields).replace(",", " ").split()
+    names = tuple(map(str, listed))
+    given = {**dict(zip(names, arguments, strict=False)), **call.keywords}
+    if call.is_incomplete or given.keys() != set(names):
+        return None
+    return NamedItems(tuple(given[name] for name in names), names=names)

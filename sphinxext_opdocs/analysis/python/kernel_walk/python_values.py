@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
-from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Symbol, Value
+from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Items, Symbol, Value
 from sphinxext_opdocs.analysis.python.values import FunctionNode
 
 #: What a variable holds in the runs that have not assigned to it.
@@ -98,6 +98,13 @@ class Table(Container):
 
     def parts(self) -> Iterable[Value]:
         return (*self.keys, *self.values)
+
+
+@dataclass(frozen=True)
+class NamedItems(Items):
+    """A tuple whose items are also attributes."""
+
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
