@@ -148,7 +148,7 @@ def test_another_librarys_function_of_the_same_name_is_no_binding(tmp_path):
 )  # fmt: skip
 def test_a_triton_launch_gives_a_row_for_cuda(tmp_path, body, yes, unknown):
     kernel = "@triton.jit\ndef kernel(x, out, n):\n" + textwrap.indent(body, "    ")
-    found = rows(tmp_path, "kernel[(1,)](x, torch.empty_like(x), x.numel(), num_warps=4)", kernel)
+    found = rows(tmp_path, "kernel[(1,)](x, torch.empty_like(x), *x.stride(), num_warps=4)", kernel)
     assert list(found) == ["cuda"]
     assert cells(found["cuda"]) == (yes, unknown)
 

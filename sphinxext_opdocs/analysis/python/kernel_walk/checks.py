@@ -129,9 +129,12 @@ def _catching(walk: Walk, body: Callable[[], None]) -> list[_Raised]:
         # What a run had named before it failed is no evidence for the code that it goes on with.
         if not isinstance(mark, Check):  # a handler may let a call through that fails it
             marks[mark] = sets.either(marks.get(mark, NO_RUNS), sets.without(runs, failed))
-    for runs, _ in raised:
-        failed = sets.without(failed, runs)
-    return [(runs, exception) for runs, exception in [*raised, (failed, None)] if runs]
+    by_class: dict[Value, Runs] = {}
+    for runs, exception in raised:
+        if exception is not None:
+            by_class[exception] = sets.either(by_class.get(exception, NO_RUNS), runs)
+            failed = sets.without(failed, runs)
+    return [(runs, exception) for exception, runs in {**by_class, None: failed}.items() if runs]
 
 
 def _handle(walk: Walk, node: ast.Try, raised: list[_Raised]) -> None:

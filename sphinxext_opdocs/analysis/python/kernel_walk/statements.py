@@ -181,8 +181,17 @@ def return_statement(walk: Walk, node: ast.Return) -> None:
 def if_chain(walk: Walk, first: ast.If) -> None:
     """``if`` with all its ``elif``, which are taken in a loop as there may be hundreds."""
     paths, sets = walk.paths, walk.sets
-    depth, ended = paths.depth, NO_RUNS
+    frame = walk.frame
+    depth, ended, outer = paths.depth, NO_RUNS, frame.branch
+
+    def run_branch(block: list[ast.stmt], condition: Runs) -> None:
+        if outer[0] == depth and paths.depth > depth:
+            frame.branch = (paths.depth, sets.both(outer[1], condition))
+        walk.run(block)
+        frame.branch = outer
+
     rest: list[ast.stmt] = [first]
+    none_held = ALL_RUNS
     while len(rest) == 1 and isinstance(node := rest[0], ast.If) and paths.alive:
         walk.reach(node)
         holds, rest = _test_of(walk, node), node.orelse
@@ -193,10 +202,11 @@ def if_chain(walk: Walk, first: ast.If) -> None:
         if taking:
             paths.depth = depth + 1 if others else paths.depth
             paths.alive = taking
-            walk.run(node.body)
+            run_branch(node.body, sets.both(none_held, holds))
             ended = sets.either(ended, paths.alive)
+            none_held = sets.without(none_held, holds)
         paths.alive = others
-    walk.run(rest)
+    run_branch(rest, none_held)
     paths.alive, paths.depth = sets.either(ended, paths.alive), depth
 
 

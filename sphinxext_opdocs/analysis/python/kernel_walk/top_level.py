@@ -11,6 +11,7 @@ import builtins
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sphinxext_opdocs.analysis.kernels import forgetting
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS
 from sphinxext_opdocs.analysis.kernels.values import Choice, Unknown, Value, alternatives_of
 from sphinxext_opdocs.analysis.python import syntax
@@ -140,12 +141,13 @@ def _worked_out(walk: Walk, namespace: Namespace, name: str, statements: list[as
     if not any(name in _bound_by(statement) for statement in statements):
         return _from_star_imports(walk, namespace, name)
     assert not isinstance(node, ast.Lambda)
+    asked_before = len(walk.paths.local_questions)
     scope = Excerpt(namespace.file, namespace, name=name, wanted=frozenset(statements))
     with walk.inside(Frame(scope)):
         walk.run(node.body)
     if not walk.paths.alive or name not in scope.cells:
         return walk.paths.unknown("unknown-value", name) if not walk.paths.alive else UNBOUND
-    return walk.read(scope.cells[name])
+    return forgetting.condensed(walk.paths, walk.read(scope.cells[name]), asked_before)
 
 
 def _bound_by(statement: ast.stmt) -> set[str]:

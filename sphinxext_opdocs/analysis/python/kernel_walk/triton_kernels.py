@@ -10,6 +10,7 @@ import ast
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels.values import (
@@ -66,33 +67,34 @@ def launch(walk: Walk, kernel: TritonKernel, call: Call) -> Value:
         walk.fail(Imported("builtins.ValueError"))
         return None
     walk.dispatcher.has_reached_device_kernel = True
-    if call.is_incomplete and (
-        "**" not in call.keywords or unknown_code.concerns_dtypes(walk, call.keywords["**"])
-    ):
-        return unknown_code.call_unknown(
-            walk, kernel, call, paths.doubt("unknown-value", call.name)
-        )
+    # Behind `*x.stride()`, it is not known which parameter an argument is for.
+    placed = list(takewhile(lambda one: getattr(one, "is_exact", True), call.arguments))
+    unplaced = [*call.arguments[len(placed) :], call.keywords.get("**")]
+    if unknown_code.concerns_dtypes(walk, *unplaced):
+        doubt = paths.doubt("unknown-value", call.name)
+        return unknown_code.call_unknown(walk, kernel, call, doubt)
 
     # Other keywords are options such as `num_warps`, and autotuning fills in missing parameters.
     parameters = syntax.parameters_of(kernel.function.node)
     names = [parameter.arg for parameter in parameters]
-    given = {name: value for name, value in call.keywords.items() if name in names}
-    given = {**kernel.function.defaults, **dict(zip(names, call.arguments, strict=False)), **given}
+    given = {} if call.is_incomplete else dict(kernel.function.defaults)
+    given.update(zip(names, placed, strict=False))
+    given.update({name: value for name, value in call.keywords.items() if name in names})
     for name, heuristic in kernel.heuristics:
         known = walk.new_mutable("dict", Table(tuple(given), tuple(given.values())))
         is_enough = all(one in given for one in _keys_read_by(heuristic) if one in names)
-        given[str(name)] = walk.apply(heuristic, known) if is_enough else _tuned()
+        given[str(name)] = walk.apply(heuristic, known) if is_enough else _not_known()
     variables = {}
     for parameter in parameters:
         is_constexpr = bool(parameter.annotation and "constexpr" in quoted(parameter.annotation))
-        value = comparisons.plain(walk, given.get(parameter.arg, _tuned()))
+        value = comparisons.plain(walk, given.get(parameter.arg, _not_known()))
         variables[parameter.arg] = paths.each(value, partial(_passed, walk, is_constexpr))
     invocation.invoke(walk, kernel.function, variables, is_triton=True)
     return Unknown(RUN_TIME)
 
 
-def _tuned() -> Unknown:
-    return Unknown(RUN_TIME, identity=(object(),), is_integer=True)
+def _not_known() -> Unknown:
+    return Unknown(RUN_TIME, identity=(object(),))
 
 
 def _keys_read_by(heuristic: Value) -> list[Value]:

@@ -47,8 +47,9 @@ class Frame:
     function: Function | None = None
     #: The runs that made the call. Inside it, only their dtypes may be kept apart.
     callers_runs: Runs = ALL_RUNS
-    #: How many branches were open at its start.
-    depth: int = 0
+    #: The depth inside its innermost ``if``, and the conditions of all its open ``if``. They set
+    #: the living runs apart from those that wait, and make a much smaller set than those do.
+    branch: tuple[int, Runs] = (0, ALL_RUNS)
     returns: list[tuple[Runs, Value]] = field(default_factory=list)
     loops: list[Exits] = field(default_factory=list)
     #: Whether it has changed something that was there before it.
@@ -131,7 +132,7 @@ class Walk(abc.ABC):
     def inside(self, frame: Frame) -> Iterator[None]:
         self.frames.append(frame)
         self.frame = frame
-        frame.depth = self.paths.depth
+        frame.branch = (self.paths.depth, ALL_RUNS)
         try:
             yield
         finally:
@@ -158,8 +159,9 @@ class Walk(abc.ABC):
                 younger.has_side_effects = True
                 runs = self.sets.both(runs, younger.callers_runs)
         is_read_after_return = frame.has_closures and frame.returns
-        are_others_gone = is_local and paths.depth == frame.depth and not is_read_after_return
-        if not are_others_gone and runs != cell.runs:
+        if is_local and paths.depth == frame.branch[0] and not is_read_after_return:
+            runs = frame.branch[1]
+        if runs not in (ALL_RUNS, cell.runs):
             value = paths.merged([(runs, value), (self.sets.complement(runs), cell.value)])
         if self.changes is not None:
             self.changes.setdefault(cell, cell.value)
