@@ -29,6 +29,8 @@ from sphinxext_opdocs.analysis.python.kernel_walk import triton_table as table
 from sphinxext_opdocs.analysis.python.kernel_walk.comparisons import plain
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import Block, Call, Method, Pointer
 from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import INDEX, NARROW, NOT_VOUCHED_FOR
+from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import Narrow
+from sphinxext_opdocs.analysis.kernels.torch_table import COMMON
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 _BOOL, _FLOAT32 = Dtype("bool"), Dtype("float32")
@@ -76,8 +78,16 @@ def _require(walk: Walk, name: str, dtype: Value, takes: frozenset[str]) -> None
 def _doubt_unless(walk: Walk, name: str, is_safe: Runs, *dtypes: Value) -> None:
     paths = walk.paths
     if paths.reaches(walk.sets.complement(is_safe)):
+        # A doubt that no argument has a part in is taken to turn out well, as for float8 results.
+        # With the usual dtypes it is more likely a branch that never compiles.
+        are_usual = all(
+            isinstance(one, Dtype) and one.name in COMMON
+            for dtype in dtypes
+            for one in alternatives_of(dtype)
+        )
+        subjects = frozenset(paths.dtype_variables) if are_usual else paths.subjects(*dtypes)
         paths.may_fail(
-            paths.doubt(NOT_VOUCHED_FOR, f"Triton {name}"), paths.subjects(*dtypes), unless=is_safe
+            paths.doubt(NOT_VOUCHED_FOR, f"Triton {name}"), subjects, unless=is_safe
         )
 
 
@@ -86,12 +96,12 @@ def require_same(walk: Walk, name: str, one: Value, other: Value) -> None:
     paths = walk.paths
 
     def is_same(first: Value, second: Value) -> Runs:
-        if not is_dtype(first) or not is_dtype(second) or NARROW in (first, second):
+        if not is_dtype(first) or not is_dtype(second) or Narrow in map(type, (first, second)):
             return NO_RUNS
         return walk.operations.same_dtype(first, second)
 
     are_indices = all(
-        isinstance(side, Dtype) and side.name in table.INTEGERS | {NARROW.name}
+        side == NARROW or (isinstance(side, Dtype) and side.name in table.INTEGERS)
         for side in (one, other)
     )
     if not are_indices:
@@ -162,20 +172,23 @@ def _promoted(walk: Walk, name: str, left: Value, right: Value) -> Value:
         are_half = sets.both(paths.where(one, names), paths.where(other, names))
         pairs.append((are_half, Dtype(half)))
         remaining = sets.without(remaining, are_half)
-    are_integers = _integer_like(one) == _integer_like(other) == INDEX
-    return paths.simplified(paths.merged([*pairs, (remaining, INDEX if are_integers else NARROW)]))
+    narrow = Narrow(subjects=paths.subjects(one, other))
+    are_integers = _is_integer(one) and _is_integer(other)
+    return paths.simplified(paths.merged([*pairs, (remaining, INDEX if are_integers else narrow)]))
 
 
 def _with_literal(walk: Walk, dtype: Value, literal: float) -> Value:
     is_kept = _vouched(walk, dtype, properties.FLOATING | {NARROW.name})
     if isinstance(dtype, Unknown):
         return dtype
-    of_integers = _FLOAT32 if isinstance(literal, float) else _integer_like(dtype)
+    of_integers: Dtype = INDEX if _is_integer(dtype) else Narrow(subjects=walk.paths.subjects(dtype))
+    if isinstance(literal, float):
+        of_integers = _FLOAT32
     return walk.paths.either_way(is_kept, lambda: walk.paths.simplified(dtype), lambda: of_integers)
 
 
-def _integer_like(dtype: Value) -> Dtype:
-    return INDEX if isinstance(dtype, Dtype) and dtype.name in table.INTEGERS else NARROW
+def _is_integer(dtype: Value) -> bool:
+    return isinstance(dtype, Dtype) and dtype.name in table.INTEGERS
 
 
 def _widened(walk: Walk, dtype: Value) -> Value:
@@ -183,7 +196,8 @@ def _widened(walk: Walk, dtype: Value) -> Value:
     if isinstance(dtype, Unknown) or dtype == INDEX:
         return NARROW if dtype == INDEX else dtype
     is_wide = _vouched(walk, dtype, table.WIDE_FLOATS)
-    return walk.paths.either_way(is_wide, partial(walk.paths.simplified, dtype), lambda: NARROW)
+    narrow = Narrow(subjects=walk.paths.subjects(dtype))
+    return walk.paths.either_way(is_wide, partial(walk.paths.simplified, dtype), lambda: narrow)
 
 
 # Attributes and functions
@@ -197,7 +211,7 @@ def attribute(walk: Walk, value: Block | Pointer, name: str) -> Value:
         return value
     if name in ("dtype", "element_ty", "scalar"):
         unknown = paths.unknown(NOT_VOUCHED_FOR, name, value)
-        return paths.each(value.dtype, lambda one: unknown if one == NARROW else one)
+        return paths.each(value.dtype, lambda one: unknown if isinstance(one, Narrow) else one)
     return Method(value, name)
 
 

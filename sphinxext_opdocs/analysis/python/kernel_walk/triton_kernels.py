@@ -170,7 +170,7 @@ def keep_dtype(walk: Walk, name: str, old: Value, new: Value) -> None:
 def _keep_dtype(walk: Walk, name: str, values: list[Value]) -> None:
     old, new = map(triton_blocks.as_block, values)
     if isinstance(old, (Block, Pointer)) and isinstance(new, (Block, Pointer)):
-        if old.dtype != new.dtype or triton_table.NARROW in alternatives_of(old.dtype):
+        if old.dtype != new.dtype or triton_table.Narrow in map(type, alternatives_of(old.dtype)):
             triton_blocks.require_same(walk, f"variable {name}", old.dtype, new.dtype)
     elif UNBOUND not in values and walk.paths.subjects(old, new):
         walk.doubtful(NOT_VOUCHED_FOR, f"variable {name}", old, new)

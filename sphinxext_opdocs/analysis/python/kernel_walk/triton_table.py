@@ -7,16 +7,33 @@ Triton's compiler.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels import torch_table
-from sphinxext_opdocs.analysis.kernels.values import Dtype
+from sphinxext_opdocs.analysis.kernels.values import Container, Dtype, DtypeOf, Subjects, Value
 from sphinxext_opdocs.model import UnknownCause
 
 #: The cause of a doubt about whatever this table does not vouch for.
 NOT_VOUCHED_FOR: UnknownCause = "torch-call"
 
-#: Stands for a result whose dtype is not worked out, but is neither float64 nor a rare one.
-NARROW = Dtype("narrow")
+
+
+@dataclass(frozen=True)
+class Narrow(Dtype, Container):
+    """The dtype of a result that is not worked out, but is neither float64 nor a rare one."""
+
+    name: str = "narrow"
+    #: The arguments whose dtype it comes from.
+    subjects: Subjects = frozenset()
+
+    def parts(self) -> Iterable[Value]:
+        return map(DtypeOf, self.subjects)
+
+
+#: That of a value on which no tensor's dtype has a bearing, such as a number that is passed.
+NARROW = Narrow()
 INDEX = Dtype("int32")
 
 NUMBERS = torch_table.REAL_NUMBERS | {NARROW.name}
