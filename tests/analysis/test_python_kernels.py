@@ -6,6 +6,7 @@ import pytest
 from readers import overloads_of, read_path
 
 from sphinxext_opdocs.model import dtypes
+from sphinxext_opdocs.support.memo import Memo
 
 IMPORTS = "import functools, os\nimport torch, triton\nimport triton.language as tl\n"
 HALVES = "assert x.dtype in (torch.half, torch.bfloat16)"
@@ -105,6 +106,16 @@ def test_a_table_that_other_code_changes_is_unknown(tmp_path, change):
     row = rows(tmp_path, "assert x.dtype in TAKEN", f"TAKEN = {{torch.half}}\n{change}")["cpu"]
     assert not row.answered
     assert causes(row) == {("unknown-value", "TAKEN")}
+
+
+def test_a_new_file_that_changes_a_table_is_noticed_by_the_next_run(tmp_path):
+    assert rows(tmp_path, "assert x.dtype in TAKEN", "TAKEN = {torch.half}")["cpu"].supported
+    folder = tmp_path / "my"
+    first = Memo()
+    read_path("source", *folder.glob("*.py"), name="my", memo=first)
+    (folder / "more.py").write_text("from .ops import TAKEN\nTAKEN.add(1)")
+    library = read_path("source", *folder.glob("*.py"), name="my", memo=Memo(first.results))
+    assert not overloads_of(library)["f"].availability[0].answered
 
 
 def test_an_unknown_call_keeps_the_noes_and_says_where_it_is(tmp_path):

@@ -24,7 +24,7 @@ from sphinxext_opdocs.analysis.python.tensor_parameters import TensorParameters
 from sphinxext_opdocs.analysis.registry import CATCH_ALL, Kernel, OperatorDefinition, Registry
 from sphinxext_opdocs.model import Argument, Location, Operator, Overload
 from sphinxext_opdocs.model.argument_types import parse_type
-from sphinxext_opdocs.sources.cpp import namespaces
+from sphinxext_opdocs.sources.cpp.build_names import with_build_name
 from sphinxext_opdocs.sources.python import PythonSpec
 from sphinxext_opdocs.support.progress import announced
 
@@ -50,7 +50,7 @@ def with_rows(
     in_cpp = scan_project(functions, is_thorough=False)
     in_python, _ = spec.memo.get(("python", *modules.files), lambda: entry_points.read(modules))
     package = spec.wanted_namespace.partition(".")[0]
-    registry = namespaces.with_build_name(in_cpp.operators, package) + in_python
+    registry = with_build_name(in_cpp.operators, package) + in_python
     python = PythonLanguage(modules, spec.memo, registry, in_cpp.bindings)
     uses = TensorParameters(Symbols(modules), partial(_overloads_of, registry + in_cpp.bindings))
 

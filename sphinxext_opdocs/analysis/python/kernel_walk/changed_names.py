@@ -49,6 +49,7 @@ class _Changes:
 class ChangedNames:
     def __init__(self, modules: Modules, memo: Memo) -> None:
         self._modules = modules
+        self._files = memo.lookup("python files", lambda: modules.files)
         self._changes = memo.cached(self._changes_in)
         self.is_rebound = memo.cached(self._is_rebound)
         self.is_filled = memo.cached(self._is_filled)
@@ -72,7 +73,7 @@ class ChangedNames:
         )
 
     def _files_with(self, text: str) -> list[str]:
-        return [file for file in self._modules.files if text in self._modules.text(file)]
+        return [file for file in self._files() if text in self._modules.text(file)]
 
     def _changes_in(self, file: str) -> _Changes:
         try:

@@ -13,6 +13,7 @@ from functools import partial
 
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
+from sphinxext_opdocs.analysis.kernels.torch_table import COMMON
 from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
     RUN_TIME,
@@ -28,9 +29,12 @@ from sphinxext_opdocs.analysis.kernels.values import (
 from sphinxext_opdocs.analysis.python.kernel_walk import triton_table as table
 from sphinxext_opdocs.analysis.python.kernel_walk.comparisons import plain
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import Block, Call, Method, Pointer
-from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import INDEX, NARROW, NOT_VOUCHED_FOR
-from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import Narrow
-from sphinxext_opdocs.analysis.kernels.torch_table import COMMON
+from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import (
+    INDEX,
+    NARROW,
+    NOT_VOUCHED_FOR,
+    Narrow,
+)
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 _BOOL, _FLOAT32 = Dtype("bool"), Dtype("float32")
@@ -86,9 +90,7 @@ def _doubt_unless(walk: Walk, name: str, is_safe: Runs, *dtypes: Value) -> None:
             for one in alternatives_of(dtype)
         )
         subjects = frozenset(paths.dtype_variables) if are_usual else paths.subjects(*dtypes)
-        paths.may_fail(
-            paths.doubt(NOT_VOUCHED_FOR, f"Triton {name}"), subjects, unless=is_safe
-        )
+        paths.may_fail(paths.doubt(NOT_VOUCHED_FOR, f"Triton {name}"), subjects, unless=is_safe)
 
 
 def require_same(walk: Walk, name: str, one: Value, other: Value) -> None:
@@ -181,7 +183,9 @@ def _with_literal(walk: Walk, dtype: Value, literal: float) -> Value:
     is_kept = _vouched(walk, dtype, properties.FLOATING | {NARROW.name})
     if isinstance(dtype, Unknown):
         return dtype
-    of_integers: Dtype = INDEX if _is_integer(dtype) else Narrow(subjects=walk.paths.subjects(dtype))
+    of_integers: Dtype = (
+        INDEX if _is_integer(dtype) else Narrow(subjects=walk.paths.subjects(dtype))
+    )
     if isinstance(literal, float):
         of_integers = _FLOAT32
     return walk.paths.either_way(is_kept, lambda: walk.paths.simplified(dtype), lambda: of_integers)

@@ -19,7 +19,6 @@ from sphinxext_opdocs.model import UnknownCause
 NOT_VOUCHED_FOR: UnknownCause = "torch-call"
 
 
-
 @dataclass(frozen=True)
 class Narrow(Dtype, Container):
     """The dtype of a result that is not worked out, but is neither float64 nor a rare one."""
