@@ -10,7 +10,7 @@ the language drops the ``Check`` marks that were made.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.kernels import check_texts
@@ -97,7 +97,13 @@ def of_finished_runs(
             location=check.place,
         )
         found.setdefault(requirement.condition, requirement)
-    return tuple(found.values())
+    return tuple(one for one in found.values() if not _is_checked_in_parts(one, found))
+
+
+def _is_checked_in_parts(requirement: Requirement, found: Mapping[str, Requirement]) -> bool:
+    """Whether a wrapper checks ``a && b``, and its kernel then checks ``a`` and ``b`` again."""
+    parts = requirement.condition.split(" && ")
+    return len(parts) > 1 and all(part in found and not found[part].if_argument for part in parts)
 
 
 def _only_repeats(check: Check, row: Availability) -> bool:

@@ -22,7 +22,7 @@ from sphinxext_opdocs.analysis.kernels.values import Items, Tensor, Unknown
 #: The macros that always throw, each with the position at which its message starts.
 _RAISING = {"AT_ERROR": 0, "AT_INDEX_ERROR": 0, "CAFFE_THROW": 0, "C10_THROW_ERROR": 1}
 #: These guard against the library's own faults, or are left out of a release build.
-_INTERNAL = re.compile(r".*INTERNAL_ASSERT.*|AT_ASSERT|.*DCHECK.*|assert")
+_INTERNAL = re.compile(r".*INTERNAL_ASSERT.*|.*DCHECK.*|assert")
 #: A place in a message for ``printf`` or ``fmt``.
 _PLACEHOLDER = re.compile(r"%[-#\d.lhz]*[diusfgpx]|\{\}")
 #: What torch's checking functions ask of each tensor. The braces are for their numbers.
@@ -42,7 +42,10 @@ _ON_ALL = {
 _JOINS_TEXTS = frozenset(["string", "str", "format", "c_str"])
 
 
-def is_for_callers(macro: str) -> bool:
+def is_for_callers(macro: str, arguments: Sequence[tree.Node]) -> bool:
+    """Older extensions check with ``AT_ASSERT``. A message shows that one is meant for callers."""
+    if macro == "AT_ASSERT":
+        return len(arguments) > 1
     return not _INTERNAL.fullmatch(macro)
 
 
@@ -108,11 +111,12 @@ def _message_raised_by(statement: tree.Node | None) -> Sequence[tree.Node] | Non
             return _message_raised_by(statements[-1]) if statements and is_straight else None
         case tree.Unary(operator="throw", operand=tree.Call() as error):
             return error.given.parsed(arguments_of)
-        case tree.Call(callee=tree.Name(last=macro)) if is_for_callers(macro):
+        case tree.Call(callee=tree.Name(last=macro)) if macro.isupper():
             arguments = statement.given.parsed(arguments_of)
             if macro in _RAISING:
                 return arguments[_RAISING[macro] :]
-            if "TORCH_CHECK" in macro and arguments and _is_false(arguments[0]):
+            is_check = "TORCH_CHECK" in macro or macro.startswith("AT_ASSERT")
+            if is_check and len(arguments) > 1 and _is_false(arguments[0]):
                 return arguments[1:]
     return None
 

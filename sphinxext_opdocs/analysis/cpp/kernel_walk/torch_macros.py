@@ -103,7 +103,7 @@ def _check(walk: Walk, name: str, given: Group) -> None:
     elif not comparing and len(arguments) > _CHECKS.get(name, 0):
         condition = arguments[_CHECKS.get(name, 0)]
 
-    if checks.is_for_callers(name):
+    if checks.is_for_callers(name, arguments):
         checks.note(walk, condition, () if comparing else arguments[_CHECKS.get(name, 0) + 1 :])
 
     def require() -> None:
