@@ -36,6 +36,16 @@ def test_a_function_that_hands_its_pointers_to_a_gpu_library_is_for_cuda(tmp_pat
     assert rows(tmp_path, files) == {"cuda": ("float32",)}
 
 
+def test_a_gpu_function_may_want_one_tensor_on_the_cpu(tmp_path):
+    code = """at::Tensor f(at::Tensor x, at::Tensor counts) {
+          TORCH_CHECK(x.is_cuda() && counts.is_cpu());
+          run(x.data_ptr<float>());
+          return x;
+        }
+        PYBIND11_MODULE(my, m) { m.def("f", &f); }"""
+    assert rows(tmp_path, {"bind.cpp": code}) == {"cuda": ("float32",)}
+
+
 def test_a_less_usual_device_has_a_row_only_if_it_has_code_of_its_own(tmp_path):
     chooser = """at::Tensor on_metal(at::Tensor x);
         at::Tensor f(at::Tensor x) {

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.kernels import arguments, declared_rows, kernel_choice
+from sphinxext_opdocs.analysis.kernels import arguments, declared_rows, device_choice, kernel_choice
 from sphinxext_opdocs.analysis.kernels.declared_rows import DeclaredRow
+from sphinxext_opdocs.analysis.kernels.device_choice import Walked
 from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher, Language
 from sphinxext_opdocs.analysis.kernels.runs import TooManyRuns
 from sphinxext_opdocs.analysis.kernels.values import Doubt
@@ -17,15 +17,6 @@ from sphinxext_opdocs.model import Availability, Location, Overload, UnknownCaus
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.memo import Memo
 from sphinxext_opdocs.support.recursion import deep_recursion
-
-
-class _Walked(NamedTuple):
-    row: DeclaredRow
-    #: False if every run fails, or goes into code for another device.
-    can_run: bool = True
-    has_reached_device_kernel: bool = False
-    mentioned_devices: frozenset[str] = frozenset()
-    drives_gpu: bool = False
 
 
 class OverloadRows:
@@ -63,58 +54,67 @@ class OverloadRows:
             row = self._walked(name, overload, device).row.availability
             is_native = any(kernel.key == device for kernel in kernels)
             rows[device] = replace(row, status="native") if is_native else row
-        for_all = {
-            device: self._walked(name, overload, device)
-            for device in kernel_choice.USUAL_DEVICES
-            if device not in rows and kernel_choice.serves_every_device(kernels)
-        }
-        for device, walked in for_all.items():
-            place = _place_of(self._kernel_for(name, device))
-            if _is_meant_for(device, for_all, place, has_other_rows=bool(rows)):
-                rows[device] = walked.row.availability
-        mentioned = {device for walked in for_all.values() for device in walked.mentioned_devices}
-        for device in kernel_choice.DEVICES:
-            if device.lower() in mentioned and device not in (*rows, *for_all):
-                walked = self._walked(name, overload, device)
-                if walked.can_run and _has_own_code(device, walked):
-                    rows[device] = walked.row.availability
+        if kernel_choice.serves_every_device(kernels):
+            rows |= self._rows_for_every_device(name, overload, taken=rows.keys())
         return tuple(rows[device] for device in kernel_choice.DEVICES if device in rows)
+
+    def _rows_for_every_device(
+        self, name: str, overload: Overload, taken: Collection[str]
+    ) -> dict[str, Availability]:
+        """The rows from a kernel for all devices. Those that are *taken* have their own kernel."""
+        usual = [device for device in kernel_choice.USUAL_DEVICES if device not in taken]
+        walks = {device: self._walked(name, overload, device) for device in usual}
+        if "CUDA" in walks and not any(walked.can_run for walked in walks.values()):
+            walks["CUDA"] = self._walked(name, overload, "CUDA", may_mix_devices=True)
+        chosen = [
+            device
+            for device in usual
+            if device_choice.is_meant_for(device, walks, _place_of(self._kernel_for(name, device)))
+        ]
+        mentioned = {device for walked in walks.values() for device in walked.mentioned_devices}
+        for device in kernel_choice.DEVICES:
+            if device.lower() in mentioned and device not in (*taken, *usual):
+                walks[device] = self._walked(name, overload, device)
+                if device_choice.has_own_code(device, walks[device]):
+                    chosen.append(device)
+        if not chosen and not taken:
+            chosen = [device_choice.likeliest(walks)]
+        return {device: walks[device].row.availability for device in chosen}
 
     def _kernel_for(self, name: str, device: str) -> Kernel:
         return kernel_choice.kernels_for(device, self._kernels_of(name))[-1][0]
 
-    def _walked(self, name: str, overload: Overload, device: str) -> _Walked:
+    def _walked(
+        self, name: str, overload: Overload, device: str, *, may_mix_devices: bool = False
+    ) -> Walked:
         kernel = self._kernel_for(name, device)
         place = _place_of(kernel)
 
-        def unknown(cause: UnknownCause, where: Location = place) -> DeclaredRow:
-            doubt = Doubt(cause, "", where)
+        def unknown(cause: UnknownCause, where: Location = place, text: str = "") -> DeclaredRow:
+            doubt = Doubt(cause, text, where)
             return DeclaredRow(declared_rows.unknown_row(device.lower(), doubt, self._root))
 
         if overload.signature_unknown:
-            return _Walked(unknown("no-schema"))
+            return Walked(unknown("no-schema"))
         try:
             with deep_recursion():
-                walk = self._walk(name, overload, device, place, may_mix_devices=False)
+                walk = self._walk(name, overload, device, place, may_mix_devices=may_mix_devices)
                 if not walk.paths.alive and kernel.key == device != "CPU":
                     # The kernel may want some of its tensors on the CPU.
                     walk = self._walk(name, overload, device, place, may_mix_devices=True)
                 mentioned = frozenset(walk.paths.mentioned_devices)
                 if not walk.paths.alive:
-                    return _Walked(unknown("always-fails"), False, mentioned_devices=mentioned)
+                    return Walked(unknown("always-fails"), False, mentioned_devices=mentioned)
                 row = declared_rows.row_of(overload, device.lower(), walk.paths, place, self._root)
         except (TooManyRuns, RecursionError):
-            return _Walked(unknown("limit"))
+            return Walked(unknown("limit"))
         except OpdocsError as error:
-            return _Walked(unknown("unreadable", error.location or place))
+            return Walked(unknown("unreadable", error.location or place))
         except Exception as error:  # a fault of ours in one kernel must not cost all the others
-            doubt = Doubt("internal-error", type(error).__name__, place)
-            return _Walked(
-                DeclaredRow(declared_rows.unknown_row(device.lower(), doubt, self._root))
-            )
+            return Walked(unknown("internal-error", text=type(error).__name__))
         causes = {reason.cause for reason in row.availability.reasons}
         can_run = bool(row.availability.supported) or "other-device" not in causes
-        return _Walked(
+        return Walked(
             row, can_run, walk.has_reached_device_kernel, mentioned, walk.paths.drives_gpu
         )
 
@@ -132,45 +132,3 @@ class OverloadRows:
 
 def _place_of(kernel: Kernel) -> Location:
     return kernel.location or Location("")
-
-
-def _is_meant_for(
-    device: str, all_walks: Mapping[str, _Walked], registered_at: Location, *, has_other_rows: bool
-) -> bool:
-    """Whether a kernel that is registered for every device gives *device* a row.
-
-    Its loops are still written for one device: that of its file, or the only one that its checks
-    let through. One that leaves the work to another operator has that operator's devices.
-    """
-    walked = all_walks[device]
-    if not walked.can_run:
-        is_hopeless = not any(other.can_run for other in all_walks.values())
-        return is_hopeless and not has_other_rows and device == "CPU"
-    if walked.has_reached_device_kernel:
-        return True
-    others = [other for name, other in all_walks.items() if name != device]
-    if others and not any(other.can_run for other in others):
-        return True
-    place = walked.row.place
-    if place and (written_for := kernel_choice.devices_named_by(place.file)):
-        return device in written_for
-    if any(_outcome(other) != _outcome(walked) for other in others):
-        return True  # it takes another way on each device
-    if walked.drives_gpu:
-        return device == "CUDA"
-    has_given_up = any(reason.cause == "limit" for reason in walked.row.availability.reasons)
-    likely = kernel_choice.USUAL_DEVICES if has_given_up and not place else ("CPU",)
-    return device in (kernel_choice.devices_named_by(registered_at.file) or likely)
-
-
-def _has_own_code(device: str, walked: _Walked) -> bool:
-    """Whether a function for every device has sent a less usual one to code of its own."""
-    row = walked.row.availability
-    files = [walked.row.place.file] if walked.row.place else []
-    files += [one.location.file for one in row.requirements if one.location]
-    is_in_own_file = any(device in kernel_choice.devices_named_by(file) for file in files)
-    return walked.has_reached_device_kernel or is_in_own_file
-
-
-def _outcome(walked: _Walked) -> Availability:
-    return replace(walked.row.availability, device="", requirements=())
