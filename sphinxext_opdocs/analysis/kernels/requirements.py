@@ -18,7 +18,14 @@ from sphinxext_opdocs.analysis.kernels.check_texts import Text
 from sphinxext_opdocs.analysis.kernels.operations import Operations
 from sphinxext_opdocs.analysis.kernels.paths import Check, Paths
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
-from sphinxext_opdocs.analysis.kernels.values import DtypeOf, Tensor, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.values import (
+    Choice,
+    DtypeOf,
+    Tensor,
+    Unknown,
+    Value,
+    alternatives_of,
+)
 from sphinxext_opdocs.model import ArgumentState, Availability, Location, Overload, Requirement
 
 #: A longer expression is no help in place of a variable's name.
@@ -60,6 +67,9 @@ def remember(paths: Paths, value: Unknown, text: Text) -> None:
 
 def text_of(paths: Paths, value: Value, attribute: str = "") -> Text | None:
     """Like ``check_texts.of_value``, but also for the values that were remembered."""
+    if isinstance(value, Choice):
+        texts = {text_of(paths, alternative, attribute) for alternative in alternatives_of(value)}
+        return texts.pop() if len(texts) == 1 else None
     if isinstance(value, Unknown) and value.identity in paths.spellings:
         return paths.spellings[value.identity]
     return check_texts.of_value(value, attribute)
