@@ -48,6 +48,8 @@ def is_instance(walk: Walk, name: str, values: Sequence[Value]) -> Value:
 
 def _where_of_type(walk: Walk, type_: Value, value: Value) -> Runs:
     if isinstance(type_, Items):
+        if isinstance(value, Items) and {*map(Imported, _SEQUENCES[:2])} <= {*type_.values}:
+            return ALL_RUNS
         answers = [_where_of_type(walk, one, value) for one in type_.values]
         return reduce(walk.sets.either, answers, NO_RUNS)
     answer = _has_type(value, type_)
