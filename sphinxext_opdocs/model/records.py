@@ -38,6 +38,7 @@ UnknownCause = Literal[
     "other-language",
     "run-time",
     "torch-call",
+    "triton-call",
     "unknown-call",
     "unknown-name",
     "unknown-value",

@@ -1,7 +1,7 @@
 """Which checks of a C++ kernel become requirements, and how they are spelled."""
 
 import pytest
-from readers import overloads_of, read_path
+from readers import overloads_of, read_path, read_text
 
 from sphinxext_opdocs.analysis.kernels.check_texts import ArgumentName, as_string, message_of
 
@@ -100,6 +100,16 @@ def test_a_check_that_some_call_escapes_or_that_is_internal_is_left_out(tmp_path
 )
 def test_a_check_under_one_flag_or_optional_names_it(tmp_path, body, expected):
     assert [one.rule for one in requirements(tmp_path, body)] == [expected]
+
+
+def test_an_argument_that_is_a_dtype_is_spelled_as_itself(tmp_path):
+    code = """at::Tensor f(at::Tensor x, at::ScalarType to) {
+          TORCH_CHECK(to != x.scalar_type(), "nothing to convert");
+          return x;
+        }
+        TORCH_LIBRARY(my, m) { m.def("f", &f); }"""
+    [row] = overloads_of(read_text(tmp_path, "source", code, name="my"))["f"].availability
+    assert [one.condition for one in row.requirements] == ["to != x.scalar_type()"]
 
 
 def test_the_message_and_the_line_are_those_of_the_check(tmp_path):

@@ -7,7 +7,7 @@ language spells each condition anew, and asks ``of_value`` what each of its vari
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -68,6 +68,16 @@ def as_string(text: Text) -> str:
 
 def arguments_in(text: Text) -> tuple[str, ...]:
     return tuple(dict.fromkeys(part.name for part in text if isinstance(part, ArgumentName)))
+
+
+def with_plain_dtypes(text: Text, dtype_arguments: Container[str]) -> Text:
+    """An argument that is a dtype itself is written as ``dtype``, and not as ``dtype.dtype``."""
+    kept: list[str | ArgumentName] = []
+    for before, part in pairwise(["", *text]):
+        follows_dtype = isinstance(before, ArgumentName) and before.name in dtype_arguments
+        if not (follows_dtype and part in (".dtype", ".dtype()")):
+            kept.append(part)
+    return tuple(kept)
 
 
 def is_only_about_dtypes(condition: Text) -> bool:

@@ -88,6 +88,7 @@ def of_finished_runs(
         if isinstance(mark, Check) and not _only_repeats(mark, row)
     }
     names = {argument.name for argument in overload.arguments}
+    dtypes = {one.name for one in overload.arguments if one.parsed_type.base == "ScalarType"}
     cases = [_Case("", "", paths.alive), *_cases(overload, paths)] if checks else []
     found: dict[str, Requirement] = {}
     for check, checked in checks.items():
@@ -98,7 +99,7 @@ def of_finished_runs(
         if case is None or not names.issuperset(arguments):
             continue
         requirement = Requirement(
-            condition=check_texts.as_string(check.condition),
+            condition=check_texts.as_string(check_texts.with_plain_dtypes(check.condition, dtypes)),
             message=check_texts.as_string(check.message),
             origin=origin_of(check.place),
             arguments=arguments,

@@ -21,6 +21,7 @@ _WORDINGS: dict[UnknownCause, str] = {
     "other-language": "The kernel is no C++ or Python function that could be found.",
     "run-time": "The answer depends on a value that is known only at run time.",
     "torch-call": "It is not known what torch's {} does with these dtypes.",
+    "triton-call": "It is not known whether Triton compiles {} for these dtypes.",
     "unknown-call": f"The call of {{}} may refuse them. {_ADD_ITS_FILE}",
     "unknown-name": f"The name {{}} is not known. {_ADD_ITS_FILE}",
     "unknown-value": "The answer depends on {}, whose value could not be worked out.",

@@ -37,7 +37,6 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Call,
     Table,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import NOT_VOUCHED_FOR
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 #: A longer ``range`` is walked once for all its rounds.
@@ -116,7 +115,7 @@ def _number(walk: Walk, name: str, values: Sequence[Value]) -> Value:
             return torch_operators.call_torch(walk, name, Call(name, (value,), {}))
         number = tensors.as_number(walk, value) if isinstance(value, Tensor) else value
         if triton_blocks.is_on_device(number):
-            return walk.doubtful(NOT_VOUCHED_FOR, name, number)
+            return walk.doubtful("triton-call", name, number)
         if name == "int" and is_integer(number) and not isinstance(number, bool):
             return number
         result = computed(walk, getattr(builtins, name), [number, *values[1:]])

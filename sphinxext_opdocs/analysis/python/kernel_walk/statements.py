@@ -30,7 +30,6 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Imported,
     Mutable,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import NOT_VOUCHED_FOR
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk, quoted
 from sphinxext_opdocs.analysis.python.modules import is_standard
 
@@ -172,7 +171,7 @@ def return_statement(walk: Walk, node: ast.Return) -> None:
     if not (walk.frame.is_triton and walk.frame.dynamic_blocks):
         walk.leave_function(value)
     elif value != NOTHING:
-        walk.leave_function(walk.doubtful(NOT_VOUCHED_FOR, "return", value))
+        walk.leave_function(walk.doubtful("triton-call", "return", value))
 
 
 # Branches

@@ -32,7 +32,6 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import Block, Ca
 from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import (
     INDEX,
     NARROW,
-    NOT_VOUCHED_FOR,
     Narrow,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
@@ -90,7 +89,7 @@ def _doubt_unless(walk: Walk, name: str, is_safe: Runs, *dtypes: Value) -> None:
             for one in alternatives_of(dtype)
         )
         subjects = frozenset(paths.dtype_variables) if are_usual else paths.subjects(*dtypes)
-        paths.may_fail(paths.doubt(NOT_VOUCHED_FOR, f"Triton {name}"), subjects, unless=is_safe)
+        paths.may_fail(paths.doubt("triton-call", name), subjects, unless=is_safe)
 
 
 def require_same(walk: Walk, name: str, one: Value, other: Value) -> None:
@@ -161,7 +160,7 @@ def _promoted(walk: Walk, name: str, left: Value, right: Value) -> Value:
     if isinstance(right, (int, float)):
         return _with_literal(walk, one, right)
     if unknowns := [x for side in (one, other) for x in alternatives_of(side) if not is_dtype(x)]:
-        doubt = getattr(unknowns[0], "doubt", None) or paths.doubt(NOT_VOUCHED_FOR, name)
+        doubt = getattr(unknowns[0], "doubt", None) or paths.doubt("triton-call", name)
         return Unknown(doubt, paths.subjects(one, other))
     remaining, pairs = ALL_RUNS, []
     for wide in ("float64", "float32"):
@@ -214,7 +213,7 @@ def attribute(walk: Walk, value: Block | Pointer, name: str) -> Value:
     if name in ("T", "type") or (name == "dtype" and isinstance(value, Pointer)):
         return value
     if name in ("dtype", "element_ty", "scalar"):
-        unknown = paths.unknown(NOT_VOUCHED_FOR, name, value)
+        unknown = paths.unknown("triton-call", name, value)
         return paths.each(value.dtype, lambda one: unknown if isinstance(one, Narrow) else one)
     return Method(value, name)
 
@@ -267,7 +266,7 @@ def _of_one_block(walk: Walk, name: str, block: Value, call: Call) -> Value:
 
 
 def _unknown_operation(walk: Walk, name: str, values: list[Value]) -> Block:
-    return Block(walk.doubtful(NOT_VOUCHED_FOR, f"Triton {name}", *values))
+    return Block(walk.doubtful("triton-call", name, *values))
 
 
 def _access(walk: Walk, name: str, pointer: Value, call: Call) -> Value:

@@ -43,7 +43,6 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Table,
     TritonKernel,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk.triton_table import NOT_VOUCHED_FOR
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk, quoted
 
 
@@ -114,7 +113,7 @@ def _passed(walk: Walk, is_constexpr: bool, value: Value) -> Value:
         return replace(value, values=tuple(paths.each(one, each) for one in value.values))
     if unknown_code.is_doubtful(value):
         if paths.subjects(value):
-            walk.doubtful(NOT_VOUCHED_FOR, "launch", value)
+            walk.doubtful("triton-call", "launch", value)
         return value  # it may be a tensor or a number
     if is_constexpr:
         return value
@@ -141,7 +140,7 @@ def static_assert(walk: Walk, node: ast.Call) -> Value:
         checks.require(walk, node.args[0], message, None)
     else:
         holds = walk.condition(node.args[0])
-        doubt = walk.paths.doubt(NOT_VOUCHED_FOR, "static_assert")
+        doubt = walk.paths.doubt("triton-call", "static_assert")
         walk.paths.may_fail(doubt, frozenset(walk.paths.dtype_variables), unless=holds)
     return NOTHING
 
@@ -173,4 +172,4 @@ def _keep_dtype(walk: Walk, name: str, values: list[Value]) -> None:
         if old.dtype != new.dtype or triton_table.Narrow in map(type, alternatives_of(old.dtype)):
             triton_blocks.require_same(walk, f"variable {name}", old.dtype, new.dtype)
     elif UNBOUND not in values and walk.paths.subjects(old, new):
-        walk.doubtful(NOT_VOUCHED_FOR, f"variable {name}", old, new)
+        walk.doubtful("triton-call", f"variable {name}", old, new)

@@ -13,10 +13,6 @@ from dataclasses import dataclass
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels import torch_table
 from sphinxext_opdocs.analysis.kernels.values import Container, Dtype, DtypeOf, Subjects, Value
-from sphinxext_opdocs.model import UnknownCause
-
-#: The cause of a doubt about whatever this table does not vouch for.
-NOT_VOUCHED_FOR: UnknownCause = "torch-call"
 
 
 @dataclass(frozen=True)
