@@ -174,10 +174,11 @@ def test_the_architecture_page_names_files_that_exist():
 
 
 def test_links_between_pages_lead_somewhere():
+    texts = {page: re.sub(r"(?s)```.*?```", "", page.read_text("utf-8")) for page in PAGES}
     links = [
         (page, target)
-        for page in PAGES
-        for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text("utf-8"))
+        for page, text in texts.items()
+        for target in re.findall(r"\]\(([^):#]+)[#)]", text)
     ]
     assert links and [target for page, target in links if not (page.parent / target).exists()] == []
 

@@ -15,7 +15,6 @@ from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
     Choice,
     Dtype,
-    DtypeOf,
     Items,
     Tensor,
     Unknown,
@@ -173,8 +172,6 @@ class _Speller(ast.NodeTransformer):
             has_own_dtype = getattr(value.dtype, "argument", "") == value.shape
             if has_own_dtype and attribute in ("dtype", "is_floating_point", "element_size"):
                 return (ArgumentName(value.shape),)
-        if isinstance(value, DtypeOf) and value in self._walk.dtype_arguments:
-            return (ArgumentName(value.argument),)
         match getattr(value, "identity", None):
             case (str(owner), "sizes", ()):
                 return (ArgumentName(owner), ".shape")

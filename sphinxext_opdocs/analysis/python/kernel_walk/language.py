@@ -59,7 +59,6 @@ def _call_kernel(walk: Walk, kernel: Kernel, values: list[Value]) -> Value:
     paths, reference = walk.paths, kernel.python_function
     paths.place = kernel.location or paths.place
     if len(walk.dispatcher.running) == 1:
-        walk.dtype_arguments.update(value for value in values if isinstance(value, DtypeOf))
     if isinstance(reference, PublicReference):
         result = _call_public(walk, reference, values)
     else:

@@ -87,8 +87,6 @@ class Walk(abc.ABC):
         self.raised: list[tuple[Runs, Value]] | None = None
         #: The identities of the unknown values that the caller cannot leave out.
         self.never_none: set[Hashable] = set()
-        #: The operator's arguments that are themselves dtypes.
-        self.dtype_arguments: set[Value] = set()
         self.is_autocasting = False
         #: Whether some run has failed because it launched a Triton kernel on the CPU.
         self.has_failed_launch = False
