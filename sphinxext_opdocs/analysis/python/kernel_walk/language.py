@@ -10,7 +10,7 @@ from functools import partial
 from sphinxext_opdocs.analysis.kernels.dispatcher import CallKernel, Dispatcher
 from sphinxext_opdocs.analysis.kernels.paths import Risk
 from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS
-from sphinxext_opdocs.analysis.kernels.values import NOTHING, DtypeOf, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.values import NOTHING, Unknown, Value
 from sphinxext_opdocs.analysis.python import syntax
 from sphinxext_opdocs.analysis.python.function_reference import (
     FunctionReference,
@@ -58,7 +58,6 @@ class PythonLanguage:
 def _call_kernel(walk: Walk, kernel: Kernel, values: list[Value]) -> Value:
     paths, reference = walk.paths, kernel.python_function
     paths.place = kernel.location or paths.place
-    if len(walk.dispatcher.running) == 1:
     if isinstance(reference, PublicReference):
         result = _call_public(walk, reference, values)
     else:
