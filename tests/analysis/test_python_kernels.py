@@ -63,6 +63,7 @@ def causes(row):
         ("try:\n  assert x.dtype == torch.half\nexcept AssertionError:\n  assert x.dtype == torch.int8", "int8, float16", ""),
         (f"if x.numel() == 0:\n  return\n{HALVES}", "float16, bfloat16", ""),
         ("assert x.is_floating_point()\nx.softmax(dim=-1)", "floats", "float8"),
+        ("if torch.ne(x, 1):\n  elsewhere(x)", "", "all common"),
         (f"{HALVES}\ntorch.lgamma(x)", "", "float16, bfloat16"),
         (f"{HALVES}\nelsewhere(x.data_ptr(), x.numel())", "float16, bfloat16", ""),
         ("assert x.is_floating_point()\nelsewhere((x * 2).data_ptr())", "", "floats"),

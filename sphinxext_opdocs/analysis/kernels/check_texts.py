@@ -25,6 +25,7 @@ Text = tuple[str | ArgumentName, ...]
 
 #: What a converted or contiguous copy of an argument still has in common with it.
 _ABOUT_SHAPE = re.compile(r"(sym_)?(sizes?|numel)|dim|ndim|ndimension|shape")
+_ABOUT_DTYPE = ("dtype", "scalar_type", "is_floating_point", "element_size")
 _READS_DTYPE = (".dtype", ".scalar_type")
 _ORDINARY_WORD = re.compile(r"[aA]|[A-Za-z][a-z]+")
 _QUOTES = ("'", '"', "`")
@@ -42,7 +43,8 @@ def of_value(value: Value, attribute: str = "") -> Text | None:
     *attribute* is the method or attribute that the code takes from it, if any.
     """
     if isinstance(value, Tensor):
-        is_alike = value.is_argument or _ABOUT_SHAPE.fullmatch(attribute)
+        has_own_dtype = value.dtype == DtypeOf(value.shape) and attribute in _ABOUT_DTYPE
+        is_alike = value.is_argument or has_own_dtype or _ABOUT_SHAPE.fullmatch(attribute)
         return (ArgumentName(value.shape),) if value.shape and is_alike else None
     if isinstance(value, DtypeOf):
         return (ArgumentName(value.argument), ".dtype")

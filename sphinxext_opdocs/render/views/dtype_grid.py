@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypedDict
 
-from sphinxext_opdocs.model import dtypes
+from sphinxext_opdocs.model import Availability, dtypes
 from sphinxext_opdocs.render.views import dtype_rows
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, DtypesByAnswer, by_answer
 
@@ -104,7 +104,15 @@ def _dtype_columns(rows: Sequence[DtypeRow]) -> tuple[str, ...]:
     for row in rows:
         if not row.words:
             answered.update(row.availability.answered)
+            answered.update(_left_open(row.availability))
     return tuple(name for name in dtypes.COMMON if name in answered)
+
+
+def _left_open(row: Availability) -> list[str]:
+    """The dtypes that a kernel's checks let through. Its noes alone would look as if none did."""
+    if not row.unsupported:
+        return []
+    return [dtype for reason in row.reasons for dtype in row.still_unknown(reason)]
 
 
 def _others_title(rows: Sequence[DtypeRow], rare_cells: list[str], columns: Sequence[str]) -> str:

@@ -16,7 +16,6 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Choice,
     Dtype,
     Items,
-    Tensor,
     Unknown,
     Value,
     is_constant,
@@ -168,10 +167,6 @@ class _Speller(ast.NodeTransformer):
 
     def _of_argument(self, value: Value, attribute: str) -> Text | None:
         """Sizes are written as in Python."""
-        if isinstance(value, Tensor) and value.shape in value.sources:
-            has_own_dtype = getattr(value.dtype, "argument", "") == value.shape
-            if has_own_dtype and attribute in ("dtype", "is_floating_point", "element_size"):
-                return (ArgumentName(value.shape),)
         match getattr(value, "identity", None):
             case (str(owner), "sizes", ()):
                 return (ArgumentName(owner), ".shape")

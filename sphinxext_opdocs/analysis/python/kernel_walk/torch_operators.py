@@ -148,7 +148,12 @@ def _inferred_dtype(name: str, values: Sequence[Value]) -> Dtype | None:
 
 
 def note_work(walk: Walk, values: Sequence[Value]) -> None:
-    """One of torch's kernels reads these tensors with their types, which is work for the caller."""
+    """One of torch's kernels reads these tensors with their types, which is work for the caller.
+
+    A look at the elements in a condition is none: it may only decide to skip the kernel.
+    """
+    if walk.is_testing:
+        return
 
     def note(value: Value) -> None:
         if isinstance(value, Tensor):

@@ -88,6 +88,8 @@ class Walk(abc.ABC):
         #: The identities of the unknown values that the caller cannot leave out.
         self.never_none: set[Hashable] = set()
         self.is_autocasting = False
+        #: Whether a condition is being evaluated.
+        self.is_testing = False
         #: Whether some run has failed because it launched a Triton kernel on the CPU.
         self.has_failed_launch = False
 

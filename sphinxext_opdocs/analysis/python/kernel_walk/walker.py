@@ -93,7 +93,11 @@ class Walker(Walk):
         return value
 
     def condition(self, expression: ast.expr) -> Runs:
-        return operators.condition(self, expression) if self.paths.alive else NO_RUNS
+        was_testing, self.is_testing = self.is_testing, True
+        try:
+            return operators.condition(self, expression) if self.paths.alive else NO_RUNS
+        finally:
+            self.is_testing = was_testing
 
     def run(self, statements: Sequence[ast.stmt]) -> None:
         scope = self.frame.scope
