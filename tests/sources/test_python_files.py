@@ -181,7 +181,7 @@ SAME_AS_IMPORTING = {
     "copied docstring": """
         from .a import blur
         def soften(image, radius=2): pass
-        soften.__doc__ = blur.__doc__.replace("Smooth", "Soften") + "\\n    Never {}.".format("fails")
+        soften.__doc__ = "Never {}. ".format("fails") + blur.__doc__.replace("Smooth", "Soften")
     """,
     "classes": '''
         class Base:
