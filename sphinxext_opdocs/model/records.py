@@ -245,6 +245,11 @@ class Availability:
         """The dtypes that are not unknown."""
         return (*self.supported, *self.unsupported, *self.suspect)
 
+    @property
+    def undetermined(self) -> list[str]:
+        """The dtypes that reading the kernel left unknown, and that nothing has answered since."""
+        return [dtype for reason in self.reasons for dtype in self.still_unknown(reason)]
+
     def still_unknown(self, reason: UnknownReason) -> list[str]:
         """The dtypes of *reason*, without those that an overlay has answered since."""
         return [dtype for dtype in reason.dtypes if dtype not in self.answered]

@@ -110,9 +110,7 @@ def _dtype_columns(rows: Sequence[DtypeRow]) -> tuple[str, ...]:
 
 def _left_open(row: Availability) -> list[str]:
     """The dtypes that a kernel's checks let through. Its noes alone would look as if none did."""
-    if not row.unsupported:
-        return []
-    return [dtype for reason in row.reasons for dtype in row.still_unknown(reason)]
+    return row.undetermined if row.unsupported else []
 
 
 def _others_title(rows: Sequence[DtypeRow], rare_cells: list[str], columns: Sequence[str]) -> str:

@@ -61,8 +61,7 @@ def _further_claims(row: DtypeRow) -> Iterator[str]:
     if found.suspect:
         names = dtypes.in_brief(found.suspect)
         yield f"{row.subject}: Runs, but gives other numbers than the reference, in {names}"
-    undetermined = [dtype for reason in found.reasons for dtype in found.still_unknown(reason)]
-    if found.answered and (names := dtypes.in_brief(undetermined)):
+    if found.answered and (names := dtypes.in_brief(found.undetermined)):
         yield f"{row.subject}: Could not be determined from the source: {names}"
     if found.constraints:
         yield f"{row.subject}: Constraints: {found.constraints.rstrip('.')}"

@@ -36,8 +36,7 @@ def _argument(row: Availability, overload: Overload, argument: Argument) -> str:
     if not row.supported or name not in (*row.varied, *row.followers):
         return ""
     if name == row.varied[0]:  # only the first tensor of dtype T says what T may be
-        undetermined = {dtype for reason in row.reasons for dtype in row.still_unknown(reason)}
-        at_least = "at least " if undetermined.intersection(dtypes.COMMON) else ""
+        at_least = "at least " if set(row.undetermined).intersection(dtypes.COMMON) else ""
         return f"T ({at_least}{dtypes.common_in_brief(row.supported)})"
     return "T"
 

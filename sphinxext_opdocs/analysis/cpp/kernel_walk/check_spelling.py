@@ -9,7 +9,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import PRECEDENCE, arguments_of
-from sphinxext_opdocs.analysis.cpp.syntax.groups import Group
+from sphinxext_opdocs.analysis.cpp.syntax.groups import CLOSERS, Group
 from sphinxext_opdocs.analysis.kernels import check_texts, requirements
 from sphinxext_opdocs.analysis.kernels.check_texts import ArgumentName, Text
 from sphinxext_opdocs.analysis.kernels.values import Dtype, DtypeOf, Value, is_constant
@@ -21,7 +21,6 @@ _SIDE_OF_OR = PRECEDENCE["||"]
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 #: A caller in Python cannot make a tensor for which these would tell anything.
 _NO_CONCERN_OF_CALLERS = ("unsafeGetTensorImpl", "getIntrusivePtr", "has_storage")
-_CLOSERS = {"(": ")", "{": "}"}
 
 
 class NotAboutArguments(Exception):
@@ -158,4 +157,4 @@ class Speller:
 
     def _list(self, given: Group) -> Text:
         items = check_texts.joined(", ", map(self.whole, given.parsed(arguments_of)))
-        return (given.bracket, *items, _CLOSERS[given.bracket])
+        return (given.bracket, *items, CLOSERS[given.bracket])

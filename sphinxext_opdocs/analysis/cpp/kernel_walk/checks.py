@@ -20,7 +20,7 @@ from sphinxext_opdocs.analysis.kernels import check_texts, requirements
 from sphinxext_opdocs.analysis.kernels.values import Items, Tensor, Unknown
 
 #: The macros that always throw, each with the position at which its message starts.
-_RAISING = {"AT_ERROR": 0, "AT_INDEX_ERROR": 0, "CAFFE_THROW": 0, "C10_THROW_ERROR": 1}
+ALWAYS_FAILS = {"AT_ERROR": 0, "AT_INDEX_ERROR": 0, "CAFFE_THROW": 0, "C10_THROW_ERROR": 1}
 #: These guard against the library's own faults, or are left out of a release build.
 _INTERNAL = re.compile(r".*INTERNAL_ASSERT.*|.*DCHECK.*|assert")
 #: A place in a message for ``printf`` or ``fmt``.
@@ -113,8 +113,8 @@ def _message_raised_by(statement: tree.Node | None) -> Sequence[tree.Node] | Non
             return error.given.parsed(arguments_of)
         case tree.Call(callee=tree.Name(last=macro)) if macro.isupper():
             arguments = statement.given.parsed(arguments_of)
-            if macro in _RAISING:
-                return arguments[_RAISING[macro] :]
+            if macro in ALWAYS_FAILS:
+                return arguments[ALWAYS_FAILS[macro] :]
             is_check = "TORCH_CHECK" in macro or macro.startswith("AT_ASSERT")
             if is_check and len(arguments) > 1 and _is_false(arguments[0]):
                 return arguments[1:]

@@ -35,7 +35,6 @@ _DEBUG_CHECKS = frozenset(["assert", "TORCH_INTERNAL_ASSERT_DEBUG_ONLY", "DCHECK
 _NDEBUG = ("#if", "defined(NDEBUG)")
 _COMPARISONS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 _COMPARING_CHECK = re.compile(rf"TORCH_(?P<debug>D)?CHECK_(?P<comparison>{'|'.join(_COMPARISONS)})")
-_ALWAYS_FAILS = frozenset(["AT_ERROR", "C10_THROW_ERROR", "AT_INDEX_ERROR", "CAFFE_THROW"])
 #: These only report, so their arguments are not even evaluated.
 _REPORTS = re.compile(r"TORCH_WARN\w*|C10_LOG_\w+|RECORD_(FUNCTION|USER_SCOPE)|V?LOG|C10_UNUSED")
 #: These test the status of a call that does not concern dtypes.
@@ -76,12 +75,14 @@ def _is_other_macro(name: str) -> bool:
         "DISPATCH_SWITCH",
         "DISPATCH_V2",
     )
-    return is_dispatch or name in _ALWAYS_FAILS or any(one.fullmatch(name) for one in patterns)
+    return (
+        is_dispatch or name in checks.ALWAYS_FAILS or any(one.fullmatch(name) for one in patterns)
+    )
 
 
 def run(walk: Walk, name: str, given: Group) -> Value:
     """Apply a macro for which ``is_known`` is true."""
-    if name in _ALWAYS_FAILS:
+    if name in checks.ALWAYS_FAILS:
         walk.paths.keep(NO_RUNS)
     elif "_DISPATCH_" in name:
         return _dispatch(walk, name, given)

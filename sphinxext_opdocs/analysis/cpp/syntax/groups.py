@@ -19,8 +19,8 @@ from sphinxext_opdocs.support.limits import check_depth
 R = TypeVar("R")
 Guards = tuple[str, ...]
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_CLOSING = frozenset(_CLOSERS.values())
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_CLOSING = frozenset(CLOSERS.values())
 _OPERATORS_AS_WORDS = {
     "not": "!",
     "and": "&&",
@@ -98,13 +98,13 @@ def grouped(tokens: list[Token]) -> Group:
     known: dict[object, Group] = {}
     for token in tokens:
         text = token.text
-        if text in _CLOSERS:
+        if text in CLOSERS:
             enclosing.append(current)
             current = Group(token, [])
             check_depth(len(enclosing), token.location)
         elif text in _CLOSING:
             opener = current.opener
-            if not enclosing or _CLOSERS[opener.text] != text or opener.guards != token.guards:
+            if not enclosing or CLOSERS[opener.text] != text or opener.guards != token.guards:
                 raise UnpairedBrackets("the brackets do not match", token.location)
             if current.guards:
                 _merge_constants(current)
@@ -215,7 +215,7 @@ def _assigned_in_group(group: Group) -> set[str]:
 def text_of(items: Items) -> str:
     """The code in short, for a message. Brackets are shown without what they hold."""
     parts = [
-        item if isinstance(item, str) else f"{item.bracket}{_CLOSERS[item.bracket]}"
+        item if isinstance(item, str) else f"{item.bracket}{CLOSERS[item.bracket]}"
         for item in items
     ]
     return " ".join(parts)
