@@ -232,3 +232,9 @@ def test_generated_kernels_have_no_wrong_cell(tmp_path):
     working = [one for one in comparison.verdicts(tmp_path, seed=1, count=40) if one.takes]
     assert [str(verdict) for verdict in working if verdict.wrong] == []
     assert sum(len(set(one.takes) - set(one.unknown)) for one in working) >= 20
+
+
+def test_a_check_after_a_reshape_in_place_is_no_requirement(tmp_path):
+    body = "assert x.is_contiguous()\nif x.dim() == 1:\n  x.unsqueeze_(0)\nassert x.dim() == 2"
+    found = rows(tmp_path, body)["cpu"].requirements
+    assert [one.condition for one in found] == ["x.is_contiguous()"]

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
+from sphinxext_opdocs.analysis.kernels import requirements
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
     RUN_TIME,
@@ -106,6 +107,7 @@ def _property(tensor: Tensor, name: str, *arguments: Value) -> Unknown:
 
 def call_on_tensor(walk: Walk, tensor: Tensor, name: str, call: Call) -> Value:
     """A method, or the function of the same name. *call* is without the tensor."""
+    requirements.note_method_call(walk.paths, tensor, name)
     paths = walk.paths
     if name == "size":
         shape = attribute_of_tensor(walk, tensor, "shape")
