@@ -26,7 +26,11 @@ from sphinxext_opdocs.extension.nodes.compact import (
     signature,
     support_table,
 )
-from sphinxext_opdocs.extension.nodes.html_tables import visit_dtype_table, visit_support_table
+from sphinxext_opdocs.extension.nodes.html_tables import (
+    visit_dtype_table,
+    visit_support_table,
+    with_breaks,
+)
 from sphinxext_opdocs.render.views.evidence import REASONS_TITLE
 
 #: Sphinx puts each word of a literal in such a span.
@@ -74,8 +78,8 @@ def _write_row(
 
 
 def _with_breaks_in_code(html: str) -> str:
-    """Let a name that is too long for its column break after an underscore."""
-    return _WORD_OF_CODE.sub(lambda word: word[0].replace("_", "_<wbr>"), html)
+    """Let a name that is too long for its column break between its words."""
+    return _WORD_OF_CODE.sub(lambda word: with_breaks(word[0]), html)
 
 
 def _write_children(translator: HTML5Translator, node: nodes.Element) -> None:

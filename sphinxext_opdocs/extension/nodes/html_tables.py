@@ -6,6 +6,7 @@ inside an ``op-matrix``, and reads the ``data-`` attributes that are written her
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -118,9 +119,14 @@ def _column_header(title: str) -> str:
     return f'<th scope="col">{escape(title)}</th>'
 
 
+def with_breaks(name: str) -> str:
+    """Let a long name break after an underscore, or before a capital that starts a word."""
+    return re.sub(r"(?<=_)|(?<=[a-z])(?=[A-Z][a-z])", "<wbr>", name)
+
+
 def _operator_header(name: str, target: _Target, builder: StandaloneHTMLBuilder) -> str:
-    """Return the first cell of an operator's row. A long name may break after an underscore."""
-    label = escape(name).replace("_", "_<wbr>")
+    """Return the first cell of an operator's row."""
+    label = with_breaks(escape(name))
     if target and target[0]:
         docname, anchor = target
         # A single-page build answers with an anchor of its own, which ours has to replace.
