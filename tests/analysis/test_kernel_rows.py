@@ -289,3 +289,25 @@ def test_a_fault_in_one_kernels_walk_costs_only_its_row():
     maker = OverloadRows(Memo(), [Kernel("my", "f", "CPU", location=place)], "/src", [Faulty()])
     [[row]] = maker.of_all([definition])
     assert causes(row) == [("internal-error", "IndexError", "f.cpp:3")]
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        "inputs[1].data_ptr<int8_t>();",
+        "inputs[1].data_ptr<float>();",
+        "inputs[1].data_ptr<scalar_t>();",
+        "TORCH_CHECK(inputs[1].scalar_type() == at::kBool);",
+        "for (const auto& one : inputs) one.data_ptr<scalar_t>();",
+    ],
+)
+def test_a_tensor_at_another_position_of_a_list_may_have_another_dtype(tmp_path, second):
+    text = f"""
+        void f(at::TensorList inputs) {{
+          AT_DISPATCH_FLOATING_TYPES(inputs[0].scalar_type(), "f", [&] {{ {second} }});
+        }}
+        TORCH_LIBRARY(my, m) {{ m.def("f(Tensor[] inputs) -> ()"); }}
+        """
+    row = rows(tmp_path, {"f.cpp": text + registered("CPU")})["cpu"]
+    assert row.supported == ("float32", "float64")
+    assert {"int8", "bool"} <= set(row.unsupported)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from sphinxext_opdocs.analysis.kernels.dtype_properties import EVERY_DTYPE
 from sphinxext_opdocs.analysis.kernels.paths import Paths
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS
@@ -34,7 +36,7 @@ def starting_paths(overload: Overload, place: Location) -> Paths:
 def argument_values(
     overload: Overload, paths: Paths, device: str, *, may_mix_devices: bool = False
 ) -> list[Value]:
-    """A value for each argument. All the tensors of one list are taken to have the same dtype.
+    """A value for each argument. One tensor stands for all of a list, but see ``item_at``.
 
     With *may_mix_devices*, the caller may leave any tensor but one on the CPU.
     """
@@ -53,6 +55,25 @@ def argument_values(
         values.append(paths.merged([(is_moved, moved), (sets.complement(is_moved), left)]))
     paths.keep(any_is_moved)
     return values
+
+
+def item_at(paths: Paths, items: Items, index: int) -> Value | None:
+    """``tensors[index]`` for a list that the caller passes, or None for any other list.
+
+    Code that takes tensors by position may want a dtype for each, as in ``{input, weight, mask}``.
+    So the list's dtype is that of its first tensor, and each later position gets its own.
+    """
+    first = items.values[0] if len(items.values) == 1 else None
+    name = items.identity
+    if not isinstance(first, Tensor) or not isinstance(name, str) or first.dtype != DtypeOf(name):
+        return None
+    if index == 0:
+        return first
+    own_name = f"{name}[{index}]"
+    paths.add_dtype(own_name)
+    if not first.is_optional:
+        paths.keep(paths.where(DtypeOf(own_name), EVERY_DTYPE))
+    return replace(first, dtype=DtypeOf(own_name), sources=frozenset())
 
 
 def _value_of(argument: Argument, device: Symbol) -> Value:

@@ -94,9 +94,9 @@ class Paths:
     def __init__(self, arguments: Iterable[str], place: Location) -> None:
         """*arguments* are those that have a dtype, or are one."""
         self.sets = RunSets()
-        self.dtype_variables = {name: index * _SPACING for index, name in enumerate(arguments)}
-        for variable in self.dtype_variables.values():
-            self.sets.add_variable(variable, len(DOMAIN))
+        self.dtype_variables: dict[str, int] = {}
+        for name in arguments:
+            self.add_dtype(name)
         #: The variable of the dtype that was tested last. A new question is put next to it, as a
         #: diagram stays small only if related variables are close. Otherwise it would double with
         #: each optional tensor that is checked only when it is given.
@@ -128,6 +128,11 @@ class Paths:
         self.local_questions: list[int] = []
         self._only_dtypes: dict[Runs, Runs] = {}
         self._subjects: dict[tuple[Choice, Runs], Subjects] = {}
+
+    def add_dtype(self, name: str) -> None:
+        """Let the caller choose one more dtype, unless there is one of that name."""
+        variable = self.dtype_variables.setdefault(name, len(self.dtype_variables) * _SPACING)
+        self.sets.add_variable(variable, len(DOMAIN))
 
     # Questions
 

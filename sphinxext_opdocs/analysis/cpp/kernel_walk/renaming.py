@@ -102,6 +102,8 @@ class Renaming:
                 )
             case Options():
                 return Options(self.of(value.dtype), self.of(value.device))
+            case Items(values=(Tensor(),), identity=str()):
+                raise NotShareable  # each position of the caller's list may get a dtype
             case Items():
                 return Items(
                     self._each(value.values), value.is_exact, MAP if value.identity == MAP else None

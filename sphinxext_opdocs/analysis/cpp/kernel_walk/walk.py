@@ -23,6 +23,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Declarations, Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.kernels.arguments import item_at
 from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher
 from sphinxext_opdocs.analysis.kernels.operations import Operations
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
@@ -247,6 +248,8 @@ class Walk(abc.ABC):
     def _item(self, items: Items, index: int | None) -> Value:
         if items.is_exact and index is not None and -len(items.values) <= index < len(items.values):
             return items.values[index]
+        if index is not None and (tensor := item_at(self.paths, items, index)):
+            return tensor
         distinct = list(dict.fromkeys(items.values))
         if len(distinct) == 1:
             return distinct[0]
