@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -48,6 +49,9 @@ class OverloadRows:
     def _rows(self, name: str, overload: Overload) -> tuple[Availability, ...]:
         if not overload.signature_unknown and not arguments.tensor_arguments(overload):
             return ()
+        # The last overload's walks are garbage with cycles. The collector has seen parts of them
+        # alive, and by itself would not look at those again for a long time.
+        gc.collect(1)
         kernels = self._kernels_of(name)
         rows = {}
         for device in kernel_choice.devices_with_kernel(kernels):

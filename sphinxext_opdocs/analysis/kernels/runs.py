@@ -27,9 +27,6 @@ _ANY_VALUE: Mask = -1
 _Edges = tuple[tuple[Runs, Mask], ...]
 _Operation = Callable[[Runs, Runs], Runs]
 _MAX_STEPS = 50_000
-#: A Python wrapper that uses these up before it has met a check, a dtype or a C++ kernel is lost in
-#: other business, such as compiling its kernel on first use.
-_STEPS_AT_FIRST = 6_000
 
 
 class TooManyRuns(Exception):
@@ -51,13 +48,14 @@ class RunSets:
         self._overlaps: dict[tuple[Runs, Runs], bool] = {}
         self._complements = {NO_RUNS: ALL_RUNS, ALL_RUNS: NO_RUNS}
         self._values: dict[tuple[Runs, int], Mask] = {}
-        self._steps_left = _STEPS_AT_FIRST
-        self._steps_held_back = _MAX_STEPS - _STEPS_AT_FIRST
+        self._steps_left = _MAX_STEPS
 
     def allow_all_steps(self) -> None:
-        """Hand out the steps that were held back, now that the walk shows promise."""
-        self._steps_left += self._steps_held_back
-        self._steps_held_back = 0
+        """No steps are held back, so this has nothing to do."""
+
+    def limit_steps(self, count: int) -> None:
+        """Raise ``TooManyRuns`` after *count* more steps."""
+        self._steps_left = count
 
     def allow_more_steps(self) -> None:
         """Make room to wind up after ``TooManyRuns``."""

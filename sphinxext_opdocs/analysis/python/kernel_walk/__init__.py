@@ -9,4 +9,5 @@ share. ``walker`` says which function handles which node. ``statements``, ``expr
 used. ``libraries`` hands a call outside the files to ``torch_operators``, ``triton_kernels`` or
 ``builtin_functions``. ``registered_calls`` gives operators and bound C++ functions back to the
 dispatcher. All else ends in ``unknown_code``, which makes doubtful whatever it could touch.
+``trials`` finds the code that all walks would get lost in, so that they need not enter it.
 """

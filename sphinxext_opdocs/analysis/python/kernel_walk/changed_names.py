@@ -10,6 +10,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sphinxext_opdocs.analysis.python import syntax
 from sphinxext_opdocs.analysis.python.modules import Modules
@@ -21,6 +22,10 @@ _CHANGING_METHODS = frozenset(
     "add append clear difference_update discard extend insert intersection_update pop popitem "
     "remove reverse setdefault sort symmetric_difference_update update".split()
 )
+#: An assignment to an attribute of anything but ``self``.
+_SET_ATTRIBUTE = re.compile(r"\.(?<!\bself\.)(\w+)\s*[-+|*]?=[^=]")
+#: The start of the list of names behind ``import``, in brackets or on continued lines.
+_IMPORTED_NAMES = r"\s*\((?:[^#)]|#.*\n)*?|(?:.*\\\n)*.*?"
 
 
 @dataclass
@@ -47,33 +52,52 @@ class _Changes:
 
 
 class ChangedNames:
+    """A result depends on the files that may change a name, and on which files those are."""
+
     def __init__(self, modules: Modules, memo: Memo) -> None:
         self._modules = modules
-        self._files = memo.lookup("python files", lambda: modules.files)
+        self._texts = {file: modules.text(file) for file in modules.files}
+        self._files_setting = memo.lookup("python files setting", self._find_files_setting)
+        self._files_filling = memo.lookup("python files filling", self._find_files_filling)
         self._changes = memo.cached(self._changes_in)
         self.is_rebound = memo.cached(self._is_rebound)
         self.is_filled = memo.cached(self._is_filled)
 
     def _is_rebound(self, file: str, owner: str, name: str) -> bool:
         """Whether other code may give a name of the module or class *owner* another value."""
-        if name in self._changes(file).rebound:
-            return True
-        assignment = re.compile(rf"\.{re.escape(name)}\s*[-+|*]?=[^=]")
-        return any(
-            assignment.search(self._modules.text(other))
-            and not self._changes(other).set_attributes.isdisjoint([(owner, name), ("cls", name)])
-            for other in self._files_with(f".{name}")
+        return name in self._changes(file).rebound or any(
+            not self._changes(other).set_attributes.isdisjoint([(owner, name), ("cls", name)])
+            for other in self._files_setting(name)
         )
 
     def _is_filled(self, file: str, name: str) -> bool:
         """Whether code other than its own statements may change the list, set or dict *name*."""
-        others = map(self._changes, self._files_with(name))
+        others = map(self._changes, self._files_filling(name))
         return name in self._changes(file).filled or any(
             name in other.filled_attributes or other.fills_imported(name) for other in others
         )
 
-    def _files_with(self, text: str) -> list[str]:
-        return [file for file in self._files() if text in self._modules.text(file)]
+    def _find_files_setting(self, name: str) -> list[str]:
+        return self._files_by_set_attribute.get(name, [])
+
+    @cached_property
+    def _files_by_set_attribute(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for file, text in self._texts.items():
+            for name in set(_SET_ATTRIBUTE.findall(text)):
+                found.setdefault(name, []).append(file)
+        return found
+
+    def _find_files_filling(self, name: str) -> list[str]:
+        """The files that may get hold of another module's *name*. Only they need to be parsed."""
+        word = re.escape(name)
+        attribute = re.compile(rf"\.\s*{word}\b")
+        imported = re.compile(rf"import(\s*\*|({_IMPORTED_NAMES})\b{word}\b)")
+        return [
+            file
+            for file, text in self._texts.items()
+            if name in text and (attribute.search(text) or imported.search(text))
+        ]
 
     def _changes_in(self, file: str) -> _Changes:
         try:

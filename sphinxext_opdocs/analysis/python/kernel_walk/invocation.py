@@ -57,6 +57,11 @@ def call_function(walk: Walk, function: Function, call: Call, *, is_triton: bool
         return unknown_code.call_unknown(
             walk, function, call, walk.paths.doubt("unknown-value", call.name)
         )
+    is_on_host = not is_triton and not walk.frame.is_triton
+    if is_on_host and walk.foresight.is_left_out(walk, function, call):
+        result = walk.doubtful("unknown-value", f"{function.name}()")
+        unknown_code.forget(walk, result, function, *call.values)
+        return result
     return invoke(walk, function, variables, is_triton=is_triton)
 
 
@@ -91,6 +96,8 @@ def invoke(
         return _give_up(walk, function, *variables.values())
     scope = Scope(function.scope.file, function.scope, walk.project.local_names(function.node))
     frame = Frame(scope, function, is_triton=is_triton)
+    if not is_triton:
+        frame.hopeless_statement = walk.foresight.hopeless_statement(walk, function, variables)
     scope.cells = {name: Cell(pinned(value)) for name, value in variables.items()}
     outside = paths.place, paths.is_checking
     paths.is_checking = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 
@@ -29,14 +29,13 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Call,
     Function,
     Imported,
-    Namespace,
     Scope,
     TritonKernel,
 )
+from sphinxext_opdocs.analysis.python.kernel_walk.trials import Trials
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Frame, Walk, quoted
 from sphinxext_opdocs.analysis.python.kernel_walk.walker import Walker
 from sphinxext_opdocs.analysis.python.modules import Modules
-from sphinxext_opdocs.analysis.python.values import FunctionNode
 from sphinxext_opdocs.analysis.registry import Kernel, Registry
 from sphinxext_opdocs.support.memo import Memo
 
@@ -45,6 +44,7 @@ class PythonLanguage:
     def __init__(self, modules: Modules, memo: Memo, operators: Registry, bound: Registry) -> None:
         """Python code may call the *operators*, and the C++ functions that are *bound*."""
         self._project = Project(modules, memo, operators.definitions, bound.definitions)
+        self._trials = Trials(self._project, memo, Walker)
         #: The kernels that the dispatcher needs to have for the calls of bound functions.
         self.bound_kernels = bound.renamed(registered_calls.binding_namespace).kernels
 
@@ -52,7 +52,7 @@ class PythonLanguage:
         return kernel.python_function is not None
 
     def start(self, dispatcher: Dispatcher) -> CallKernel:
-        return partial(_call_kernel, Walker(self._project, dispatcher))
+        return partial(_call_kernel, Walker(self._project, dispatcher, self._trials))
 
 
 def _call_kernel(walk: Walk, kernel: Kernel, values: list[Value]) -> Value:
@@ -110,7 +110,9 @@ def _resolved(walk: Walk, reference: Hashable) -> Value:
         return Imported(reference.dotted)
     if not isinstance(reference, FunctionReference):
         return NOTHING if reference is None else reference
-    for node, scope in _functions_in(top_level.module_of(walk, reference.file), reference.line):
+    for node, scope in top_level.functions_around(
+        top_level.module_of(walk, reference.file), reference.line
+    ):
         if (node.lineno, node.col_offset) == (reference.line, reference.column):
             captured = {name: _resolved(walk, held) for name, held in reference.captured}
             closure = Scope(scope.file, scope)
@@ -132,24 +134,10 @@ def _with_safe_defaults(walk: Walk, function: Function) -> Function:
     return function
 
 
-def _functions_in(scope: Namespace, line: int) -> Iterator[tuple[FunctionNode, Namespace]]:
-    """The functions around *line*, each with the namespace that it is defined in."""
-    waiting = [(child, scope) for child in syntax.children(scope.node)]
-    while waiting:
-        node, around = waiting.pop()
-        decorators = getattr(node, "decorator_list", ())
-        first = min((one.lineno for one in decorators), default=getattr(node, "lineno", line))
-        if first <= line <= (getattr(node, "end_lineno", None) or line):
-            if isinstance(node, syntax.FUNCTIONS):
-                yield node, around
-                around = Namespace(around.file, around, node=node)
-            waiting += [(child, around) for child in syntax.children(node)]
-
-
 def _call_public(walk: Walk, reference: PublicReference, values: list[Value]) -> Value:
     paths = walk.paths
     module = top_level.module_of(walk, reference.file)
-    around = _functions_in(module, reference.line)
+    around = top_level.functions_around(module, reference.line)
     node, scope = next((one for one in around if one[0].lineno == reference.line), (None, module))
     if not isinstance(node, ast.FunctionDef):
         return walk.doubtful("no-definition", "", *values)

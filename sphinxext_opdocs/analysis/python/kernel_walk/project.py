@@ -31,6 +31,7 @@ class Project:
         self.modules = modules
         self.changes = ChangedNames(modules, memo)
         self._statements: dict[ast.AST, dict[str, list[ast.stmt]]] = {}
+        self._groups_around: dict[ast.stmt, tuple[ast.stmt, ...]] = {}
         self._local_names: dict[ast.AST, frozenset[str]] = {}
         self._is_plain: dict[ast.AST, bool] = {}
         overloads: dict[str, dict[str, Overload]] = {}
@@ -59,10 +60,15 @@ class Project:
         if owner not in self._statements:
             index = self._statements[owner] = {}
             body = [] if isinstance(owner, ast.Lambda) else getattr(owner, "body", [])
-            for statement in ungrouped(body):
+            for statement, groups in _ungrouped(body):
+                self._groups_around[statement] = groups
                 for touched in _touched_by(statement):
                     index.setdefault(touched, []).append(statement)
         return self._statements[owner].get(name, [])
+
+    def with_groups_around(self, statements: Sequence[ast.stmt]) -> frozenset[ast.stmt]:
+        """Results of ``statements_about``, and each ``if``, ``try`` and ``with`` around them."""
+        return frozenset(statements).union(*(self._groups_around[one] for one in statements))
 
     def local_names(self, function: FunctionNode) -> frozenset[str]:
         if function not in self._local_names:
@@ -84,16 +90,18 @@ class Project:
         return self._is_plain[function]
 
 
-def ungrouped(statements: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-    """*statements*, with each ``if``, ``try`` and ``with`` replaced by the statements in it."""
+def _ungrouped(
+    statements: Sequence[ast.stmt], groups: tuple[ast.stmt, ...] = ()
+) -> Iterator[tuple[ast.stmt, tuple[ast.stmt, ...]]]:
+    """The statements other than ``if``, ``try`` and ``with``, each with those that it is in."""
     for statement in statements:
         if not isinstance(statement, GROUPING):
-            yield statement
+            yield statement, groups
             continue
         handlers = [handler.body for handler in getattr(statement, "handlers", ())]
         others = [getattr(statement, part, []) for part in ("orelse", "finalbody")]
         for block in (statement.body, *handlers, *others):
-            yield from ungrouped(block)
+            yield from _ungrouped(block, (*groups, statement))
 
 
 def _touched_by(statement: ast.stmt) -> set[str]:

@@ -6,6 +6,7 @@ import ast
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
@@ -62,7 +63,8 @@ class Excerpt(Scope):
     """The variables while those statements of a namespace run that are about one name."""
 
     name: str = ""
-    #: Those statements. None while one of them is running, since all that is inside it runs.
+    #: Those statements, and each ``if``, ``try`` and ``with`` around them. None while one of the
+    #: statements is running, since all that is inside it runs.
     wanted: frozenset[ast.stmt] | None = None
     #: The line of the statement that is running. Other names are as they were before it.
     line: int = 0
@@ -132,12 +134,17 @@ class Function(Reference):
         """The variables of the calls around it that it mentions."""
         scope: Scope | None = self.scope
         while scope and not isinstance(scope, Namespace):
-            names = {node.id for node in ast.walk(self.node) if isinstance(node, ast.Name)}
+            names = _names_in(self.node)
             yield from ((name, cell) for name, cell in scope.cells.items() if name in names)
             scope = scope.parent
 
     def held(self) -> Iterable[Value]:
         return (*self.defaults.values(), *(cell.value for _, cell in self.captured()))
+
+
+@lru_cache(maxsize=10_000)
+def _names_in(function: FunctionNode) -> frozenset[str]:
+    return frozenset(node.id for node in ast.walk(function) if isinstance(node, ast.Name))
 
 
 @dataclass(eq=False)

@@ -28,6 +28,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     reachable,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Frame, Walk
+from sphinxext_opdocs.analysis.python.values import FunctionNode
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _LAST_LINE = 1 << 30
@@ -39,6 +40,20 @@ def module_of(walk: Walk, file: str) -> Namespace:
     if file not in walk.modules:
         walk.modules[file] = Namespace(file, None, node=walk.project.modules.tree(file))
     return walk.modules[file]
+
+
+def functions_around(scope: Namespace, line: int) -> Iterator[tuple[FunctionNode, Namespace]]:
+    """The functions around *line*, each with the namespace that it is defined in."""
+    waiting = [(child, scope) for child in syntax.children(scope.node)]
+    while waiting:
+        node, around = waiting.pop()
+        decorators = getattr(node, "decorator_list", ())
+        first = min((one.lineno for one in decorators), default=getattr(node, "lineno", line))
+        if first <= line <= (getattr(node, "end_lineno", None) or line):
+            if isinstance(node, syntax.FUNCTIONS):
+                yield node, around
+                around = Namespace(around.file, around, node=node)
+            waiting += [(child, around) for child in syntax.children(node)]
 
 
 # Variables
@@ -142,9 +157,10 @@ def _worked_out(walk: Walk, namespace: Namespace, name: str, statements: list[as
         return _from_star_imports(walk, namespace, name)
     assert not isinstance(node, ast.Lambda)
     asked_before = len(walk.paths.local_questions)
-    scope = Excerpt(namespace.file, namespace, name=name, wanted=frozenset(statements))
+    wanted = walk.project.with_groups_around(statements)
+    scope = Excerpt(namespace.file, namespace, name=name, wanted=wanted)
     with walk.inside(Frame(scope)):
-        walk.run(node.body)
+        walk.run([statement for statement in node.body if statement in wanted])
     if not walk.paths.alive or name not in scope.cells:
         return walk.paths.unknown("unknown-value", name) if not walk.paths.alive else UNBOUND
     return forgetting.condensed(walk.paths, walk.read(scope.cells[name]), asked_before)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import abc
 import ast
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher
@@ -24,6 +25,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Scope,
     next_serial,
 )
+from sphinxext_opdocs.analysis.python.values import FunctionNode
 from sphinxext_opdocs.model import Location, UnknownCause
 
 #: Past this many expressions, the rest of the kernel is in doubt.
@@ -60,13 +62,30 @@ class Frame:
     is_triton: bool = False
     #: How many of the open branches and loops Triton leaves to run time.
     dynamic_blocks: int = 0
+    #: The walk ends if it comes to this statement.
+    hopeless_statement: ast.stmt | None = None
     serial: int = field(default_factory=next_serial)
+
+
+class Foresight:
+    """What is known of a function before a walk enters it. Here it is nothing; see ``trials``."""
+
+    def is_left_out(self, walk: Walk, function: Function, call: Call) -> bool:
+        """Whether to treat the call as one of unknown code."""
+        return False
+
+    def hopeless_statement(
+        self, walk: Walk, function: Function, given: Mapping[str, Value]
+    ) -> ast.stmt | None:
+        """The statement in which a call with *given* for its parameters would run out of steps."""
+        return None
 
 
 class Walk(abc.ABC):
     """What all the modules of this folder work on. ``Walker`` fills in the abstract methods."""
 
-    def __init__(self, project: Project, dispatcher: Dispatcher) -> None:
+    def __init__(self, project: Project, dispatcher: Dispatcher, foresight: Foresight) -> None:
+        self.foresight = foresight
         self.project = project
         self.dispatcher = dispatcher
         self.paths = dispatcher.paths
@@ -78,6 +97,8 @@ class Walk(abc.ABC):
         self.frames = [self.frame]
         #: How many expressions have been evaluated.
         self.steps = 0
+        #: For each function, the last of its statements that began while there were steps left.
+        self.last_statements: dict[FunctionNode, ast.stmt] = {}
         self.modules: dict[str, Namespace] = {}
         #: While a loop's body stands for all its rounds, the cells that it has changed, each with
         #: its value before.
@@ -193,6 +214,7 @@ class Walk(abc.ABC):
         return result
 
 
+@lru_cache(maxsize=10_000)
 def quoted(node: ast.AST) -> str:
     """The start of the code, for the reason of a doubt."""
     return ast.unparse(node).partition("\n")[0][:_MAX_QUOTED_CHARACTERS]

@@ -20,7 +20,7 @@ from sphinxext_opdocs.analysis.python.kernel_walk import (
     top_level,
     unknown_code,
 )
-from sphinxext_opdocs.analysis.python.kernel_walk.project import GROUPING, ungrouped
+from sphinxext_opdocs.analysis.python.kernel_walk.project import GROUPING
 from sphinxext_opdocs.analysis.python.kernel_walk.python_values import Call, Excerpt, Imported
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import MAX_STEPS, Walk, quoted
 
@@ -111,12 +111,16 @@ class Walker(Walk):
 
     def _run(self, statement: ast.stmt) -> None:
         self.reach(statement)
+        if statement is self.frame.hopeless_statement:
+            raise TooManyRuns
+        if self.frame.function and self.steps <= MAX_STEPS:
+            self.last_statements[self.frame.function.node] = statement
         _STATEMENTS.get(type(statement), unknown_code.not_understood)(self, statement)
         if self.raised is not None:
             checks.decide_risks(self)
 
     def _run_if_wanted(self, scope: Excerpt, wanted: frozenset[ast.stmt], node: ast.stmt) -> None:
-        if not wanted.isdisjoint(ungrouped([node])):
+        if node in wanted:
             scope.line = node.lineno
             is_run_whole = not isinstance(node, (*GROUPING, ast.Import, ast.ImportFrom))
             scope.wanted = None if is_run_whole else wanted
