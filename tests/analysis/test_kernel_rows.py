@@ -9,7 +9,11 @@ from kernel_generator.cases import CASES, MACROS
 from kernel_generator.kernels import HEADER, NAMESPACE
 from readers import overloads_of, read_path, read_text
 
+from sphinxext_opdocs.analysis.kernels import forgetting
 from sphinxext_opdocs.analysis.kernels.overload_rows import OverloadRows
+from sphinxext_opdocs.analysis.kernels.paths import Paths
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS
+from sphinxext_opdocs.analysis.kernels.values import CHOSEN_BY_CALLER
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
 from sphinxext_opdocs.model import Location, dtypes
 from sphinxext_opdocs.support.memo import Memo
@@ -311,3 +315,28 @@ def test_a_tensor_at_another_position_of_a_list_may_have_another_dtype(tmp_path,
     row = rows(tmp_path, {"f.cpp": text + registered("CPU")})["cpu"]
     assert row.supported == ("float32", "float64")
     assert {"int8", "bool"} <= set(row.unsupported)
+
+
+@pytest.mark.parametrize(("choice_count", "can_be_avoided"), [(2, True), (40, False)])
+def test_a_risk_that_takes_many_choices_to_avoid_keeps_none_of_them(choice_count, can_be_avoided):
+    paths = Paths(["x"], Location("f.cpp"))
+    safe = NO_RUNS
+    for _ in range(choice_count):
+        safe = paths.sets.either(safe, paths.ask(CHOSEN_BY_CALLER))
+    paths.may_fail(paths.doubt("unknown-call", "g"), frozenset(["x"]), unless=safe)
+    forgetting.after_call(paths, asked_before=0)
+    [at_risk] = paths.marks.values()
+    assert at_risk == (paths.sets.complement(safe) if can_be_avoided else ALL_RUNS)
+
+
+def test_a_list_of_lists_of_tensors_is_a_list_at_each_level(tmp_path):
+    text = """
+        void f(std::vector<std::vector<at::Tensor>> lists) {
+          for (auto it = lists.begin(); it != lists.end(); it++)
+            for (auto one = it->begin(); one != it->end(); one++) TORCH_CHECK(one->numel() < 99);
+          AT_DISPATCH_FLOATING_TYPES(lists[0][0].scalar_type(), "f", [&] {});
+          lists[1][0].data_ptr<at::Half>();
+        }
+        PYBIND11_MODULE(my, m) { m.def("f", &f); }
+        """
+    assert rows(tmp_path, {"f.cpp": text})["cpu"].supported == ("float32", "float64")

@@ -65,6 +65,9 @@ def item_at(paths: Paths, items: Items, index: int) -> Value | None:
     """
     first = items.values[0] if len(items.values) == 1 else None
     name = items.identity
+    if isinstance(first, Items) and isinstance(name, str):
+        tensor = item_at(paths, replace(first, identity=name), index)
+        return tensor and replace(first, values=(tensor,))
     if not isinstance(first, Tensor) or not isinstance(name, str) or first.dtype != DtypeOf(name):
         return None
     if index == 0:
@@ -98,6 +101,8 @@ def _value_of(argument: Argument, device: Symbol) -> Value:
         return value
     if parsed.is_optional and not parsed.is_tensor:
         return Unknown(identity=name)
+    if parsed.is_tensor and parsed.item and parsed.item.is_list:
+        value = Items((value,), is_exact=False)
     return Items((value,), is_exact=False, identity=name)
 
 

@@ -13,6 +13,8 @@ from sphinxext_opdocs.analysis.kernels.paths import Check, Mark, Paths, Question
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import RUN_TIME, Choice, Unknown, Value
 
+_MAX_CHOICES_TO_AVOID_RISK = 6
+
 
 def check(paths: Paths, condition: Callable[[], Runs]) -> None:
     """Keep the runs that pass a check which the kernel's author has written."""
@@ -121,7 +123,10 @@ def _forget_choices(paths: Paths, chosen: set[int]) -> None:
     sets = paths.sets
     for mark, runs in paths.marks.items():
         if chosen and isinstance(mark, Risk):
-            chosen -= sets.variables_in(runs)  # the caller may be able to avoid the risk
+            # The caller may be able to avoid the risk. If that takes many choices, it stays.
+            deciding = chosen & sets.variables_in(runs)
+            if len(deciding) <= _MAX_CHOICES_TO_AVOID_RISK:
+                chosen -= deciding
     if chosen:
         known: dict[Runs, Runs] = {}
         paths.marks = {

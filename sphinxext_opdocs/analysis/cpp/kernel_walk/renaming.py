@@ -102,7 +102,7 @@ class Renaming:
                 )
             case Options():
                 return Options(self.of(value.dtype), self.of(value.device))
-            case Items(values=(Tensor(),), identity=str()):
+            case Items(values=(Tensor() | Items(),), identity=str()):
                 raise NotShareable  # each position of the caller's list may get a dtype
             case Items():
                 return Items(
