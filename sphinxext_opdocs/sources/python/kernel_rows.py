@@ -16,7 +16,7 @@ from sphinxext_opdocs.analysis.cpp.project_scan import scan_project
 from sphinxext_opdocs.analysis.kernels.overload_rows import OverloadRows
 from sphinxext_opdocs.analysis.python import entry_points, syntax
 from sphinxext_opdocs.analysis.python.function_reference import PublicReference
-from sphinxext_opdocs.analysis.python.kernel_walk.language import PythonLanguage
+from sphinxext_opdocs.analysis.python.kernel_walk.language import PythonLanguage, may_be_none
 from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.python.symbols import Symbols
 from sphinxext_opdocs.analysis.python.syntax import Chain
@@ -126,7 +126,7 @@ def _typed(
         type_ = _stated_type(argument, in_docstring.get(argument.name, ""))
         if type_ is None:
             type_ = "Tensor" if uses.is_tensor(file, function, argument.name) else "Any"
-        is_optional = argument.default == "None" or argument.parsed_type.is_optional
+        is_optional = argument.parsed_type.is_optional or may_be_none(function, argument.name)
         if is_optional and type_ != "Any":
             type_ += "?"
         is_out = argument.name == "out" and parse_type(type_).is_tensor

@@ -46,6 +46,8 @@ _TEXT_METHODS = frozenset(
     "lower upper strip lstrip rstrip startswith endswith replace removeprefix removesuffix split "
     "rsplit partition rpartition format".split()
 )
+#: A cap on a size that is at least this is a limit of the hardware, and no test of the dtype.
+_HIGH_LIMIT = 1024
 
 
 def call_builtin(walk: Walk, name: str, call: Call) -> Value:
@@ -134,6 +136,8 @@ def _extreme(walk: Walk, name: str, values: Sequence[Value]) -> Value:
 
     def of_items(items: Value) -> Value:
         numbers = [plain(walk, one) for one in getattr(items, "values", [items])]
+        if name == "min" and any(isinstance(one, Unknown) and not one.doubt for one in numbers):
+            numbers = [SIZE if _is_high_limit(one) else one for one in numbers]
         if unknown_code.concerns_dtypes(walk, *map(_unless_number, numbers)) or not numbers:
             return walk.doubtful("unknown-value", name, *numbers) if numbers else 0
         if not getattr(items, "is_exact", False):
@@ -149,6 +153,20 @@ def _extreme(walk: Walk, name: str, values: Sequence[Value]) -> Value:
         if len(values) == 1
         else None
     )
+
+
+def _is_high_limit(value: Value) -> bool:
+    """True of ``65536 // x.element_size()``. In every dtype, a small input stays below that."""
+    if not isinstance(value, Choice):
+        return False
+    known = [one for _, one in value.alternatives if not _has_no_size(one)]
+    return bool(known) and all(isinstance(one, int) and one >= _HIGH_LIMIT for one in known)
+
+
+def _has_no_size(value: Value) -> bool:
+    """Whether it stands for a number in the dtypes whose element size is not known."""
+    doubt = value.doubt if isinstance(value, Unknown) else None
+    return doubt is not None and doubt.cause == "computed-from-dtype"
 
 
 def _unless_number(value: Value) -> Value:

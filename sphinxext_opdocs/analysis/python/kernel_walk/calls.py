@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.analysis.kernels.values import (
@@ -136,6 +137,8 @@ def call_value(walk: Walk, callee: Value, call: Call) -> Value:
     if isinstance(callee, TritonKernel):
         if callee.has_grid:
             return triton_kernels.launch(walk, callee, call)
+        if callee.doubt:
+            return _call_unknown(walk, Unknown(callee.doubt, paths.subjects(*call.values)), call)
         return invocation.call_function(walk, callee.function, call, is_triton=True)
     if isinstance(callee, Class):
         return classes.construct(walk, callee, call)
@@ -211,4 +214,7 @@ def _decorator(walk: Walk, node: ast.expr) -> Value:
 
 
 def _apply_decorator(walk: Walk, decorator: Value, name: str, value: Value) -> Value:
-    return call_value(walk, decorator, Call(f"@{name}", (value,), {}))
+    result = call_value(walk, decorator, Call(f"@{name}", (value,), {}))
+    if isinstance(value, TritonKernel) and isinstance(result, Unknown) and result.doubt:
+        return replace(value, doubt=result.doubt)
+    return result

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
 from sphinxext_opdocs.analysis.kernels.values import (
@@ -28,10 +29,12 @@ from sphinxext_opdocs.analysis.python.kernel_walk.python_values import (
     Method,
     Namespace,
     Partial,
+    TritonKernel,
 )
 from sphinxext_opdocs.analysis.python.kernel_walk.walk import Walk
 
 _AUTOGRAD_FUNCTIONS = ("torch.autograd.Function", "torch.autograd.function.Function")
+_AUTOTUNER = re.compile(r"triton\.(runtime\.)?(autotuner\.)?Autotuner")
 #: The bases that add nothing to an instance.
 _EMPTY_BASES = ("builtins.object", "abc.ABC", "typing.NamedTuple")
 _ENUMS_OF_VALUES = ("enum.IntEnum", "enum.StrEnum", "builtins.int", "builtins.str")
@@ -130,6 +133,8 @@ def set_attribute(walk: Walk, instance: Instance, name: str, value: Value) -> No
 def construct(walk: Walk, type_: Class, call: Call) -> Value:
     paths = walk.paths
     bases = _foreign_bases(type_)
+    if isinstance(call.get(0), TritonKernel) and any(map(_AUTOTUNER.fullmatch, bases)):
+        return call.get(0)  # like `triton.autotune`, it only picks a configuration
     has_hooks = any(member_of(walk, type_, hook) != UNBOUND for hook in _HOOKS)
     if has_hooks or any(base not in _EMPTY_BASES for base in bases) or call.is_incomplete:
         return unknown_code.call_unknown(walk, None, call, paths.doubt("unknown-value", call.name))

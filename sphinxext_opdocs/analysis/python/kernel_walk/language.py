@@ -141,11 +141,10 @@ def _call_public(walk: Walk, reference: PublicReference, values: list[Value]) ->
     node, scope = next((one for one in around if one[0].lineno == reference.line), (None, module))
     if not isinstance(node, ast.FunctionDef):
         return walk.doubtful("no-definition", "", *values)
-    defaults = syntax.default_nodes(node)
     given = dict(zip(reference.parameters, values, strict=True))
     for parameter in syntax.parameters_of(node):
         name = parameter.arg
-        takes_none = quoted(defaults.get(name, node)) == "None"
+        takes_none = may_be_none(node, name)
         if name in reference.untyped:
             given[name] = _anything(walk, name, takes_none)
         elif not takes_none and not _is_annotated_optional(parameter):
@@ -167,6 +166,17 @@ def _call_public(walk: Walk, reference: PublicReference, values: list[Value]) ->
         if isinstance(function, TritonKernel):
             function = replace(function, has_grid=True)
         return walk.call(function or paths.unknown("unknown-value", node.name), call)
+
+
+def may_be_none(function: ast.FunctionDef, parameter: str) -> bool:
+    """Whether the parameter's default is None, or the function asks whether it is None."""
+    default = syntax.default_nodes(function).get(parameter)
+    if default is not None and quoted(default) == "None":
+        return True
+    tests = (f"{parameter} is None", f"{parameter} is not None")
+    return any(
+        isinstance(node, ast.Compare) and quoted(node) in tests for node in ast.walk(function)
+    )
 
 
 def _anything(walk: Walk, name: str, takes_none: bool) -> Value:

@@ -79,6 +79,8 @@ _OF_THE_MACHINE = re.compile(
 _NEEDS_A_GPU = re.compile(
     r"torch\.cuda\.current_stream|(cutlass|tilelang|cupy|pycuda|numba\.cuda|cuda\.tile)\..*"
 )
+#: An extension that is not among the files often says in its name what it is for.
+_NAMED_FOR_CUDA = re.compile(r"(^|[._])cuda([._]|$)")
 _ENDS_THE_PROCESS = ("sys.exit", "os.abort", "os._exit", "builtins.exit", "builtins.quit")
 #: These can run any code, or change any variable.
 _CAN_DO_ANYTHING = ("builtins.eval", "builtins.exec", "builtins.locals", "builtins.vars")
@@ -117,6 +119,8 @@ def call_imported(walk: Walk, function: Imported, call: Call) -> Value:
         is_stable = all(map(is_constant, call.values))
         identity = ((name, *call.values),) if is_stable else None
         return Unknown(RUN_TIME, paths.subjects(*call.values), identity)
+    if _NAMED_FOR_CUDA.search(name) and unknown_code.concerns_dtypes(walk, *call.values):
+        paths.drives_gpu = True
     if name in _CAN_DO_ANYTHING:
         variables = [cell.value for cell in walk.frame.scope.cells.values()]
         call = call.with_first(*variables)

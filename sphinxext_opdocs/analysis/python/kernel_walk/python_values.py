@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, Runs
-from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Items, Symbol, Value
+from sphinxext_opdocs.analysis.kernels.values import Choice, Container, Doubt, Items, Symbol, Value
 from sphinxext_opdocs.analysis.python.values import FunctionNode
 
 #: What a variable holds in the runs that have not assigned to it.
@@ -249,6 +249,8 @@ class TritonKernel:
     has_grid: bool = False
     #: The parameters that ``triton.heuristics`` computes, each with its function.
     heuristics: tuple[tuple[Value, Value], ...] = ()
+    #: Set behind a decorator that is not understood. Then all that is known is that it needs a GPU.
+    doubt: Doubt | None = None
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,8 @@ def launch(walk: Walk, kernel: TritonKernel, call: Call) -> Value:
         walk.fail(Imported("builtins.ValueError"))
         return None
     walk.dispatcher.has_reached_device_kernel = True
+    if kernel.doubt:
+        return unknown_code.call_unknown(walk, kernel, call, kernel.doubt)
     # Behind `*x.stride()`, it is not known which parameter an argument is for.
     placed = list(takewhile(lambda one: getattr(one, "is_exact", True), call.arguments))
     unplaced = [*call.arguments[len(placed) :], call.keywords.get("**")]
