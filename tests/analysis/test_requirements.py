@@ -46,6 +46,7 @@ def requirements(folder, body):
         ('AT_ASSERT(x.dim() == 2, "x must be a matrix"); AT_ASSERT(y.dim() == 2);', ["x.dim() == 2"]),
         ("TORCH_CHECK(x.dim() == 2 && y.dim() == 2); need_matrix(x); need_matrix(y);", ["x.dim() == 2", "y.dim() == 2"]),
         ("if (causal) x = x.contiguous(); need_matrix(x); CHECK_CONTIGUOUS(x);", ["x.dim() == 2"]),
+        ("auto out = at::empty_like(x); TORCH_CHECK(out.dim() == x.dim() && y.dim() == 2); TORCH_CHECK(out.dim() == x.dim());", ["y.dim() == 2"]),
         ("TORCH_CHECK_EQ(x.size(0), y.size(0));", ["x.size(0) == y.size(0)"]),
         ('if (window < 1 || !x.is_contiguous()) throw std::runtime_error("no");', ["window >= 1 && x.is_contiguous()"]),
         ('if (x.dim() == 3) { run(); } else { AT_ERROR("no"); }', ["x.dim() == 3"]),

@@ -27,6 +27,10 @@ class NotAboutArguments(Exception):
     """The expression has a variable that a caller knows nothing of."""
 
 
+class _AlwaysHolds(NotAboutArguments):
+    """An argument is compared with itself, in the form of a tensor that was made like it."""
+
+
 def negated(node: tree.Node) -> tree.Node:
     """The opposite of a condition, in the form that a person would write."""
     match node:
@@ -94,9 +98,16 @@ class Speller:
         # Readers need not know that `&&` binds more tightly than `||`.
         is_mixed = node.operator == "&&" and level == _SIDE_OF_OR
         is_logical = node.operator in ("&&", "||")
-        left = self._text(node.left, own)
-        right = self._text(node.right, own if is_logical else own + 1)
-        text = (*left, f" {node.operator} ", *right)
+        sides = []
+        for side, side_level in (node.left, own), (node.right, own if is_logical else own + 1):
+            try:
+                sides.append(self._text(side, side_level))
+            except _AlwaysHolds:
+                if node.operator != "&&":
+                    raise NotAboutArguments from None
+        if not sides or (node.operator == "==" and sides[0] == sides[1]):
+            raise _AlwaysHolds
+        text = check_texts.joined(f" {node.operator} ", sides)
         return ("(", *text, ")") if own < level or is_mixed else text
 
     def _name(self, name: tree.Name, attribute: str) -> Text:
