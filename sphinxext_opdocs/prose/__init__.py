@@ -7,7 +7,8 @@ all as rst.
 Start with ``docstrings.from_docstring``. It takes the signatures off the top
 (``signature_lines``), moves the ``:param:`` fields out of the text (``fields``) and finds the first
 sentence (``summaries``). ``markdown_to_rst.from_markdown`` does the same for Markdown, and
-``descriptions`` picks one of the two for a file.
+``descriptions`` picks one of the two for a file. ``loose_docstrings`` and ``loose_rst`` mend
+the docstrings that are read from source files, which have often never been through Sphinx.
 
 The other modules work on the result. ``prose_detection`` decides whether a text counts as a
 description, and ``matching`` pairs the argument names that it uses with those of a schema.

@@ -8,7 +8,6 @@ module has the settings, and ``reader`` picks one of two ways.
 - ``from_files`` finds the members in ``path`` with ``analysis.python.public_api``.
   ``written_operators`` then joins what ``written_signatures``, ``written_prose`` and
   ``compiled_functions`` say of each, and ``kernel_rows`` adds the dtypes.
-  ``loose_docstrings`` repairs docstrings that are not quite rst.
 
 Both make their records with ``operators``.
 """

@@ -17,10 +17,10 @@ from sphinxext_opdocs.analysis.python.public_api.targets import (
     docstring_of,
 )
 from sphinxext_opdocs.model import Problem, Prose
-from sphinxext_opdocs.prose.docstrings import NapoleonSettings, from_docstring
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings
 from sphinxext_opdocs.prose.fields import assemble
+from sphinxext_opdocs.prose.loose_docstrings import from_loose_docstring
 from sphinxext_opdocs.prose.prose_detection import is_prose
-from sphinxext_opdocs.sources.python.loose_docstrings import tidied
 from sphinxext_opdocs.sources.python.written_signatures import WrittenSignatures
 
 #: How many wrappers may stand between a function and the docstring that it borrows.
@@ -60,8 +60,13 @@ class WrittenProse:
             prose = self._own(replace(target, docstring=None), name)
             fault = "this line computes its docstring in a way that is not followed"
         else:
-            text = tidied(docstring.text, self._parameter_names(target))
-            prose = from_docstring(text, name, docstring.location, self._napoleon)
+            prose = from_loose_docstring(
+                docstring.text,
+                name,
+                docstring.location,
+                self._napoleon,
+                self._parameter_names(target),
+            )
             placeholder = _PLACEHOLDER.search(docstring.text)
             if not placeholder or not decorators_of(target):
                 return prose

@@ -13,7 +13,8 @@ from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.analysis.python.torch_library import Docstring
 from sphinxext_opdocs.analysis.registry import Kernel, OperatorDefinition
 from sphinxext_opdocs.model import Overload, Prose
-from sphinxext_opdocs.prose.docstrings import NapoleonSettings, from_docstring
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings
+from sphinxext_opdocs.prose.loose_docstrings import from_loose_docstring
 from sphinxext_opdocs.prose.prose_detection import is_prose, is_sentence
 
 #: Words that show a docstring to be about a fake or backward kernel, and not about the operator.
@@ -73,7 +74,7 @@ class ProseFinder:
         """A docstring attached to the operator, then the definition's text, then the kernels'."""
         attached = self._docstrings.get((definition.namespace, definition.full_name))
         if attached:
-            yield from_docstring(attached.text, definition.name, attached.location, self._napoleon)
+            yield self._of_docstring(attached, definition)
         yield definition.prose
         of_kernels = list(self._of_declarations(definition))
         for kernel in kernels:
@@ -83,14 +84,19 @@ class ProseFinder:
 
     def _of_kernel(self, kernel: Kernel, definition: OperatorDefinition) -> Iterator[Prose]:
         if isinstance(kernel.function, Docstring):
-            text, location = kernel.function.text, kernel.function.location
-            first_line = text.strip().partition("\n")[0]
+            first_line = kernel.function.text.strip().partition("\n")[0]
             if kernel.key in ("Meta", "Autograd") and _ABOUT_TRACING.search(first_line):
                 return
-            if prose := from_docstring(text, definition.name, location, self._napoleon):
+            if prose := self._of_docstring(kernel.function, definition):
                 yield prose
         elif kernel.function and kernel.key != "Meta":
             yield from self._of_function(kernel.function, definition.name, definition.overload)
+
+    def _of_docstring(self, docstring: Docstring, definition: OperatorDefinition) -> Prose | None:
+        names = [argument.name for argument in definition.overload.arguments]
+        return from_loose_docstring(
+            docstring.text, definition.name, docstring.location, self._napoleon, names
+        )
 
     def _of_function(self, tokens: list[Token], name: str, overload: Overload) -> Iterator[Prose]:
         """The comments that document the C++ function that *tokens* name, and its declarations."""

@@ -10,6 +10,11 @@ import inspect
 import re
 import textwrap
 from collections.abc import Collection
+from dataclasses import replace
+
+from sphinxext_opdocs.model import Location, Prose
+from sphinxext_opdocs.prose.docstrings import NapoleonSettings, from_docstring
+from sphinxext_opdocs.prose.loose_rst import mended
 
 #: ``name: text`` or ``name (type): text``.
 _ARGUMENT = re.compile(r"(?P<name>\*{0,2}\w+) ?(\(.*?\))? ?:( |$)")
@@ -18,6 +23,23 @@ _RESULT_TITLE = re.compile(r"Returns?:")
 _FENCED = re.compile(r"^(?P<indent> *)```[\w+-]*\n(?P<code>(?s:.*?))\n *```[,.]? *$", re.MULTILINE)
 #: The place above a directive that follows a line of text directly.
 _ABOVE_DIRECTIVE = re.compile(r"^(?!\.\. )(\S.*\n)(?=\.\. [\w-]+::)", re.MULTILINE)
+
+
+def from_loose_docstring(
+    docstring: str,
+    name: str,
+    location: Location | None,
+    napoleon: NapoleonSettings,
+    parameters: Collection[str],
+) -> Prose | None:
+    """Like ``from_docstring``, for a function with these *parameters*."""
+    prose = from_docstring(tidied(docstring, parameters), name, location, napoleon)
+    if prose is None:
+        return None
+    arguments = tuple(replace(one, text=mended(one.text)) for one in prose.arguments)
+    return replace(
+        prose, text=mended(prose.text), arguments=arguments, returns=mended(prose.returns)
+    )
 
 
 def tidied(docstring: str, parameters: Collection[str]) -> str:
