@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.python.public_api.targets import (
@@ -23,6 +24,7 @@ _AUTOGRAD_FUNCTIONS = (
 _TORCH_MODULES = ("torch.nn.Module", "torch.nn.modules.Module", "torch.nn.modules.module.Module")
 #: The bases that give a class no parameters.
 _NEUTRAL_BASES = ("builtins.object", "abc.ABC", "typing.Generic", *_TORCH_MODULES)
+_ENUM_OR_EXCEPTION = re.compile(r"enum\.\w*(Enum|Flag)|[\w.]*(Error|Exception|Warning)")
 _PROPERTIES = ("property", "cached_property", "setter", "getter", "deleter")
 
 
@@ -63,6 +65,10 @@ class Classes:
 
     def is_autograd_function(self, class_: Class) -> bool:
         return any(name in _AUTOGRAD_FUNCTIONS for name in self.base_names(class_))
+
+    def is_enum_or_exception(self, class_: Class) -> bool:
+        outside = [base for base in self.lineage(class_) if isinstance(base, str)]
+        return any(map(_ENUM_OR_EXCEPTION.fullmatch, outside))
 
     def member(self, class_: Class, name: str) -> list[Target]:
         """Return ``class_.name``. It is empty if a base without source could have it first."""

@@ -199,6 +199,8 @@ class Members:
         target = _innermost(target)
         if isinstance(target, Instance):
             return self._resolver.classes.call_of(target) is not None
+        if isinstance(target, Class) and self._resolver.classes.is_enum_or_exception(target):
+            return False  # nobody calls it to compute something
         return isinstance(target, READABLE) and not has_decorator(target, "type_check_only")
 
     def _is_own(self, target: Target) -> bool:
