@@ -219,10 +219,12 @@ _LINE_OF_CODE = re.compile(
 )
 #: These words add nothing to a name, as in "nms (CPU/CUDA)" or "forward function of blur".
 _FILLERS = frozenset("the of for on function kernel implementation cpu cuda gpu hip rocm".split())
+#: The title of several operators, such as "Quantization ops" or "Layout ops (CUDA only)".
+GROUP_TITLE = re.compile(r"(\S+ ){1,3}(?i:ops|operators|kernels|functions|utils)( \([^()]*\))?")
 _LABEL = re.compile(
     r"[A-Za-z_]\w*(::\w+)*"  # One word or C++ name, with no full stop.
     r"|(\S+ ){0,2}\S+ ?:"  # Up to three words and a colon: "Example:"
-    r"|(\S+ ){1,3}(?i:ops|operators|kernels|functions|utils)",  # "Quantization ops"
+    rf"|{GROUP_TITLE.pattern}",
     re.ASCII,  # In a script without spaces, such as Chinese, one "word" may be a sentence.
 )
 

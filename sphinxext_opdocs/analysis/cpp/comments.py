@@ -9,7 +9,7 @@ from sphinxext_opdocs.analysis.cpp import doxygen
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.prose import comment_sections
 from sphinxext_opdocs.prose.markdown_to_rst import from_markdown
-from sphinxext_opdocs.prose.prose_detection import BANNER, REMINDER, is_prose
+from sphinxext_opdocs.prose.prose_detection import BANNER, GROUP_TITLE, REMINDER, is_prose
 
 _FOR_TOOLS = re.compile(r"(?i)\s*(NOLINT|clang-format|@lint|ReSharper |cppcheck-|coverity\[|IWYU )")
 #: A line such as ``-----``.
@@ -39,6 +39,7 @@ def prose_of(
     line_count = comment.count("\n") + 1
     start = Location(definition.file, max(definition.line - line_count, 1))
     text = _RULE_OR_BOXED_TITLE.sub("", _without_disabled_calls(comment, name))
+    text = _without_group_title(text)
     markdown = "\n".join(_lines_for_readers(doxygen.to_markdown(text)))
     markdown = comment_sections.to_fields(markdown, parameters)
     prose = from_markdown(markdown, start, is_casual=True)
@@ -50,6 +51,13 @@ def is_boxed(comment: str) -> bool:
     """Whether it starts with a rule or a banner, as the title of a part of a file does."""
     first_line = comment.strip().partition("\n")[0]
     return bool(re.fullmatch(_RULE, first_line) or BANNER.fullmatch(first_line))
+
+
+def _without_group_title(comment: str) -> str:
+    """The first operator of a group has the group's title above its own sentence."""
+    title, _, rest = comment.strip().partition("\n")
+    starts_sentence = bool(re.match(r"\s*[A-Z][a-z]* ", rest))
+    return rest if starts_sentence and GROUP_TITLE.fullmatch(title.strip()) else comment
 
 
 def _without_disabled_calls(comment: str, name: str) -> str:
