@@ -20,6 +20,18 @@ from sphinxext_opdocs.support.limits import check_count
 _NAME = re.compile(r"\s*(?:(?P<namespace>\w+)::)?(?P<name>\w+)(?:\.(?P<overload>\w+))?\s*")
 #: The dispatch key of a kernel that is registered without one.
 CATCH_ALL = "CompositeImplicitAutograd"
+_SIGN_WORDS = {
+    "!=": "ne",
+    "==": "eq",
+    "<=": "le",
+    ">=": "ge",
+    "<": "lt",
+    ">": "gt",
+    "!": "not",
+    "||": "or",
+}
+_CONDITION_SIGN = re.compile("|".join(map(re.escape, _SIGN_WORDS)))
+_MOST_WORDS_OF_CONDITION = 6
 
 
 @dataclass(frozen=True)
@@ -149,20 +161,35 @@ def with_distinct_names(overloads: list[Overload]) -> tuple[Overload, ...]:
     """Rename the overloads that share a name after their arguments, as in ``Tensor_self_int_dim``.
 
     Unlike a number, such a name stays the same when the declarations are reordered, and so links
-    to it keep working. A number is added only where the arguments are the same too.
+    to it keep working. The variants of different builds have nearly the same arguments, so they are
+    named after their conditions. A number is added only where the names are still the same.
     """
     declared_count = Counter(overload.name for overload in overloads)
+    condition_count = Counter((overload.name, overload.condition) for overload in overloads)
     used_count: Counter[str] = Counter()
     renamed = []
     for overload in overloads:
         name = overload.name
-        if declared_count[name] > 1:
+        if declared_count[name] > 1 and condition_count[name, overload.condition] == 1:
+            name = _name_from_condition(overload) or _name_from_arguments(overload)
+        elif declared_count[name] > 1:
             name = _name_from_arguments(overload)
         used_count[name] += 1
         if used_count[name] > 1:
             name = f"{name}_{used_count[name]}"
         renamed.append(replace(overload, name=name))
     return tuple(renamed)
+
+
+def _name_from_condition(overload: Overload) -> str:
+    """Such as ``not_WITH_CUDA``. It is empty without a condition, and for a long one."""
+    spelled = _CONDITION_SIGN.sub(
+        lambda sign: f" {_SIGN_WORDS[sign[0]]} ", overload.condition or ""
+    )
+    words = [word for word in re.findall(r"\w+", spelled) if word != "defined"]
+    if not 0 < len(words) <= _MOST_WORDS_OF_CONDITION:
+        return ""
+    return "_".join(filter(None, [overload.name, *words]))
 
 
 def _name_from_arguments(overload: Overload) -> str:
