@@ -14,6 +14,8 @@ from sphinxext_opdocs.survey.repository import Repository
 
 _DOCS_FOLDER = re.compile(r"docs?(_\w+|umentation|src)?|sphinx", re.IGNORECASE)
 _SPHINX_SETTING = re.compile(r"^(extensions|html_theme|master_doc|root_doc)\b", re.MULTILINE)
+#: A few sources keep their order, with the main one first. More are looked up by name.
+_FEW_SOURCES = 5
 _TITLE = "Operators"
 
 
@@ -48,6 +50,8 @@ def new_page(conf: Path, sources: Iterable[str]) -> tuple[Path, str]:
         folder /= "source"
     suffix, is_markdown = _format_of_pages(conf, folder)
     names = list(sources)
+    if len(names) > _FEW_SOURCES:
+        names.sort(key=str.lower)
     parts = [_heading(_TITLE, 1, is_markdown)]
     for name in names:
         if len(names) > 1:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from sphinxext_opdocs.analysis.python.generated_modules import OPERATORS_MODULE
 from sphinxext_opdocs.sources.cpp.build_names import BUILD_MACRO
 from sphinxext_opdocs.survey.builds import build_toml
 from sphinxext_opdocs.survey.compiled_code import Found
@@ -15,8 +16,6 @@ from sphinxext_opdocs.survey.proposal import Proposal
 from sphinxext_opdocs.survey.repository import is_compiled, is_py
 
 _TOP_LEVEL_FUNCTION = re.compile(r"^def (\w+)", re.MULTILINE)
-#: The module through which the Python code of a ``build.toml`` project reaches its operators.
-_GENERATED_MODULE = "_ops"
 
 
 def proposals(findings: Findings) -> Iterator[Proposal]:
@@ -98,7 +97,7 @@ def _wrapping_files(found: Found, namespace: str, findings: Findings) -> set[Pat
     """
     repository = findings.repository
     is_on_hub = found.extension and found.extension.build_file.name == build_toml.FILE_NAME
-    word = _GENERATED_MODULE if is_on_hub else namespace.rpartition(".")[2]
+    word = OPERATORS_MODULE if is_on_hub else namespace.rpartition(".")[2]
     folders = {
         file.parent
         for file in findings.packages.mentioning(word, found.project)

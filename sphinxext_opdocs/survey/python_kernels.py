@@ -68,6 +68,13 @@ class KernelPackage:
     def top_module(self) -> ApiModule:
         return self._module(self._folder / "__init__.py", self._launching())
 
+    def offered_modules(self) -> list[ApiModule]:
+        """The submodules that the package's ``__all__`` names."""
+        top = self._folder / "__init__.py"
+        names = (f"{self._folder.name}.{name}" for name in sorted(self._listed_names(top)))
+        files = filter(None, (self._packages.file_of(name, top) for name in names))
+        return [self._module(file, self._launching()) for file in files]
+
     def gathering_modules(self) -> list[ApiModule]:
         """The modules that gather entry points, with the outermost first."""
         launching = self._launching()
@@ -110,11 +117,9 @@ class KernelPackage:
         return chosen
 
     def _module(self, file: Path, launching: set[_Definition]) -> ApiModule:
-        listed = _ALL.search(self._repository.text(file))
-        names = set(self._definitions(file))
-        if listed:
-            names = set(re.findall(r"""["'](\w+)["']""", listed[1])) or names
-        elif file.stem == "__init__":
+        listed = self._listed_names(file)
+        names = listed or set(self._definitions(file))
+        if not listed and file.stem == "__init__":
             for module, name, alias in self._imports(file):
                 origin = self._packages.file_of(module, file)
                 names.update(self._definitions(origin) if name == "*" and origin else [alias])
@@ -127,6 +132,10 @@ class KernelPackage:
             and found in launching
         )
         return ApiModule(file, self._packages.module_name(file), entry_points)
+
+    def _listed_names(self, file: Path) -> set[str]:
+        listed = _ALL.search(self._repository.text(file))
+        return set(re.findall(r"""["'](\w+)["']""", listed[1] if listed else ""))
 
     def _resolve(self, file: Path, name: str, steps: int = 0) -> _Definition | None:
         """The definition that *name* stands for in *file*."""

@@ -54,8 +54,20 @@ class PythonSources:
         """Whoever loads a kernel from the Hugging Face Hub gets its top-level package."""
         package = KernelPackage(folder, self._repository, self._packages)
         if has_public_callable(folder.name, self._python_files(folder)):
-            return [package.top_module()]
+            return [package.top_module(), *self._offered(package, folder)]
         return self._usable(package.gathering_modules() or package.kernel_modules([]), folder)
+
+    def _offered(self, package: KernelPackage, folder: Path) -> list[ApiModule]:
+        """The submodules that a package offers beside its own functions."""
+        files = self._python_files(folder)
+        offered = package.offered_modules()
+        usable = [module for module in offered if has_public_callable(module.name, files)]
+        if empty := [module.name for module in offered if module not in usable]:
+            self._notes.append(
+                f"Left out {', '.join(empty)}: no public function was found there. "
+                "To list those of a module further down, add a source of the kind 'python'."
+            )
+        return usable
 
     def _modules(
         self, folder: Path, kernel_files: set[Path], others: list[Found]

@@ -16,6 +16,7 @@ from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.project_scan import scan_project
 from sphinxext_opdocs.analysis.python import entry_points
+from sphinxext_opdocs.analysis.python.generated_modules import generated_modules
 from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.python.public_api.layout import Layout
 from sphinxext_opdocs.analysis.python.public_api.members import Members
@@ -94,7 +95,11 @@ def has_public_callable(module: str, files: Iterable[Path]) -> bool:
 
 
 def _read_python(files: set[Path]) -> tuple[Namespaces, list[Problem]]:
-    registry, _ = entry_points.read(Modules(sorted(files), Memo()))
+    memo = Memo()
+    registry, _ = entry_points.read(Modules(sorted(files), memo))
+    # Nobody can call these by name. They are listed with their extension, or through their package.
+    made_up = {module.namespace for module in generated_modules(files, memo)}
+    registry.definitions = [one for one in registry.definitions if one.namespace not in made_up]
     unread = [problem for _, problem in registry.problems if problem.code == "unread-registration"]
     return _namespaces(registry), unread
 

@@ -19,7 +19,7 @@ from sphinxext_opdocs.analysis.cpp.call_arguments import (
 )
 from sphinxext_opdocs.analysis.cpp.macros import Macros
 from sphinxext_opdocs.analysis.cpp.tokens import MEMBER_ACCESS, PARENTHESES, Token, TokenReader
-from sphinxext_opdocs.analysis.cpp.unread_registrations import Cause, Unread
+from sphinxext_opdocs.analysis.cpp.unread_registrations import UNOPENED_MODULE, Cause, Unread
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.model.schema import parse_schema
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -33,6 +33,8 @@ _CLASS_BINDERS = frozenset({"class_", "classh", "enum_", "native_enum", "bind_ve
 #: In the arguments of ``def``, these show a constructor, an operator or a method of a class.
 _OF_A_CLASS = re.compile(r'\( (\w+ :: )*(init\w*|pickle|self) |\( "__\w+__"|[&*] self [,)]')
 _TOKENS_THAT_SHOW_A_CLASS = 24
+_STATIC_WITH_MODULE = re.compile(r"\bstatic [^;{}()]* \( [^;{}()]*\bmodule_?( &)?$")
+_TOKENS_OF_A_HEAD = 24
 
 
 class Call(NamedTuple):
@@ -147,8 +149,16 @@ class Census(TokenReader):
             "is left out. Pass it from a library macro as a plain argument, and have that "
             "macro's file in 'path'"
         )
-        declaration = self._tokens[self._first_mentions.get(receiver, start)]
-        return Cause(receiver, message, declared_at=declaration.location)
+        declaration = self._first_mentions.get(receiver, start)
+        namespace = UNOPENED_MODULE if self._is_module_of_static_function(declaration) else ""
+        return Cause(receiver, message, namespace, self._tokens[declaration].location)
+
+    def _is_module_of_static_function(self, index: int) -> bool:
+        """Whether *index* is at the ``m`` of ``static void bind(py::module& m)``."""
+        before = " ".join(
+            token.text for token in self._tokens[max(index - _TOKENS_OF_A_HEAD, 0) : index]
+        )
+        return bool(_STATIC_WITH_MODULE.search(before))
 
     def _is_class(self, index: int) -> bool:
         """Whether a chain starts with a bound class, or makes one as in ``Alias(m, "Name")``."""

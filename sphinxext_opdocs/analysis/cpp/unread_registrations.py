@@ -9,6 +9,8 @@ from typing import NamedTuple
 from sphinxext_opdocs.model import Location, Problem
 
 ADD_ITS_FILE = "Add the file that defines it to 'path'"
+#: The namespace of what a static function binds, if no file that could call the function does so.
+UNOPENED_MODULE = "a module that no file opens"
 _PLACES_IN_MESSAGE = 3
 
 

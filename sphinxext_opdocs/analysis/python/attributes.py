@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import Any
 
@@ -30,6 +31,7 @@ from sphinxext_opdocs.analysis.python.values import (
 from sphinxext_opdocs.model import Location
 
 _NAMED_TYPES = ("bool", "float", "int", "list", "str", "tuple", "torch.Tensor")
+_NAMESPACE = re.compile(r"torch\.ops\.\w+")
 
 
 def attribute(machine: Machine, owner: Any, name: str) -> Any:
@@ -51,6 +53,8 @@ def attribute_if_set(machine: Machine, owner: Any, name: str) -> Any:
             return one_of([attribute_if_set(machine, choice, name) for choice in choices])
         case ExternalName(dotted=dotted) if name == "__name__" and dotted in _NAMED_TYPES:
             return dotted.rpartition(".")[2]
+        case ExternalName(dotted=dotted) if name == "__name__" and _NAMESPACE.fullmatch(dotted):
+            return dotted
         case ExternalName(dotted=dotted) if dotted:
             return variables.module_member(machine, dotted, name)
         case StandIn():

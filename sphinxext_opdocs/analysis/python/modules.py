@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+from sphinxext_opdocs.analysis.python.generated_modules import generated_modules
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.memo import Memo
@@ -21,7 +22,10 @@ class Modules:
     """
 
     def __init__(self, files: Iterable[Path], memo: Memo) -> None:
-        self.files = list(map(str, files))
+        files = list(files)
+        #: The text of each file that only a build would write.
+        self.generated = {module.file: module.text for module in generated_modules(files, memo)}
+        self.files = [*map(str, files), *self.generated]
         self._memo = memo
         self._tree = memo.cached(self._parse)
         self._found = memo.cached(self._find)
@@ -32,7 +36,7 @@ class Modules:
             self._module_paths_by_name.setdefault(path.name, []).append(path)
 
     def text(self, file: str) -> str:
-        return self._memo.text(file)
+        return self.generated.get(file) or self._memo.text(file)
 
     def tree(self, file: str) -> ast.Module:
         """Return the syntax tree of *file*, which is parsed only once."""

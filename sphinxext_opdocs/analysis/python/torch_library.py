@@ -277,8 +277,10 @@ class LibraryApi:
         if not isinstance(devices, tuple):
             devices = (devices or "default",)
         for device in devices:
-            key = _dispatch_key(device) if isinstance(device, str) else UNKNOWN
-            self._add_kernel(operator, "", key, function, call)
+            # Where the machine decides, each device that it may choose has the kernel.
+            for choice in choices_of(device):
+                key = _dispatch_key(choice) if isinstance(choice, str) else UNKNOWN
+                self._add_kernel(operator, "", key, function, call)
 
     def _add_kernel(
         self,

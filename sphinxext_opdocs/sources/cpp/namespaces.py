@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from sphinxext_opdocs.analysis.cpp.scan_result import ScanResult
-from sphinxext_opdocs.analysis.cpp.unread_registrations import grouped
+from sphinxext_opdocs.analysis.cpp.unread_registrations import UNOPENED_MODULE, grouped
+from sphinxext_opdocs.analysis.python.generated_modules import generated_modules
 from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.sources.cpp import CppSpec, modules
 from sphinxext_opdocs.sources.cpp.build_names import with_build_name
@@ -16,7 +19,11 @@ def registry_for(spec: CppSpec, in_cpp: ScanResult, in_python: Registry) -> Regi
     is_module = "." in wanted and bool(in_cpp.modules)
     build_name = wanted.rpartition(".")[2] if is_module else wanted
     in_torch = with_build_name(in_cpp.operators, build_name)
-    operators = in_torch + in_python
+    operators = in_torch + _with_made_up_namespace(in_python, spec)
+    if wanted in operators.namespaces and not in_cpp.modules:
+        # Bindings that nothing calls are for another build, and are no torch operators anyway.
+        return operators
+    in_torch, operators = map(_warning_of_unopened_modules, (in_torch, operators))
     if wanted in operators.namespaces:
         return operators + _beside_operators(spec, in_cpp, operators)
 
@@ -31,6 +38,23 @@ def registry_for(spec: CppSpec, in_cpp: ScanResult, in_python: Registry) -> Regi
     if not operators.namespaces:
         return operators + with_build_name(in_cpp.bindings, wanted)
     return operators + _unlisted(in_cpp, set(), wanted)
+
+
+def _with_made_up_namespace(in_python: Registry, spec: CppSpec) -> Registry:
+    """What Python registers through a generated module is in the namespace that the build names."""
+    made_up = {module.namespace for module in generated_modules(spec.paths, spec.memo)}
+    definitions = [
+        replace(found, has_guessed_namespace=found.namespace in made_up)
+        for found in in_python.definitions
+    ]
+    marked = replace(in_python, definitions=definitions)
+    if len(made_up) != 1 or spec.wanted_namespace in in_python.namespaces:
+        return marked
+    return marked.renamed(lambda name: spec.wanted_namespace if name in made_up else name)
+
+
+def _warning_of_unopened_modules(registry: Registry) -> Registry:
+    return registry.renamed(lambda namespace: "" if namespace == UNOPENED_MODULE else namespace)
 
 
 def _beside_operators(spec: CppSpec, in_cpp: ScanResult, operators: Registry) -> Registry:

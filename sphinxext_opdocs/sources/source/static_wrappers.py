@@ -11,9 +11,10 @@ from functools import cached_property
 from sphinxext_opdocs.analysis.python.interpreter import Interpreter
 from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.python.sites import Sites
+from sphinxext_opdocs.analysis.python.syntax import parameters_of
 from sphinxext_opdocs.analysis.python.values import PythonFunction, choices_of
 from sphinxext_opdocs.model import Library, Operator, Wrapper
-from sphinxext_opdocs.prose.docstrings import from_docstring
+from sphinxext_opdocs.prose.loose_docstrings import from_loose_docstring
 from sphinxext_opdocs.prose.prose_detection import is_sentence
 from sphinxext_opdocs.sources.common.callables import parse_parameters
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
@@ -73,8 +74,9 @@ class _WrapperFinder:
         for name in self._candidate_names(operator.name):
             if function := self._function(name):
                 short_name = name.rpartition(".")[2]
-                prose = from_docstring(
-                    function.docstring, short_name, function.location, self._spec.napoleon
+                names = [parameter.arg for parameter in parameters_of(function.node)]
+                prose = from_loose_docstring(
+                    function.docstring, short_name, function.location, self._spec.napoleon, names
                 )
                 yield Wrapper(name, parse_parameters(ast.unparse(function.node.args)), prose)
         yield from operator.wrappers
@@ -85,7 +87,8 @@ class _WrapperFinder:
     def _is_namespace_used(self) -> bool:
         """A namespace that the build sets is only sure if the Python files call it by that name."""
         use = re.compile(rf"\btorch\.ops\.{re.escape(self._namespace)}\b")
-        return any(use.search(self._modules.text(file)) for file in self._modules.files)
+        written = (file for file in self._modules.files if file not in self._modules.generated)
+        return any(use.search(self._modules.text(file)) for file in written)
 
     def _candidate_names(self, operator: str) -> list[str]:
         """Return the dotted names that a wrapper may have, with that from ``wrappers`` first."""
@@ -111,8 +114,13 @@ class _WrapperFinder:
             for holder in module, package:
                 if function := self._function(f"{holder}.{operator}"):
                     if self._calls(function, operator):
-                        yield holder
+                        yield self._public_holder(holder, operator, function)
                     break
+
+    def _public_holder(self, module: str, name: str, function: PythonFunction) -> str:
+        """Users call a private module's function through the package that offers it."""
+        package = module.partition("._")[0]
+        return package if self._function(f"{package}.{name}") is function else module
 
     def _calls(self, function: PythonFunction, operator: str) -> bool:
         if operator in self._bound:

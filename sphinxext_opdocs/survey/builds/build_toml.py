@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from sphinxext_opdocs.analysis.python.generated_modules import BUILD_FILE
 from sphinxext_opdocs.catalog import pyproject
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.survey.builds.extension import Extension
 
-FILE_NAME = "build.toml"
+FILE_NAME = BUILD_FILE
 _BACKENDS = ("cpu", "cuda", "metal", "rocm", "xpu")
 
 
