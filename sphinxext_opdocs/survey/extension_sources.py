@@ -14,6 +14,7 @@ from sphinxext_opdocs.survey.file_choice import may_cover, paths_for, twins_of, 
 from sphinxext_opdocs.survey.findings import Findings
 from sphinxext_opdocs.survey.proposal import Proposal
 from sphinxext_opdocs.survey.repository import is_compiled, is_py
+from sphinxext_opdocs.survey.syntax_faults import first_fault
 
 _TOP_LEVEL_FUNCTION = re.compile(r"^def (\w+)", re.MULTILINE)
 
@@ -26,9 +27,11 @@ def proposals(findings: Findings) -> Iterator[Proposal]:
             continue
         proposal = _proposal(found, findings)
         if BUILD_MACRO.search(found.name) and not (found.extension and found.extension.name):
+            build_files = (found.project / name for name in (build_toml.FILE_NAME, "setup.py"))
             findings.notes.append(
                 f"No build file that was understood names the extension in {files}. "
                 f"Correct the guess {proposal.namespace!r} if it is wrong."
+                + first_fault(build_files, findings.repository)
             )
         yield proposal
 

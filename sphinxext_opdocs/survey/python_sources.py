@@ -16,6 +16,7 @@ from sphinxext_opdocs.survey.proposal import Proposal
 from sphinxext_opdocs.survey.python_kernels import ApiModule, KernelPackage
 from sphinxext_opdocs.survey.registrations import has_public_callable
 from sphinxext_opdocs.survey.repository import is_py
+from sphinxext_opdocs.survey.syntax_faults import first_fault
 
 _MOST_MODULES_OF_A_PACKAGE = 12
 #: The share of its kernels that a package must gather for that to be all of its API.
@@ -115,6 +116,7 @@ class PythonSources:
             self._notes.append(
                 f"Left out the package {folder.name}: no public function was found that launches "
                 "one of its kernels."
+                + first_fault(files & self._repository.having("kernel"), self._repository)
             )
         return usable
 

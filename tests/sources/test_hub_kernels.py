@@ -147,3 +147,16 @@ def test_the_schemas_of_two_builds_are_named_after_their_conditions(tmp_path):
         """
     library = read_path("source", *write(tmp_path, {"a.cpp": text}), name="mylib")
     assert list(overloads_of(library)) == ["blur.WITH_CUDA", "blur.not_WITH_CUDA"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "cause"),
+    [
+        ({"build.toml": "[general", "a.cpp": LIBRARY % ""}, "build.toml is not valid TOML"),
+        ({"setup.py": "\nsetup(", "a.cpp": LIBRARY % ""}, "setup.py:2: "),
+        ({"mylib/__init__.py": "import triton\n@triton.jit\ndef blur(x:"}, "__init__.py:3: "),
+    ],
+)
+def test_a_note_names_the_file_that_cannot_be_parsed(tmp_path, texts, cause):
+    write(tmp_path, texts)
+    assert cause in proposed(tmp_path)[1]
