@@ -238,3 +238,13 @@ def test_a_check_after_a_reshape_in_place_is_no_requirement(tmp_path):
     body = "assert x.is_contiguous()\nif x.dim() == 1:\n  x.unsqueeze_(0)\nassert x.dim() == 2"
     found = rows(tmp_path, body)["cpu"].requirements
     assert [one.condition for one in found] == ["x.is_contiguous()"]
+
+
+def test_a_later_tensor_of_a_list_has_a_dtype_of_its_own(tmp_path):
+    source = f"""{IMPORTS}
+@torch.library.custom_op("my::f", mutates_args=())
+def f(inputs: list[torch.Tensor]) -> None:
+    assert inputs[0].dtype in (torch.half, torch.float) and inputs[1].dtype == torch.float
+"""
+    [row, *_] = overloads_of(library_of(tmp_path, {"my/ops.py": source}))["f"].availability
+    assert cells(row) == ("float16, float32", "")

@@ -136,3 +136,16 @@ def test_the_message_and_the_line_are_those_of_the_check(tmp_path):
 )
 def test_a_message_is_cut_before_what_differs_between_calls(parts, expected):
     assert as_string(message_of(parts, {"t": (ArgumentName("x"),)})) == expected
+
+
+def test_of_conditions_that_go_together_the_one_about_the_checked_argument_is_shown(tmp_path):
+    kernel = """
+        void f(at::Tensor x, std::optional<at::Tensor> mean, std::optional<at::Tensor> scale) {
+          TORCH_CHECK(mean.has_value() == scale.has_value());
+          if (scale) TORCH_CHECK(scale->dim() == 1);
+        }
+        TORCH_LIBRARY(my, m) { m.def("f(Tensor x, Tensor? mean, Tensor? scale) -> ()", f); }
+        """
+    (tmp_path / "f.cpp").write_text(kernel)
+    [row] = overloads_of(read_path("source", tmp_path / "f.cpp", name="my"))["f"].availability
+    assert row.requirements[-1].rule == ("scale.dim() == 1", "scale", "given")

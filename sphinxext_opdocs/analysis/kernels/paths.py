@@ -276,8 +276,6 @@ class Paths:
 
     def add_mark(self, mark: Note, runs: Runs) -> None:
         """Note *mark* for those of *runs* that are alive."""
-        if not isinstance(mark, Risk):
-            self.sets.allow_all_steps()
         # Where all other runs have failed, marking them too does no harm and is quicker.
         is_alone = self.depth == self.depth_without_others
         if marked := (runs if is_alone and self.alive else self.sets.both(self.alive, runs)):

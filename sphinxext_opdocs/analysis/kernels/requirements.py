@@ -94,8 +94,10 @@ def of_finished_runs(
     for check, checked in checks.items():
         arguments = check_texts.arguments_in(check.condition)
         unchecked = paths.sets.complement(checked)
-        covered = (case for case in cases if not paths.sets.overlap(case.runs, unchecked))
-        case = next(covered, None)
+        covered = [case for case in cases if not paths.sets.overlap(case.runs, unchecked)]
+        # Where several arguments are only given together, the one that is checked reads best.
+        telling = [case for case in covered if case.argument in ("", *arguments)]
+        case = next(iter(telling or covered), None)
         if case is None or not names.issuperset(arguments):
             continue
         requirement = Requirement(

@@ -50,9 +50,6 @@ class RunSets:
         self._values: dict[tuple[Runs, int], Mask] = {}
         self._steps_left = _MAX_STEPS
 
-    def allow_all_steps(self) -> None:
-        """No steps are held back, so this has nothing to do."""
-
     def limit_steps(self, count: int) -> None:
         """Raise ``TooManyRuns`` after *count* more steps."""
         self._steps_left = count

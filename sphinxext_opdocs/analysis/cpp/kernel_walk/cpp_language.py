@@ -29,7 +29,6 @@ class CppLanguage:
         return self._walker(dispatcher).call_kernel
 
     def _walker(self, dispatcher: Dispatcher) -> Walker:
-        dispatcher.paths.sets.allow_all_steps()  # C++ does not build itself on first use
         return Walker(self._declarations, self._plain, dispatcher, self._summaries)
 
     def _walker_for_summary(self, paths: Paths, device: str) -> Walker:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from sphinxext_opdocs.analysis.kernels.arguments import item_at
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS
 from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
@@ -160,7 +161,7 @@ def _at(walk: Walk, items: Items, index: Value) -> Value:
             return walk.doubtful("unknown-value", "[]", found, index)
         return found
     if not items.is_exact:
-        found = one_item(walk, items)
+        found = item_at(walk.paths, items, index) or one_item(walk, items)
         if isinstance(found, Unknown) and items.identity and found.doubt is None:
             match items.identity:
                 case (owner, "sizes", ()):
