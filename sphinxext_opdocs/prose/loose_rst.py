@@ -19,6 +19,7 @@ _LIST_MARKER = re.compile(r"(?:[-*+•]|\d+[.)]|\(\d+\)|#\.) +(?=\S)")
 _EXPLICIT_MARKUP = re.compile(r"\.\.( |$)|__ |:[^:`]+:( |$)")
 #: A doctest, a table or a line block. Each goes on until an empty line.
 _LAID_OUT = re.compile(r">>>|\+[-=]|=+ +=|\|( |$)")
+_STROKES = re.compile(r"[v^/\\ ]*\|[v^/\\ |]*")
 _WORD = re.compile(r"[(\"']?([^\W\d_][^\W\d]*(-\w+)*|`.*|.*`)[.,;:)\"']*")
 #: Inline markup that is whole, or else a mark that docutils would find no use for.
 _INLINE = re.compile(
@@ -65,6 +66,8 @@ def _next_block(rest: Lines, depth: int, *, is_literal: bool) -> tuple[str, list
     """Take one block from *rest*, and return its kind and its mended lines."""
     if rest[0].startswith(" "):
         quoted = _take_indented(rest)
+        if not is_literal and _is_drawing(quoted):
+            return "whole", ["::", "", *quoted]
         return "quote", quoted if is_literal else _inside(quoted, depth)
     if is_literal or _LAID_OUT.match(rest[0]):
         return "laid out", _take_while(rest, lambda line: bool(line.strip()))
@@ -116,6 +119,13 @@ def _is_code(lines: list[str]) -> bool:
     parts = text.split()
     has_markup = "`" in text or "://" in text
     return not has_markup and 3 * sum(bool(_WORD.fullmatch(part)) for part in parts) < len(parts)
+
+
+def _is_drawing(lines: list[str]) -> bool:
+    """Whether a line has only the strokes of a diagram, and nothing shows the block to be rst."""
+    bare = [line.strip() for line in lines]
+    is_rst = _LAID_OUT.match(bare[0]) or any(_EXPLICIT_MARKUP.match(line) for line in bare)
+    return not is_rst and "`" not in "".join(bare) and any(map(_STROKES.fullmatch, bare))
 
 
 def _without_stray_mark(match: re.Match[str]) -> str:

@@ -16,6 +16,7 @@ LOOSE = {
         "One line\nand another\n\n    and an aside\n\nThe end."
     ),
     "- rounds to\nthe nearest": "- rounds to the nearest",
+    "Flow:\n\n  x  y\n  |  |\n  v  v\n   z": "Flow:\n\n::\n\n  x  y\n  |  |\n  v  v\n   z",
     "Adds |i - j| and |x| to *args.": r"Adds \|i - j| and \|x| to \*args.",
     'A pattern such as "batch *".': r'A pattern such as "batch \*".',
 }

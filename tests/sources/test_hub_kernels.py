@@ -93,6 +93,12 @@ def test_the_submodules_that_a_package_offers_get_sources(tmp_path):
     assert "Left out soft_blur.more" in notes
 
 
+def test_the_generated_helpers_are_no_public_functions(tmp_path):
+    library = read_path("python", *write(tmp_path, PROJECT), name="soft_blur._calls")
+    assert [one.name for one in library.operators if one.name[0] != "_"] == ["blur"]
+    assert not library.problems
+
+
 def test_enums_and_exceptions_are_no_operators(tmp_path):
     text = """
         import enum

@@ -130,6 +130,7 @@ class Members:
         for name in scope.history:
             bindings = scope.visible(name)
             is_helper = name in used and all(map(_imports_a_helper, bindings))
+            is_helper = is_helper or any(map(self._is_from_generated_module, bindings))
             # Without its source, `table.items()` is all that shows a name to be no function.
             may_be_data = name in looked_into and not name[0].isupper()
             is_data = may_be_data and self._is_imported_unseen(scope, name)
@@ -140,6 +141,10 @@ class Members:
             yield from (name for name in scope.typing_only if name not in used)
             stub = self._resolver.stub_scope(scope.module)
             yield from (name for name in (stub.history if stub else ()) if name.isidentifier())
+
+    def _is_from_generated_module(self, binding: Binding) -> bool:
+        modules = self._resolver.modules
+        return modules.find(binding.module) in modules.generated
 
     def _is_lazy(self, scope: Scope) -> bool:
         """Whether the module has a ``__getattr__``, or may put an object with one in its place."""
