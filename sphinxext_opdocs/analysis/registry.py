@@ -93,6 +93,8 @@ class Kernel:
     is_backward_formula: bool = False
     #: For Python, what the reader needs in order to find the function again.
     python_function: Hashable = None
+    #: For C++, the undecided conditions around its registration.
+    guards: tuple[str, ...] = ()
 
     @classmethod
     def parse(

@@ -146,13 +146,19 @@ def test_the_schemas_of_two_builds_are_named_after_their_conditions(tmp_path):
         TORCH_LIBRARY(mylib, m) {
         #ifdef WITH_CUDA
           m.def("blur(Tensor x, int radius) -> Tensor");
+          m.impl("blur", torch::kCUDA, &blur);
         #else
           m.def("blur(Tensor x, int radius) -> Tensor[]");
+          m.impl("blur", torch::kXPU, &blur);
         #endif
+          m.impl("blur", torch::kCPU, &blur);
         }
         """
     library = read_path("source", *write(tmp_path, {"a.cpp": text}), name="mylib")
-    assert list(overloads_of(library)) == ["blur.WITH_CUDA", "blur.not_WITH_CUDA"]
+    assert {name: one.backends for name, one in overloads_of(library).items()} == {
+        "blur.WITH_CUDA": ("CPU", "CUDA"),
+        "blur.not_WITH_CUDA": ("CPU", "XPU"),
+    }
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ class Registrar:
                     subject=error.subject,
                 ) from None
         else:
-            self._result.operators.kernels.append(kernel)
+            self._result.operators.kernels.append(replace(kernel, guards=self.guards_around(call)))
 
     # pybind11 and nanobind
 

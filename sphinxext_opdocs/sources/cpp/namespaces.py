@@ -10,6 +10,7 @@ from sphinxext_opdocs.analysis.python.generated_modules import generated_modules
 from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.sources.cpp import CppSpec, modules
 from sphinxext_opdocs.sources.cpp.build_names import with_build_name
+from sphinxext_opdocs.sources.cpp.build_variants import told_apart
 
 
 def registry_for(spec: CppSpec, in_cpp: ScanResult, in_python: Registry) -> Registry:
@@ -19,7 +20,7 @@ def registry_for(spec: CppSpec, in_cpp: ScanResult, in_python: Registry) -> Regi
     is_module = "." in wanted and bool(in_cpp.modules)
     build_name = wanted.rpartition(".")[2] if is_module else wanted
     in_torch = with_build_name(in_cpp.operators, build_name)
-    operators = in_torch + _with_made_up_namespace(in_python, spec)
+    operators = told_apart(in_torch + _with_made_up_namespace(in_python, spec))
     if wanted in operators.namespaces and not in_cpp.modules:
         # Bindings that nothing calls are for another build, and are no torch operators anyway.
         return operators

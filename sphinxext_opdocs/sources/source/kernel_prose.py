@@ -73,6 +73,9 @@ class ProseFinder:
     ) -> Iterator[Prose | None]:
         """A docstring attached to the operator, then the definition's text, then the kernels'."""
         attached = self._docstrings.get((definition.namespace, definition.full_name))
+        if not attached and definition.overload.condition:
+            # Python knows nothing of the name that one build's schema has got.
+            attached = self._docstrings.get((definition.namespace, definition.name))
         if attached:
             yield self._of_docstring(attached, definition)
         yield definition.prose
