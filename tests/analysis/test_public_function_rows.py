@@ -50,3 +50,12 @@ def test_a_low_limit_in_bytes_may_be_a_test_of_the_dtype(tmp_path):
 def test_a_kernel_behind_an_unknown_decorator_gives_no_row_for_the_cpu(tmp_path):
     [row] = rows_of(tmp_path, KERNEL.format(decorator="elsewhere.tune", limit=65536))
     assert (row.device, row.supported) == ("cuda", ())
+
+
+def test_a_kernel_that_is_decorated_by_a_later_statement_has_the_same_row(tmp_path):
+    start = "import triton\nimport triton.language as tl\n"
+    kernel = "def f(pointer):\n    tl.load(pointer).to(tl.float32)\n"
+    [decorated] = rows_of(tmp_path, f"{start}@triton.jit\n{kernel}")
+    [later] = rows_of(tmp_path, f"{start}\n{kernel}f = triton.jit(f)\n")
+    assert (later.supported, later.unsupported) == (decorated.supported, decorated.unsupported)
+    assert later.device == "cuda" and "float32" in later.supported

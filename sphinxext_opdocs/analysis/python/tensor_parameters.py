@@ -72,14 +72,20 @@ class TensorParameters:
                     return True
             elif isinstance(node, ast.Call):
                 given = [*node.args[:1], *(one.value for one in node.keywords if one.arg == "base")]
-                takes_pointer = syntax.chain_of(node.func)[
-                    -1
-                ] in _TAKE_A_POINTER and "jit" in "".join(map(ast.unparse, function.decorator_list))
-                if takes_pointer and given and _base_of(given[0]) in pointers:
+                if given and _base_of(given[0]) in pointers and self._takes_pointer(file, node):
                     return True
                 if self._takes_as_tensor(file, node, name, depth):
                     return True
         return False
+
+    def _takes_pointer(self, file: str, call: ast.Call) -> bool:
+        """Whether the call is one of Triton's that read or write memory, such as ``tl.load``."""
+        chain = syntax.chain_of(call.func)
+        if chain[-1] not in _TAKE_A_POINTER:
+            return False
+        # A project may import Triton through a module of its own, but it keeps the usual name.
+        meanings = self._symbols.meanings(file, chain)
+        return chain[0] == "tl" or any(rest[:1] == ("triton",) for _, rest in meanings)
 
     def _takes_as_tensor(self, file: str, call: ast.Call, name: str, depth: int) -> bool:
         positions = []

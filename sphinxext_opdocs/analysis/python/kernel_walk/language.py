@@ -162,10 +162,18 @@ def _call_public(walk: Walk, reference: PublicReference, values: list[Value]) ->
             )
         # What a decorator does on import has worked, so only its result counts.
         with top_level.apart_from_the_kernel(walk):
-            function = calls.decorated(walk, node, invocation.define(walk, node))
+            function = _decorated_later(walk, node) or calls.decorated(
+                walk, node, invocation.define(walk, node)
+            )
         if isinstance(function, TritonKernel):
             function = replace(function, has_grid=True)
         return walk.call(function or paths.unknown("unknown-value", node.name), call)
+
+
+def _decorated_later(walk: Walk, node: ast.FunctionDef) -> TritonKernel | None:
+    """The kernel that a statement such as ``blur = triton.jit(blur)`` has made of a function."""
+    final = None if node.decorator_list else top_level.looked_up(walk, node.name)
+    return final if isinstance(final, TritonKernel) and final.function.node is node else None
 
 
 def may_be_none(function: ast.FunctionDef, parameter: str) -> bool:
