@@ -167,6 +167,15 @@ class UnknownReason:
 
 
 @dataclass(frozen=True)
+class Condition:
+    """Some yeses of a declared row hold only in some builds, or on some generations of GPU."""
+
+    #: As C's preprocessor has it, such as ``AT_BUILD_WITH_LAPACK()``.
+    text: str
+    dtypes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Requirement:
     """A check on the arguments, which a kernel makes in every call."""
 
@@ -239,6 +248,7 @@ class Availability:
     #: For the site's author, like ``advice``. Each unknown dtype of a kernel's row is in one.
     reasons: tuple[UnknownReason, ...] = ()
     requirements: tuple[Requirement, ...] = ()
+    conditions: tuple[Condition, ...] = ()
 
     @property
     def answered(self) -> tuple[str, ...]:

@@ -34,6 +34,7 @@ Fingerprint = bytes | bool | None
 
 _TEXT = "text"
 _IS_FILE = "is file"
+_RESULT = "result"
 
 
 class StoredResult(NamedTuple):
@@ -49,7 +50,7 @@ class Memo:
 
     def __init__(self, earlier: Results | None = None) -> None:
         """*earlier* is the ``results`` of the last run."""
-        self._earlier = earlier or {}
+        self._earlier = dict(earlier or {})
         self.results: Results = {}
         self._texts: dict[str, str] = {}
         self._existence: dict[str, bool] = {}
@@ -90,17 +91,25 @@ class Memo:
 
         *key* must hold everything that *make* uses without reading it through this memo.
         """
-        if not self._is_known(key):
-            self.results[key] = self._made(make)
-        result = self.results[key]
+        result = self._stored(key, make)
         self._depend_on(result.made_from)
         value: R = result.value
+        return value
+
+    def shared(self, key: tuple[str, ...], make: Callable[[], R]) -> R:
+        """Like ``get``, for a result that many others use. They store one read for all of its."""
+        unfinished, self._unfinished = self._unfinished, []
+        try:
+            value: R = self._stored(key, make).value
+        finally:
+            self._unfinished = unfinished
+        self._depend_on([(_RESULT, *key)])
         return value
 
     def get_all(self, makers: Mapping[K, Callable[[], R]]) -> Iterator[R]:
         """Like ``get`` for each key in turn, but the results are made on all cores."""
         missing = {key: make for key, make in makers.items() if not self._is_known(key)}
-        made = results_of([partial(self._made, make) for make in missing.values()])
+        made = results_of([partial(self._stored, key, make) for key, make in missing.items()])
         for key, make in makers.items():
             if key in missing:
                 self.results[key] = next(made)
@@ -121,14 +130,17 @@ class Memo:
 
     def _is_known(self, key: Hashable) -> bool:
         """Take over the last run's result, if all that it read is unchanged."""
-        earlier = self._earlier.get(key)
+        earlier = self._earlier.pop(key, None)
         if key not in self.results and earlier is not None and self._is_up_to_date(earlier):
             self.results[key] = earlier
         return key in self.results
 
-    def _made(self, make: Callable[[], Any]) -> StoredResult:
-        value, reads = self._watch(make)
-        return StoredResult(value, {read: self._fingerprint(read) for read in reads})
+    def _stored(self, key: Hashable, make: Callable[[], Any]) -> StoredResult:
+        if not self._is_known(key):
+            value, reads = self._watch(make)
+            made_from = {read: self._fingerprint(read) for read in reads}
+            self.results[key] = StoredResult(value, made_from)
+        return self.results[key]
 
     def _depend_on(self, reads: Iterable[Read]) -> None:
         if self._unfinished:
@@ -152,6 +164,11 @@ class Memo:
         kind, *arguments = read
         if kind == _IS_FILE:
             return self._is_file(*arguments)
+        if kind == _RESULT:
+            if read not in self._fingerprints and self._is_known(read[1:]):
+                made_from = self.results[read[1:]].made_from
+                self._fingerprints[read] = _digest(repr(sorted(made_from.items())))
+            return self._fingerprints.get(read)
         if kind != _TEXT and kind not in self._lookups:
             return None  # this run has no such lookup, so no stored fingerprint is equal
         if read not in self._fingerprints:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
@@ -45,8 +45,13 @@ class CppFiles:
     """
 
     def __init__(
-        self, files: Iterable[Path], defines: Mapping[str, str | None], memo: Memo
+        self,
+        files: Iterable[Path],
+        defines: Mapping[str, str | None],
+        memo: Memo,
+        is_understood: Callable[[str], object] | None = None,
     ) -> None:
+        """``Macros`` explains *defines* and *is_understood*."""
         #: The files that the user listed, without the headers that were found from them.
         self.files = [str(file) for file in files]
         self.memo = memo
@@ -60,7 +65,7 @@ class CppFiles:
         directives = {file: self.outline(file).directives for file in headers}
         #: Using it adds no dependency, so it is for the lookups of the memo to answer from.
         self.include_graph = IncludeGraph(directives, headers)
-        macros = Macros(self.include_graph, defines)
+        macros = Macros(self.include_graph, defines, is_understood)
         self._units = cache(partial(TranslationUnit, macros))
         #: The listed files, and all the headers that were found from them.
         self.files_and_headers = list(headers)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 
 from sphinxext_opdocs.analysis.cpp.directives import MacroDefinition
@@ -22,8 +22,13 @@ _UNDERSTOOD = re.compile(
 class Macros:
     """The macros in a project's files, those that its build sets, and a few of torch's."""
 
-    def __init__(self, graph: IncludeGraph, defines: Mapping[str, str | None]) -> None:
-        """*defines* are the build's macros."""
+    def __init__(
+        self,
+        graph: IncludeGraph,
+        defines: Mapping[str, str | None],
+        is_understood: Callable[[str], object] | None = None,
+    ) -> None:
+        """*defines* are the build's macros. *is_understood* names more that stay unexpanded."""
         self.graph = graph
         self.of_the_build = _macros_of_the_build(defines)
         #: By name, then by file. A macro that only the build sets has no files.
@@ -32,8 +37,9 @@ class Macros:
         }
         for file, directives in graph.directives.items():
             for definition in directives.macros:
-                if not _UNDERSTOOD.fullmatch(definition.name):
-                    by_file = self.definitions.setdefault(definition.name, {})
+                name = definition.name
+                if not (_UNDERSTOOD.fullmatch(name) or (is_understood and is_understood(name))):
+                    by_file = self.definitions.setdefault(name, {})
                     by_file.setdefault(file, []).append(definition)
         #: What a macro is taken to be in a file that includes none of its definitions. The
         #: translation units share this, and fill it in.

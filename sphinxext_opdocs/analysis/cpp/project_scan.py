@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import takewhile
 
 from sphinxext_opdocs.analysis.cpp.bound_functions import registry_of
@@ -28,11 +29,14 @@ _TEMPLATE_MESSAGE = (
 )
 
 
-def scan_project(functions: Functions, *, is_thorough: bool) -> ScanResult:
-    """All that the listed files register. ``ScanResult`` explains *is_thorough*."""
+def scan_project(
+    functions: Functions, *, is_thorough: bool, only: Sequence[str] | None = None
+) -> ScanResult:
+    """All that the files register, or *only* some. ``ScanResult`` explains *is_thorough*."""
     project = functions.project
     result = ScanResult(functions, is_thorough)
-    statements = RegisteringStatements(project, result.operators)
+    files = project.files_and_headers if only is None else only
+    statements = RegisteringStatements(project, result.operators, files)
     for span, tokens in statements.found:
         result.note_included_files(span, tokens)
     libraries_by_file: dict[str, dict[str, LibraryBlock]] = {}

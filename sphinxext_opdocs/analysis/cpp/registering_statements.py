@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.cpp_files import Context, CppFiles
@@ -48,8 +48,8 @@ class RegisteringStatements:
     conditions may decide what it registers.
     """
 
-    def __init__(self, project: CppFiles, problems: Registry) -> None:
-        """A statement that is past a limit is reported to *problems*."""
+    def __init__(self, project: CppFiles, problems: Registry, files: Sequence[str]) -> None:
+        """Only *files* are searched. A statement that is past a limit is reported to *problems*."""
         self._project = project
         self._problems = problems
         self._graph = project.macros().graph
@@ -58,7 +58,7 @@ class RegisteringStatements:
         self.found: list[Statement] = []
         #: For each file that has any, the statements and the line that draws attention to each.
         self._spans = {
-            file: spans for file in project.files_and_headers if (spans := self._spans_in(file))
+            file: spans for file in files if (spans := self._spans_in(file))
         }
         self._wanted = self._graph.file_set(self._spans)
         self._seen: set[tuple[Span, tuple[Token, ...]]] = set()

@@ -25,10 +25,10 @@ def tensor_arguments(overload: Overload) -> list[Argument]:
 
 def starting_paths(overload: Overload, place: Location) -> Paths:
     """The paths at a kernel's first line, where each tensor may have any dtype."""
-    with_dtype = [argument for argument in overload.arguments if _has_dtype(argument)]
+    with_dtype = [argument for argument in overload.arguments if has_dtype(argument)]
     paths = Paths([argument.name for argument in with_dtype], place)
     for argument in with_dtype:
-        if not _may_be_absent(argument):
+        if not may_be_absent(argument):
             paths.keep(paths.where(DtypeOf(argument.name), EVERY_DTYPE))
     return paths
 
@@ -90,9 +90,9 @@ def _value_of(argument: Argument, device: Symbol) -> Value:
             sources=frozenset([name]),
             shape=name if is_single else "",
             is_argument=is_single,
-            is_optional=_may_be_absent(argument),
+            is_optional=may_be_absent(argument),
         )
-    elif _has_dtype(argument):
+    elif has_dtype(argument):
         value = DtypeOf(name)
     else:
         is_integer = parsed.base in ("int", "SymInt", "bool")
@@ -106,11 +106,11 @@ def _value_of(argument: Argument, device: Symbol) -> Value:
     return Items((value,), is_exact=False, identity=name)
 
 
-def _has_dtype(argument: Argument) -> bool:
+def has_dtype(argument: Argument) -> bool:
     return argument.parsed_type.is_tensor or argument.parsed_type.base == "ScalarType"
 
 
-def _may_be_absent(argument: Argument) -> bool:
+def may_be_absent(argument: Argument) -> bool:
     """True of ``Tensor?``, and of ``Tensor?[]``, whose items may be None."""
     parsed = argument.parsed_type
     return parsed.is_optional or (parsed.item is not None and parsed.item.is_optional)

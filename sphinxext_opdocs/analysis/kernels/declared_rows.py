@@ -56,7 +56,7 @@ def row_of(
     paths.sets.allow_more_steps()
     with suppress(TooManyRuns):
         required = requirements.of_finished_runs(
-            overload, paths, row.availability, partial(_origin, root=root)
+            overload, paths, row.availability, partial(origin_of, root=root)
         )
         row = row._replace(availability=replace(row.availability, requirements=required))
     return row
@@ -97,10 +97,10 @@ def _row_of(
         "declared",
         supported=dtypes.ordered(main.supported),
         unsupported=tuple(dtype for dtype in dtypes.MEASURED if dtype not in main.possible),
-        origin=_origin(place or kernel, root),
+        origin=origin_of(place or kernel, root),
         varied=tuple(varied),
         arguments=tuple(other_arguments),
-        reasons=_reasons(main, main_name, kernel, root),
+        reasons=reasons_of(main, main_name, kernel, root),
     )
     return DeclaredRow(availability, place)
 
@@ -142,7 +142,7 @@ def _follows(name: str, main: str, verdicts: Mapping[str, Verdict], paths: Paths
     return not sets.without(is_given, Operations(paths).same_dtype(DtypeOf(name), DtypeOf(main)))
 
 
-def _reasons(main: Verdict, name: str, kernel: Location, root: str) -> tuple[UnknownReason, ...]:
+def reasons_of(main: Verdict, name: str, kernel: Location, root: str) -> tuple[UnknownReason, ...]:
     untyped = main.untyped_use()
     unnamed = Doubt("untyped", name, untyped.place) if untyped else Doubt("unnamed", name, kernel)
     dtypes_by_doubt: dict[Doubt, list[str]] = {}
@@ -153,10 +153,10 @@ def _reasons(main: Verdict, name: str, kernel: Location, root: str) -> tuple[Unk
 
 
 def _reason(doubt: Doubt, names: Iterable[str], root: str) -> UnknownReason:
-    return UnknownReason(doubt.cause, doubt.text, _origin(doubt.place, root), tuple(names))
+    return UnknownReason(doubt.cause, doubt.text, origin_of(doubt.place, root), tuple(names))
 
 
-def _origin(place: Location, root: str) -> str:
+def origin_of(place: Location, root: str) -> str:
     file = os.path.relpath(place.file, root).replace(os.sep, "/")
     return f"{file}:{place.line}"
 

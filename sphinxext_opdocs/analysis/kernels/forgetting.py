@@ -108,7 +108,7 @@ def _forget_doubts(paths: Paths, doubtful: set[int]) -> None:
     for mark, runs in marks.items():
         sometimes = sets.for_some(sets.both(runs, finished), doubtful, for_some)
         paths.add_mark(mark, sometimes)
-        if not isinstance(mark, Mark) or mark.kind == "untyped":
+        if not isinstance(mark, Mark) or mark.kind in ("untyped", "partial"):
             continue
         # Where a run may also finish without naming the dtype, the name proves nothing.
         unmarked = sets.without(finished, runs)
@@ -121,6 +121,7 @@ def _forget_doubts(paths: Paths, doubtful: set[int]) -> None:
 
 def _forget_choices(paths: Paths, chosen: set[int]) -> None:
     sets = paths.sets
+    paths.before_forgetting(chosen)
     for mark, runs in paths.marks.items():
         if chosen and isinstance(mark, Risk):
             # The caller may be able to avoid the risk. If that takes many choices, it stays.

@@ -194,6 +194,7 @@ class Operations:
             return ALL_RUNS if COMPARISONS[comparison](1, constant) else NO_RUNS
         # Kernels check sizes and strides all the time, and remembering that would tell nothing.
         is_check_of_shape = self._paths.is_checking and isinstance(value.identity, tuple)
+        is_check_of_shape &= value.doubt is None
         if value.identity is None or is_check_of_shape:
             return self._paths.ask(self._outcome_of_comparison(comparison, value, constant))
         if comparison == "==":
@@ -213,10 +214,7 @@ class Operations:
             return known[index][1]
         below_lower = known[index - 1][1] if index else NO_RUNS
         below_higher = known[index][1] if index < len(known) else ALL_RUNS
-        question = (value.identity, bound)
-        in_between = self._sets.both(
-            below_higher, self._paths.ask(replace(value, identity=question))
-        )
+        in_between = self._sets.both(below_higher, self._paths.ask(_whether_below(value, bound)))
         runs = self._sets.either(below_lower, in_between)
         known.insert(index, (bound, runs))
         return runs
@@ -263,6 +261,14 @@ class Operations:
         is_positive = operation in _KEEPS_POSITIVE and all(map(_is_positive, operands))
         is_positive &= not is_difference
         return Unknown(None, subjects, is_positive=is_positive, is_integer=are_integers)
+
+
+def _whether_below(value: Unknown, bound: _Bound) -> Unknown:
+    """A comparison of a number such as a GPU's generation is a condition, like that of an ``#if``."""
+    if value.doubt and value.identity == ("#if", value.doubt.text):
+        text = f"{value.doubt.text} {'<=' if bound[1] else '<'} {bound[0]}"
+        return Unknown(value.doubt._replace(text=text), identity=("#if", text))
+    return replace(value, identity=(value.identity, bound))
 
 
 def _is_same_for_every_size(comparison: str, constant: Value) -> bool:

@@ -33,12 +33,14 @@ from sphinxext_opdocs.model import Location, UnknownCause
 
 #: The runs that take a branch, and the function that goes through it.
 Branch = tuple[Runs, Callable[[], Value]]
-MarkKind = Literal["switch", "check", "converted", "untyped", "tie"]
+MarkKind = Literal["switch", "check", "converted", "untyped", "tie", "partial"]
 
 #: More than there are dtypes, so that a value for each of them fits.
 _MAX_ALTERNATIVES = 40
 #: The variables of two dtypes are this far apart, which leaves room for questions between them.
-_SPACING = 1 << 24
+SPACING = 1 << 24
+#: The variables of the arguments start here. ATen's reader puts those of computed dtypes below.
+FIRST_ARGUMENT = 1000 * SPACING
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +49,8 @@ class Mark:
 
     A ``switch`` or a ``check`` names the dtype, and so shows that the kernel was written for it.
     ``converted`` names that of a converted copy. ``untyped`` takes the memory without a type, and
-    a ``tie`` compares the dtype with that of the argument ``other``.
+    a ``tie`` compares the dtype with that of the argument ``other``. ``partial`` is about no
+    argument: these dtypes only get through for some of the choices for which others do.
     """
 
     kind: MarkKind
@@ -100,7 +103,7 @@ class Paths:
         #: The variable of the dtype that was tested last. A new question is put next to it, as a
         #: diagram stays small only if related variables are close. Otherwise it would double with
         #: each optional tensor that is checked only when it is given.
-        self._last_tested = 0
+        self._last_tested = FIRST_ARGUMENT
         #: The runs that reach the current point. All others have failed, or are elsewhere.
         self.alive: Runs = ALL_RUNS
         #: The line that was reached last.
@@ -131,8 +134,11 @@ class Paths:
 
     def add_dtype(self, name: str) -> None:
         """Let the caller choose one more dtype, unless there is one of that name."""
-        variable = self.dtype_variables.setdefault(name, len(self.dtype_variables) * _SPACING)
+        variable = self.dtype_variables.setdefault(name, self._above_all_dtypes())
         self.sets.add_variable(variable, len(DOMAIN))
+
+    def _above_all_dtypes(self) -> int:
+        return FIRST_ARGUMENT + len(self.dtype_variables) * SPACING
 
     # Questions
 
@@ -154,7 +160,7 @@ class Paths:
             return self._by_identity[value.identity]
         is_about_build = value.doubt is not None and value.doubt.cause == "build-condition"
         # A build's condition comes first of all, since it may govern code about every tensor.
-        neighbour = len(self.dtype_variables) * _SPACING if is_about_build else self._last_tested
+        neighbour = self._above_all_dtypes() if is_about_build else self._last_tested
         variable = neighbour + len(self._questions) + 1
         self._questions.add(variable)
         self.sets.add_variable(variable)
@@ -171,6 +177,9 @@ class Paths:
         if value.identity is not None:
             self._by_identity[value.identity] = runs
         return runs
+
+    def before_forgetting(self, chosen: set[int]) -> None:
+        """The caller's choices *chosen* are about to be dropped from all sets."""
 
     def ask_about(self, argument: str) -> Runs:
         """The runs in which the caller has made some choice that concerns one tensor."""
@@ -229,13 +238,13 @@ class Paths:
         return runs
 
     def dtypes_of(self, argument: str, runs: Runs) -> frozenset[str]:
-        return _names(self.sets.values_of(self.only_dtypes(runs), self.dtype_variables[argument]))
+        return names_in(self.sets.values_of(self.only_dtypes(runs), self.dtype_variables[argument]))
 
     def where(self, dtype: Value, names: frozenset[str]) -> Runs:
         """The runs in which *dtype* is one of *names*."""
         if isinstance(dtype, DtypeOf):
             self._last_tested = self.dtype_variables[dtype.argument]
-            return self.sets.where(self._last_tested, _mask(names))
+            return self.sets.where(self._last_tested, mask_of(names))
         if isinstance(dtype, Dtype):
             return ALL_RUNS if dtype.name in names else NO_RUNS
         if isinstance(dtype, Choice):
@@ -438,10 +447,10 @@ def _is_about_argument(identity: Hashable) -> bool:
 
 
 @cache
-def _mask(names: frozenset[str]) -> Mask:
+def mask_of(names: frozenset[str]) -> Mask:
     return sum(1 << index for index, name in enumerate(DOMAIN) if name in names)
 
 
 @cache
-def _names(mask: Mask) -> frozenset[str]:
+def names_in(mask: Mask) -> frozenset[str]:
     return frozenset(name for index, name in enumerate(DOMAIN) if mask >> index & 1)

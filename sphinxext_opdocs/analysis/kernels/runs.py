@@ -74,6 +74,17 @@ class RunSets:
         bits = [1 << index for index in range(self._domains[upper].bit_length())]
         return self._node(upper, {self.where(lower, bit): bit for bit in bits})
 
+    def decision(self, variable: int, edges: dict[Runs, Mask]) -> Runs:
+        """The runs that are in a set of *edges* while *variable* has one of that set's values."""
+        edges.pop(NO_RUNS, None)
+        if all(self._variables[child] < variable for child in edges):
+            others = self._domains[variable] & ~sum(edges.values())
+            return self._node(variable, edges | {NO_RUNS: others} if others else edges)
+        union = NO_RUNS
+        for child, values in edges.items():
+            union = self.either(union, self.both(self.where(variable, values), child))
+        return union
+
     def top_of(self, runs: Runs) -> tuple[int, _Edges]:
         """The variable that a set asks for first, and what remains for which of its values."""
         return self._variables[runs], self._edges[runs]
@@ -136,9 +147,12 @@ class RunSets:
         """Likewise, the runs that are in the set for all values of *variables*."""
         return self._eliminated(self.both, runs, variables, known)
 
-    def given(self, runs: Runs, answers: Mapping[int, Mask]) -> Runs:
+    def given(
+        self, runs: Runs, answers: Mapping[int, Mask], known: dict[Runs, Runs] | None = None
+    ) -> Runs:
         """The set as it is if each variable in *answers* has that one value."""
-        return self._answered(runs, answers, min(answers), {}) if answers else runs
+        known = {} if known is None else known
+        return self._answered(runs, answers, min(answers), known) if answers else runs
 
     def values_of(self, runs: Runs, variable: int) -> Mask:
         """The values that *variable* has in any run of the set."""

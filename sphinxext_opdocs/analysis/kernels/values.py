@@ -126,6 +126,8 @@ class Tensor(Container):
     is_argument: bool = False
     #: Whether its static type is an optional. That decides between overloads in C++.
     is_optional: bool = False
+    #: Whether it only wraps a number, and so gives way to other tensors in type promotion.
+    is_number: bool = False
 
     def parts(self) -> Iterable[Value]:
         return (self.dtype,)

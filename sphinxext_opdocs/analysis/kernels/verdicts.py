@@ -33,16 +33,17 @@ class Verdict:
         #: The dtypes that the code names on some path that may finish.
         self.named = self._dtypes_in(named)
         #: The finished runs that show the kernel to be written for their dtype.
-        self.with_evidence = self._sets.either(named, self._used_after_conversion())
+        self.with_evidence = self._sets.either(named, self._evidence_without_name())
 
     @cached_property
     def supported(self) -> frozenset[str]:
         if not self.with_evidence:
             return frozenset()
-        return self._whatever_happens(self._safe_successes)
+        return self._whatever_happens(self.safe_successes)
 
     @cached_property
-    def _safe_successes(self) -> Runs:
+    def safe_successes(self) -> Runs:
+        """The runs with evidence that have met no risk. Questions may still be in doubt."""
         return self._sets.without(self._successes, self._union(self._risks.values()))
 
     def _whatever_happens(self, runs: Runs) -> frozenset[str]:
@@ -70,7 +71,7 @@ class Verdict:
     def _yeses_of_some_builds(self) -> dict[str, Doubt]:
         """The dtypes that one macro would make a yes. Setting it is the easiest remedy there is."""
         found: dict[str, Doubt] = {}
-        variables = self._sets.variables_in(self._safe_successes)
+        variables = self._sets.variables_in(self.safe_successes)
         conditions = [
             (variable, question.doubt)
             for variable, question in self._paths.doubts.items()
@@ -78,7 +79,7 @@ class Verdict:
         ]
         for variable, doubt in conditions[:_MAX_CONDITIONS_TRIED]:
             for answer in (ANSWER_YES, ANSWER_NO):
-                in_that_build = self._sets.given(self._safe_successes, {variable: answer})
+                in_that_build = self._sets.given(self.safe_successes, {variable: answer})
                 found = dict.fromkeys(self._whatever_happens(in_that_build), doubt) | found
         return found
 
@@ -133,7 +134,7 @@ class Verdict:
             if mark.kind in _NAMING_KINDS and mark.argument in self._ties
         }
 
-    def _used_after_conversion(self) -> Runs:
+    def _evidence_without_name(self) -> Runs:
         """The finished runs that work on a converted copy, and never on the argument's memory.
 
         A complex tensor is left out, because a real copy has lost half of it.

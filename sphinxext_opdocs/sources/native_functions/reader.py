@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from sphinxext_opdocs.analysis.aten.entries import Entry
 from sphinxext_opdocs.model import Library, Location, Overload, dotted
 from sphinxext_opdocs.model.schema import parse_schema
 from sphinxext_opdocs.overlays import dialects
@@ -21,6 +22,7 @@ from sphinxext_opdocs.sources.native_functions.function_entries import (
     FunctionEntries,
     FunctionEntry,
 )
+from sphinxext_opdocs.sources.native_functions.kernel_entries import KernelEntries
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.yaml_text import Record
@@ -67,8 +69,17 @@ def _installed_file() -> Path | None:
 
 
 def _read_entries(path: Path) -> Collector:
-    """Read a list of ``func`` entries, among which ExecuTorch also has ``op`` entries."""
     collector = Collector()
+    for namespace, entry in read_entries(path, collector):
+        collector.add(namespace, entry.name, entry.overload)
+    return collector
+
+
+def read_entries(path: Path, collector: Collector) -> list[tuple[str, Entry]]:
+    """Each overload of a file's ``func`` entries, after its namespace.
+
+    Problems go to *collector*, and so do ExecuTorch's ``op`` entries, which name no C++ of ATen's.
+    """
     entries = []
     for record, location in yaml_entries.entries(path, collector):
         with collector.declaration(location):
@@ -76,15 +87,15 @@ def _read_entries(path: Path) -> Collector:
                 entries.append(FunctionEntry(parse_schema(record.text("func")), record, location))
             else:
                 _add_op_entry(collector, record, location)
-    whole_file = FunctionEntries(entries)
+    whole_file, kernels = FunctionEntries(entries), KernelEntries(entries)
+    found = []
     for entry in entries:
         with collector.declaration(entry.location):
             namespace = entry.schema.namespace or "aten"
-            name, overload = whole_file.overload(entry)
-            collector.add(namespace, name, overload)
+            found.append((namespace, kernels.declared(entry, *whole_file.overload(entry))))
             for name, overload in whole_file.generated(entry):
-                collector.add(namespace, name, overload)
-    return collector
+                found.append((namespace, kernels.generated(entry, name, overload)))
+    return found
 
 
 def _add_op_entry(collector: Collector, record: Record, location: Location) -> None:

@@ -28,6 +28,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Element,
     ElementType,
     FunctionName,
+    Modelled,
     NamedType,
     Place,
     Pointer,
@@ -125,7 +126,8 @@ def _is_out_of_reach(walk: Walk, function: Value, name: tree.Name) -> bool:
 def _call_or_construct(
     walk: Walk, function: Value, name: str, given: Group, *, is_statement: bool = False
 ) -> Value:
-    arguments = evaluated_arguments(walk, given)
+    ignores_arguments = isinstance(function, Modelled) and function.ignores_arguments
+    arguments = [] if ignores_arguments else evaluated_arguments(walk, given)
     if not walk.paths.alive:
         return None
     if isinstance(alternatives_of(function)[0], (NamedType, ElementType)):
@@ -147,6 +149,8 @@ def call_value(walk: Walk, callee: Value, call: Call) -> Value:
             return project_calls.call_closure(walk, callee, call)
         case FunctionName():
             return walk.call_function(callee, call)
+        case Modelled():
+            return callee.run(walk, call)
         case Address():
             return call_value(walk, walk.read(callee.place), call)
         case Record():
@@ -196,7 +200,9 @@ def call_method(walk: Walk, owner: Argument, name: tree.NamePart, given: Group) 
 
 
 def _method_of(walk: Walk, call: Call, place: Place | None, owner: Value) -> Value:
-    result: Value = None
+    result = walk.modelled_method(owner, call, place)
+    if result is not None:
+        return result
     match owner:
         case Address():
             target = walk.read(owner.place)

@@ -11,6 +11,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.walker import Walker
 from sphinxext_opdocs.analysis.kernels.dispatcher import CallKernel, Dispatcher
 from sphinxext_opdocs.analysis.kernels.paths import Paths
 from sphinxext_opdocs.analysis.registry import Kernel
+from sphinxext_opdocs.model import Location
 
 
 class CppLanguage:
@@ -31,6 +32,6 @@ class CppLanguage:
     def _walker(self, dispatcher: Dispatcher) -> Walker:
         return Walker(self._declarations, self._plain, dispatcher, self._summaries)
 
-    def _walker_for_summary(self, paths: Paths, device: str) -> Walker:
+    def _walker_for_summary(self, names: list[str], place: Location, device: str) -> Walker:
         """A summary serves many operators, so it must not depend on the registered kernels."""
-        return self._walker(Dispatcher(paths, device, lambda _: [], ()))
+        return self._walker(Dispatcher(Paths(names, place), device, lambda _: [], ()))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
 from sphinxext_opdocs.analysis.cpp.syntax import tree
@@ -158,6 +158,17 @@ class Call(NamedTuple):
     @property
     def values(self) -> list[Value]:
         return [argument.value for argument in self.arguments]
+
+
+@dataclass(frozen=True, slots=True)
+class Modelled:
+    """A function or a class that a subclass of the walk knows, and does not read."""
+
+    name: str
+    #: Is given the walk and the call, and returns the result.
+    run: Callable[[Any, Call], Value] = field(compare=False)
+    #: Whether its arguments can refuse no dtype, and need not be evaluated.
+    ignores_arguments: bool = False
 
 
 def is_constructor(found: Found) -> bool:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of
+from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of, joined
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.kernel_walk.device_tables import DeviceTables
 from sphinxext_opdocs.analysis.cpp.outline import CppName, Span
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.declaration_parser import declarations_in
-from sphinxext_opdocs.analysis.cpp.syntax.groups import Group, UnpairedBrackets, grouped
+from sphinxext_opdocs.analysis.cpp.syntax.groups import Group, Guards, UnpairedBrackets, grouped
 from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.analysis.kernels.values import Doubt, Value
 from sphinxext_opdocs.model import Location
@@ -50,7 +50,8 @@ class Declarations:
         self.is_gpu_kernel = self._index.is_gpu_kernel
         self.is_declared = self._index.is_declared
         cached = self._project.memo.cached
-        self._parsed = cached(self._parse)
+        #: ``parsed(span)`` gives what a statement declares, and a doubt if it cannot be read.
+        self.parsed = cached(self._parse)
         #: ``named(name, qualifier, file, unit)`` gives what ``qualifier::name`` may mean in
         #: *file*, while *unit* is being compiled.
         self.named = cached(self._find_named)
@@ -66,6 +67,11 @@ class Declarations:
         if any(function.template or not function.body for function in functions):
             return (*visible, *self.anywhere(name, ()))
         return visible
+
+    def is_visible(self, name: str, file: str, unit: str) -> bool:
+        """Whether *file*, *unit* or a header of theirs declares the name outside any class."""
+        places = [*self._index.visible(name, file), *self._index.visible(name, unit)]
+        return any(place.name for place in places)
 
     def scopes_at(self, place: Location) -> tuple[str, ...]:
         """The namespaces around a line."""
@@ -93,7 +99,7 @@ class Declarations:
         for place in dict.fromkeys(places):
             if not _may_be_in(place.scopes, qualifier):
                 continue
-            nodes, fault = self._parsed(place.span)
+            nodes, fault = self.parsed(place.span)
             matching = [node for node in nodes if _declares(node, name)]
             if place.name and not matching:
                 where = Location(place.span.file, place.span.line)
@@ -106,23 +112,28 @@ class Declarations:
 
     def _parse(self, span: Span) -> tuple[list[tree.Declaration], Doubt | None]:
         try:
-            builds = _builds(self._project.tokens(span))
-            return [node for build in builds for node in declarations_in(build)], None
+            nodes = []
+            for guards, build in _builds(self._project.tokens(span)):
+                for node in declarations_in(build):
+                    node.guards = guards
+                    nodes.append(node)
+            return nodes, None
         except OpdocsError as error:
             place = error.location or Location(span.file, span.line)
             is_too_much = isinstance(error, LimitError) or error.code in _LIMIT_CODES
             return [], Doubt("limit" if is_too_much else "unreadable", "", place)
 
 
-def _builds(tokens: list[Token]) -> list[Group]:
+def _builds(tokens: list[Token]) -> list[tuple[Guards, Group]]:
     """One text, unless an ``#if`` cuts through a pair of brackets or the declaration's head."""
+    around = tokens[-1].guards if tokens else ()
     try:
         whole = grouped(tokens)
         if whole.guards is None:
-            return [whole]
+            return [(around, whole)]
     except UnpairedBrackets:
         pass
-    return [grouped(build.tokens) for build in builds_of(tokens)]
+    return [(joined(around, one.conditions), grouped(one.tokens)) for one in builds_of(tokens)]
 
 
 def _declares(node: tree.Declaration, name: str) -> bool:

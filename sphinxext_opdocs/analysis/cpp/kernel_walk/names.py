@@ -103,6 +103,12 @@ def _depends_on_runs(walk: Walk, value: Value) -> bool:
 
 
 def _resolved_anew(walk: Walk, name: tree.Name) -> Value:
+    modelled = walk.modelled_name(name)
+    return declared(walk, name) if modelled is None else modelled
+
+
+def declared(walk: Walk, name: tree.Name) -> Value:
+    """What the project's files or the libraries make of a name that is no variable, or None."""
     parts = name.parts
     # The first parts may be namespaces. The first that is anything else has the rest as members.
     for index, part in enumerate(parts):
@@ -165,13 +171,13 @@ def _outer_name(walk: Walk, part: tree.NamePart, qualifier: tuple[str, ...]) -> 
             return owner
         if (member := classes.static_member(walk, owner, part.text, arguments)) is not None:
             return _overriding(walk, member, arguments)
-    declared = () if qualifier[:1] == ("std",) else walk.found(part.text, qualifier)
-    if any(isinstance(found.node, tree.Function) and not found.fault for found in declared):
-        functions = tuple(found for found in declared if isinstance(found.node, tree.Function))
-        if len(functions) == len(declared):
+    visible = () if qualifier[:1] == ("std",) else walk.found(part.text, qualifier)
+    if any(isinstance(found.node, tree.Function) and not found.fault for found in visible):
+        functions = tuple(found for found in visible if isinstance(found.node, tree.Function))
+        if len(functions) == len(visible):
             return FunctionName(functions, qualifier, arguments)
-    if declared:
-        closest = nearest(declared, qualifier, frame.context)
+    if visible:
+        closest = nearest(visible, qualifier, frame.context)
         if not _is_imported_from_library(closest[0].node):
             return classes.value_of(walk, closest, part.text, arguments)
         if not is_library:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk import (
+    builds,
     classes,
     invocation,
     linking,
@@ -76,9 +77,9 @@ def _call_general(walk: Walk, chosen: list[Candidate], call: Call) -> Value:
     faults = [one.found.fault for one in (*chosen, *bodies) if one.found.fault]
     if faults or not bodies:
         return _call_without_body(walk, chosen, call, faults[0] if faults else None)
-    options = [partial(_call_body, walk, body, chosen, call) for body in bodies]
-    if len(options) == 1:
-        return options[0]()
+    if len(bodies) == 1:
+        return _call_body(walk, bodies[0], chosen, call)
+    variants = [(one.function.guards, partial(_call_body, walk, one, chosen, call)) for one in bodies]
     given = [templates.type_of(walk, value) for value in call.values]
     are_overloads = not linking.differ_only_in_place(bodies)
     subjects = (
@@ -86,7 +87,8 @@ def _call_general(walk: Walk, chosen: list[Candidate], call: Call) -> Value:
         if are_overloads
         else frozenset()
     )
-    return paths.one_of(options, Unknown(paths.doubt("ambiguous-call", call.name), subjects))
+    unknown = Unknown(paths.doubt("ambiguous-call", call.name), subjects)
+    return builds.one_of(paths, variants, unknown)
 
 
 def _call_without_body(

@@ -79,7 +79,7 @@ class Renaming:
             case Tensor():
                 dtype, device = self.of(value.dtype), self.of(value.device)
                 sources, shape = self._all(value.sources), value.shape and self.name(value.shape)
-                return Tensor(dtype, device, sources, shape, value.is_argument, value.is_optional)
+                return replace(value, dtype=dtype, device=device, sources=sources, shape=shape)
             case Element():
                 return replace(
                     value,
@@ -227,7 +227,8 @@ class Translation:
             return None
         if isinstance(mark, Risk):
             return mark._replace(subjects=frozenset(map(name, mark.subjects)))
-        return Mark(mark.kind, name(mark.argument), mark.place, mark.other and name(mark.other))
+        argument, other = (one and name(one) for one in (mark.argument, mark.other))
+        return Mark(mark.kind, argument, mark.place, other)
 
     def _text(self, text: Text) -> Text | None:
         parts: list[str | ArgumentName] = []

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.analysis.cpp.guards import negated
-from sphinxext_opdocs.analysis.cpp.kernel_walk import calls, checks, classes, types, unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk import builds, calls, checks, classes, types, unknown_code
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument, NamedType
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.dtype_spellings import CPP_TYPES
@@ -164,20 +164,8 @@ def if_chain(walk: Walk, first: tree.If) -> None:
     paths.alive, paths.depth = sets.either(ended, paths.alive), depth
 
 
-def in_build(walk: Walk, node: tree.Guarded) -> Runs:
-    """The runs of the builds that compile a statement."""
-    runs = ALL_RUNS
-    for guard in node.guards:
-        # Of a condition and its negation, the shorter one is the question.
-        asked = min(guard, negated(guard), key=len)
-        doubt = Doubt("build-condition", asked, node.place)
-        holds = walk.paths.ask(Unknown(doubt, identity=("#if", asked)))
-        runs = walk.sets.both(runs, holds if asked == guard else walk.sets.complement(holds))
-    return runs
-
-
 def guarded(walk: Walk, node: tree.Guarded) -> None:
-    walk.paths.either_way(in_build(walk, node), partial(walk.run, node.statement), lambda: None)
+    walk.paths.either_way(builds.runs_of(walk.paths, node.guards, node.place), partial(walk.run, node.statement), lambda: None)
 
 
 def switch(walk: Walk, node: tree.Switch) -> None:
@@ -213,9 +201,9 @@ def _runs_of_labels(
     for statement in statements:
         label = statement.statement if isinstance(statement, tree.Guarded) else statement
         if isinstance(label, tree.Label):
-            is_built = (
-                in_build(walk, statement) if isinstance(statement, tree.Guarded) else ALL_RUNS
-            )
+            is_built = ALL_RUNS
+            if isinstance(statement, tree.Guarded):
+                is_built = builds.runs_of(paths, statement.guards, statement.place)
             labels.append((statement, label, is_built))
     if isinstance(subject, Unknown) and subject.identity is None:
         subject = Unknown(subject.doubt, subject.subjects, object(), subject.is_positive)

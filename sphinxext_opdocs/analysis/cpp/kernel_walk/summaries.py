@@ -32,6 +32,8 @@ from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.memo import Memo
 
 CallFunction = Callable[[Walk, FunctionName, Call], Value]
+#: Is given the names of the dtypes, the first place and the device.
+NewWalk = Callable[[list[str], Location, str], Walk]
 
 #: A call with more tensors is unlikely to be made a second time.
 _MAX_ARGUMENTS = 2
@@ -80,9 +82,9 @@ class _Summary(NamedTuple):
 
 class Summaries:
     def __init__(
-        self, memo: Memo, new_walk: Callable[[Paths, str], Walk], call_function: CallFunction
+        self, memo: Memo, new_walk: NewWalk, call_function: CallFunction
     ) -> None:
-        """*new_walk* is given the paths and a device. *call_function* uses no summary itself."""
+        """*call_function* uses no summary itself."""
         self._new_walk = new_walk
         self._call_function = call_function
         self._summary_of = memo.cached(self._summarise)
@@ -160,8 +162,8 @@ class Summaries:
     def _summarise(self, start: _Start) -> _Summary:
         file = start.function.candidates[0].context.file
         names = [str(position) for position in range(start.argument_count)]
-        paths = Paths(names, Location(file))
-        walk = self._new_walk(paths, start.device)
+        walk = self._new_walk(names, Location(file), start.device)
+        paths = walk.paths
         walk.steps = _STEPS_AT_START
         self._in_progress.add(start)
         try:
@@ -180,7 +182,9 @@ class Summaries:
             result = this.cell.value
         else:
             is_unchanged &= this.cell.value == start.values[0]
-        return _Summary(walk, result, is_unchanged and _stands_alone(walk, result))
+        has_new_dtypes = len(paths.dtype_variables) > len(names)
+        is_usable = is_unchanged and not has_new_dtypes and _stands_alone(walk, result)
+        return _Summary(walk, result, is_usable)
 
 
 def _is_one_of_many_instances(walk: Walk, function: FunctionName) -> bool:

@@ -51,8 +51,15 @@ _IGNORES_DTYPES = re.compile(
     r"|Backend)|check_dim_size|assert_no_\w+overlap|canUse32BitIndexMath|maybe_wrap_dim"
     r"|is_same_size|is_expandable_to|infer_size\w*|\w*Guard|getCurrent\w+|getDeviceProperties"
 )
+_CHECKS_OF_DTYPES = ("checkScalarType", "checkScalarTypes", "checkSameType", "checkAllSameType")
 #: These return their first argument, or a wrapper that stands for it.
 _WRAPPERS = frozenset(["borrow_from_optional_tensor", "borrowed", "owned", "make_optional"])
+
+
+def knows(name: str) -> bool:
+    """Whether ``call`` has the function, apart from those that are also a tensor's methods."""
+    is_listed = name in _PREDICATES or name in _MAPPINGS or name in _WRAPPERS
+    return is_listed or name in _CHECKS_OF_DTYPES or bool(_IGNORES_DTYPES.fullmatch(name))
 
 
 def call(walk: Walk, call: Call) -> Value:
@@ -91,7 +98,7 @@ def call(walk: Walk, call: Call) -> Value:
         return Options(dtype=first) if name == "dtype" else Options(device=first)
     if name in _WRAPPERS:
         return first
-    if name.startswith("check"):
+    if name in _CHECKS_OF_DTYPES:
         return paths.each_of(values, lambda given: _check(walk, name, given))
     return paths.each(first, lambda one: _of_tensor(walk, one, call))
 
@@ -140,13 +147,11 @@ def _check(walk: Walk, name: str, values: list[Value]) -> Value:
         for other in others:
             allowed = walk.sets.either(allowed, walk.operations.compare("==", first, other))
         walk.paths.keep(allowed)
-    elif name in ("checkSameType", "checkAllSameType"):
+    else:
         for other in others:
             same = walk.operations.compare("==", first, other)
             is_skipped = walk.sets.complement(walk.operations.is_given(other))
             walk.paths.keep(walk.sets.either(same, is_skipped) if "All" in name else same)
-    else:
-        return None
     return _DONE
 
 

@@ -44,6 +44,8 @@ _CHECKS_STATUS = re.compile(r"(C10|AT|TORCH)_(CUDA|HIP|XPU|CUDABLAS|CUDNN)\w*_CH
 _FAMILY_MACRO = re.compile(
     rf"AT_DISPATCH_(?P<case>CASE_)?(?P<family>{'|'.join(FAMILIES)})(?P<extras>_AND(?P<count>\d?))?"
 )
+#: The macros that list a family for ``AT_DISPATCH_V2``.
+FAMILY_LISTS = frozenset(f"AT_{family}" for family in FAMILIES)
 #: Every dispatch macro takes the dtype to switch on, a name for error messages, and the code.
 _DISPATCH_ARGUMENT_COUNT = 3
 

@@ -19,6 +19,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Element,
     ElementType,
     FunctionName,
+    Modelled,
     NamedType,
     Pointer,
     Record,
@@ -206,6 +207,8 @@ def construct(walk: Walk, type_: Value, arguments: list[Argument], *, braces: bo
         return paths.each(type_, lambda one: construct(walk, one, arguments, braces=braces))
     if isinstance(type_, ElementType):
         return cast(walk, values[0], type_) if len(values) == 1 else Element(dtype=type_.dtype)
+    if isinstance(type_, Modelled):
+        return type_.run(walk, Call(type_.name, (), arguments))
     if not isinstance(type_, NamedType):
         doubt = type_.doubt if isinstance(type_, Unknown) else None
         call = Call(doubt.text if doubt else "", (), arguments)

@@ -148,6 +148,14 @@ class Walk(abc.ABC):
     def converted(self, value: Value, type_: tree.Type | None) -> Value:
         """*value* as it is in a variable of that type."""
 
+    def modelled_name(self, name: tree.Name) -> Value:
+        """What a name means whatever the files declare, or None to look it up in them."""
+        return None
+
+    def modelled_method(self, owner: Value, call: Call, place: Place | None) -> Value:
+        """The result of a method whatever the files declare, or None to treat it as usual."""
+        return None
+
     def condition(self, expression: tree.Node) -> Runs:
         """Evaluate an expression, and return the runs in which it is true."""
         return self.truth(self.value(expression))

@@ -116,9 +116,11 @@ class Walker(Walk):
         return self.dispatcher.call(name, call.values)
 
     def call_kernel(self, kernel: Kernel, values: list[Value]) -> Value:
+        return self.call_registered(kernel.function, list(map(Argument, values)))
+
+    def call_registered(self, tokens: list[Token], arguments: list[Argument]) -> Value:
         """Call the function that a registration names, from the line of that registration."""
         paths = self.paths
-        tokens: list[Token] = kernel.function
         paths.place = tokens[0].location
         file = paths.place.file
         context = Context(file, self.declarations.scopes_at(paths.place))
@@ -127,7 +129,7 @@ class Walker(Walk):
             name = spelled(tokens) if tokens[0].text != "[" else ""
             if isinstance(function, Unknown):
                 function = Unknown(paths.doubt("no-definition", name))
-            return calls.call_value(self, function, Call(name, (), list(map(Argument, values))))
+            return calls.call_value(self, function, Call(name, (), arguments))
 
 
 def _misplaced(walk: Walk, node: tree.Node) -> Value:

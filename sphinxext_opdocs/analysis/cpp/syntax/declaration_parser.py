@@ -263,7 +263,12 @@ def declarations_in(group: Group) -> list[Declaration]:
             parser.take()
             continue
         try:
-            declarations += parser.outer_declarations()
+            if "namespace" in (parser.peek(), parser.peek(1)) and parser.peek() != "using":  # a macro has opened it
+                while isinstance(parser.peek(), str) and parser.peek() not in (END, "="):
+                    parser.take()
+                declarations += declarations_in(parser.expect_group("{"))
+            else:
+                declarations += parser.outer_declarations()
         except ParseError:
             parser.index = start
             while (item := parser.take()) not in (END, ";") and not is_group(item, "{"):

@@ -223,6 +223,8 @@ class Declaration(Node):
     template: list[Parameter] | None = field(default=None, kw_only=True)
     #: For a specialisation, the template arguments behind its name.
     specialised_for: tuple[Node, ...] | None = field(default=None, kw_only=True)
+    #: The open ``#if`` conditions around one that stands outside any function or class.
+    guards: Guards = field(default=(), kw_only=True)
 
 
 @dataclass(eq=False)

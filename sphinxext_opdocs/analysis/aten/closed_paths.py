@@ -1,0 +1,129 @@
+"""Paths for a walk that has all the code before it, as in ATen."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+
+from sphinxext_opdocs.analysis.kernels.dtype_properties import DOMAIN
+from sphinxext_opdocs.analysis.kernels.paths import FIRST_ARGUMENT, SPACING, MarkKind, Paths
+from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
+from sphinxext_opdocs.analysis.kernels.values import (
+    Doubt,
+    Dtype,
+    DtypeOf,
+    Subjects,
+    Unknown,
+    Value,
+)
+from sphinxext_opdocs.model import Location
+
+
+class ClosedPaths(Paths):
+    """Differs in two ways from the paths of an extension's kernel.
+
+    What is known only at run time counts as the caller's choice. ATen has a path for every layout,
+    size and machine, and a dtype is supported if some of them take it.
+
+    A dtype that is computed from others, such as that of ``x + y``, gets a variable of its own. As
+    a choice between thirteen dtypes, it would have all later code walked thirteen times.
+    """
+
+    def __init__(self, arguments: Iterable[str], place: Location) -> None:
+        super().__init__(arguments, place)
+        #: For each computed dtype, the arguments that it comes from.
+        self.origins: dict[str, Subjects] = {}
+        #: Each is a set of arguments whose dtypes were promoted to a common one.
+        self.promoted_together: set[Subjects] = set()
+        #: The operators that were called, and have no kernel for the device.
+        self.missing_operators: set[str] = set()
+        #: The arguments that are a ``float`` in the schema, and so no ``Scalar`` of any kind.
+        self.float_arguments: set[str] = set()
+        #: What each question is about, unless it is asked only once.
+        self.identities: dict[int, Hashable] = {}
+
+    def ask(self, value: Unknown) -> Runs:
+        is_run_time = value.doubt is None or value.doubt.cause == "run-time"
+        if is_run_time and (value.doubt or value.subjects):
+            value = replace(value, doubt=None, subjects=frozenset())
+        runs = super().ask(value)
+        if value.identity is not None:
+            self.identities[self.sets.top_of(runs)[0]] = value.identity
+        return runs
+
+    def chosen_questions(self) -> set[int]:
+        return self._questions - self.doubts.keys()
+
+    # Computed dtypes
+
+    def computed_dtype(self, origins: Subjects) -> DtypeOf:
+        """A new dtype that can still be anything."""
+        name = f"#{len(self.origins)}"
+        self.origins[name] = origins
+        # It lies below all that it is computed from, where the diagrams stay narrow.
+        self.dtype_variables[name] = FIRST_ARGUMENT - len(self.origins) * SPACING
+        self.sets.add_variable(self.dtype_variables[name], len(DOMAIN))
+        return DtypeOf(name)
+
+    def single(self, dtype: Value) -> Dtype | DtypeOf:
+        """*dtype* as a constant or one variable. Where it is unknown, the runs are at risk."""
+        dtype = self.simplified(dtype)
+        if isinstance(dtype, (Dtype, DtypeOf)):
+            return dtype
+        computed = self.computed_dtype(self.subjects(dtype))
+        variable = self.dtype_variables[computed.argument]
+
+        def equals(alternative: Value) -> Runs:
+            if isinstance(alternative, Dtype):
+                return self.where(computed, frozenset([alternative.name]))
+            if isinstance(alternative, DtypeOf):
+                return self.sets.where_equal(variable, self.dtype_variables[alternative.argument])
+            self.may_fail(self._doubt_about(alternative), frozenset(self.dtype_variables))
+            return ALL_RUNS
+
+        self.keep(self.select(dtype, equals))
+        return computed
+
+    def _doubt_about(self, value: Value) -> Doubt:
+        doubt = value.doubt if isinstance(value, Unknown) else None
+        return doubt if doubt and doubt.cause != "run-time" else self.doubt("unknown-value")
+
+    def where(self, dtype: Value, names: frozenset[str]) -> Runs:
+        last_tested = self._last_tested
+        runs = super().where(dtype, names)
+        if self._last_tested < FIRST_ARGUMENT:  # the questions stay above the computed dtypes
+            self._last_tested = last_tested
+        return runs
+
+    def subjects(self, *values: Value) -> Subjects:
+        found = super().subjects(*values)
+        for name in found & self.origins.keys():
+            found = found - {name} | self.origins[name]
+        return found
+
+    def _deciding_arguments(self, parts: list[Runs]) -> Subjects:
+        """Any dtype that the parts ask for. Whether it really decides would take long to tell."""
+        variables = {one for runs in parts for one in self.sets.variables_in(self.only_dtypes(runs))}
+        return frozenset(name for name, own in self.dtype_variables.items() if own in variables)
+
+    def mark(self, kind: MarkKind, argument: str, runs: Runs = ALL_RUNS, other: str = "") -> None:
+        for name in (argument,) if other else sorted(self.origins.get(argument, [argument])):
+            super().mark(kind, name, runs, other)
+
+    # Dtypes that only get through a shortcut
+
+    def before_forgetting(self, chosen: set[int]) -> None:
+        self.mark("partial", "", self.partial_runs(chosen))
+
+    def partial_runs(self, chosen: set[int]) -> Runs:
+        """The runs whose dtypes fail for some of the choices for which other dtypes get through.
+
+        ``dropout`` returns an integer tensor if the probability is zero, and that is no support.
+        """
+        sets = self.sets
+        if not chosen or chosen.isdisjoint(sets.variables_in(self.alive)):
+            return NO_RUNS
+        computed = {self.dtype_variables[name] for name in self.origins}
+        finished = sets.for_some(self.alive, computed, {})
+        with_any_dtypes = sets.for_some(finished, set(self.dtype_variables.values()), {})
+        return sets.for_some(sets.without(with_any_dtypes, finished), chosen, {})

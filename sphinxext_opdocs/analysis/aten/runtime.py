@@ -1,0 +1,231 @@
+"""The parts of ATen and c10 below the operators: a tensor's insides, numbers and global settings.
+
+c10 is not among the files, and most of this only keeps books about shapes and memory.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from sphinxext_opdocs.analysis.aten import promotion
+from sphinxext_opdocs.analysis.aten.aten_walk import DONE, AtenWalk
+from sphinxext_opdocs.analysis.cpp.kernel_walk import unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Call, Modelled, NamedType, Record
+from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
+from sphinxext_opdocs.analysis.kernels.torch_table import DEFAULT_DTYPE
+from sphinxext_opdocs.analysis.kernels.values import (
+    CHOSEN_BY_CALLER,
+    NOTHING,
+    SIZE,
+    UNDEFINED_TENSOR,
+    Doubt,
+    Dtype,
+    Items,
+    Options,
+    Symbol,
+    Tensor,
+    Unknown,
+    Value,
+    alternatives_of,
+    is_constant,
+    is_dtype,
+)
+
+STRIDED = Symbol("layout", "Strided")
+TENSOR_IMPL = NamedType("TensorImpl")
+GPU_PROPERTIES = NamedType("cudaDeviceProp")
+
+_LAYOUT = re.compile(r"Strided|Sparse(Cs[rc]|Bs[rc])?|Mkldnn|Jagged")
+#: A row is about plain dense tensors, of which none of this is true.
+_NEVER_TRUE = frozenset(
+    "is_sparse is_sparse_csr is_mkldnn is_nested is_quantized has_names is_conj is_neg "
+    "_is_zerotensor is_vulkan is_metal is_lazy is_maia requires_grad".split()
+)
+_IS_SUBCLASS = re.compile(r"isTensorSubclassLike|areAny\w*TensorSubclassLike|is_sparse_compressed")
+#: These loop over an iterator's elements with the function that they are given.
+_ELEMENT_LOOP = re.compile(
+    r"cpu_(serial_)?kernel(_vec|_multiple_outputs|_opaque)?|binary_kernel_reduce\w*"
+    r"|(opmath_)?(symmetric_)?(jitted_)?gpu_(reduce_)?kernel(_with_scalars|_with_index|_nocast"
+    r"|_multiple_outputs)?|jiterator_stringify"
+)
+#: These look at shapes, names and memory, and may refuse those, but never a dtype.
+_ABOUT_SHAPES = re.compile(
+    r"resize_output\w*|resize_impl\w*|resize_bytes\w*|maybe_resize_storage\w*|setStrided\w*"
+    r"|check(Set|InBoundsFor)Storage|get_overlap_status|has_internal_overlap|globalContext"
+    r"|get\w+Hooks|computeStorageNbytes\w*|computeStride|dimnames?_to_positions?|lazyInit\w+"
+    r"|get_generator_or_default|check_generator|getDefault\w+Generator|get_num_threads"
+    r"|get_thread_num|in_parallel_region|dim_list_to_bitset|maybe_wrap_dims?\w*|make_dim_\w+"
+    r"|infer_dense_strides|infer\w+Geometry\w*|collapse_dims|(calculate_)?contiguous_strides"
+)
+_ASKS_KIND_OF_NUMBER = {
+    "isFloatingPoint": properties.FLOATING,
+    "isComplex": properties.COMPLEX,
+    "isBoolean": properties.BOOL,
+    "isIntegral": properties.INTEGRAL,
+}
+
+
+def named(name: str, qualifier: tuple[str, ...]) -> Value:
+    """The constant, the function or the class, or None if the name is none of this module's."""
+    spelling = name if qualifier[-1:] == ("Layout",) else name.removeprefix("k")
+    if _LAYOUT.fullmatch(spelling) and (spelling != name or qualifier[-1:] == ("Layout",)):
+        return Symbol("layout", spelling)
+    if _ELEMENT_LOOP.fullmatch(name):
+        return Modelled(name, lambda walk, call: DONE, ignores_arguments=True)
+    if name in _FUNCTIONS:
+        return Modelled(name, _FUNCTIONS[name])
+    if _IS_SUBCLASS.fullmatch(name):
+        return Modelled(name, lambda walk, call: False)
+    if "namedinference" in qualifier:
+        return Modelled(name, _propagate_names)
+    return Modelled(name, _about_shapes) if _ABOUT_SHAPES.fullmatch(name) else None
+
+
+def _about_shapes(walk: AtenWalk, call: Call) -> Value:
+    for argument in call.arguments:
+        if not walk.paths.subjects(argument.value) and not isinstance(argument.value, Tensor):
+            unknown_code.forget(walk, argument.place, walk.paths.unknown("run-time"))
+    return CHOSEN_BY_CALLER
+
+
+def _propagate_names(walk: AtenWalk, call: Call) -> Value:
+    returns_tensor = call.name.startswith("propagate_names") and call.arguments
+    return call.values[0] if returns_tensor else CHOSEN_BY_CALLER
+
+
+def _new_tensor(walk: AtenWalk, call: Call) -> Value:
+    """``make_tensor<TensorImpl>(..., dtype)``, where every tensor is made in the end."""
+    for value in call.values:
+        if isinstance(value, Record) and value.type == TENSOR_IMPL:
+            return walk.part(value, "tensor")
+        if all(is_dtype(one) or isinstance(one, Options) for one in alternatives_of(value)):
+            dtype = walk.torch.or_else(walk.one_options(value).dtype, Dtype(DEFAULT_DTYPE))
+            return Tensor(dtype, walk.own_device)
+    if any(value == NOTHING for value in call.values):
+        return Tensor(Dtype(DEFAULT_DTYPE), walk.own_device)
+    return walk.one_tensor(walk.paths.unknown("unknown-value", call.name, *call.values))
+
+
+def _result_type(walk: AtenWalk, call: Call) -> Value:
+    """Of tensors and numbers, of a list, or of a ``ResultTypeState``, which is a list here."""
+
+    def of_all(values: list[Value]) -> Value:
+        flat = [one for value in values for one in _items_or_itself(value)]
+        return promotion.result_type(walk.paths, [walk.wrapped(value) for value in flat])
+
+    is_list = any(isinstance(one, Items) for one in alternatives_of(call.values[0]))
+    return walk.paths.each_of(call.values, of_all) if is_list else of_all(call.values)
+
+
+def _items_or_itself(value: Value) -> tuple[Value, ...]:
+    return value.values if isinstance(value, Items) else (value,)
+
+
+def _with_operand(walk: AtenWalk, call: Call) -> Value:
+    operand, state = call.values
+    wrapped = walk.wrapped(operand)
+    return walk.paths.each(state, lambda one: Items((*getattr(one, "values", ()), wrapped)))
+
+
+def _gpu_properties(walk: AtenWalk, call: Call) -> Value:
+    """The generation of the GPU is a condition of a row, like a build's macro."""
+    fields = []
+    for part in ("major", "minor"):
+        doubt = Doubt("build-condition", f"{part} compute capability", walk.paths.place)
+        fields.append((part, Unknown(doubt, identity=("#if", doubt.text), is_integer=True)))
+    return Record(GPU_PROPERTIES, tuple(fields), SIZE)
+
+
+def _or_default(default: Value) -> Callable[[AtenWalk, Call], Value]:
+    def run(walk: AtenWalk, call: Call) -> Value:
+        given = call.values[0]
+        return walk.paths.either_way(
+            walk.operations.is_given(given), lambda: given, lambda: default or walk.own_device
+        )
+
+    return run
+
+
+def _first_or_nothing(walk: AtenWalk, call: Call) -> Value:
+    return call.values[0] if call.arguments else NOTHING
+
+
+def _promote_types(walk: AtenWalk, call: Call) -> Value:
+    return promotion.promoted(walk.paths, *call.values)
+
+
+def _can_cast(walk: AtenWalk, call: Call) -> Value:
+    return walk.paths.boolean(promotion.can_cast(walk.paths, *call.values))
+
+
+_FUNCTIONS: dict[str, Callable[[AtenWalk, Call], Value]] = {
+    **dict.fromkeys(["make_tensor", "make_tensor_base", "empty_generic"], _new_tensor),
+    **dict.fromkeys(["empty_strided_generic", "empty_generic_symint"], _new_tensor),
+    **dict.fromkeys(["promoteTypes", "promote_types"], _promote_types),
+    **dict.fromkeys(["canCast", "can_cast"], _can_cast),
+    **dict.fromkeys(["getCurrentDeviceProperties", "getDeviceProperties"], _gpu_properties),
+    **dict.fromkeys(["OptionalTensorRef", "OptionalScalarRef", "ExclusivelyOwned"], _first_or_nothing),
+    "wrapped_scalar_tensor": lambda walk, call: walk.wrapped(call.values[0]),
+    "result_type": _result_type,
+    "ResultTypeState": lambda walk, call: Items(()),
+    "update_result_type_state": _with_operand,
+    "dtype_or_default": _or_default(Dtype(DEFAULT_DTYPE)),
+    "layout_or_default": _or_default(STRIDED),
+    "device_or_default": _or_default(None),
+    "pinned_memory_or_default": _or_default(0.0),
+    "get_default_complex_dtype": lambda walk, call: Dtype("complex64"),
+}
+
+
+def method_of_tensor(walk: AtenWalk, tensor: Tensor, call: Call) -> Value:
+    """None for a method that is the same in any C++ code."""
+    name = call.name
+    if name in _NEVER_TRUE:
+        return False
+    if name == "layout":
+        return STRIDED
+    if name in ("unsafeGetTensorImpl", "getIntrusivePtr"):
+        return Record(TENSOR_IMPL, (("tensor", tensor),), CHOSEN_BY_CALLER)
+    if name in ("storage", "names", "opt_names", "key_set", "toString", "_set_conj", "_set_neg"):
+        return CHOSEN_BY_CALLER
+    if name in ("_fw_grad", "grad"):
+        return UNDEFINED_TENSOR
+    if name in ("getTensorRef", "expect_contiguous"):
+        return replace(tensor, is_optional=False)
+    if name in ("dim", "ndimension") and walk.assumes_dimensions and not walk.paths.is_checking:
+        # Many kernels copy a tensor without dimensions, whatever its dtype.
+        return replace(SIZE, identity=(tensor.shape, "dim", ()) if tensor.shape else None)
+    return None
+
+
+def method_of_insides(walk: AtenWalk, insides: Record, call: Call) -> Value:
+    tensor = walk.one_tensor(walk.part(insides, "tensor"))
+    if call.name == "is_wrapped_number":
+        return tensor.is_number
+    if call.name == "get":
+        return insides
+    return tensor.dtype if call.name == "dtype" else CHOSEN_BY_CALLER
+
+
+def method_of_options(options: Options, call: Call) -> Value:
+    if call.name in ("layout", "layout_opt") and not call.arguments:
+        return STRIDED
+    if call.name in ("is_sparse", "is_sparse_csr", "is_sparse_compressed"):
+        return False
+    return None
+
+
+def method_of_number(walk: AtenWalk, number: Value, call: Call) -> Value:
+    """The methods of ``Scalar``, or None for any other."""
+    paths = walk.paths
+    if call.name in ("get", "materialize") and not call.arguments:  # of a reference to it
+        return number
+    is_plain = isinstance(number, Unknown) and not (number.doubt and number.subjects)
+    if call.name not in _ASKS_KIND_OF_NUMBER or not (is_plain or is_constant(number)):
+        return None
+    kinds = _ASKS_KIND_OF_NUMBER[call.name]
+    if call.name == "isIntegral" and call.values != [False]:
+        kinds |= properties.BOOL
+    return paths.boolean(paths.where(promotion.kind_of_number(paths, number), kinds))
