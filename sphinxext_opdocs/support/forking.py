@@ -7,8 +7,9 @@ import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 R = TypeVar("R")
@@ -18,6 +19,8 @@ _MIN_JOBS_PER_PROCESS = 40
 _MAX_PROCESSES = 4
 #: Neighbouring jobs tend to need the same files, so they go to the same copy.
 _JOBS_PER_BATCH = 8
+#: Results that are sent together share their equal parts.
+_JOBS_PER_MESSAGE = 50
 
 #: The jobs cannot be pickled. A forked copy finds them here.
 _jobs: Sequence[Callable[[], Any]] = ()
@@ -38,6 +41,39 @@ def results_of(jobs: Sequence[Callable[[], R]]) -> Iterator[R]:
     finally:
         gc.unfreeze()
         _jobs = ()
+
+
+def results_in_lanes(jobs: Sequence[Callable[[], R]], lanes: Sequence[Hashable]) -> Iterator[R]:
+    """Like ``results_of``, but one copy runs all the jobs of a lane. *lanes* has each job's."""
+    by_lane: dict[Hashable, list[int]] = {}
+    for index, lane in enumerate(lanes):
+        by_lane.setdefault(lane, []).append(index)
+    if _usable_cores() < 2 or len(by_lane) < 2 or len(jobs) < 2 * _MIN_JOBS_PER_PROCESS:
+        yield from (job() for job in jobs)
+        return
+    context = multiprocessing.get_context("fork")
+    waiting_for: dict[Connection, int] = {}
+    gc.freeze()
+    for indices in by_lane.values():
+        receiver, sender = context.Pipe(duplex=False)
+        context.Process(target=_send_results, args=(jobs, indices, sender), daemon=True).start()
+        sender.close()
+        waiting_for[receiver] = len(indices)
+    gc.unfreeze()
+    results: dict[int, R] = {}
+    for wanted in range(len(jobs)):
+        while wanted not in results:
+            for ready in wait([one for one, count in waiting_for.items() if count]):
+                assert isinstance(ready, Connection)
+                batch = ready.recv()  # this raises if the copy has died
+                waiting_for[ready] -= len(batch)
+                results.update(batch)
+        yield results.pop(wanted)
+
+
+def _send_results(jobs: Sequence[Callable[[], Any]], indices: list[int], sender: Connection) -> None:
+    for start in range(0, len(indices), _JOBS_PER_MESSAGE):
+        sender.send({index: jobs[index]() for index in indices[start : start + _JOBS_PER_MESSAGE]})
 
 
 def _usable_cores() -> int:

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from sphinxext_opdocs.support.files import read_text
-from sphinxext_opdocs.support.forking import results_of
+from sphinxext_opdocs.support.forking import results_in_lanes, results_of
 
 R = TypeVar("R")
 K = TypeVar("K", bound=Hashable)
@@ -106,10 +106,16 @@ class Memo:
         self._depend_on([(_RESULT, *key)])
         return value
 
-    def get_all(self, makers: Mapping[K, Callable[[], R]]) -> Iterator[R]:
-        """Like ``get`` for each key in turn, but the results are made on all cores."""
+    def get_all(
+        self, makers: Mapping[K, Callable[[], R]], lane_of: Callable[[K], Hashable] | None = None
+    ) -> Iterator[R]:
+        """Like ``get`` for each key in turn, but the results are made on all cores.
+
+        Those of one lane are made by one process, where they can use each other.
+        """
         missing = {key: make for key, make in makers.items() if not self._is_known(key)}
-        made = results_of([partial(self._stored, key, make) for key, make in missing.items()])
+        jobs = [partial(self._stored, key, make) for key, make in missing.items()]
+        made = results_in_lanes(jobs, list(map(lane_of, missing))) if lane_of else results_of(jobs)
         for key, make in makers.items():
             if key in missing:
                 self.results[key] = next(made)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from sphinxext_opdocs.analysis.aten import promotion
+from sphinxext_opdocs.analysis.aten.blind_code import BlindCode
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
 from sphinxext_opdocs.analysis.aten.entries import Entry
 from sphinxext_opdocs.analysis.aten.macro_index import MacroIndex
@@ -36,6 +37,7 @@ class Operators(Protocol):
     """What a walk needs to know of all operators."""
 
     macros: MacroIndex
+    blind_code: BlindCode
 
     def entry(self, full_name: str) -> Entry:
         pass

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
+from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import MAY_STOP
 from sphinxext_opdocs.analysis.kernels.dtype_properties import DOMAIN
 from sphinxext_opdocs.analysis.kernels.paths import FIRST_ARGUMENT, SPACING, MarkKind, Paths
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
@@ -18,12 +19,15 @@ from sphinxext_opdocs.analysis.kernels.values import (
 )
 from sphinxext_opdocs.model import Location
 
+_ALWAYS_DOUBTFUL = ("build-condition", "limit", "ambiguous-call")
+_FIRST_QUESTION = 100 * FIRST_ARGUMENT
+
 
 class ClosedPaths(Paths):
     """Differs in two ways from the paths of an extension's kernel.
 
-    What is known only at run time counts as the caller's choice. ATen has a path for every layout,
-    size and machine, and a dtype is supported if some of them take it.
+    What no dtype has a say in counts as the caller's choice, even if only run time knows it. ATen
+    has a path for every size, setting and machine, and a dtype is supported if some take it.
 
     A dtype that is computed from others, such as that of ``x + y``, gets a variable of its own. As
     a choice between thirteen dtypes, it would have all later code walked thirteen times.
@@ -35,6 +39,8 @@ class ClosedPaths(Paths):
         self.origins: dict[str, Subjects] = {}
         #: Each is a set of arguments whose dtypes were promoted to a common one.
         self.promoted_together: set[Subjects] = set()
+        #: The operators that were called in the end, since they have a kernel for the device.
+        self.reached: set[str] = set()
         #: The operators that were called, and have no kernel for the device.
         self.missing_operators: set[str] = set()
         #: The arguments that are a ``float`` in the schema, and so no ``Scalar`` of any kind.
@@ -43,13 +49,26 @@ class ClosedPaths(Paths):
         self.identities: dict[int, Hashable] = {}
 
     def ask(self, value: Unknown) -> Runs:
-        is_run_time = value.doubt is None or value.doubt.cause == "run-time"
-        if is_run_time and (value.doubt or value.subjects):
+        cause = value.doubt.cause if value.doubt else "run-time"
+        is_choice = cause == "run-time" or (not value.subjects and cause not in _ALWAYS_DOUBTFUL)
+        if is_choice and (value.doubt or value.subjects):
             value = replace(value, doubt=None, subjects=frozenset())
         runs = super().ask(value)
         if value.identity is not None:
             self.identities[self.sets.top_of(runs)[0]] = value.identity
         return runs
+
+    def _neighbour_of(self, question: Unknown) -> int:
+        """Most questions are about shapes. Above all dtypes, a branch on one costs next to nothing."""
+        return _FIRST_QUESTION
+
+    def may_fail(self, doubt: Doubt, subjects: Subjects, unless: Runs = NO_RUNS) -> None:
+        """A library's function that is told nothing of dtypes refuses none, unless by its name."""
+        if subjects or doubt.cause in _ALWAYS_DOUBTFUL or MAY_STOP.search(doubt.text):
+            super().may_fail(doubt, subjects, unless)
+
+    def end_circle(self) -> None:
+        self.keep(NO_RUNS)
 
     def chosen_questions(self) -> set[int]:
         return self._questions - self.doubts.keys()
@@ -88,23 +107,11 @@ class ClosedPaths(Paths):
         doubt = value.doubt if isinstance(value, Unknown) else None
         return doubt if doubt and doubt.cause != "run-time" else self.doubt("unknown-value")
 
-    def where(self, dtype: Value, names: frozenset[str]) -> Runs:
-        last_tested = self._last_tested
-        runs = super().where(dtype, names)
-        if self._last_tested < FIRST_ARGUMENT:  # the questions stay above the computed dtypes
-            self._last_tested = last_tested
-        return runs
-
     def subjects(self, *values: Value) -> Subjects:
         found = super().subjects(*values)
         for name in found & self.origins.keys():
             found = found - {name} | self.origins[name]
         return found
-
-    def _deciding_arguments(self, parts: list[Runs]) -> Subjects:
-        """Any dtype that the parts ask for. Whether it really decides would take long to tell."""
-        variables = {one for runs in parts for one in self.sets.variables_in(self.only_dtypes(runs))}
-        return frozenset(name for name, own in self.dtype_variables.items() if own in variables)
 
     def mark(self, kind: MarkKind, argument: str, runs: Runs = ALL_RUNS, other: str = "") -> None:
         for name in (argument,) if other else sorted(self.origins.get(argument, [argument])):

@@ -206,7 +206,7 @@ def method(walk: AtenWalk, iterator: Record, call: Call, place: Place | None) ->
 
 def is_method(walk: AtenWalk, name: str) -> bool:
     """Whether a name without an object is a method, where ``this`` is an iterator."""
-    is_modelled = name in (*_SETS_OUTPUT, *_GIVES_TENSOR[:2], "build", "maybe_get_output")
+    is_modelled = name in (*_SETS_OUTPUT, *_GIVES_TENSOR, "build", "maybe_get_output")
     is_modelled |= name in ("common_dtype", "dtype", "input_dtype", "device", "device_type", "numel")
     return is_modelled or written_method(walk, name) is not None
 

@@ -78,6 +78,7 @@ def run(walk: AtenWalk, entry: Entry, kernel: NativeKernel, values: list[Value])
         case Structured():
             return structured.run(walk, entry, kernel, values)
         case Delegate():
+            walk.paths.place = walk.operators.location_of(entry.full_name)
             return _delegate(walk, entry, walk.operators.entry(kernel.full_name), values)
         case Registered():
             walk.kernel_place = kernel.tokens[0].location
@@ -120,12 +121,23 @@ def _call_function(walk: AtenWalk, entry: Entry, name: str, values: list[Value])
     places = [walk.new_variable(value) for value in plain]
     call = Call(name, (), list(map(Argument, plain, places)))
     if not definitions:
+        paths.place = walk.operators.location_of(entry.full_name)
+        if view := _view_copied_by(walk, entry):
+            return _delegate(walk, entry, view, values)
         return unknown_code.call_unknown(walk, call, fault or paths.doubt("no-definition", name))
     best = max(fit for fit, _ in definitions)
     chosen: tuple[Found, ...] = tuple(found for fit, found in definitions if fit == best)
     paths.place = walk.kernel_place = chosen[0].node.place  # type: ignore[attr-defined]
     with walk.inside(Frame(chosen[0].context, chosen[0].context.file)):
         return walk.call(FunctionName(chosen), call)
+
+
+def _view_copied_by(walk: AtenWalk, entry: Entry) -> Entry | None:
+    """torchgen writes the kernel of an operator such as ``permute_copy`` from that of its view."""
+    name = entry.full_name.replace("_copy", "")
+    views = walk.operators.overloads_of(name.partition(".")[0])
+    is_view_copy = "view_copy" in entry.overload.tags
+    return next((view for view in views if view.full_name == name and is_view_copy), None)
 
 
 def _as_passed(value: Value) -> Value:

@@ -75,9 +75,16 @@ class MacroIndex:
             # What cannot be expanded is missing from the index, and its rows say so.
             with suppress(OpdocsError):
                 tokens = self._functions.head(CppName("", (), span))
+                if tokens and tokens[-1].text == "}" and self._closes_namespace(span):
+                    span = span._replace(end=span.end - 1)
                 found.parts.extend((name, span) for name in dict.fromkeys(_parts_in(tokens)))
                 found.stubs.extend(_stubs_in(tokens, file))
         return found
+
+    def _closes_namespace(self, span: Span) -> bool:
+        """A macro without a semicolon shares its statement with the brace behind it."""
+        braces = [one.text for one in self._project.unexpanded_tokens(span) if one.text in "{}"]
+        return braces == ["}"]
 
 
 def _parts_in(tokens: list[Token]) -> Iterator[str]:

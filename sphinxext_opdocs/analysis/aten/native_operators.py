@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,12 +10,13 @@ from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.aten import kernel_entry, operator_summaries, rows
 from sphinxext_opdocs.analysis.aten.aten_walk import AtenWalk
+from sphinxext_opdocs.analysis.aten.blind_code import BlindCode
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
 from sphinxext_opdocs.analysis.aten.closed_verdict import ClosedVerdict
 from sphinxext_opdocs.analysis.aten.entries import Delegate, Entry, NativeFunction, NativeKernel
 from sphinxext_opdocs.analysis.aten.macro_index import MacroIndex
 from sphinxext_opdocs.analysis.aten.operator_summaries import Summary
-from sphinxext_opdocs.analysis.aten.walker import AtenWalker
+from sphinxext_opdocs.analysis.aten.walker import AtenWalker, takes_any_dtype
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.kernel_walk import project_calls
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
@@ -28,12 +30,14 @@ from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.recursion import deep_recursion
 
 DEBUG = False
+_ONLY_ASK_FOR_SHAPES = ("size", "stride", "numel", "dim", "is_contiguous", "is_same_size")
 
 
 class Outcome(NamedTuple):
     #: None if the overload has no argument with a dtype.
     row: Availability | None
     summary: Summary
+    can_finish: bool = True
 
 
 class NativeOperators:
@@ -59,6 +63,7 @@ class NativeOperators:
         self.location_of = memo.lookup(
             "entry's line", lambda name: entries[name].overload.location if name in entries else None
         )
+        self.blind_code = BlindCode(functions, self.macros.stub, self._is_computing_operator)
         #: The overloads and devices whose walks are in progress, the outermost first.
         self._running: list[tuple[str, str]] = []
 
@@ -66,10 +71,17 @@ class NativeOperators:
         overloads = self.overloads_of(full_name.partition(".")[0])
         return next(entry for entry in overloads if entry.full_name == full_name)
 
+    def _is_computing_operator(self, function: str) -> bool:
+        """Whether a C++ name is that of an operator which may refuse a dtype."""
+        name = re.sub(r"(_symint)?(_outf?)?$", "", function)
+        entries = self.overloads_of(name) or self.served_by(function)
+        return bool(entries) and not takes_any_dtype(name) and name not in _ONLY_ASK_FOR_SHAPES
+
     def outcomes(self, wanted: Sequence[tuple[str, str]]) -> Iterator[Outcome]:
         """The outcome for each full name and device, in order."""
         makers = {self._key(*pair): partial(self._walked, *pair) for pair in wanted}
-        return self._memo.get_all(makers)
+        # The walks for one device use each other's summaries, and those of another hardly ever.
+        return self._memo.get_all(makers, lane_of=lambda key: key[2])
 
     def _key(self, full_name: str, device: str) -> tuple[str, ...]:
         return "native operator", full_name, device, self._root
@@ -93,6 +105,11 @@ class NativeOperators:
             walk.kernel_place = place
             return result
         summary = self._outcome(entry.full_name, device).summary
+        if device in entry.kernels:
+            walk.paths.reached.add(entry.full_name)
+        else:
+            walk.paths.reached |= summary.reached
+            walk.paths.missing_operators |= summary.missing_operators
         return operator_summaries.apply(walk, entry, summary, values)
 
     def _walker(self, paths: ClosedPaths, device: str) -> AtenWalker:
@@ -148,10 +165,12 @@ class NativeOperators:
         verdict = ClosedVerdict(paths, main)
         summary = operator_summaries.summary_of(walk, entry, verdict, results)
         if not main:
-            return Outcome(None, summary)
+            return Outcome(None, summary, can_finish=bool(paths.alive))
         if not paths.alive:
-            row = declared_rows.unknown_row(device, Doubt("always-fails", "", place), self._root)
-            return Outcome(row, summary)
+            missing = min(paths.missing_operators, default="")
+            doubt = Doubt("other-device" if missing else "always-fails", missing, place)
+            row = declared_rows.unknown_row(device, doubt, self._root)
+            return Outcome(row, summary, can_finish=False)
         all_runs = paths.alive
         rows.keep_calls_in_one_dtype(overload, paths, main)
         if paths.alive != all_runs:

@@ -43,7 +43,11 @@ _FITS: dict[str, dict[str, int]] = {
     "options": {"options": _EXACT},
     "device": {"Device": _EXACT, "options": _CONVERTED},
     "bool": {"bool": _EXACT, "Scalar": _CONVERTED, "int": _POSSIBLE},
-    "int": {"int": _EXACT, **dict.fromkeys(["Scalar", "float", "[]", "bool", "other"], _CONVERTED)},
+    "int": {
+        "int": _EXACT,
+        **dict.fromkeys(["Scalar", "float", "[]", "other"], _CONVERTED),
+        "bool": _POSSIBLE,
+    },
     "float": {"float": _EXACT, "Scalar": _CONVERTED, "int": _POSSIBLE},
     "text": {"str": _EXACT},
     "symbol": {"other": _EXACT, "options": _POSSIBLE},

@@ -31,6 +31,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     is_dtype,
 )
 from sphinxext_opdocs.model import Argument
+from sphinxext_opdocs.model.dtypes import COMMON
 
 #: The positions of a summary's sets. ``_SURE`` has the runs that finish whatever is in doubt, and
 #: ``_NAMED`` those in which the code has named the dtype.
@@ -55,7 +56,9 @@ class Summary(NamedTuple):
     #: Why the runs that finish are not all sure.
     doubt: Doubt | None
     promoted_together: tuple[Subjects, ...]
-    missing_operators: frozenset[str]
+    #: ``ClosedPaths`` explains these two.
+    reached: frozenset[str] = frozenset()
+    missing_operators: frozenset[str] = frozenset()
 
 
 def result_dtypes(walk: AtenWalk, entry: Entry, result: Value) -> tuple[Value, ...]:
@@ -106,7 +109,9 @@ def summary_of(
 ) -> Summary:
     paths, sets = walk.paths, walk.sets
     variables = dict(_variables_of(walk, entry, results))
-    all_sets = [paths.alive, verdict.sure_runs, verdict.named_runs]
+    # A shortcut may call `fill_`, and that names all dtypes without telling any from the others.
+    is_selective = not verdict.possible.issuperset(COMMON)
+    all_sets = [paths.alive, verdict.sure_runs, verdict.named_runs if is_selective else NO_RUNS]
     others = {one for runs in all_sets for one in sets.variables_in(runs)} - variables.keys()
     known: dict[Runs, Runs] = {}
     kept = [sets.for_some(runs, others, known) for runs in all_sets]
@@ -115,7 +120,8 @@ def summary_of(
     together = tuple(sorted({group & names for group in paths.promoted_together}, key=sorted))
     relation = Relations(sets, kept)
     used = {one: meaning for one, meaning in variables.items() if one in relation.variables}
-    return Summary(relation, used, results, doubt, together, frozenset(paths.missing_operators))
+    reached, missing = frozenset(paths.reached), frozenset(paths.missing_operators)
+    return Summary(relation, used, results, doubt, together, reached, missing)
 
 
 def _variables_of(
@@ -142,7 +148,7 @@ def _variables_of(
 def unknown_summary(entry: Entry, doubt: Doubt) -> Summary:
     """Any call may finish, and none is sure to."""
     results = tuple(Unknown(doubt) for _ in entry.overload.returns)
-    return Summary(Relations(RunSets(), [ALL_RUNS, NO_RUNS, NO_RUNS]), {}, results, doubt, (), frozenset())
+    return Summary(Relations(RunSets(), [ALL_RUNS, NO_RUNS, NO_RUNS]), {}, results, doubt, ())
 
 
 def apply(walk: AtenWalk, entry: Entry, summary: Summary, values: list[Value]) -> Value:
@@ -170,7 +176,6 @@ class _Application:
         imported = Import(summary.sets, paths, bindings)
         before = paths.alive
         paths.keep(imported.runs(_FINISHED))
-        paths.missing_operators |= summary.missing_operators
         if not paths.alive:
             return None
         imported = self._with_simpler_results(imported, bindings, before)

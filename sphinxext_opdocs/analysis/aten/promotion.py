@@ -104,7 +104,7 @@ def kind_of_number(paths: ClosedPaths, number: Value) -> Value:
         if number.identity in paths.float_arguments:
             return Dtype("float64")
         paths.add_dtype(number.identity)  # the caller passes a Scalar of any kind
-        paths.keep(paths.where(DtypeOf(number.identity), frozenset(_OF_NUMBERS)))
+        paths.keep(paths.where(DtypeOf(number.identity), properties.EVERY_DTYPE))
         return DtypeOf(number.identity)
-    is_integer = paths.ask(paths.unknown("unknown-value", "the type of a number"))
+    is_integer = paths.ask(Unknown(paths.doubt("unknown-value"), frozenset(paths.dtype_variables)))
     return paths.either_way(is_integer, lambda: Dtype("int64"), lambda: Dtype("float64"))

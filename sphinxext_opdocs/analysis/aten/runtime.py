@@ -8,15 +8,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from sphinxext_opdocs.analysis.aten import promotion
 from sphinxext_opdocs.analysis.aten.aten_walk import DONE, AtenWalk
-from sphinxext_opdocs.analysis.cpp.kernel_walk import unknown_code
+from sphinxext_opdocs.analysis.aten.blind_code import VECTOR_NAMESPACE
+from sphinxext_opdocs.analysis.cpp.kernel_walk import library_types, unknown_code
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Call, Modelled, NamedType, Record
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels.torch_table import DEFAULT_DTYPE
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
+    CPU,
     NOTHING,
     SIZE,
     UNDEFINED_TENSOR,
@@ -74,6 +77,8 @@ def named(name: str, qualifier: tuple[str, ...]) -> Value:
         return Symbol("layout", spelling)
     if _ELEMENT_LOOP.fullmatch(name):
         return Modelled(name, lambda walk, call: DONE, ignores_arguments=True)
+    if VECTOR_NAMESPACE in qualifier or "Vectorized" in (name, *qualifier):
+        return Modelled(name, lambda walk, call: CHOSEN_BY_CALLER, ignores_arguments=True)
     if name in _FUNCTIONS:
         return Modelled(name, _FUNCTIONS[name])
     if _IS_SUBCLASS.fullmatch(name):
@@ -156,6 +161,13 @@ def _promote_types(walk: AtenWalk, call: Call) -> Value:
     return promotion.promoted(walk.paths, *call.values)
 
 
+def _accumulated_in(walk: AtenWalk, call: Call) -> Value:
+    """The second argument is a device, or whether that is a GPU."""
+    dtype, device = call.values
+    is_cuda = device not in (False, CPU)
+    return library_types.mapped_dtype(walk, dtype, partial(library_types.accumulated_in, is_cuda=is_cuda))
+
+
 def _can_cast(walk: AtenWalk, call: Call) -> Value:
     return walk.paths.boolean(promotion.can_cast(walk.paths, *call.values))
 
@@ -168,6 +180,8 @@ _FUNCTIONS: dict[str, Callable[[AtenWalk, Call], Value]] = {
     **dict.fromkeys(["getCurrentDeviceProperties", "getDeviceProperties"], _gpu_properties),
     **dict.fromkeys(["OptionalTensorRef", "OptionalScalarRef", "ExclusivelyOwned"], _first_or_nothing),
     "wrapped_scalar_tensor": lambda walk, call: walk.wrapped(call.values[0]),
+    "toAccumulateType": _accumulated_in,
+    "OptionalIntArrayRef": _first_or_nothing,
     "result_type": _result_type,
     "ResultTypeState": lambda walk, call: Items(()),
     "update_result_type_state": _with_operand,
@@ -192,7 +206,7 @@ def method_of_tensor(walk: AtenWalk, tensor: Tensor, call: Call) -> Value:
         return CHOSEN_BY_CALLER
     if name in ("_fw_grad", "grad"):
         return UNDEFINED_TENSOR
-    if name in ("getTensorRef", "expect_contiguous"):
+    if name in ("get", "getTensorRef", "expect_contiguous"):
         return replace(tensor, is_optional=False)
     if name in ("dim", "ndimension") and walk.assumes_dimensions and not walk.paths.is_checking:
         # Many kernels copy a tensor without dimensions, whatever its dtype.
@@ -209,7 +223,21 @@ def method_of_insides(walk: AtenWalk, insides: Record, call: Call) -> Value:
     return tensor.dtype if call.name == "dtype" else CHOSEN_BY_CALLER
 
 
-def method_of_options(options: Options, call: Call) -> Value:
+def method_of_options(walk: AtenWalk, options: Options, call: Call) -> Value:
+    if call.name == "has_dtype":
+        return walk.paths.boolean(walk.operations.is_given(options.dtype))
+    if call.name == "dtype_opt":
+        return options.dtype or NOTHING
+    if call.name == "dtype" and not call.arguments and not call.templates:
+        return walk.torch.or_else(options.dtype, Dtype(DEFAULT_DTYPE))
+    if call.name == "merge_in":
+        other = walk.one_options(call.values[0])
+        dtype = walk.torch.or_else(other.dtype, options.dtype or NOTHING)
+        return Options(dtype, other.device or options.device)
+    if call.name == "merge_memory_format":
+        return options
+    if call.name.startswith("has_"):
+        return CHOSEN_BY_CALLER
     if call.name in ("layout", "layout_opt") and not call.arguments:
         return STRIDED
     if call.name in ("is_sparse", "is_sparse_csr", "is_sparse_compressed"):

@@ -31,7 +31,7 @@ def run(walk: AtenWalk, entry: Entry, kernel: Structured, values: list[Value]) -
     this = walk.new_variable(iterators.with_outputs(outputs))
     metas = [f"{name}::meta" for name in kernel.meta_names]
     meta = next(filter(walk.operators.macros.structured_part, metas), metas[0])
-    precomputed = _call_part(walk, meta, this, list(inputs.values()))
+    precomputed = _call_part(walk, entry, meta, this, list(inputs.values()))
     if not walk.paths.alive:
         return None
 
@@ -47,7 +47,7 @@ def run(walk: AtenWalk, entry: Entry, kernel: Structured, values: list[Value]) -
             elif name:
                 arguments.append(value)
         arguments += _outputs(walk, this, len(outputs))
-        _call_part(walk, f"{kernel.impl_name}::impl", this, arguments)
+        _call_part(walk, entry, f"{kernel.impl_name}::impl", this, arguments)
     results = _outputs(walk, this, len(outputs)) if walk.paths.alive else [None]
     return results[0] if len(results) == 1 else Items(tuple(results))
 
@@ -57,12 +57,11 @@ def _outputs(walk: AtenWalk, this: Place, count: int) -> list[Value]:
     return [walk.one_tensor(walk.part(tensors, index)) for index in range(count)]
 
 
-def _call_part(walk: AtenWalk, name: str, this: Place, values: list[Value]) -> Value:
+def _call_part(walk: AtenWalk, entry: Entry, name: str, this: Place, values: list[Value]) -> Value:
     definitions = []
-    doubt = walk.paths.doubt("no-definition", name)
+    fault = None
     for span in walk.operators.macros.structured_part(name):
         nodes, fault = walk.declarations.parsed(span)
-        doubt = fault or doubt
         for node in nodes:
             if isinstance(node, tree.Function) and macro_index.is_part(
                 node.qualifier, node.name, name
@@ -71,6 +70,8 @@ def _call_part(walk: AtenWalk, name: str, this: Place, values: list[Value]) -> V
                 definitions.append(Found(node, Context(span.file, scopes, iterators.ITERATOR)))
     call = Call(name, (), list(map(Argument, values)), this)
     if not definitions:
+        walk.paths.place = walk.operators.location_of(entry.full_name)
+        doubt = fault or walk.paths.doubt("no-definition", name)
         return unknown_code.call_unknown(walk, call, doubt)
     walk.paths.place = walk.kernel_place = definitions[0].node.place  # type: ignore[attr-defined]
     return walk.call(FunctionName(tuple(definitions)), call)

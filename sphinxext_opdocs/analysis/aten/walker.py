@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from sphinxext_opdocs.analysis.aten import iterators, operator_calls, runtime, structured, stubs
+from sphinxext_opdocs.analysis.aten import iterators, operator_calls, runtime, skipping, structured, stubs
 from sphinxext_opdocs.analysis.aten.aten_walk import DONE, AtenWalk, Operators
 from sphinxext_opdocs.analysis.aten.build_macros import PRECOMPUTED
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
 from sphinxext_opdocs.analysis.aten.entries import Entry
 from sphinxext_opdocs.analysis.aten.operator_calls import Order
-from sphinxext_opdocs.analysis.cpp.kernel_walk import calls, library_types, names, torch_functions
+from sphinxext_opdocs.analysis.cpp.kernel_walk import calls, classes, library_types, names, standard_library, torch_functions, unknown_code
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Argument,
     Call,
@@ -26,7 +26,7 @@ from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.kernels import torch_table
 from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher
 from sphinxext_opdocs.analysis.kernels.torch_calls import TorchCalls
-from sphinxext_opdocs.analysis.kernels.values import Items, Options, Tensor, Value, alternatives_of
+from sphinxext_opdocs.analysis.kernels.values import SIZE, Items, Symbol, Options, Tensor, Unknown, Value, alternatives_of
 
 #: The namespaces in which the build generates a function for each operator.
 _OF_OPERATORS = frozenset(
@@ -71,8 +71,8 @@ class _AtenCalls(TorchCalls):
     ) -> Value:
         """None if no overload takes such arguments."""
         walk = self._walk
-        if _takes_any_dtype(name.removesuffix("_symint")) and order != "out first":
-            return super().call(name.removesuffix("_symint"), arguments) or DONE
+        if takes_any_dtype(name.removesuffix("_symint")) and order != "out first":
+            return super().call(name.removesuffix("_symint"), _without_shapes(walk, arguments))
         match = operator_calls.best_match(walk, entries, order, arguments)
         if match is None:
             return None
@@ -84,12 +84,24 @@ class _AtenCalls(TorchCalls):
             self._paths.mark("untyped", argument)
 
 
-def _takes_any_dtype(name: str) -> bool:
+def takes_any_dtype(name: str) -> bool:
     factory = name.removeprefix("new_").removesuffix("_like")
     takes = torch_table.CALLS[name].takes if name in torch_table.CALLS else frozenset()
     takes = torch_table.FACTORIES.get(factory, takes)
     is_copy = name in ("to", "type_as", "cpu", "cuda") or name in torch_table.SPLITTING_CALLS
     return is_copy or takes >= torch_table.MEASURED
+
+
+def _without_shapes(walk: AtenWalk, arguments: Sequence[Value]) -> list[Value]:
+    """The table takes an unknown value for a tensor or a dtype, unless it is given as a number."""
+    first, *others = arguments or [None]
+    return [first, *(one if _may_be_option(walk, one) else SIZE for one in others)]
+
+
+def _may_be_option(walk: AtenWalk, value: Value) -> bool:
+    one = alternatives_of(value)[0]
+    is_doubtful = isinstance(one, Unknown) and one.doubt and walk.paths.subjects(one)
+    return bool(is_doubtful) or not isinstance(one, (Unknown, Items, int, float, Record))
 
 
 def _is_tensor(value: Value) -> bool:
@@ -100,6 +112,7 @@ class AtenWalker(AtenWalk):
     """Walks one overload for one device."""
 
     torch: _AtenCalls
+    known_namespaces = _OF_OPERATORS | {"meta", "native", "detail", "internal"}
 
     def __init__(
         self,
@@ -130,18 +143,23 @@ class AtenWalker(AtenWalk):
             return known
         if last == "call" and "_ops" in qualifier:
             return self._overload_by_class(qualifier[-1])
-        if library_types.LIBRARY_NAMESPACES.issuperset(qualifier):
-            if (constant := library_types.constant(last, ())) is not None:
-                return constant
-            if torch_functions.knows(last):
+        is_library = library_types.LIBRARY_NAMESPACES.issuperset(qualifier)
+        is_of_enum = qualifier[-1:] in (("ScalarType",), ("DeviceType",))
+        if (is_library or is_of_enum) and (constant := library_types.constant(last, qualifier)):
+            return constant
+        if is_library:
+            if torch_functions.knows(last) or last in standard_library.RUNS_IN_PARALLEL:
                 return Modelled(last, lambda walk, call: calls.call_library(walk, ("at",), call))
             if library_types.knows(last) or last in _TYPE_ALIASES:
                 arguments = names.template_arguments(self, name.parts[-1])
                 return library_types.named(self, _TYPE_ALIASES.get(last, last), arguments)
         return self._operator(name)
 
+    def is_blind(self, code: tree.Node, file: str, values: list[Value]) -> bool:
+        return skipping.is_blind(self, code, file, values)
+
     def is_member(self, name: tree.Name) -> bool:
-        return not name.qualifier and names.classes.may_have(self.frame.context.owner, name.last)
+        return not name.qualifier and classes.may_have(self.frame.context.owner, name.last)
 
     def _operator(self, name: tree.Name) -> Value:
         """The generated function for an operator, or a kernel that a generated header declares."""
@@ -182,7 +200,7 @@ class AtenWalker(AtenWalk):
             case Record(type=runtime.TENSOR_IMPL):
                 return runtime.method_of_insides(self, owner, call)
             case Options():
-                return runtime.method_of_options(owner, call)
+                return runtime.method_of_options(self, owner, call)
         return runtime.method_of_number(self, owner, call)
 
     def call_operator(self, name: str, arguments: list[Argument]) -> Value:
@@ -204,7 +222,7 @@ def _call_operator(
     name: tree.Name, choices: list[tuple[Sequence[Entry], Order]], walk: AtenWalker, call: Call
 ) -> Value:
     """Without a namespace and without tensors, the name may also be that of C's ``abs``."""
-    may_be_other = not name.qualifier and not calls.unknown_code.concerns_dtypes(walk, call)
+    may_be_other = not name.qualifier and not unknown_code.concerns_dtypes(walk, call)
     for entries, order in () if may_be_other else choices:
         result = walk.torch.call_operator(call.name, entries, order, call.values)
         if result is not None:

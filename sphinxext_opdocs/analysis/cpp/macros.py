@@ -70,7 +70,7 @@ class Macros:
         users_by_word: dict[str, set[str]] = {}
         waiting = []
         for name in self.definitions:
-            text = self._all_bodies(name)
+            text = self.all_bodies(name)
             if pattern.search(text):
                 waiting.append(name)
             for word in re.findall(r"\w+", text):
@@ -82,7 +82,8 @@ class Macros:
             waiting += users_by_word.pop(name, set())
         return found
 
-    def _all_bodies(self, name: str) -> str:
+    def all_bodies(self, name: str) -> str:
+        """The texts of all definitions of a macro."""
         definitions: list[MacroDefinition] = []
         for in_file in self.definitions[name].values():
             definitions += in_file

@@ -109,8 +109,9 @@ class NameIndex:
 
     def _places(self, name: str) -> dict[str, list[CppName]]:
         """By file. If the name is written nowhere, a macro may have made it from two words."""
-        if name in self._by_name:
-            return self._by_name[name]
+        return self._by_name.get(name) or self._pasted(name)
+
+    def _pasted(self, name: str) -> dict[str, list[CppName]]:
         by_file: dict[str, list[CppName]] = {}
         for length in range(_MIN_PASTED_LENGTH, len(name)):
             for word in (name[:length], name[-length:]):
@@ -123,7 +124,9 @@ class NameIndex:
         # A name that a thousand files declare must not cost each of them a thousand steps.
         files = sorted(graph.files_in(self._files_with(name) & graph.reached.get(file, 0)))
         places = self._places(name)
-        return [declared for other in files for declared in places[other]]
+        visible = [declared for other in files for declared in places[other]]
+        # Another file may spell out a name that this one makes with a macro.
+        return visible or self._pasted(name).get(file, [])
 
     def _find_reaches(self, file: str, other: str) -> bool:
         graph = self._project.include_graph

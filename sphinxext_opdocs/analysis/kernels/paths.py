@@ -158,10 +158,7 @@ class Paths:
         """The runs in which an unknown *value* is true."""
         if value.identity is not None and value.identity in self._by_identity:
             return self._by_identity[value.identity]
-        is_about_build = value.doubt is not None and value.doubt.cause == "build-condition"
-        # A build's condition comes first of all, since it may govern code about every tensor.
-        neighbour = self._above_all_dtypes() if is_about_build else self._last_tested
-        variable = neighbour + len(self._questions) + 1
+        variable = self._neighbour_of(value) + len(self._questions) + 1
         self._questions.add(variable)
         self.sets.add_variable(variable)
         doubt = value.doubt
@@ -177,6 +174,11 @@ class Paths:
         if value.identity is not None:
             self._by_identity[value.identity] = runs
         return runs
+
+    def _neighbour_of(self, question: Unknown) -> int:
+        """A build's condition comes first of all, since it may govern code about every tensor."""
+        is_about_build = question.doubt is not None and question.doubt.cause == "build-condition"
+        return self._above_all_dtypes() if is_about_build else self._last_tested
 
     def before_forgetting(self, chosen: set[int]) -> None:
         """The caller's choices *chosen* are about to be dropped from all sets."""
@@ -299,6 +301,9 @@ class Paths:
     def may_fail(self, doubt: Doubt, subjects: Subjects, unless: Runs = NO_RUNS) -> None:
         """Code that is not understood may throw here, perhaps for some dtypes of *subjects*."""
         self.add_mark(Risk(doubt, subjects), self.sets.complement(unless))
+
+    def end_circle(self) -> None:
+        """A function calls itself with the same values. The runs go on, having learnt nothing."""
 
     # Branching
 

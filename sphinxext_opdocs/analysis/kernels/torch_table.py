@@ -54,7 +54,7 @@ _ROWS: list[tuple[str, TorchCall]] = [
     (
         "view reshape flatten unflatten ravel squeeze squeeze_ unsqueeze unsqueeze_ slice select "
         "narrow t transpose transpose_ permute movedim expand broadcast_to as_strided unfold "
-        "diagonal resize_ record_stream",
+        "diagonal resize_ record_stream conj",
         TorchCall(ANY, keeps_elements=True),
     ),
     (

@@ -6,7 +6,7 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from sphinxext_opdocs.support.memo import Memo
 
 #: The name of a Python, C, C++, CUDA, HIP, Objective-C++ or SYCL file that is not hidden.
 _SOURCE_FILE = re.compile(r"[^.].*\.(py|c|cc|cpp|cxx|cu|cuh|h|hh|hpp|hxx|hip|mm|sycl)")
+_SOURCE_OR_ENTRIES = re.compile(rf"{_SOURCE_FILE.pattern}|native_functions\.yaml")
 #: The name of a folder that is hidden, or that holds none of the library's own code.
 _SKIPPED_FOLDER = re.compile(r"\..*|__pycache__|build|third_party|tests?")
 
@@ -143,7 +144,7 @@ def _only_a_file(path: Path) -> list[Path]:
     return [path] if path.is_file() else []
 
 
-def source_files(path: Path) -> Iterable[Path]:
+def source_files(path: Path, wanted: re.Pattern[str] = _SOURCE_FILE) -> Iterable[Path]:
     """*path* if it is a file, or else the source files under it, in a fixed order.
 
     Tests, build outputs, vendored code and virtual environments are skipped. Links are followed
@@ -158,7 +159,7 @@ def source_files(path: Path) -> Iterable[Path]:
     tops = [path]
     for top in tops:  # grows by each linked folder
         if top.resolve() not in above:
-            tops += _walk(top, files, seen_folders)
+            tops += _walk(top, wanted, files, seen_folders)
     return _without_links_to_others(files)
 
 
@@ -171,7 +172,7 @@ def _without_links_to_others(files: list[Path]) -> list[Path]:
     return [file for file in files if file in kept]
 
 
-def _walk(top: Path, files: list[Path], seen_folders: set[Path]) -> list[Path]:
+def _walk(top: Path, wanted: re.Pattern[str], files: list[Path], seen_folders: set[Path]) -> list[Path]:
     """Add the source files under *top* to *files*, and return the links to folders there."""
     links = []
     for name_of_folder, subfolders, names in os.walk(top):
@@ -187,12 +188,12 @@ def _walk(top: Path, files: list[Path], seen_folders: set[Path]) -> list[Path]:
         else:
             subfolders[:] = sorted(sub for sub in subfolders if not _SKIPPED_FOLDER.fullmatch(sub))
         links += [folder / sub for sub in subfolders if (folder / sub).is_symlink()]
-        sources = (folder / name for name in sorted(names) if _SOURCE_FILE.fullmatch(name))
+        sources = (folder / name for name in sorted(names) if wanted.fullmatch(name))
         files += filter(Path.is_file, sources)
     return links
 
 
-# The three meanings that the setting `path` can have. Each kind picks one.
+# The meanings that the setting `path` can have. Each kind picks one.
 ONE_FILE = Key("path", ValueType(_one_file, PATHS.argparse_options), "One file.", metavar="FILE")
 MANY_FILES = Key(
     "path",
@@ -203,6 +204,12 @@ SOURCE_TREE = Key(
     "path",
     ValueType(partial(_matching, files_in=source_files), PATHS.argparse_options),
     "A list of folders, files or globs.",
+)
+_sources_and_entries = partial(source_files, wanted=_SOURCE_OR_ENTRIES)
+#: The same, but a folder's ``native_functions.yaml`` counts too.
+OPERATOR_TREE = replace(
+    SOURCE_TREE,
+    type=ValueType(partial(_matching, files_in=_sources_and_entries), PATHS.argparse_options),
 )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.cpp.guards import disjunction
@@ -27,16 +27,21 @@ def library_of(
     complete: Completion = iter,
     *,
     names_torch_ops: bool = True,
+    finished: Sequence[OperatorDefinition] = (),
 ) -> Library:
     """The library of the namespace that *spec* asks for, with that namespace's problems.
 
-    *complete* gets the definitions after repeats are merged, and may add facts to them.
+    *complete* gets the definitions after repeats are merged, and may add facts to them. Those that
+    are *finished* come from elsewhere than the registry, and are taken as they are.
     Each operator's only wrapper is the name that Python calls it by, if that is known.
     """
     collector = Collector()
     for problem in _likeliest_causes(registry, spec.wanted_namespace):
         collector.report(problem)  # it quotes the first ones if the namespace has no operator
-    namespace = collector.choose_namespace(registry.namespaces, spec)
+    namespaces = registry.namespaces | {definition.namespace for definition in finished}
+    namespace = collector.choose_namespace(namespaces, spec)
+    for definition in finished:
+        collector.add(namespace, definition.name, definition.overload)
     kernels = registry.kernels_by_name(namespace)
     definitions = [found for found in registry.definitions if found.namespace == namespace]
     for definition in complete(_without_repeats(definitions)):
@@ -48,7 +53,7 @@ def library_of(
     library = collector.library(spec, namespace)
     call_names = {
         found.name: (Wrapper(name),)
-        for found in definitions
+        for found in (*finished, *definitions)
         if (found.is_bound or names_torch_ops) and (name := _call_name(found))
     }
     operators = (replace(one, wrappers=call_names.get(one.name, ())) for one in library.operators)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sphinxext_opdocs.sources.common.aten_conventions import ATEN
 from sphinxext_opdocs.sources.common.kind import Kind
-from sphinxext_opdocs.sources.common.reader_spec import SOURCE_TREE
+from sphinxext_opdocs.sources.common.reader_spec import OPERATOR_TREE
 from sphinxext_opdocs.sources.cpp import CppSpec
 from sphinxext_opdocs.support.keys import PATHS, Given, ValueType
 
@@ -21,14 +21,14 @@ def _named_files(given: Given) -> tuple[Path, ...]:
     return tuple(filter(Path.is_file, PATHS.parse(given)))
 
 
-_NAMED_FILES = replace(SOURCE_TREE, type=ValueType(_named_files, PATHS.argparse_options))
+_NAMED_FILES = replace(OPERATOR_TREE, type=ValueType(_named_files, PATHS.argparse_options))
 
 
 @dataclass(frozen=True, kw_only=True)
 class SourceTreeSpec(CppSpec):
     """The settings of a source of this kind."""
 
-    paths: tuple[Path, ...] = SOURCE_TREE.field()
+    paths: tuple[Path, ...] = OPERATOR_TREE.field()
     #: The items of ``path`` that are single files. They tell one extension module from another.
     named_files: tuple[Path, ...] = _NAMED_FILES.field(())
 

@@ -23,6 +23,7 @@ from sphinxext_opdocs.sources.common.registered_operators import library_of
 from sphinxext_opdocs.sources.cpp import namespaces
 from sphinxext_opdocs.sources.source import SourceTreeSpec
 from sphinxext_opdocs.sources.source.kernel_prose import ProseFinder
+from sphinxext_opdocs.sources.source.native_entries import NativeEntries
 from sphinxext_opdocs.sources.source.static_wrappers import with_wrappers
 from sphinxext_opdocs.support.progress import announced
 
@@ -34,12 +35,18 @@ def read(spec: SourceTreeSpec) -> Library:
     """Find the definitions in both languages, then add each one's dtypes, prose and wrappers."""
     gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     python_files = [path for path in spec.paths if path.suffix == ".py"]
-    cpp_files = [path for path in spec.paths if path.suffix != ".py"]
+    cpp_files = [path for path in spec.paths if path.suffix not in (".py", ".yaml")]
+    entries = NativeEntries(spec)
 
     modules = Modules(python_files, spec.memo)
     in_python, docstrings = spec.memo.get(("python", *modules.files), lambda: python.read(modules))
-    functions = Functions(CppFiles(cpp_files, spec.defines, spec.memo))
-    in_cpp = scan_project(functions, is_thorough=True)
+    if entries:
+        functions = Functions(entries.cpp_files(cpp_files))
+        only = entries.registering_files(functions.project)
+        in_cpp = scan_project(functions, is_thorough=False, only=only)
+    else:
+        functions = Functions(CppFiles(cpp_files, spec.defines, spec.memo))
+        in_cpp = scan_project(functions, is_thorough=True)
     registry = namespaces.registry_for(spec, in_cpp, in_python)
 
     namespace = spec.wanted_namespace
@@ -64,4 +71,11 @@ def read(spec: SourceTreeSpec) -> Library:
             prose = prose_finder.best_prose(definition, kernels)
             yield replace(definition, overload=overload, prose=prose)
 
-    return with_wrappers(library_of(registry, spec, completed), modules, spec)
+    for problem in entries.problems:
+        registry.report(problem)
+    registry.definitions = [
+        one for one in registry.definitions if one.namespace != namespace or one.full_name not in entries
+    ]
+    from_entries = entries.definitions(functions, registry.kernels, root) if entries else []
+    library = library_of(registry, spec, completed, finished=from_entries)
+    return with_wrappers(library, modules, spec)

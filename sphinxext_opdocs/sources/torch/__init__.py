@@ -15,7 +15,7 @@ from pathlib import Path
 from sphinxext_opdocs.sources.common import aten_wrapper_modules
 from sphinxext_opdocs.sources.common.aten_conventions import ATEN
 from sphinxext_opdocs.sources.common.kind import Kind
-from sphinxext_opdocs.sources.common.reader_spec import SOURCE_TREE, ReaderSpec
+from sphinxext_opdocs.sources.common.reader_spec import OPERATOR_TREE, ReaderSpec
 from sphinxext_opdocs.sources.cpp import DEFINES
 from sphinxext_opdocs.sources.source import SourceTreeSpec
 
@@ -25,7 +25,7 @@ class TorchSpec(ReaderSpec):
     """The settings of the kind ``torch``."""
 
     #: The setting ``path``: source files to read as well as importing the library.
-    source_files: tuple[Path, ...] = SOURCE_TREE.field(())
+    source_files: tuple[Path, ...] = OPERATOR_TREE.field(())
     defines: Mapping[str, str | None] = DEFINES.field(factory=dict)
 
     def default_wrapper_modules(self, namespace: str) -> tuple[str, ...]:

@@ -92,6 +92,7 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
     key = (place, *start.items())
     if key in calls.in_progress:
         # It can do nothing that the same call further up does not do.
+        paths.end_circle()
         return paths.unknown("unknown-call", function.name, *start.values())
 
     outcome = calls.outcomes.get(key)

@@ -130,7 +130,7 @@ def _trait_type(walk: Walk, name: str, arguments: tuple[Value, ...]) -> Value:
         return ElementType(first)
     if name == "acc_type" and len(arguments) == 2 and isinstance(arguments[1], int):
         is_cuda = bool(arguments[1])
-        return _mapped(walk, first, lambda dtype: _accumulated_in(dtype, is_cuda=is_cuda))
+        return _mapped(walk, first, lambda dtype: accumulated_in(dtype, is_cuda=is_cuda))
     mapping = _TYPE_MAPPINGS.get(name)
     return _mapped(walk, first, mapping) if mapping else None
 
@@ -158,7 +158,7 @@ _TRAIT_NAMES = {
 }
 
 
-def _accumulated_in(dtype: str, *, is_cuda: bool) -> str | None:
+def accumulated_in(dtype: str, *, is_cuda: bool) -> str | None:
     if dtype in properties.INTEGRAL:
         return "int64" if dtype in ("uint8", *properties.SIGNED) else None
     wider = {} if is_cuda else {"float32": "float64", "complex64": "complex128"}

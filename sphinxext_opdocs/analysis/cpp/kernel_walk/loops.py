@@ -146,23 +146,39 @@ def _matters_to_dtypes(walk: Walk, node: tree.Loop | tree.RangeLoop) -> bool:
 def _is_skipped(walk: Walk, node: tree.Loop | tree.RangeLoop) -> bool:
     """Skip a loop that only computes on pointers and numbers, and forget what it may have set."""
     words = all_words(node.items)
-    if "return" in words or "this" in walk.frame.variables:
+    if "return" in words:
         return False
     places = unknown_code.places_named(walk, words)
     values = [walk.read(place) for place in places]
-    if not any(is_pointer(one) for value in values for one in alternatives_of(value)):
-        return False
-    data = [value for value in values if not isinstance(value, ElementType)]
-    if not all(unknown_code.is_plain_data(walk, value) for value in data):
-        return False
-    if not walk.is_plain(node, walk.frame.context):
+    if not _only_computes(walk, node, values) and not _is_blind(walk, node, values):
         return False
     changed = assigned_names(node.items) | passed_names(node.items)
     result = walk.paths.unknown("run-time", "", *(values if "sizeof" in words else ()))
     for place in unknown_code.places_named(walk, changed):
-        if not any(map(is_pointer, alternatives_of(walk.read(place)))):
+        old = walk.read(place)
+        if not any(map(is_pointer, alternatives_of(old))) and not unknown_code.holds_tensors(old):
             unknown_code.forget(walk, place, result)
     return True
+
+
+def _only_computes(walk: Walk, node: tree.Loop | tree.RangeLoop, values: list[Value]) -> bool:
+    has_pointer = any(is_pointer(one) for value in values for one in alternatives_of(value))
+    if not has_pointer or "this" in walk.frame.variables:
+        return False
+    data = [value for value in values if not isinstance(value, ElementType)]
+    is_given_numbers = all(unknown_code.is_plain_data(walk, value) for value in data)
+    return is_given_numbers and walk.is_plain(node, walk.frame.context)
+
+
+def _is_blind(walk: Walk, node: tree.Loop | tree.RangeLoop, values: list[Value]) -> bool:
+    if not walk.is_blind(node, walk.frame.context.file, values):
+        return False
+    assigned = unknown_code.places_named(walk, assigned_names(node.items))
+    # A list may be filled with the tensors that the loop has.
+    lists = [one for value in values for one in alternatives_of(value) if isinstance(one, Items)]
+    if any(unknown_code.holds_tensors(one) for one in lists):
+        return False
+    return all(unknown_code.is_number(walk.read(place)) for place in assigned)
 
 
 def loop(walk: Walk, node: tree.Loop) -> None:

@@ -10,6 +10,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk import classes, library_types, te
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Argument,
     FunctionName,
+    Modelled,
     NamedType,
     Pack,
     Place,
@@ -24,7 +25,7 @@ from sphinxext_opdocs.analysis.kernels.values import Choice, Unknown, Value, alt
 FOREIGN_NAMESPACES = library_types.LIBRARY_NAMESPACES | {"cub", "thrust", "cuda", "hipcub", "sycl"}
 #: The functions, types and constants of C, the compiler and the GPU vendors' libraries.
 SYSTEM_NAME = re.compile(
-    r"(cuda|hip|cu|cublas|cusparse|curand|cudnn|nccl|nvtx|roc)[A-Z]\w+|(CUDA|CUBLAS|HIP)_\w+"
+    r"(cuda|hip|cu|cublas|cusparse|cusolver|cufft|curand|cudnn|nccl|nvtx|roc)[A-Z]\w+|(CUDA|CUBLAS|HIP)_\w+"
     r"|_\w+|omp_\w+|U?INT\d*_M(AX|IN)|dim3|mem(cpy|set|move|cmp)|[fs]?n?printf|[mc]alloc|free"
 )
 _KEYWORD_TYPES = frozenset(["void", "bool", "char", "short", "int", "long", "float", "double"])
@@ -113,7 +114,8 @@ def declared(walk: Walk, name: tree.Name) -> Value:
     # The first parts may be namespaces. The first that is anything else has the rest as members.
     for index, part in enumerate(parts):
         qualifier = name.qualifier[:index]
-        if part.text in FOREIGN_NAMESPACES and index < len(parts) - 1:
+        is_namespace = part.text in FOREIGN_NAMESPACES or part.text in walk.known_namespaces
+        if is_namespace and index < len(parts) - 1:
             continue
         if name.is_global and not qualifier and part.arguments is None:
             with walk.inside(Frame(Context(walk.frame.context.file), walk.frame.unit)):
@@ -133,6 +135,8 @@ def member_chain(walk: Walk, value: Value, members: Sequence[tree.NamePart]) -> 
 
 
 def _member(walk: Walk, part: tree.NamePart, type_: Value) -> Value:
+    if isinstance(type_, Modelled):
+        return type_
     arguments = template_arguments(walk, part)
     member = classes.static_member(walk, type_, part.text, arguments)
     if member is None and part.text == "apply":

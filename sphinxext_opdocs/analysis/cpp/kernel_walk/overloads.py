@@ -174,7 +174,9 @@ def fit(walk: Walk, candidate: Candidate) -> tuple[Runs, tuple[int, ...]]:
 
 def _fit_of_argument(walk: Walk, value: Value, type_: Value) -> tuple[Runs, int]:
     given, wanted = _kind_of_value(value), _kind_of_type(type_)
-    if not given or not wanted:
+    if wanted == "tensor" and isinstance(value, Unknown) and value.doubt is None:
+        return NO_RUNS, _NO_FIT  # what the caller chooses is a number, a flag or a list of those
+    if not given or not wanted or (given == "number" and type_ == NamedType("Scalar")):
         return ALL_RUNS, _CONVERTED
     if given != wanted:
         return (ALL_RUNS, _CONVERTED) if wanted in _CONVERSIONS[given] else (NO_RUNS, _NO_FIT)
@@ -224,12 +226,12 @@ def _best(
 ) -> list[Candidate]:
     """Those in the nearest namespace that no other fits better in every argument."""
     near = nearest([one.found for _, one in fitting], name.qualifier, walk.frame.context)
-    fitting = [(scores, one) for scores, one in fitting if one.found in near]
+    near_nodes = {found.node for found in near}
+    fitting = [(scores, one) for scores, one in fitting if one.found.node in near_nodes]
 
-    def is_beaten(scores: tuple[int, ...]) -> bool:
-        return any(_is_surely_better(other, scores) for other, _ in fitting)
-
-    return [candidate for scores, candidate in fitting if not is_beaten(scores)]
+    distinct = {scores for scores, _ in fitting}
+    beaten = {own for own in distinct if any(_is_surely_better(other, own) for other in distinct)}
+    return [candidate for scores, candidate in fitting if scores not in beaten]
 
 
 def _is_surely_better(scores: tuple[int, ...], others: tuple[int, ...]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from sphinxext_opdocs.analysis.cpp.kernel_walk import (
@@ -38,6 +38,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk, constant
 from sphinxext_opdocs.analysis.cpp.name_index import is_header
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import arguments_of
+from sphinxext_opdocs.analysis.cpp.syntax.groups import assigned_names
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS
 from sphinxext_opdocs.analysis.kernels.values import Doubt, Items, Unknown, Value, alternatives_of
 
@@ -47,6 +48,8 @@ def call_closure(walk: Walk, closure: Closure, call: Call) -> Value:
     found = Found(function, closure.context)
     bound = overloads.bound_templates(walk, function, call.templates, call.arguments)
     candidate = Candidate(found, templates.completed(walk, found, bound), call.arguments)
+    if _is_blind(walk, candidate, [closure, *call.values], closure.captured):
+        return _skip(walk, candidate, call, closure.captured)
     frame = Frame(closure.context, walk.frame.unit, dict(closure.captured))
     return _enter(walk, candidate, [candidate], frame)
 
@@ -117,8 +120,9 @@ def _call_without_body(
 
 
 def _call_body(walk: Walk, body: Candidate, declared: list[Candidate], call: Call) -> Value:
-    if _only_computes(walk, body, call):
-        return _skip(walk, body, call)
+    this = [walk.read(call.this)] if call.this and body.found.context.owner else []
+    if _only_computes(walk, body, call) or _is_blind(walk, body, [*this, *call.values], {}):
+        return _skip(walk, body, call, {})
     context = body.found.context
     if entries := walk.declarations.table_entries(body.function, context.file):
         return _call_through_table(walk, entries, call._replace(arguments=body.arguments))
@@ -162,15 +166,38 @@ def _only_computes(walk: Walk, body: Candidate, call: Call) -> bool:
     return is_given_numbers and walk.is_plain(body.function, body.found.context)
 
 
+def _is_blind(
+    walk: Walk, body: Candidate, values: list[Value], captured: Mapping[str, Place]
+) -> bool:
+    """Whether a function refuses no dtype, and neither returns nor stores anything that we follow."""
+    function = body.function
+    assert function.body is not None
+    result = function.result
+    is_void = result is not None and result.name == "void" and not result.is_pointer
+    is_void |= not function.name and "return" not in function.body.words
+    if not is_void or not walk.is_blind(function, body.found.context.file, values):
+        return False
+    variables = {name: walk.stored(place) for name, place in captured.items()}
+    for parameter, argument in zip(function.parameters, body.arguments, strict=False):
+        variables[parameter.name] = argument.value
+    assigned = variables.keys() & assigned_names(function.body.items)
+    changes_object = body.found.context.owner is not None and bool(function.name)
+    return not changes_object and all(unknown_code.is_number(variables[name]) for name in assigned)
+
+
 def _may_be_pointer(value: Value) -> bool:
     return any(map(is_pointer, alternatives_of(value)))
 
 
-def _skip(walk: Walk, body: Candidate, call: Call) -> Value:
-    result = unknown_code.call_harmless(walk, call)
-    for parameter, argument in zip(body.function.parameters, call.arguments, strict=False):
-        if parameter.type and _is_alias(parameter.type):
+def _skip(walk: Walk, body: Candidate, call: Call, captured: Mapping[str, Place]) -> Value:
+    function = body.function
+    numbers = [one for one in call.arguments if not unknown_code.holds_tensors(one.value)]
+    result = unknown_code.call_harmless(walk, call._replace(arguments=numbers))
+    for parameter, argument in zip(function.parameters, call.arguments, strict=False):
+        if parameter.type and _is_alias(parameter.type) and argument in numbers:
             unknown_code.forget(walk, argument.place, result)
+    for name in captured.keys() & assigned_names(function.body.items if function.body else []):
+        unknown_code.forget(walk, captured[name], result)
     if is_constructor(body.found) and call.this:
         pointer = next(one for one in call.values if _may_be_pointer(one))
         walk.write(call.this, Record(body.found.context.owner, ((ELEMENTS, pointer),), result))

@@ -37,7 +37,7 @@ NOT_FOUND = Symbol("iterator", "not found")
 RETURNS_ITS_ARGUMENT = frozenset(["move", "forward", "as_const", "cref"])
 _MAKES_TUPLE = frozenset(["make_tuple", "make_pair", "forward_as_tuple", "tie"])
 #: These call their last argument, or the last function among them, with a part of a range.
-_RUNS_IN_PARALLEL = frozenset(["parallel_for", "parallel_reduce", "call_once"])
+RUNS_IN_PARALLEL = frozenset(["parallel_for", "parallel_reduce", "call_once"])
 _ITERATORS = frozenset(["begin", "end", "cbegin", "cend", "data"])
 _MAX_COUNTED_ITEMS = 8
 
@@ -61,7 +61,7 @@ def function(walk: Walk, call: Call) -> Value:
         return _swap(walk, name, *call.arguments)
     if name in ("min", "max") and len(values) == 2 and not _any_tensor(values):
         return walk.operations.calculate(name, *values)
-    if name in _RUNS_IN_PARALLEL:
+    if name in RUNS_IN_PARALLEL:
         return _run_in_parallel(walk, call)
     if name == "invoke":
         return _or_done(walk.call(first.value, Call(name, (), call.arguments[1:])))
@@ -69,6 +69,8 @@ def function(walk: Walk, call: Call) -> Value:
         return _range(walk, values)
     if name in _ITERATORS and isinstance(first.value, Items):
         return _iterator(first)
+    if name == "transform" and len(values) == 4 and isinstance(first.value, Address):
+        return _transform(walk, first.value, *values[2:])
     if len(values) == 3 and isinstance(first.value, Address) and isinstance(values[1], Address):
         return _algorithm(walk, name, first.value, values[2])
     return None
@@ -115,6 +117,15 @@ def _range(walk: Walk, bounds: list[Value]) -> Value:
 def _iterator(owner: Argument) -> Address:
     place = owner.place or constant(owner.value)
     return Address(Place(place.cell, (*place.path, None), place.is_const))
+
+
+def _transform(walk: Walk, source: Address, target: Value, function: Value) -> Value:
+    """``transform(list.begin(), list.end(), other.begin(), function)``"""
+    if not isinstance(target, Address) or target.place.path[-1:] != (None,):
+        return None
+    result = walk.call(function, Call("transform", (), [Argument(walk.read(source.place))]))
+    walk.write(target.place._replace(path=target.place.path[:-1]), Items((result,), is_exact=False))
+    return _DONE
 
 
 def _algorithm(walk: Walk, name: str, iterator: Address, last: Value) -> Value:

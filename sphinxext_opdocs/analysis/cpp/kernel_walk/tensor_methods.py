@@ -45,7 +45,8 @@ _LISTS_OF_SIZES = frozenset(["sizes", "sym_sizes"])
 _DIMENSIONS = frozenset(["dim", "ndimension"])
 #: What else a tensor can be asked, which says nothing of its dtype.
 _OTHER_PROPERTIES = frozenset(
-    "stride strides sym_stride sym_strides storage_offset is_contiguous requires_grad is_leaf "
+    "stride strides sym_stride sym_strides storage_offset sym_storage_offset is_contiguous "
+    "requires_grad is_leaf "
     "is_pinned is_conj is_neg is_non_overlapping_and_dense suggest_memory_format "
     "is_same is_alias_of has_names layout is_sparse is_sparse_csr is_mkldnn "
     "is_nested is_inference is_view use_count _version key_set".split()

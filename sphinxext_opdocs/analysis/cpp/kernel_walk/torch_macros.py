@@ -38,7 +38,9 @@ _COMPARING_CHECK = re.compile(rf"TORCH_(?P<debug>D)?CHECK_(?P<comparison>{'|'.jo
 #: These only report, so their arguments are not even evaluated.
 _REPORTS = re.compile(r"TORCH_WARN\w*|C10_LOG_\w+|RECORD_(FUNCTION|USER_SCOPE)|V?LOG|C10_UNUSED")
 #: These test the status of a call that does not concern dtypes.
-_CHECKS_STATUS = re.compile(r"(C10|AT|TORCH)_(CUDA|HIP|XPU|CUDABLAS|CUDNN)\w*_CHECK\w*")
+_CHECKS_STATUS = re.compile(
+    r"(C10|AT|TORCH)_(CUDA|HIP|XPU|CUDNN|CUSOLVER|CUSPARSE|CUDSS|MKL)\w*_CHECK\w*|CUFFT_CHECK"
+)
 
 #: With ``_AND`` or ``_AND2``, the macro's first one or two arguments are further dtypes.
 _FAMILY_MACRO = re.compile(

@@ -15,6 +15,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     FunctionName,
     NamedType,
     Place,
+    Pointer,
     Record,
     is_pointer,
 )
@@ -90,6 +91,16 @@ def is_plain_data(walk: Walk, value: Value) -> bool:
         if not is_plain:
             return False
     return not _shows_dtype(walk, value)
+
+
+def holds_tensors(value: Value) -> bool:
+    return any(isinstance(one, Tensor) for one in _held_by(value))
+
+
+def is_number(value: Value) -> bool:
+    """Whether *value* is made of pointers and numbers alone, and is no flag that a dtype has set."""
+    held = (one for one in _held_by(value) if not isinstance(one, (Items, Record, NamedType)))
+    return all(isinstance(one, (int, float, Unknown, Pointer, Address)) for one in held)
 
 
 def call_harmless(walk: Walk, call: Call) -> Unknown:

@@ -89,6 +89,9 @@ class Frame:
 class Walk(abc.ABC):
     """What all the modules of this folder work on. ``Walker`` fills in the abstract methods."""
 
+    #: Names that are namespaces before ``::``, even if the project has a function of that name.
+    known_namespaces: frozenset[str] = frozenset()
+
     def __init__(
         self, declarations: Declarations, plain: PlainFunctions, dispatcher: Dispatcher
     ) -> None:
@@ -155,6 +158,10 @@ class Walk(abc.ABC):
     def modelled_method(self, owner: Value, call: Call, place: Place | None) -> Value:
         """The result of a method whatever the files declare, or None to treat it as usual."""
         return None
+
+    def is_blind(self, code: tree.Node, file: str, values: list[Value]) -> bool:
+        """Whether a function or a loop with these values is known to refuse no dtype."""
+        return False
 
     def condition(self, expression: tree.Node) -> Runs:
         """Evaluate an expression, and return the runs in which it is true."""

@@ -34,7 +34,7 @@ def stretches_of(block: Group) -> list[Stretch]:
     guards = block.guards or [()] * len(block.items)
     stretches = []
     start = 0
-    for end in _statement_ends(block.items):
+    for end in _statement_ends(block.items, guards):
         statement = Group(block.opener, block.items[start:end], guards[start:end])
         place = next((item.place for item in statement.items if isinstance(item, Group)), None)
         stretches += _texts_of(statement, place or block.place)
@@ -42,11 +42,16 @@ def stretches_of(block: Group) -> list[Stretch]:
     return stretches
 
 
-def _statement_ends(items: Items) -> Iterator[int]:
+def _statement_ends(items: Items, guards: list[Guards]) -> Iterator[int]:
+    start = 0
     for end in range(1, len(items)):
         is_block = is_group(items[end - 1], "{") and not is_group(items[end], "(")
         if (items[end - 1] == ";" or is_block) and items[end] not in _CONTINUATIONS:
-            yield end
+            # Each branch of an `#if` in mid-statement may have its own end for it.
+            opened_inside = set(guards[end - 1]) - set(guards[start])
+            if not any(negated(guard) in guards[end] for guard in opened_inside):
+                start = end
+                yield end
     yield len(items)
 
 

@@ -41,6 +41,13 @@ class DeclarationParser(ExpressionParser):
             declaration.template = template
         return declarations
 
+    def is_at_whole_macro(self) -> bool:
+        """Whether a macro comes next that is a statement by itself, without a semicolon."""
+        if not is_macro_name(self.peek_name()) or not is_group(self.peek(1), "("):
+            return False
+        is_before_macro = is_macro_name(self.peek_name(2)) and is_group(self.peek(3), "(")
+        return is_before_macro or "namespace" in (self.peek(2), self.peek(3))
+
     def type_declarations(self) -> list[Declaration] | None:
         """An alias, a class or an enum, or None if something else comes next."""
         if self.accept("using"):
@@ -261,6 +268,9 @@ def declarations_in(group: Group) -> list[Declaration]:
         start = parser.index
         if parser.peek() in (";", ":", *_ACCESS):
             parser.take()
+            continue
+        if parser.is_at_whole_macro():
+            parser.index += 2
             continue
         try:
             if "namespace" in (parser.peek(), parser.peek(1)) and parser.peek() != "using":  # a macro has opened it

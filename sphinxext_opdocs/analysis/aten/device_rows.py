@@ -1,0 +1,89 @@
+"""An overload's rows: one for each device of the tree, with how that device serves it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from sphinxext_opdocs.analysis.aten.entries import Entry, Registered
+from sphinxext_opdocs.analysis.aten.native_operators import NativeOperators, Outcome
+from sphinxext_opdocs.analysis.kernels import declared_rows
+from sphinxext_opdocs.analysis.kernels.kernel_choice import DEVICES, USUAL_DEVICES
+from sphinxext_opdocs.model import Availability, dtypes
+
+#: No device works without a kernel for this. A tree that lacks it has only some of that device's.
+_MAKES_TENSORS = "empty.memory_format"
+
+
+def rows_of_all(
+    operators: NativeOperators, entries: Mapping[str, Entry], root: str
+) -> Iterator[tuple[Availability, ...]]:
+    """The rows of each entry, in order. They name files relative to *root*."""
+    complete = _complete_devices(entries)
+    devices = {
+        name: [one for one in DEVICES if one in complete or one in entry.kernels]
+        for name, entry in entries.items()
+    }
+    walked = [
+        (name, device)
+        for name, entry in entries.items()
+        for device in devices[name]
+        if _is_walked(entry, device)
+    ]
+    outcomes = operators.outcomes(walked)
+    for name, entry in entries.items():
+        yield tuple(
+            _with_status(entry, device, next(outcomes), root)
+            if _is_walked(entry, device)
+            else _without_walk(entry, device, root)
+            for device in devices[name]
+        )
+
+
+def _complete_devices(entries: Mapping[str, Entry]) -> Sequence[str]:
+    """The devices of which the tree has all kernels, so that a missing one means something."""
+    if _MAKES_TENSORS in entries:
+        return list(entries[_MAKES_TENSORS].kernels)
+    keys = {key for entry in entries.values() for key in entry.kernels}
+    return [device for device in USUAL_DEVICES if device in keys] or USUAL_DEVICES
+
+
+def _is_walked(entry: Entry, device: str) -> bool:
+    return entry.kernel_for(device) is not None and not _falls_back(entry, device)
+
+
+def _falls_back(entry: Entry, device: str) -> bool:
+    kernel = entry.kernels.get(device)
+    words = (token.text.lower() for token in kernel.tokens) if isinstance(kernel, Registered) else ()
+    return any("fallback" in word for word in words)
+
+
+def _empty_row(entry: Entry, device: str, root: str) -> Availability:
+    location = entry.overload.location
+    origin = declared_rows.origin_of(location, root) if location else ""
+    return Availability(device.lower(), "declared", origin=origin)
+
+
+def _without_walk(entry: Entry, device: str, root: str) -> Availability:
+    row = _empty_row(entry, device, root)
+    if _falls_back(entry, device):
+        return replace(row, status="fallback")
+    if layouts := [key for key in entry.kernels if key.endswith(device)]:
+        # Some dtypes do work in those layouts, and we cannot tell which.
+        return replace(row, no_kernel=True, note=f"Its kernels are for {', '.join(layouts)}.")
+    return replace(row, no_kernel=True, unsupported=dtypes.MEASURED, status="unsupported")
+
+
+def _with_status(entry: Entry, device: str, outcome: Outcome, root: str) -> Availability:
+    row, summary = outcome.row or _empty_row(entry, device, root), outcome.summary
+    if device in entry.kernels:
+        return replace(row, status="native")
+    needs = () if outcome.can_finish else tuple(sorted(summary.missing_operators))
+    if {_family(name) for name in (*summary.reached, *needs)} == {_family(entry.name)}:
+        # It only calls another form of itself, such as its `out=`, and so has the status of that.
+        return replace(row, status="unsupported" if needs else "native")
+    return replace(row, status="decomposed", needs=needs)
+
+
+def _family(full_name: str) -> str:
+    return full_name.partition(".")[0].removesuffix("_")
