@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Hashable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.functions import Functions
@@ -22,7 +23,7 @@ VECTOR_NAMESPACE = "vec"
 
 _NO_CODE = re.compile(rf"{COMMENT}|{LITERAL}", re.DOTALL)
 #: A name that is called or given template arguments, unless it is the standard library's.
-_USED_NAME = re.compile(r"\b(?:(?:std|vec) ?:: ?\w+|(\w+) ?[(<{])")
+_USED_NAME = re.compile(r"\b(?:std|vec) ?:: ?\w+|(\. ?|-> ?)?\b(?:(\w+) ?(?:<[^;(){}]*>)? ?(?:[({]|::))")
 #: With these, code can fail for one element type, even if it has only pointers and numbers.
 _REFUSES = re.compile(
     r"\bthrow\b|AT_ERROR|THROW_ERROR|DISPATCH_|(?:CHECK|ASSERT)\w* ?\(\s*(?:false|0)\b"
@@ -30,7 +31,7 @@ _REFUSES = re.compile(
 #: With these, code that has tensors learns of their dtypes, or stores the tensors elsewhere.
 _LOOKS_AT_TENSORS = re.compile(
     r"scalar_type|dtype\b|\boptions ?\(|is_(?:floating_point|complex) ?\(|(?:data_ptr|accessor\d*) ?<"
-    r"|TensorIterator(?:Config| ?::)|check\w*Type|_back ?\("
+    r"|TensorIterator(?:Config| ?::)|check\w*Type|is_(?:cuda|cpu|mps|xpu)\b|device_type|_back ?\("
 )
 _CHECKS = re.compile(r"TORCH_CHECK")
 _MAX_TEXTS = 150
@@ -51,11 +52,13 @@ class BlindCode:
         functions: Functions,
         is_stub: Callable[[str], object],
         is_computing_operator: Callable[[str], bool],
+        is_modelled: Callable[[str], bool],
     ) -> None:
         self._project = functions.project
         self._index = functions.index
         self._is_stub = is_stub
         self._is_computing_operator = is_computing_operator
+        self._is_modelled = cache(is_modelled)
         cached = self._project.memo.cached
         self._facts = cached(self._find_facts)
         self._texts_behind = cached(self._find_texts_behind)
@@ -82,13 +85,15 @@ class BlindCode:
     def _find_facts(self, code: Span | str | tree.Node) -> _Facts:
         """*code* is a place in a file, the name of a macro, or parsed code."""
         text = _NO_CODE.sub(" ", self._text_of(code))
-        names = tuple(sorted(set(_USED_NAME.findall(text)) - {""}))
+        uses = set(_USED_NAME.findall(text))
+        names = {name for _, name in uses if name}
+        functions = [name for dot, name in uses if name and not dot and not self._is_modelled(name)]
         return _Facts(
-            refuses=bool(_REFUSES.search(text)) or any(map(self._is_stub, names)),
+            refuses=bool(_REFUSES.search(text)) or any(map(self._is_stub, functions)),
             looks_at_tensors=bool(_LOOKS_AT_TENSORS.search(text))
             or any(map(self._is_computing_operator, names)),
             has_checks=bool(_CHECKS.search(text)),
-            names=names,
+            names=tuple(sorted(functions)),
         )
 
     def _text_of(self, code: Span | str | tree.Node) -> str:

@@ -42,4 +42,5 @@ STUB_MACRO = re.compile(r"(?:ALSO_)?REGISTER_(?:(\w+)_)?DISPATCH|DECLARE_DISPATC
 def is_understood(name: str) -> bool:
     """Whether a macro is known by its name, so that ATen's definition must not take it apart."""
     is_about_dtypes = torch_macros.is_known(name) or name in torch_macros.FAMILY_LISTS
+    is_about_dtypes |= name == "AT_PRIVATE_CASE_TYPE_USING_HINT"
     return is_about_dtypes or bool(STUB_MACRO.fullmatch(name))

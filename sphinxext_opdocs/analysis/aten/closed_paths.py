@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import combinations
 
+from sphinxext_opdocs.analysis.aten.blurring import blurred
 from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import MAY_STOP
-from sphinxext_opdocs.analysis.kernels.dtype_properties import DOMAIN
-from sphinxext_opdocs.analysis.kernels.paths import FIRST_ARGUMENT, SPACING, MarkKind, Paths
+from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, DOMAIN
+from sphinxext_opdocs.analysis.kernels.paths import (
+    FIRST_ARGUMENT,
+    SPACING,
+    Check,
+    MarkKind,
+    Paths,
+    Risk,
+)
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
+    Choice,
     Doubt,
     Dtype,
     DtypeOf,
@@ -39,6 +50,10 @@ class ClosedPaths(Paths):
         self.origins: dict[str, Subjects] = {}
         #: Each is a set of arguments whose dtypes were promoted to a common one.
         self.promoted_together: set[Subjects] = set()
+        #: The arguments for which only calls in one dtype are followed, once they are promoted.
+        self.tied_on_promotion: Subjects = frozenset()
+        #: The dtypes of the calls that were dropped for that reason. Nothing is known of them.
+        self.unexamined: Runs = NO_RUNS
         #: The operators that were called in the end, since they have a kernel for the device.
         self.reached: set[str] = set()
         #: The operators that were called, and have no kernel for the device.
@@ -73,6 +88,14 @@ class ClosedPaths(Paths):
     def chosen_questions(self) -> set[int]:
         return self._questions - self.doubts.keys()
 
+    def merged(self, pairs: Sequence[tuple[Runs, Value]]) -> Value:
+        value = super().merged(pairs)
+        if isinstance(value, Choice) and not isinstance(value.alternatives[0][1], (bool, Dtype)):
+            fewer = blurred(value)
+            if len({one for _, one in fewer}) < len(fewer):
+                return super().merged(fewer)
+        return value
+
     # Computed dtypes
 
     def computed_dtype(self, origins: Subjects) -> DtypeOf:
@@ -83,6 +106,28 @@ class ClosedPaths(Paths):
         self.dtype_variables[name] = FIRST_ARGUMENT - len(self.origins) * SPACING
         self.sets.add_variable(self.dtype_variables[name], len(DOMAIN))
         return DtypeOf(name)
+
+    def note_promotion(self, arguments: Subjects) -> None:
+        """The dtypes of *arguments* are about to be promoted to a common one.
+
+        The combinations of five dtypes are too many to follow, and no row is about them.
+        """
+        if len(arguments) < 2:
+            return
+        self.promoted_together.add(arguments)
+        sets = self.sets
+        tied = [
+            name
+            for name in sorted(arguments & self.tied_on_promotion)
+            if "float32" in self.dtypes_of(name, self.alive)
+        ]
+        for one, other in combinations(tied, 2):
+            kept = sets.where_equal(self.dtype_variables[one], self.dtype_variables[other])
+            for name in (one, other):
+                kept = sets.either(kept, self.where(DtypeOf(name), frozenset([ABSENT])))
+            if self.reaches(sets.complement(kept)):
+                self.unexamined = sets.either(self.unexamined, sets.complement(kept))
+                self.keep(kept)
 
     def single(self, dtype: Value) -> Dtype | DtypeOf:
         """*dtype* as a constant or one variable. Where it is unknown, the runs are at risk."""
@@ -117,10 +162,39 @@ class ClosedPaths(Paths):
         for name in (argument,) if other else sorted(self.origins.get(argument, [argument])):
             super().mark(kind, name, runs, other)
 
-    # Dtypes that only get through a shortcut
+    # Forgetting
 
-    def before_forgetting(self, chosen: set[int]) -> None:
-        self.mark("partial", "", self.partial_runs(chosen))
+    def forgets_exactly(self, variables: set[int]) -> bool:
+        """Drop some choices and computed dtypes. A risk goes where a choice gets round it."""
+        sets = self.sets
+        concerned = [
+            (note, runs) for note, runs in self.marks.items() if variables & sets.variables_in(runs)
+        ]
+        if not concerned and variables.isdisjoint(sets.variables_in(self.alive)):
+            return True
+        for_some = partial(sets.for_some, variables=variables, known={})
+        partial_runs = self.partial_runs(variables & self._questions)
+        alive, safe = for_some(self.alive), self._safe_runs()
+        for note, runs in concerned:
+            if isinstance(note, Check):
+                here = sets.complement(for_some(sets.without(self.alive, runs)))
+            elif isinstance(note, Risk):
+                here = sets.without(for_some(sets.both(self.alive, runs)), for_some(safe))
+            else:  # a name on a path that is at risk must not vouch for a shortcut beside it
+                here = for_some(sets.both(safe, runs))
+            # Runs may wait in another branch, and those do not depend on the variables.
+            elsewhere = sets.without(for_some(runs), alive)
+            self.marks[note] = sets.either(sets.both(here, alive), elsewhere)
+        self.alive = alive
+        self.mark("partial", "", for_some(partial_runs))
+        return True
+
+    def _safe_runs(self) -> Runs:
+        safe = self.alive
+        for note, runs in self.marks.items():
+            if isinstance(note, Risk):
+                safe = self.sets.without(safe, runs)
+        return safe
 
     def partial_runs(self, chosen: set[int]) -> Runs:
         """The runs whose dtypes fail for some of the choices for which other dtypes get through.
@@ -128,9 +202,10 @@ class ClosedPaths(Paths):
         ``dropout`` returns an integer tensor if the probability is zero, and that is no support.
         """
         sets = self.sets
-        if not chosen or chosen.isdisjoint(sets.variables_in(self.alive)):
+        safe = self._safe_runs()
+        if chosen.isdisjoint(sets.variables_in(safe) | sets.variables_in(self.alive)):
             return NO_RUNS
         computed = {self.dtype_variables[name] for name in self.origins}
-        finished = sets.for_some(self.alive, computed, {})
-        with_any_dtypes = sets.for_some(finished, set(self.dtype_variables.values()), {})
-        return sets.for_some(sets.without(with_any_dtypes, finished), chosen, {})
+        with_any_dtypes = sets.for_some(self.alive, set(self.dtype_variables.values()), {})
+        refused = sets.without(with_any_dtypes, sets.for_some(safe, computed, {}))
+        return sets.for_some(refused, chosen, {})

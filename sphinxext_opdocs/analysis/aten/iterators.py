@@ -130,7 +130,7 @@ def _built_from(walk: AtenWalk, config: Value, outputs: list[Tensor], inputs: li
     for tensor in (*inputs[1:], *outputs) if inputs else ():
         keep_if_set("check_all_same_dtype", partial(same_or_absent, walk, tensor.dtype, first))
     common = by_setting(
-        "promote_integer_inputs_to_float", partial(promotion.as_float, paths, common), common
+        "promote_integer_inputs_to_float", partial(promotion.mapped, paths, common, promotion.as_float), common
     )
     for tensor in outputs if inputs else ():
         can_cast = partial(promotion.can_cast, paths, common, tensor.dtype)

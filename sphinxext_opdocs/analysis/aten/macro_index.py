@@ -22,7 +22,7 @@ from sphinxext_opdocs.support.errors import OpdocsError
 
 _CLASS_PREFIX = "structured_"
 _OF_INTEREST = re.compile(rf"{_CLASS_PREFIX}|{STUB_MACRO.pattern}")
-_MACRO_CALL = re.compile(r"\b([A-Z][A-Z_0-9]+)\s*\(")
+_MACRO_CALL = re.compile(r"([A-Z][A-Z_0-9]{3,})\s*\(")
 #: The plain ``REGISTER_DISPATCH`` is for the device whose compiler reads the file.
 _DEVICES_BY_SUFFIX = {"cu": "CUDA", "cuh": "CUDA", "hip": "HIP", "mm": "MPS"}
 _DEVICES_BY_WORD = {device.upper(): device for device in DEVICES} | {"ALL_CPU": "CPU"}
@@ -48,7 +48,7 @@ class MacroIndex:
         self._macros = project.macros().mentioning(_OF_INTEREST)
         parts: dict[str, list[Span]] = {}
         stubs: dict[str, list[StubEntry]] = {}
-        for file in filter(self._has_any, project.files_and_headers):
+        for file in project.files_and_headers:
             found = project.memo.get(("ATen's macros", file), partial(self._read, file))
             for name, span in found.parts:
                 parts.setdefault(name, []).append(span)
@@ -59,9 +59,6 @@ class MacroIndex:
         self.structured_part = lookup("structured part", lambda name: parts.get(name, []))
         #: ``stub(name)`` gives its declarations and registrations. It is empty for any other name.
         self.stub = lookup("stub", lambda name: stubs.get(name, []))
-
-    def _has_any(self, file: str) -> bool:
-        return any(self._uses_in(file))
 
     def _uses_in(self, file: str) -> Iterator[re.Match[str]]:
         for use in _MACRO_CALL.finditer(self._project.memo.text(file)):

@@ -13,14 +13,19 @@ from sphinxext_opdocs.analysis.aten.aten_walk import AtenWalk
 from sphinxext_opdocs.analysis.aten.blind_code import BlindCode
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
 from sphinxext_opdocs.analysis.aten.closed_verdict import ClosedVerdict
-from sphinxext_opdocs.analysis.aten.entries import Delegate, Entry, NativeFunction, NativeKernel
+from sphinxext_opdocs.analysis.aten.entries import (
+    Delegate,
+    Entry,
+    NativeFunction,
+    NativeKernel,
+    Registered,
+)
 from sphinxext_opdocs.analysis.aten.macro_index import MacroIndex
 from sphinxext_opdocs.analysis.aten.operator_summaries import Summary
-from sphinxext_opdocs.analysis.aten.walker import AtenWalker, takes_any_dtype
+from sphinxext_opdocs.analysis.aten.walker import AtenWalker, is_modelled, takes_any_dtype
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.kernel_walk import project_calls
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
-from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
 from sphinxext_opdocs.analysis.kernels import declared_rows
 from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, TooManyRuns
@@ -30,7 +35,7 @@ from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.recursion import deep_recursion
 
 DEBUG = False
-_ONLY_ASK_FOR_SHAPES = ("size", "stride", "numel", "dim", "is_contiguous", "is_same_size")
+_ONLY_ASKS_FOR_SHAPES = re.compile(r"size|stride|sym_\w+|is_(same_size|inference|conj|neg)")
 
 
 class Outcome(NamedTuple):
@@ -46,7 +51,6 @@ class NativeOperators:
         self._memo = memo = functions.project.memo
         self._root = root
         self._declarations = Declarations(functions)
-        self._plain = PlainFunctions(self._declarations, memo)
         self._helpers = Summaries(memo, self._walker_for_helper, project_calls.call_function)
         self.macros = MacroIndex(functions)
         by_name: dict[str, list[Entry]] = {}
@@ -63,7 +67,9 @@ class NativeOperators:
         self.location_of = memo.lookup(
             "entry's line", lambda name: entries[name].overload.location if name in entries else None
         )
-        self.blind_code = BlindCode(functions, self.macros.stub, self._is_computing_operator)
+        self.blind_code = BlindCode(
+            functions, self.macros.stub, self._is_computing_operator, is_modelled
+        )
         #: The overloads and devices whose walks are in progress, the outermost first.
         self._running: list[tuple[str, str]] = []
 
@@ -75,7 +81,7 @@ class NativeOperators:
         """Whether a C++ name is that of an operator which may refuse a dtype."""
         name = re.sub(r"(_symint)?(_outf?)?$", "", function)
         entries = self.overloads_of(name) or self.served_by(function)
-        return bool(entries) and not takes_any_dtype(name) and name not in _ONLY_ASK_FOR_SHAPES
+        return bool(entries) and not takes_any_dtype(name) and not _ONLY_ASKS_FOR_SHAPES.fullmatch(name)
 
     def outcomes(self, wanted: Sequence[tuple[str, str]]) -> Iterator[Outcome]:
         """The outcome for each full name and device, in order."""
@@ -113,7 +119,7 @@ class NativeOperators:
         return operator_summaries.apply(walk, entry, summary, values)
 
     def _walker(self, paths: ClosedPaths, device: str) -> AtenWalker:
-        return AtenWalker(self, self._declarations, self._plain, self._helpers, paths, device)
+        return AtenWalker(self, self._declarations, self._helpers, paths, device)
 
     def _walker_for_helper(self, names: list[str], place: Location, device: str) -> AtenWalker:
         return self._walker(ClosedPaths(names, place), device)
@@ -125,9 +131,9 @@ class NativeOperators:
         self._running.append((full_name, device))
         try:
             with deep_recursion():
-                walk, result = self._walk(entry, kernel, device, assumes_dimensions=True)
-                if not walk.paths.alive and not walk.paths.missing_operators:
-                    walk, result = self._walk(entry, kernel, device, assumes_dimensions=False)
+                walk, result = self._walk(entry, kernel, device, simplifies=True)
+                if _has_simplified_too_much(walk.paths):
+                    walk, result = self._walk(entry, kernel, device, simplifies=False)
                 return self._outcome_of(walk, entry, kernel, result)
         except (TooManyRuns, RecursionError):
             doubt = Doubt("limit", "", self.location_of(full_name))
@@ -144,10 +150,14 @@ class NativeOperators:
         return Outcome(row, operator_summaries.unknown_summary(entry, doubt))
 
     def _walk(
-        self, entry: Entry, kernel: NativeKernel, device: str, *, assumes_dimensions: bool
+        self, entry: Entry, kernel: NativeKernel, device: str, *, simplifies: bool
     ) -> tuple[AtenWalker, Value]:
+        """With *simplifies*, tensors have dimensions, and those that are promoted have one dtype."""
         walk = self._walker(kernel_entry.starting_paths(entry, kernel, Location("")), device)
-        walk.assumes_dimensions = assumes_dimensions
+        walk.assumes_dimensions = simplifies
+        # Other operators call the structured ones with mixed dtypes, as in `x * mask`.
+        if simplifies and isinstance(kernel, (NativeFunction, Registered)):
+            walk.paths.tied_on_promotion = rows.data_tensors(entry.overload)
         values = kernel_entry.starting_values(walk, entry)
         return walk, kernel_entry.run(walk, entry, kernel, values)
 
@@ -181,6 +191,15 @@ class NativeOperators:
         if isinstance(kernel, Delegate):
             row = _with_evidence_of(row, self._outcome(kernel.full_name, walk.device).row, entry)
         return Outcome(row, summary)
+
+
+def _has_simplified_too_much(paths: ClosedPaths) -> bool:
+    """A tensor may have to be a scalar, or one that was promoted with the data may be a mask."""
+    if not paths.alive:
+        return not paths.missing_operators
+    tied = paths.tied_on_promotion & frozenset().union(*paths.promoted_together)
+    lacks_floats = any("float32" not in paths.dtypes_of(name, paths.alive) for name in tied)
+    return bool(paths.unexamined) and lacks_floats
 
 
 def _with_evidence_of(row: Availability, target: Availability | None, entry: Entry) -> Availability:

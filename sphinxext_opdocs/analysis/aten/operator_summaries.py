@@ -116,6 +116,9 @@ def summary_of(
     known: dict[Runs, Runs] = {}
     kept = [sets.for_some(runs, others, known) for runs in all_sets]
     doubt = verdict.first_doubt() if kept[_FINISHED] != kept[_SURE] else None
+    if paths.unexamined:
+        kept[_FINISHED] = sets.either(kept[_FINISHED], sets.without(paths.unexamined, kept[_SURE]))
+        doubt = doubt or paths.doubt("limit", entry.name)
     names = {argument.name for argument in entry.overload.arguments}
     together = tuple(sorted({group & names for group in paths.promoted_together}, key=sorted))
     relation = Relations(sets, kept)
@@ -170,6 +173,8 @@ class _Application:
 
     def result(self) -> Value:
         paths, summary = self._paths, self._summary
+        for group in summary.promoted_together:
+            paths.note_promotion(paths.subjects(*(self._values[name] for name in group)))
         bindings = {one: self._binding(meaning) for one, meaning in summary.variables.items()}
         tensors = [self._values[name] for name, one in self._arguments.items() if _has_dtype(one)]
         subjects = paths.subjects(*tensors)
@@ -184,10 +189,6 @@ class _Application:
         if named := imported.runs(_NAMED):
             for name in sorted(subjects):
                 paths.mark("switch", name, named)
-        for group in summary.promoted_together:
-            together = paths.subjects(*(self._values[name] for name in group))
-            if len(together) > 1:
-                paths.promoted_together.add(together)
         returns = zip(self._entry.overload.returns, summary.results, strict=True)
         results = [self._returned(declared, dtype, subjects) for declared, dtype in returns]
         return results[0] if len(results) == 1 else Items(tuple(results))

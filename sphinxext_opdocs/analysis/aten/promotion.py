@@ -5,7 +5,7 @@ All tensors are taken to have dimensions. Only one that wraps a number gives way
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, reduce
 
 from sphinxext_opdocs.analysis.aten import relations
@@ -48,7 +48,11 @@ def with_number(tensor: str, number: str) -> str | None:
     return _OF_NUMBERS[category_of(number)]
 
 
-def _as_float(dtype: str) -> str:
+def as_complex(dtype: str) -> str | None:
+    return dtype if dtype in properties.COMPLEX else _COMPLEX_OF.get(dtype)
+
+
+def as_float(dtype: str) -> str:
     return DEFAULT_DTYPE if dtype in properties.INTEGRAL | properties.BOOL else dtype
 
 
@@ -63,8 +67,7 @@ def promoted(paths: ClosedPaths, one: Value, other: Value) -> Value:
     """The common dtype of two tensors. The runs in which there is none fail."""
     if one == other or Dtype(ABSENT) in (one, other):
         return other if one == Dtype(ABSENT) else one
-    if len(together := paths.subjects(one, other)) > 1:
-        paths.promoted_together.add(together)
+    paths.note_promotion(paths.subjects(one, other))
     pair = paths.single(one), paths.single(other)
     return relations.applied(paths, _relation_of(of_tensors, 2), *pair)
 
@@ -79,9 +82,9 @@ def result_type(paths: ClosedPaths, tensors: Sequence[Tensor]) -> Value:
     return common
 
 
-def as_float(paths: ClosedPaths, dtype: Value) -> Value:
-    """Integers and bool become the default dtype."""
-    return relations.applied(paths, _relation_of(_as_float, 1), paths.single(dtype))
+def mapped(paths: ClosedPaths, dtype: Value, function: Callable[[str], str | None]) -> Value:
+    """``function(dtype)``. The runs for which that is None fail."""
+    return relations.applied(paths, _relation_of(function, 1), paths.single(dtype))
 
 
 def can_cast(paths: ClosedPaths, source: Value, target: Value) -> Runs:

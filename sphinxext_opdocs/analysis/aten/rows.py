@@ -25,6 +25,12 @@ def has_rows(overload: Overload) -> bool:
     return any(map(has_dtype, overload.arguments))
 
 
+def data_tensors(overload: Overload) -> frozenset[str]:
+    """The input tensors that are not named like an index or a mask."""
+    names = (tensor.name for tensor in tensor_arguments(overload) if not tensor.is_out)
+    return frozenset(name for name in names if not is_named_like_an_index(name) and "mask" not in name)
+
+
 def main_argument(overload: Overload, paths: ClosedPaths) -> str:
     """The argument whose dtypes the cells show: the first data tensor, or a factory's dtype."""
 

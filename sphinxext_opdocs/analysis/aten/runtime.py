@@ -13,8 +13,18 @@ from functools import partial
 from sphinxext_opdocs.analysis.aten import promotion
 from sphinxext_opdocs.analysis.aten.aten_walk import DONE, AtenWalk
 from sphinxext_opdocs.analysis.aten.blind_code import VECTOR_NAMESPACE
-from sphinxext_opdocs.analysis.cpp.kernel_walk import library_types, unknown_code
-from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Call, Modelled, NamedType, Record
+from sphinxext_opdocs.analysis.cpp.kernel_walk import calls, library_types, unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
+    Address,
+    Call,
+    Closure,
+    Element,
+    Modelled,
+    NamedType,
+    Place,
+    Record,
+)
+from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels.torch_table import DEFAULT_DTYPE
 from sphinxext_opdocs.analysis.kernels.values import (
@@ -40,6 +50,9 @@ STRIDED = Symbol("layout", "Strided")
 TENSOR_IMPL = NamedType("TensorImpl")
 GPU_PROPERTIES = NamedType("cudaDeviceProp")
 
+_NEVER = Modelled("false", lambda walk, call: False)
+_ON_CPU = partial(library_types.accumulated_in, is_cuda=False)
+_ON_GPU = partial(library_types.accumulated_in, is_cuda=True)
 _LAYOUT = re.compile(r"Strided|Sparse(Cs[rc]|Bs[rc])?|Mkldnn|Jagged")
 #: A row is about plain dense tensors, of which none of this is true.
 _NEVER_TRUE = frozenset(
@@ -59,8 +72,12 @@ _ABOUT_SHAPES = re.compile(
     r"|check(Set|InBoundsFor)Storage|get_overlap_status|has_internal_overlap|globalContext"
     r"|get\w+Hooks|computeStorageNbytes\w*|computeStride|dimnames?_to_positions?|lazyInit\w+"
     r"|get_generator_or_default|check_generator|getDefault\w+Generator|get_num_threads"
-    r"|get_thread_num|in_parallel_region|dim_list_to_bitset|maybe_wrap_dims?\w*|make_dim_\w+"
+    r"|internal_set_names_inplace|check_names_valid_for|get_thread_num|in_parallel_region|dim_list_to_bitset|maybe_wrap_dims?\w*|make_dim_\w+"
     r"|infer_dense_strides|infer\w+Geometry\w*|collapse_dims|(calculate_)?contiguous_strides"
+)
+_ALGORITHM = re.compile(
+    r"iota|copy(_n)?|fill(_n)?|(stable_)?sort|reverse|rotate|accumulate|find_if|equal|distance"
+    r"|m(in|ax)_element|adjacent_find|(stable_)?partition|is_sorted|count_if"
 )
 _ASKS_KIND_OF_NUMBER = {
     "isFloatingPoint": properties.FLOATING,
@@ -82,10 +99,39 @@ def named(name: str, qualifier: tuple[str, ...]) -> Value:
     if name in _FUNCTIONS:
         return Modelled(name, _FUNCTIONS[name])
     if _IS_SUBCLASS.fullmatch(name):
-        return Modelled(name, lambda walk, call: False)
+        return _NEVER
     if "namedinference" in qualifier:
         return Modelled(name, _propagate_names)
     return Modelled(name, _about_shapes) if _ABOUT_SHAPES.fullmatch(name) else None
+
+
+def of_standard_library(walk: AtenWalk, name: tree.Name) -> Value:
+    """None for a name that is the same in any C++ code."""
+    limits = next((part for part in name.parts if part.text == "numeric_limits"), None)
+    if limits and limits.arguments:
+        number = Element(dtype=library_types.dtype_of(walk, walk.value(limits.arguments[0])))
+        return Modelled(name.last, lambda walk, call: number)
+    return Modelled(name.last, _algorithm) if _ALGORITHM.fullmatch(name.last) else None
+
+
+def _algorithm(walk: AtenWalk, call: Call) -> Value:
+    """It only compares or moves items, so no dtype is refused unless a lambda does that."""
+    lambdas = [value for value in call.values if isinstance(value, Closure)]
+    lists = [walk.read(value.place) for value in call.values if isinstance(value, Address)]
+    is_blind = all(walk.is_blind(one.function, one.context.file, [one, *lists]) for one in lambdas)
+    if not is_blind or (call.name.startswith("copy") and any(map(unknown_code.holds_tensors, lists))):
+        return calls.call_library(walk, ("std",), call)
+    for value in call.values:
+        if isinstance(value, Address) and not unknown_code.holds_tensors(walk.read(value.place)):
+            walk.write(value.place, Unknown(is_integer=True))
+    return CHOSEN_BY_CALLER
+
+
+def add_object(walk: AtenWalk, place: Place | None) -> Value:
+    """``list.emplace_back(a, b)`` makes one of the small records in which kernels keep shapes."""
+    if place:
+        walk.write(place, Items((CHOSEN_BY_CALLER,), is_exact=False))
+    return DONE
 
 
 def _about_shapes(walk: AtenWalk, call: Call) -> Value:
@@ -164,8 +210,7 @@ def _promote_types(walk: AtenWalk, call: Call) -> Value:
 def _accumulated_in(walk: AtenWalk, call: Call) -> Value:
     """The second argument is a device, or whether that is a GPU."""
     dtype, device = call.values
-    is_cuda = device not in (False, CPU)
-    return library_types.mapped_dtype(walk, dtype, partial(library_types.accumulated_in, is_cuda=is_cuda))
+    return promotion.mapped(walk.paths, dtype, _ON_CPU if device in (False, CPU) else _ON_GPU)
 
 
 def _can_cast(walk: AtenWalk, call: Call) -> Value:
@@ -180,6 +225,9 @@ _FUNCTIONS: dict[str, Callable[[AtenWalk, Call], Value]] = {
     **dict.fromkeys(["getCurrentDeviceProperties", "getDeviceProperties"], _gpu_properties),
     **dict.fromkeys(["OptionalTensorRef", "OptionalScalarRef", "ExclusivelyOwned"], _first_or_nothing),
     "wrapped_scalar_tensor": lambda walk, call: walk.wrapped(call.values[0]),
+    # Tuning only chooses between the same kernels, and is off unless it is asked for.
+    "getTuningContext": lambda walk, call: Record(None, (("IsTunableOpEnabled", _NEVER),), SIZE),
+    "toComplexType": lambda walk, call: promotion.mapped(walk.paths, call.values[0], promotion.as_complex),
     "toAccumulateType": _accumulated_in,
     "OptionalIntArrayRef": _first_or_nothing,
     "result_type": _result_type,
@@ -206,7 +254,7 @@ def method_of_tensor(walk: AtenWalk, tensor: Tensor, call: Call) -> Value:
         return CHOSEN_BY_CALLER
     if name in ("_fw_grad", "grad"):
         return UNDEFINED_TENSOR
-    if name in ("get", "getTensorRef", "expect_contiguous"):
+    if name in ("get", "getTensorRef", "toTensor", "expect_contiguous"):
         return replace(tensor, is_optional=False)
     if name in ("dim", "ndimension") and walk.assumes_dimensions and not walk.paths.is_checking:
         # Many kernels copy a tensor without dimensions, whatever its dtype.

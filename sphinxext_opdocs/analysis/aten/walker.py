@@ -5,28 +5,54 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from sphinxext_opdocs.analysis.aten import iterators, operator_calls, runtime, skipping, structured, stubs
+from sphinxext_opdocs.analysis.aten import (
+    iterators,
+    operator_calls,
+    runtime,
+    skipping,
+    structured,
+    stubs,
+    tidying,
+)
 from sphinxext_opdocs.analysis.aten.aten_walk import DONE, AtenWalk, Operators
 from sphinxext_opdocs.analysis.aten.build_macros import PRECOMPUTED
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
 from sphinxext_opdocs.analysis.aten.entries import Entry
 from sphinxext_opdocs.analysis.aten.operator_calls import Order
-from sphinxext_opdocs.analysis.cpp.kernel_walk import calls, classes, library_types, names, standard_library, torch_functions, unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk import (
+    calls,
+    classes,
+    library_types,
+    names,
+    standard_library,
+    torch_functions,
+    unknown_code,
+)
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Argument,
     Call,
+    ElementType,
     Modelled,
+    NamedType,
     Place,
     Record,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
-from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.kernels import torch_table
 from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher
 from sphinxext_opdocs.analysis.kernels.torch_calls import TorchCalls
-from sphinxext_opdocs.analysis.kernels.values import SIZE, Items, Symbol, Options, Tensor, Unknown, Value, alternatives_of
+from sphinxext_opdocs.analysis.kernels.values import (
+    SIZE,
+    Dtype,
+    Items,
+    Options,
+    Tensor,
+    Unknown,
+    Value,
+    alternatives_of,
+)
 
 #: The namespaces in which the build generates a function for each operator.
 _OF_OPERATORS = frozenset(
@@ -38,12 +64,11 @@ _CLASSES = {
     iterators.CONFIG.name: iterators.new_config,
     PRECOMPUTED: structured.new_precomputed,
 }
+_TIDIED_STATEMENTS = (tree.If, tree.Loop, tree.RangeLoop, tree.Switch, tree.Call, tree.Assignment)
 #: ATen's own names for types that the walk knows.
 _TYPE_ALIASES = {
-    "MaterializedITensorListRef": "TensorList",
-    "IOptTensorListRef": "TensorList",
-    "DimVector": "SmallVector",
-    "SymDimVector": "SmallVector",
+    **dict.fromkeys(["MaterializedITensorListRef", "IOptTensorListRef"], NamedType("TensorList")),
+    **dict.fromkeys(["DimVector", "SymDimVector"], NamedType("vector", (ElementType(Dtype("int64")),))),
 }
 
 
@@ -92,6 +117,12 @@ def takes_any_dtype(name: str) -> bool:
     return is_copy or takes >= torch_table.MEASURED
 
 
+def is_modelled(name: str) -> bool:
+    """Whether the walk knows a name by itself, and never reads its definition."""
+    is_known = library_types.knows(name) or torch_functions.knows(name) or name in _TYPE_ALIASES
+    return is_known or name in standard_library.RUNS_IN_PARALLEL or bool(runtime.named(name, ()))
+
+
 def _without_shapes(walk: AtenWalk, arguments: Sequence[Value]) -> list[Value]:
     """The table takes an unknown value for a tensor or a dtype, unless it is given as a number."""
     first, *others = arguments or [None]
@@ -113,20 +144,31 @@ class AtenWalker(AtenWalk):
 
     torch: _AtenCalls
     known_namespaces = _OF_OPERATORS | {"meta", "native", "detail", "internal"}
+    # A function that calls itself for one dimension after another does nothing new the third time.
+    max_recursion = 2
 
     def __init__(
         self,
         operators: Operators,
         declarations: Declarations,
-        plain: PlainFunctions,
         summaries: Summaries,
         paths: ClosedPaths,
         device: str,
     ) -> None:
-        super().__init__(declarations, plain, Dispatcher(paths, device, lambda _: [], ()), summaries)
+        dispatcher = Dispatcher(paths, device, lambda _: [], ())
+        # `is_blind` covers the plain functions too, without parsing all that they call.
+        super().__init__(declarations, lambda code, context: False, dispatcher, summaries)
         self.operators = operators
         self.kernel_place = paths.place
         self.torch = _AtenCalls(self)
+
+    def run(self, statement: tree.Node) -> None:
+        if type(statement) not in _TIDIED_STATEMENTS:
+            super().run(statement)
+            return
+        asked_before, computed_before = len(self.paths.local_questions), len(self.paths.origins)
+        super().run(statement)
+        tidying.after_statement(self, asked_before, computed_before)
 
     def modelled_name(self, name: tree.Name) -> Value:
         last, qualifier = name.last, name.qualifier
@@ -135,7 +177,9 @@ class AtenWalker(AtenWalk):
             return Modelled(last, _call_on_this)
         if qualifier and qualifier[-1] in iterators.CLASS_NAMES:
             return iterators.written_method(self, last)
-        if qualifier[:1] == ("std",) or self.is_member(name):
+        if qualifier[:1] == ("std",):
+            return runtime.of_standard_library(self, name)
+        if self.is_member(name):
             return None
         if last in _CLASSES:
             return Modelled(last, _CLASSES[last])
@@ -150,9 +194,10 @@ class AtenWalker(AtenWalk):
         if is_library:
             if torch_functions.knows(last) or last in standard_library.RUNS_IN_PARALLEL:
                 return Modelled(last, lambda walk, call: calls.call_library(walk, ("at",), call))
-            if library_types.knows(last) or last in _TYPE_ALIASES:
-                arguments = names.template_arguments(self, name.parts[-1])
-                return library_types.named(self, _TYPE_ALIASES.get(last, last), arguments)
+            if library_types.knows(last):
+                return library_types.named(self, last, names.template_arguments(self, name.parts[-1]))
+            if last in _TYPE_ALIASES:
+                return _TYPE_ALIASES[last]
         return self._operator(name)
 
     def is_blind(self, code: tree.Node, file: str, values: list[Value]) -> bool:
@@ -170,7 +215,8 @@ class AtenWalker(AtenWalk):
         entries, order = operator_calls.named(self, last)
         served = self.operators.served_by(last) if is_native or not qualifier else ()
         if not entries and not served:
-            return None
+            is_factory = last in torch_table.FACTORIES and bool(qualifier)  # such as `from_blob`
+            return Modelled(last, _call_by_table) if is_factory else None
         if qualifier and not is_native:
             return Modelled(last, partial(_call_operator, name, [(entries, order)]))
         if self.declarations.is_visible(last, self.frame.context.file, self.frame.unit):
@@ -199,6 +245,8 @@ class AtenWalker(AtenWalk):
                 return structured.with_precomputed(owner, call)
             case Record(type=runtime.TENSOR_IMPL):
                 return runtime.method_of_insides(self, owner, call)
+            case Items() if call.name == "emplace_back" and len(call.arguments) > 1:
+                return runtime.add_object(self, place)
             case Options():
                 return runtime.method_of_options(self, owner, call)
         return runtime.method_of_number(self, owner, call)
@@ -211,6 +259,10 @@ class AtenWalker(AtenWalk):
         values = [argument.value for argument in arguments]
         result = self.torch.call_operator(short_name, entries, "schema", values)
         return super().call_operator(name, arguments) if result is None else result
+
+
+def _call_by_table(walk: AtenWalker, call: Call) -> Value:
+    return walk.torch.call(call.name, call.values)
 
 
 def _call_on_this(walk: AtenWalker, call: Call) -> Value:

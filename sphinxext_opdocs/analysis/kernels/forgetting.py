@@ -80,7 +80,8 @@ def after_call(paths: Paths, asked_before: int) -> None:
     checks = _take_certain_checks(paths, questions)
     if doubtful := questions & paths.doubts.keys():
         _forget_doubts(paths, doubtful)
-    _forget_choices(paths, questions - doubtful)
+    if not paths.forgets_exactly(questions - doubtful):
+        _forget_choices(paths, questions - doubtful)
     paths.marks.update(checks.items())
 
 
@@ -121,7 +122,6 @@ def _forget_doubts(paths: Paths, doubtful: set[int]) -> None:
 
 def _forget_choices(paths: Paths, chosen: set[int]) -> None:
     sets = paths.sets
-    paths.before_forgetting(chosen)
     for mark, runs in paths.marks.items():
         if chosen and isinstance(mark, Risk):
             # The caller may be able to avoid the risk. If that takes many choices, it stays.

@@ -180,8 +180,9 @@ class Paths:
         is_about_build = question.doubt is not None and question.doubt.cause == "build-condition"
         return self._above_all_dtypes() if is_about_build else self._last_tested
 
-    def before_forgetting(self, chosen: set[int]) -> None:
-        """The caller's choices *chosen* are about to be dropped from all sets."""
+    def forgets_exactly(self, variables: set[int]) -> bool:
+        """A subclass may drop some of the caller's choices from all sets itself, and say so."""
+        return False
 
     def ask_about(self, argument: str) -> Runs:
         """The runs in which the caller has made some choice that concerns one tensor."""

@@ -48,6 +48,7 @@ class RunSets:
         self._overlaps: dict[tuple[Runs, Runs], bool] = {}
         self._complements = {NO_RUNS: ALL_RUNS, ALL_RUNS: NO_RUNS}
         self._values: dict[tuple[Runs, int], Mask] = {}
+        self._supports = dict.fromkeys([NO_RUNS, ALL_RUNS], frozenset[int]())
         self._steps_left = _MAX_STEPS
 
     def limit_steps(self, count: int) -> None:
@@ -168,15 +169,13 @@ class RunSets:
             self._values[runs, variable] = found
         return self._values[runs, variable]
 
-    def variables_in(self, runs: Runs) -> set[int]:
+    def variables_in(self, runs: Runs) -> frozenset[int]:
         """The variables that decide whether a run is in the set."""
-        seen, waiting = {runs}, [runs]
-        while waiting:
-            for child, _ in self._edges[waiting.pop()]:
-                if child not in seen:
-                    seen.add(child)
-                    waiting.append(child)
-        return {self._variables[node] for node in seen - {NO_RUNS, ALL_RUNS}}
+        found = self._supports.get(runs)
+        if found is None:
+            below = {self.variables_in(child) for child, _ in self._edges[runs]}
+            found = self._supports[runs] = frozenset([self._variables[runs]]).union(*below)
+        return found
 
     def _combined(
         self, dominant: Runs, known: dict[tuple[Runs, Runs], Runs], one: Runs, other: Runs

@@ -30,7 +30,7 @@ class CppLanguage:
         return self._walker(dispatcher).call_kernel
 
     def _walker(self, dispatcher: Dispatcher) -> Walker:
-        return Walker(self._declarations, self._plain, dispatcher, self._summaries)
+        return Walker(self._declarations, self._plain.is_plain, dispatcher, self._summaries)
 
     def _walker_for_summary(self, names: list[str], place: Location, device: str) -> Walker:
         """A summary serves many operators, so it must not depend on the registered kernels."""

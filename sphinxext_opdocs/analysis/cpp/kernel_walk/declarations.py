@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp.conditional_texts import builds_of, joined
+from sphinxext_opdocs.analysis.cpp.conditional_texts import assuming, builds_of, joined
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.kernel_walk.device_tables import DeviceTables
 from sphinxext_opdocs.analysis.cpp.outline import CppName, Span
@@ -133,7 +133,7 @@ def _builds(tokens: list[Token]) -> list[tuple[Guards, Group]]:
             return [(around, whole)]
     except UnpairedBrackets:
         pass
-    return [(joined(around, one.conditions), grouped(one.tokens)) for one in builds_of(tokens)]
+    return [(joined(around, one.conditions), grouped(assuming(one.conditions, one.tokens))) for one in builds_of(tokens)]
 
 
 def _declares(node: tree.Declaration, name: str) -> bool:

@@ -6,6 +6,7 @@ caller's runs kept apart, and the outcome serves each later call that starts fro
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -56,6 +57,8 @@ class _Calls:
 
     outcomes: dict[Hashable, _Outcome] = field(default_factory=dict)
     in_progress: set[Hashable] = field(default_factory=set)
+    #: How many of them are of one function, with the same constants.
+    depths: Counter[Hashable] = field(default_factory=Counter)
     #: These two are by a call's start without its constants. The outcome is None if they matter.
     _seen: set[Hashable] = field(default_factory=set)
     _general: dict[Hashable, _Outcome | None] = field(default_factory=dict)
@@ -95,16 +98,22 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
         paths.end_circle()
         return paths.unknown("unknown-call", function.name, *start.values())
 
+    circle = (function.body, *(value for value in start.values() if isinstance(value, int)))
+    if calls.depths[circle] >= walk.max_recursion:
+        return _give_up(walk, function, frame)
+
     outcome = calls.outcomes.get(key)
     if outcome is None:
         generalise = partial(_generalised, walk, function, frame, begin, entry)
         outcome = calls.for_other_constants(place, start, generalise)
     if outcome is None:
         calls.in_progress.add(key)
+        calls.depths[circle] += 1
         try:
             outcome = _walked(walk, function, frame, begin, entry)
         finally:
             calls.in_progress.remove(key)
+            calls.depths[circle] -= 1
         if not frame.has_side_effects and not _holds_variables(outcome.result):
             calls.outcomes[key] = outcome
 

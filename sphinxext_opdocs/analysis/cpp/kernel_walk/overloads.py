@@ -37,7 +37,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
 )
 
 #: How well an argument fits a parameter. Anything above ``_NO_FIT`` can be called.
-_NO_FIT, _CONVERTED, _DEDUCED, _EXACT = range(4)
+_NO_FIT, _OTHER_KIND, _CONVERTED, _SAME_KIND, _DEDUCED, _EXACT = range(6)
 #: The kinds of parameter that an argument of each kind fits, besides its own.
 _CONVERSIONS = {
     "tensor": ("optional", "list", "class"),
@@ -176,13 +176,15 @@ def _fit_of_argument(walk: Walk, value: Value, type_: Value) -> tuple[Runs, int]
     given, wanted = _kind_of_value(value), _kind_of_type(type_)
     if wanted == "tensor" and isinstance(value, Unknown) and value.doubt is None:
         return NO_RUNS, _NO_FIT  # what the caller chooses is a number, a flag or a list of those
-    if not given or not wanted or (given == "number" and type_ == NamedType("Scalar")):
+    if given == "number" and type_ == NamedType("Scalar"):
+        return ALL_RUNS, _SAME_KIND
+    if not given or not wanted:
         return ALL_RUNS, _CONVERTED
     if given != wanted:
-        return (ALL_RUNS, _CONVERTED) if wanted in _CONVERSIONS[given] else (NO_RUNS, _NO_FIT)
+        return (ALL_RUNS, _OTHER_KIND) if wanted in _CONVERSIONS[given] else (NO_RUNS, _NO_FIT)
     is_void_pointer = isinstance(type_, NamedType) and type_.arguments == (NamedType("void"),)
     if is_void_pointer or (given == "number" and not isinstance(value, Element)):
-        return ALL_RUNS, _CONVERTED
+        return ALL_RUNS, _SAME_KIND
     if isinstance(value, (Pointer, Record, Element)):
         return library_types.same_type(walk, templates.type_of(walk, value), type_), _EXACT
     return ALL_RUNS, _EXACT
@@ -206,7 +208,7 @@ def _kind_of_value(value: Value) -> str:
             return "function"
         case Record() if value.type is not None:
             return "class"
-        case Unknown() if value.is_positive:
+        case Unknown() if value.is_positive or value.is_integer:
             return "number"
     return "dtype" if is_dtype(value) else ""
 
@@ -235,10 +237,11 @@ def _best(
 
 
 def _is_surely_better(scores: tuple[int, ...], others: tuple[int, ...]) -> bool:
-    """The type of a plain number is not tracked, so only an exact fit is known to win."""
+    """The type of a plain number is not tracked, so one of the right kind only beats other kinds."""
     pairs = list(zip(scores, others, strict=False))
     is_never_worse = all(own >= other for own, other in pairs)
-    return is_never_worse and any(own == _EXACT > other for own, other in pairs)
+    is_better = (own == _EXACT > other or own >= _SAME_KIND > other == _OTHER_KIND for own, other in pairs)
+    return is_never_worse and any(is_better)
 
 
 def default_of(walk: Walk, candidates: Sequence[Candidate], position: int) -> Value:

@@ -22,6 +22,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Call,
     Cell,
     Closure,
+    Element,
     FunctionName,
     NamedType,
     Pack,
@@ -32,6 +33,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.device_tables import TableEntry
+from sphinxext_opdocs.analysis.cpp.kernel_walk.dtype_spellings import CPP_TYPES
 from sphinxext_opdocs.analysis.cpp.kernel_walk.overloads import Candidate
 from sphinxext_opdocs.analysis.cpp.kernel_walk.unknown_code import is_plain_data
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk, constant
@@ -40,7 +42,14 @@ from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import arguments_of
 from sphinxext_opdocs.analysis.cpp.syntax.groups import assigned_names
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS
-from sphinxext_opdocs.analysis.kernels.values import Doubt, Items, Unknown, Value, alternatives_of
+from sphinxext_opdocs.analysis.kernels.values import (
+    CHOSEN_BY_CALLER,
+    Doubt,
+    Items,
+    Unknown,
+    Value,
+    alternatives_of,
+)
 
 
 def call_closure(walk: Walk, closure: Closure, call: Call) -> Value:
@@ -175,7 +184,10 @@ def _is_blind(
     result = function.result
     is_void = result is not None and result.name == "void" and not result.is_pointer
     is_void |= not function.name and "return" not in function.body.words
-    if not is_void or not walk.is_blind(function, body.found.context.file, values):
+    # What a loop has computed would be unknown anyway.
+    is_computed = "for" in function.body.words and _is_number_type(result)
+    is_computed |= _is_arithmetic(function, values)
+    if not (is_void or is_computed) or not walk.is_blind(function, body.found.context.file, values):
         return False
     variables = {name: walk.stored(place) for name, place in captured.items()}
     for parameter, argument in zip(function.parameters, body.arguments, strict=False):
@@ -183,6 +195,21 @@ def _is_blind(
     assigned = variables.keys() & assigned_names(function.body.items)
     changes_object = body.found.context.owner is not None and bool(function.name)
     return not changes_object and all(unknown_code.is_number(variables[name]) for name in assigned)
+
+
+def _is_arithmetic(function: tree.Function, values: list[Value]) -> bool:
+    """Whether a function makes a number from elements of a tensor."""
+    has_element = any(isinstance(one, Element) for value in values for one in alternatives_of(value))
+    is_of_numbers = has_element and all(map(unknown_code.is_number, values))
+    return is_of_numbers and function.result is not None and "Tensor" not in function.result.name
+
+
+def _is_number_type(type_: tree.Type | None) -> bool:
+    """True of a number, a flag and a list of sizes."""
+    if type_ is None or not isinstance(type_.base, tree.Name):
+        return False
+    is_list = type_.name in ("vector", "SmallVector", "array") and "int64_t" in type_.base.words
+    return is_list or type_.name in CPP_TYPES or type_.name.endswith("DimVector")
 
 
 def _may_be_pointer(value: Value) -> bool:
@@ -201,7 +228,7 @@ def _skip(walk: Walk, body: Candidate, call: Call, captured: Mapping[str, Place]
     if is_constructor(body.found) and call.this:
         pointer = next(one for one in call.values if _may_be_pointer(one))
         walk.write(call.this, Record(body.found.context.owner, ((ELEMENTS, pointer),), result))
-    return None
+    return None if function.result is None or function.result.name == "void" else CHOSEN_BY_CALLER
 
 
 def _enter(walk: Walk, callee: Candidate, declared: Sequence[Candidate], frame: Frame) -> Value:

@@ -5,8 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from sphinxext_opdocs.analysis.cpp.guards import negated
-from sphinxext_opdocs.analysis.cpp.kernel_walk import builds, calls, checks, classes, types, unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk import (
+    builds,
+    calls,
+    checks,
+    classes,
+    types,
+    unknown_code,
+)
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument, NamedType
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.dtype_spellings import CPP_TYPES
@@ -17,7 +23,6 @@ from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
 from sphinxext_opdocs.analysis.kernels.paths import Check, Risk
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
-    Doubt,
     DtypeOf,
     Items,
     Unknown,

@@ -21,7 +21,6 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Record,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Declarations, Found
-from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.kernels.arguments import item_at
 from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher
@@ -45,6 +44,8 @@ MAX_STEPS = 12_000
 _MAX_NESTED_CALLS = 60
 
 _Step = str | int | None
+#: ``PlainFunctions.is_plain``
+IsPlain = Callable[[tree.Node, Context], bool]
 
 
 class SideEffect(Exception):
@@ -91,14 +92,16 @@ class Walk(abc.ABC):
 
     #: Names that are namespaces before ``::``, even if the project has a function of that name.
     known_namespaces: frozenset[str] = frozenset()
+    #: How many calls of one function may be in progress at once.
+    max_recursion = _MAX_NESTED_CALLS
 
     def __init__(
-        self, declarations: Declarations, plain: PlainFunctions, dispatcher: Dispatcher
+        self, declarations: Declarations, is_plain: IsPlain, dispatcher: Dispatcher
     ) -> None:
         paths, device = dispatcher.paths, dispatcher.device
         self.dispatcher = dispatcher
         self.declarations = declarations
-        self.is_plain = plain.is_plain
+        self.is_plain = is_plain
         self.paths = paths
         self.sets = paths.sets
         #: A dispatch key, such as ``CUDA``.

@@ -17,9 +17,8 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk import (
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Argument, Call, FunctionName
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Declarations
-from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import PlainFunctions
 from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
-from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, IsPlain, Walk
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.cpp.syntax.expression_parser import expression_of
 from sphinxext_opdocs.analysis.cpp.syntax.groups import grouped
@@ -72,11 +71,11 @@ class Walker(Walk):
     def __init__(
         self,
         declarations: Declarations,
-        plain: PlainFunctions,
+        is_plain: IsPlain,
         dispatcher: Dispatcher,
         summaries: Summaries,
     ) -> None:
-        super().__init__(declarations, plain, dispatcher)
+        super().__init__(declarations, is_plain, dispatcher)
         self._summaries = summaries
 
     def value(self, expression: tree.Node) -> Value:
