@@ -19,8 +19,16 @@ _NOT_SET = (
     "CPU_CAPABILITY_SVE256"
 ).split()
 
+#: The rows are for Linux on x86-64.
+_OTHER_PLATFORMS = (
+    "_WIN32 _WIN64 _MSC_VER _M_X64 _M_ARM64EC __APPLE__ __ANDROID__ __aarch64__ __ARM_NEON "
+    "__ARM_NEON__ __ARM_FEATURE_SVE __riscv_v_intrinsic __s390x__ __powerpc__ __VSX__"
+).split()
+
 DEFINES: dict[str, str | None] = {
-    **dict.fromkeys(_NOT_SET),
+    **dict.fromkeys([*_NOT_SET, *_OTHER_PLATFORMS]),
+    "__x86_64__": "1",
+    "AT_MKLDNN_ACL_ENABLED()": "0",
     "NDEBUG": "1",
     # Without it, each file would include the declarations of all operators.
     "AT_PER_OPERATOR_HEADERS": "1",

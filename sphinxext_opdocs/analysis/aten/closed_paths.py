@@ -9,11 +9,13 @@ from itertools import combinations
 
 from sphinxext_opdocs.analysis.aten.blurring import blurred
 from sphinxext_opdocs.analysis.cpp.kernel_walk.plain_functions import MAY_STOP
+from sphinxext_opdocs.analysis.cpp.kernel_walk.torch_macros import NDEBUG
 from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, DOMAIN
 from sphinxext_opdocs.analysis.kernels.paths import (
     FIRST_ARGUMENT,
     SPACING,
     Check,
+    Mark,
     MarkKind,
     Paths,
     Risk,
@@ -54,6 +56,9 @@ class ClosedPaths(Paths):
         self.tied_on_promotion: Subjects = frozenset()
         #: The dtypes of the calls that were dropped for that reason. Nothing is known of them.
         self.unexamined: Runs = NO_RUNS
+        #: The outputs of a structured kernel, for which only the usual dtypes are followed.
+        self.outputs: Subjects = frozenset()
+        self.has_dropped_outputs = False
         #: The operators that were called in the end, since they have a kernel for the device.
         self.reached: set[str] = set()
         #: The operators that were called, and have no kernel for the device.
@@ -64,6 +69,8 @@ class ClosedPaths(Paths):
         self.identities: dict[int, Hashable] = {}
 
     def ask(self, value: Unknown) -> Runs:
+        if value.identity == NDEBUG:
+            return ALL_RUNS  # a release build
         cause = value.doubt.cause if value.doubt else "run-time"
         is_choice = cause == "run-time" or (not value.subjects and cause not in _ALWAYS_DOUBTFUL)
         if is_choice and (value.doubt or value.subjects):
@@ -175,11 +182,13 @@ class ClosedPaths(Paths):
         for_some = partial(sets.for_some, variables=variables, known={})
         partial_runs = self.partial_runs(variables & self._questions)
         alive, safe = for_some(self.alive), self._safe_runs()
+        shortcuts = sets.without(partial_runs, self._named_runs()) if partial_runs else NO_RUNS
+        proven = sets.without(safe, shortcuts)
         for note, runs in concerned:
             if isinstance(note, Check):
                 here = sets.complement(for_some(sets.without(self.alive, runs)))
             elif isinstance(note, Risk):
-                here = sets.without(for_some(sets.both(self.alive, runs)), for_some(safe))
+                here = sets.without(for_some(sets.both(self.alive, runs)), for_some(proven))
             else:  # a name on a path that is at risk must not vouch for a shortcut beside it
                 here = for_some(sets.both(safe, runs))
             # Runs may wait in another branch, and those do not depend on the variables.
@@ -195,6 +204,13 @@ class ClosedPaths(Paths):
             if isinstance(note, Risk):
                 safe = self.sets.without(safe, runs)
         return safe
+
+    def _named_runs(self) -> Runs:
+        named = NO_RUNS
+        for note, runs in self.marks.items():
+            if isinstance(note, Mark) and note.kind == "switch":
+                named = self.sets.either(named, runs)
+        return named
 
     def partial_runs(self, chosen: set[int]) -> Runs:
         """The runs whose dtypes fail for some of the choices for which other dtypes get through.

@@ -23,12 +23,14 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
 from sphinxext_opdocs.analysis.cpp.syntax import tree
 from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT
+from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
     CPU,
     SIZE,
     Choice,
     Dtype,
+    DtypeOf,
     Items,
     Options,
     Tensor,
@@ -120,7 +122,7 @@ def _built_from(walk: AtenWalk, config: Value, outputs: list[Tensor], inputs: li
     def by_setting(name: str, if_set: partial[Value], otherwise: Value) -> Value:
         return paths.either_way(walk.truth(walk.part(config, name)), if_set, lambda: otherwise)
 
-    def keep_if_set(name: str, holds: partial[int]) -> None:
+    def keep_if_set(name: str, holds: partial[Runs]) -> None:
         by_setting(name, partial(lambda: paths.keep(holds())), None)
 
     first = inputs[0].dtype if inputs else _UNSET
@@ -138,6 +140,8 @@ def _built_from(walk: AtenWalk, config: Value, outputs: list[Tensor], inputs: li
 
     device = walk.device_of([*inputs, *outputs])
     default = walk.torch.or_else(walk.part(config, "declare_static_dtype"), common)
+    for tensor in outputs:
+        _drop_unusual_output(walk, tensor.dtype, [default, first])
     made = [_or_new(walk, tensor, Options(default, device)) for tensor in outputs]
     # On the CPU the loop gets converted copies. On a GPU it converts each element itself.
     converts = sets.both(
@@ -155,7 +159,21 @@ def _built_from(walk: AtenWalk, config: Value, outputs: list[Tensor], inputs: li
     return Record(ITERATOR, tuple(fields.items()), CHOSEN_BY_CALLER)
 
 
-def same_or_absent(walk: AtenWalk, dtype: Value, wanted: Value) -> int:
+def _drop_unusual_output(walk: AtenWalk, dtype: Value, usual: list[Value]) -> None:
+    """Follow only an ``out`` that has the result's dtype, or the first input's as when in place.
+
+    Every other dtype that the result can be cast to would multiply the runs, and changes no row.
+    """
+    paths = walk.paths
+    if isinstance(dtype, DtypeOf) and dtype.argument in paths.outputs:
+        kept = NO_RUNS
+        for wanted in usual:
+            kept = walk.sets.either(kept, same_or_absent(walk, dtype, wanted))
+        paths.has_dropped_outputs |= paths.reaches(walk.sets.complement(kept))
+        paths.keep(kept)
+
+
+def same_or_absent(walk: AtenWalk, dtype: Value, wanted: Value) -> Runs:
     paths = walk.paths
     dtype, wanted = paths.single(dtype), paths.single(wanted)
     is_same = walk.operations.same_dtype(dtype, wanted)

@@ -51,9 +51,11 @@ def starting_paths(entry: Entry, kernel: NativeKernel, place: Location) -> Close
     with_dtype = [one for one in declared if arguments.has_dtype(one)]
     paths = ClosedPaths([argument.name for argument in with_dtype], place)
     paths.float_arguments = {one.name for one in declared if one.parsed_type.base == "float"}
+    if isinstance(kernel, Structured):
+        paths.outputs = frozenset(argument.name for argument in declared if argument.is_out)
     for argument in with_dtype:
         # One walk of a structured kernel serves the forms with and without `out`.
-        is_optional = isinstance(kernel, Structured) and argument.is_out
+        is_optional = argument.name in paths.outputs
         absent = {ABSENT} if is_optional or arguments.may_be_absent(argument) else set()
         paths.keep(paths.where(DtypeOf(argument.name), _DENSE_DTYPES | absent))
     return paths

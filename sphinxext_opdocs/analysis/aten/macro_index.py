@@ -33,6 +33,8 @@ class StubEntry(NamedTuple):
     device: str
     #: They spell the function's name, and have the guards around the registration.
     function: tuple[Token, ...] = ()
+    #: The namespace before the stub's name, if one is written. Two stubs may share a name.
+    namespace: str = ""
 
 
 class _InFile(NamedTuple):
@@ -116,4 +118,5 @@ def _stubs_in(tokens: list[Token], file: str) -> Iterator[tuple[str, StubEntry]]
         comma = token._replace(text=",")
         function = [one for part in rest for one in (comma, *part)][1:]
         if device and function and function[0].text != "nullptr":
-            yield name[-1].text, StubEntry(device, tuple(function))
+            namespace = name[-3].text if len(name) > 2 else ""
+            yield name[-1].text, StubEntry(device, tuple(function), namespace)

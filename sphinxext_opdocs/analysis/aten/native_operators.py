@@ -35,6 +35,7 @@ from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.recursion import deep_recursion
 
 DEBUG = False
+_MAX_SET_STEPS = 150_000
 _ONLY_ASKS_FOR_SHAPES = re.compile(r"size|stride|sym_\w+|is_(same_size|inference|conj|neg)")
 
 
@@ -154,6 +155,7 @@ class NativeOperators:
     ) -> tuple[AtenWalker, Value]:
         """With *simplifies*, tensors have dimensions, and those that are promoted have one dtype."""
         walk = self._walker(kernel_entry.starting_paths(entry, kernel, Location("")), device)
+        walk.sets.limit_steps(_MAX_SET_STEPS)
         walk.assumes_dimensions = simplifies
         # Other operators call the structured ones with mixed dtypes, as in `x * mask`.
         if simplifies and isinstance(kernel, (NativeFunction, Registered)):
@@ -167,7 +169,7 @@ class NativeOperators:
         paths, overload, device = walk.paths, entry.overload, walk.device.lower()
         place = walk.kernel_place if walk.kernel_place.file else self.location_of(entry.full_name)
         paths.place = place
-        paths.sets.limit_steps(50_000)
+        paths.sets.limit_steps(_MAX_SET_STEPS)
         results = operator_summaries.result_dtypes(walk, entry, result) if paths.alive else ()
         if not rows.has_rows(overload):
             paths.add_dtype("")

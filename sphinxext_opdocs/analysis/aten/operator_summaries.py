@@ -11,7 +11,7 @@ from sphinxext_opdocs.analysis.aten.aten_walk import AtenWalk
 from sphinxext_opdocs.analysis.aten.closed_verdict import ClosedVerdict
 from sphinxext_opdocs.analysis.aten.entries import Entry
 from sphinxext_opdocs.analysis.aten.relations import Binding, Import, Relations
-from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT
+from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, EVERY_DTYPE, category_of
 from sphinxext_opdocs.analysis.kernels.runs import ALL_RUNS, NO_RUNS, Runs, RunSets
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
@@ -36,6 +36,7 @@ from sphinxext_opdocs.model.dtypes import COMMON
 #: The positions of a summary's sets. ``_SURE`` has the runs that finish whatever is in doubt, and
 #: ``_NAMED`` those in which the code has named the dtype.
 _FINISHED, _SURE, _NAMED = range(3)
+_CATEGORY_COUNT = 4
 
 
 class _Variable(NamedTuple):
@@ -116,8 +117,8 @@ def summary_of(
     known: dict[Runs, Runs] = {}
     kept = [sets.for_some(runs, others, known) for runs in all_sets]
     doubt = verdict.first_doubt() if kept[_FINISHED] != kept[_SURE] else None
-    if paths.unexamined:
-        kept[_FINISHED] = sets.either(kept[_FINISHED], sets.without(paths.unexamined, kept[_SURE]))
+    if unexamined := _unexamined_runs(walk, kept[_FINISHED]):
+        kept[_FINISHED] = sets.either(kept[_FINISHED], unexamined)
         doubt = doubt or paths.doubt("limit", entry.name)
     names = {argument.name for argument in entry.overload.arguments}
     together = tuple(sorted({group & names for group in paths.promoted_together}, key=sorted))
@@ -125,6 +126,32 @@ def summary_of(
     used = {one: meaning for one, meaning in variables.items() if one in relation.variables}
     reached, missing = frozenset(paths.reached), frozenset(paths.missing_operators)
     return Summary(relation, used, results, doubt, together, reached, missing)
+
+
+def _unexamined_runs(walk: AtenWalk, finished: Runs) -> Runs:
+    """The calls that the walk has dropped, and that may finish. Their results can be anything."""
+    paths, sets = walk.paths, walk.sets
+    computed = {paths.dtype_variables[name] for name in paths.origins}
+    dropped = paths.unexamined
+    if paths.has_dropped_outputs:
+        outputs = {paths.dtype_variables[name] for name in paths.outputs}
+        dropped = sets.for_some(finished, computed | outputs, {})
+        for name in paths.outputs:
+            dropped = sets.both(dropped, _may_be_cast_to(walk, finished, name))
+    return sets.without(dropped, sets.for_some(finished, computed, {})) if dropped else NO_RUNS
+
+
+def _may_be_cast_to(walk: AtenWalk, finished: Runs, output: str) -> Runs:
+    """The runs in which *output* is of no lower category than one with which the call finishes."""
+    paths, sets = walk.paths, walk.sets
+    variables = {paths.dtype_variables[name] for name in (*paths.origins, *paths.outputs)}
+    runs = NO_RUNS
+    for category in range(_CATEGORY_COUNT):
+        own = frozenset(one for one in EVERY_DTYPE if category_of(one) == category)
+        higher = frozenset(one for one in EVERY_DTYPE if category_of(one) >= category)
+        with_own = sets.for_some(sets.both(finished, paths.where(DtypeOf(output), own)), variables, {})
+        runs = sets.either(runs, sets.both(with_own, paths.where(DtypeOf(output), higher)))
+    return runs
 
 
 def _variables_of(

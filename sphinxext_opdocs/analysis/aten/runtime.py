@@ -59,7 +59,7 @@ _NEVER_TRUE = frozenset(
     "is_sparse is_sparse_csr is_mkldnn is_nested is_quantized has_names is_conj is_neg "
     "_is_zerotensor is_vulkan is_metal is_lazy is_maia requires_grad".split()
 )
-_IS_SUBCLASS = re.compile(r"isTensorSubclassLike|areAny\w*TensorSubclassLike|is_sparse_compressed")
+_NEVER_TRUE_FUNCTION = re.compile(r"isTensorSubclassLike|areAny\w*TensorSubclassLike|is_sparse_compressed|isBitsType")
 #: These loop over an iterator's elements with the function that they are given.
 _ELEMENT_LOOP = re.compile(
     r"cpu_(serial_)?kernel(_vec|_multiple_outputs|_opaque)?|binary_kernel_reduce\w*"
@@ -98,7 +98,7 @@ def named(name: str, qualifier: tuple[str, ...]) -> Value:
         return Modelled(name, lambda walk, call: CHOSEN_BY_CALLER, ignores_arguments=True)
     if name in _FUNCTIONS:
         return Modelled(name, _FUNCTIONS[name])
-    if _IS_SUBCLASS.fullmatch(name):
+    if _NEVER_TRUE_FUNCTION.fullmatch(name):
         return _NEVER
     if "namedinference" in qualifier:
         return Modelled(name, _propagate_names)
@@ -119,7 +119,7 @@ def _algorithm(walk: AtenWalk, call: Call) -> Value:
     lambdas = [value for value in call.values if isinstance(value, Closure)]
     lists = [walk.read(value.place) for value in call.values if isinstance(value, Address)]
     is_blind = all(walk.is_blind(one.function, one.context.file, [one, *lists]) for one in lambdas)
-    if not is_blind or (call.name.startswith("copy") and any(map(unknown_code.holds_tensors, lists))):
+    if not is_blind or (call.name.startswith("copy") and any(map(unknown_code.holds_tensors, lists[:1]))):
         return calls.call_library(walk, ("std",), call)
     for value in call.values:
         if isinstance(value, Address) and not unknown_code.holds_tensors(walk.read(value.place)):
@@ -154,8 +154,6 @@ def _new_tensor(walk: AtenWalk, call: Call) -> Value:
         if all(is_dtype(one) or isinstance(one, Options) for one in alternatives_of(value)):
             dtype = walk.torch.or_else(walk.one_options(value).dtype, Dtype(DEFAULT_DTYPE))
             return Tensor(dtype, walk.own_device)
-    if any(value == NOTHING for value in call.values):
-        return Tensor(Dtype(DEFAULT_DTYPE), walk.own_device)
     return walk.one_tensor(walk.paths.unknown("unknown-value", call.name, *call.values))
 
 
@@ -203,6 +201,11 @@ def _first_or_nothing(walk: AtenWalk, call: Call) -> Value:
     return call.values[0] if call.arguments else NOTHING
 
 
+def _list_of_sizes(walk: AtenWalk, call: Call) -> Value:
+    is_copy = len(call.values) == 1 and isinstance(call.values[0], Items)
+    return call.values[0] if is_copy else Items((Unknown(is_integer=True),), is_exact=False)
+
+
 def _promote_types(walk: AtenWalk, call: Call) -> Value:
     return promotion.promoted(walk.paths, *call.values)
 
@@ -228,6 +231,7 @@ _FUNCTIONS: dict[str, Callable[[AtenWalk, Call], Value]] = {
     # Tuning only chooses between the same kernels, and is off unless it is asked for.
     "getTuningContext": lambda walk, call: Record(None, (("IsTunableOpEnabled", _NEVER),), SIZE),
     "toComplexType": lambda walk, call: promotion.mapped(walk.paths, call.values[0], promotion.as_complex),
+    **dict.fromkeys(["DimVector", "SymDimVector"], _list_of_sizes),
     "toAccumulateType": _accumulated_in,
     "OptionalIntArrayRef": _first_or_nothing,
     "result_type": _result_type,
@@ -278,6 +282,9 @@ def method_of_options(walk: AtenWalk, options: Options, call: Call) -> Value:
         return options.dtype or NOTHING
     if call.name == "dtype" and not call.arguments and not call.templates:
         return walk.torch.or_else(options.dtype, Dtype(DEFAULT_DTYPE))
+    if call.name == "type_equal":
+        other = walk.one_options(call.values[0])
+        return walk.paths.boolean(walk.operations.compare("==", options.dtype, other.dtype))
     if call.name == "merge_in":
         other = walk.one_options(call.values[0])
         dtype = walk.torch.or_else(other.dtype, options.dtype or NOTHING)

@@ -12,10 +12,11 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import Call, Modelled
 from sphinxext_opdocs.analysis.kernels.values import CPU, Value
 
 
-def named(walk: AtenWalk, name: str) -> Modelled | None:
+def named(walk: AtenWalk, name: str, qualifier: tuple[str, ...]) -> Modelled | None:
     """The stub of this name, if there is one."""
     is_stub = walk.operators.macros.stub(name) or _generated_loop(walk, name, walk.device)
-    return Modelled(name, partial(_call, name)) if is_stub else None
+    scopes = (*walk.frame.context.scopes, *qualifier)
+    return Modelled(name, partial(_call, name, scopes)) if is_stub else None
 
 
 def _generated_loop(walk: AtenWalk, name: str, device: str) -> tuple[str, ...]:
@@ -25,7 +26,7 @@ def _generated_loop(walk: AtenWalk, name: str, device: str) -> tuple[str, ...]:
     return next((one.loop for one in kernels if isinstance(one, Structured) and one.loop), ())
 
 
-def _call(name: str, walk: AtenWalk, call: Call) -> Value:
+def _call(name: str, scopes: tuple[str, ...], walk: AtenWalk, call: Call) -> Value:
     """The first argument is the device."""
     paths = walk.paths
     device = "CPU" if call.values[:1] == [CPU] else walk.device
@@ -33,6 +34,8 @@ def _call(name: str, walk: AtenWalk, call: Call) -> Value:
     if arguments and (loop := _generated_loop(walk, name, device)):
         return structured.run_loop(walk, arguments[0].value, loop)
     entries = [entry for entry in walk.operators.macros.stub(name) if entry.device == device]
+    in_scope = [entry for entry in entries if entry.namespace in scopes[-1:]]
+    entries = in_scope or [entry for entry in entries if not entry.namespace] or entries
     if not entries:
         doubt = paths.doubt("other-device", name)
         paths.may_fail(doubt, frozenset(paths.dtype_variables))

@@ -31,7 +31,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk import (
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Argument,
     Call,
-    ElementType,
+    FunctionName,
     Modelled,
     NamedType,
     Place,
@@ -45,7 +45,6 @@ from sphinxext_opdocs.analysis.kernels.dispatcher import Dispatcher
 from sphinxext_opdocs.analysis.kernels.torch_calls import TorchCalls
 from sphinxext_opdocs.analysis.kernels.values import (
     SIZE,
-    Dtype,
     Items,
     Options,
     Tensor,
@@ -68,7 +67,6 @@ _TIDIED_STATEMENTS = (tree.If, tree.Loop, tree.RangeLoop, tree.Switch, tree.Call
 #: ATen's own names for types that the walk knows.
 _TYPE_ALIASES = {
     **dict.fromkeys(["MaterializedITensorListRef", "IOptTensorListRef"], NamedType("TensorList")),
-    **dict.fromkeys(["DimVector", "SymDimVector"], NamedType("vector", (ElementType(Dtype("int64")),))),
 }
 
 
@@ -183,7 +181,7 @@ class AtenWalker(AtenWalk):
             return None
         if last in _CLASSES:
             return Modelled(last, _CLASSES[last])
-        if (known := runtime.named(last, qualifier) or stubs.named(self, last)) is not None:
+        if (known := runtime.named(last, qualifier) or stubs.named(self, last, qualifier)) is not None:
             return known
         if last == "call" and "_ops" in qualifier:
             return self._overload_by_class(qualifier[-1])
@@ -220,7 +218,8 @@ class AtenWalker(AtenWalk):
         if qualifier and not is_native:
             return Modelled(last, partial(_call_operator, name, [(entries, order)]))
         if self.declarations.is_visible(last, self.frame.context.file, self.frame.unit):
-            return None
+            is_plain_kernel = bool(served) and not name.has_arguments
+            return Modelled(last, partial(_call_kernel, name, served)) if is_plain_kernel else None
         return Modelled(last, partial(_call_operator, name, [(served, "schema"), (entries, order)]))
 
     def _overload_by_class(self, class_name: str) -> Value:
@@ -268,6 +267,16 @@ def _call_by_table(walk: AtenWalker, call: Call) -> Value:
 def _call_on_this(walk: AtenWalker, call: Call) -> Value:
     iterator = walk.read(call.this) if call.this else Items(())
     return walk.paths.each(iterator, lambda one: walk.modelled_method(one, call, call.this))
+
+
+def _call_kernel(name: tree.Name, served: Sequence[Entry], walk: AtenWalker, call: Call) -> Value:
+    """A kernel in the same file is read, unless the call relies on the generated header's defaults."""
+    function = names.declared(walk, name)
+    candidates = function.candidates if isinstance(function, FunctionName) else ()
+    counts = [len(one.node.parameters) for one in candidates if isinstance(one.node, tree.Function)]
+    if len(call.arguments) in counts:
+        return walk.call(function, call)
+    return _call_operator(name, [(served, "schema")], walk, call)
 
 
 def _call_operator(

@@ -136,10 +136,15 @@ class NameIndex:
         return self._project.include_graph.file_set(self._places(name))
 
     def _find_public(self, name: str) -> list[CppName]:
-        places = self._places(name)
-        return [
-            declared for file in sorted(places) for declared in places[file] if _is_shared(declared)
-        ]
+        found = _shared_among(self._places(name))
+        is_only_declared = all(one.name and not one.has_body for one in found)
+        if is_only_declared and name in self._functions:
+            found += _shared_among(self._pasted(name))
+        return found
+
+
+def _shared_among(places: dict[str, list[CppName]]) -> list[CppName]:
+    return [one for file in sorted(places) for one in places[file] if _is_shared(one)]
 
 
 def _words_outside_functions(text: str) -> Iterator[str]:

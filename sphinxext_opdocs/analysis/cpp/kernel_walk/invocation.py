@@ -37,6 +37,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     Container,
     Doubt,
     DtypeOf,
+    Items,
     Tensor,
     Unknown,
     Value,
@@ -57,7 +58,7 @@ class _Calls:
 
     outcomes: dict[Hashable, _Outcome] = field(default_factory=dict)
     in_progress: set[Hashable] = field(default_factory=set)
-    #: How many of them are of one function, with the same constants.
+    #: How many of them are of one function, with the same dtypes and constants.
     depths: Counter[Hashable] = field(default_factory=Counter)
     #: These two are by a call's start without its constants. The outcome is None if they matter.
     _seen: set[Hashable] = field(default_factory=set)
@@ -93,14 +94,12 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
     entry = paths.each_alone(_arguments_behind(start.values()))
     place = (function.body, frame.context, entry, *walk.dispatcher.running)
     key = (place, *start.items())
-    if key in calls.in_progress:
+    circle = (function.body, *map(_without_shapes, start.values()))
+    if key in calls.in_progress or calls.depths[circle] >= walk.max_recursion:
         # It can do nothing that the same call further up does not do.
         paths.end_circle()
         return paths.unknown("unknown-call", function.name, *start.values())
 
-    circle = (function.body, *(value for value in start.values() if isinstance(value, int)))
-    if calls.depths[circle] >= walk.max_recursion:
-        return _give_up(walk, function, frame)
 
     outcome = calls.outcomes.get(key)
     if outcome is None:
@@ -122,6 +121,12 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
     paths.keep(outcome.finished)
     walk.foreign_throws += outcome.foreign_throws
     return paths.simplified(outcome.result)
+
+
+def _without_shapes(value: Hashable) -> Hashable:
+    if isinstance(value, Tensor):
+        return value.dtype
+    return None if isinstance(value, (Unknown, Items, Choice)) else value
 
 
 def _walked(

@@ -199,7 +199,9 @@ def _is_blind(
 
 def _is_arithmetic(function: tree.Function, values: list[Value]) -> bool:
     """Whether a function makes a number from elements of a tensor."""
-    has_element = any(isinstance(one, Element) for value in values for one in alternatives_of(value))
+    numbers = [one for value in values for one in alternatives_of(value)]
+    kind = Unknown if function.template else Element
+    has_element = any(isinstance(one, kind) for one in numbers)
     is_of_numbers = has_element and all(map(unknown_code.is_number, values))
     return is_of_numbers and function.result is not None and "Tensor" not in function.result.name
 

@@ -203,6 +203,8 @@ def _changed_list(walk: Walk, items: Items, call: Call) -> Items | None:
     name, values = call.name, call.values
     if items.identity == MAP:
         return None
+    if name == "emplace_back" and not values:
+        values = [UNDEFINED_TENSOR]
     if name in ("push_back", "emplace_back", "insert") and len(values) == 1:
         # A loop that is walked once for all its rounds may add any number of items.
         if items.is_exact and walk.changes is None:
@@ -215,6 +217,8 @@ def _changed_list(walk: Walk, items: Items, call: Call) -> Items | None:
         return Items(())
     if name == "pop_back":
         return Items(items.values[:-1]) if items.is_exact else items
+    if name == "resize" and items.values and all(isinstance(one, Unknown) for one in items.values):
+        return Items(items.values, is_exact=False)
     if name == "resize":
         return Items((*items.values, values[1] if values[1:] else UNDEFINED_TENSOR), is_exact=False)
     return None

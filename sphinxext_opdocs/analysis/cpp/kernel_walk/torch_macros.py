@@ -32,14 +32,14 @@ _CHECKS = {
 }
 #: A release build leaves these out.
 _DEBUG_CHECKS = frozenset(["assert", "TORCH_INTERNAL_ASSERT_DEBUG_ONLY", "DCHECK"])
-_NDEBUG = ("#if", "defined(NDEBUG)")
+NDEBUG = ("#if", "defined(NDEBUG)")
 _COMPARISONS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 _COMPARING_CHECK = re.compile(rf"TORCH_(?P<debug>D)?CHECK_(?P<comparison>{'|'.join(_COMPARISONS)})")
 #: These only report, so their arguments are not even evaluated.
 _REPORTS = re.compile(r"TORCH_WARN\w*|C10_LOG_\w+|RECORD_(FUNCTION|USER_SCOPE)|V?LOG|C10_UNUSED")
 #: These test the status of a call that does not concern dtypes.
 _CHECKS_STATUS = re.compile(
-    r"(C10|AT|TORCH)_(CUDA|HIP|XPU|CUDNN|CUSOLVER|CUSPARSE|CUDSS|MKL)\w*_CHECK\w*|CUFFT_CHECK"
+    r"(C10|AT|TORCH)_(CUDA|HIP|XPU|CUDNN|CUSOLVER|CUSPARSE|CUDSS|MKL)\w*_CHECK\w*|(CUFFT|MKL_DFTI)_CHECK"
 )
 
 #: With ``_AND`` or ``_AND2``, the macro's first one or two arguments are further dtypes.
@@ -115,7 +115,7 @@ def _check(walk: Walk, name: str, given: Group) -> None:
         forgetting.check(paths, partial(walk.condition, condition))
 
     if name in _DEBUG_CHECKS or (comparing and comparing["debug"]):
-        is_release = Unknown(paths.doubt("build-condition", "defined(NDEBUG)"), identity=_NDEBUG)
+        is_release = Unknown(paths.doubt("build-condition", "defined(NDEBUG)"), identity=NDEBUG)
         paths.either_way(paths.ask(is_release), lambda: None, require)
     else:
         require()

@@ -234,6 +234,8 @@ def _library_object(walk: Walk, type_: NamedType, given: list[Argument], *, brac
         return Items(tuple(values), identity=MAP)
     if name in LIST_TYPES:
         return _new_list(walk, type_, values, braces=braces)
+    if name == "integral_constant" and is_dtype(type_.arguments[-1]):
+        return type_.arguments[-1]  # `CppTypeToScalarType<T>()`
     if name in ("integral_constant", "type_identity"):
         return Record(type_, (), walk.paths.unknown("unknown-value"))
     is_enum = bool(type_.declarations)

@@ -19,6 +19,7 @@ from sphinxext_opdocs.model import Location
 
 _ACCESS = ("public", "private", "protected")
 _CLASS_KEYWORDS = ("struct", "class", "union")
+_START_A_DECLARATION = ("template", "using", "namespace", "inline", "static", *_CLASS_KEYWORDS)
 _AFTER_VARIABLE = (END, "=", ";", ",")
 
 
@@ -46,7 +47,7 @@ class DeclarationParser(ExpressionParser):
         if not is_macro_name(self.peek_name()) or not is_group(self.peek(1), "("):
             return False
         is_before_macro = is_macro_name(self.peek_name(2)) and is_group(self.peek(3), "(")
-        return is_before_macro or "namespace" in (self.peek(2), self.peek(3))
+        return is_before_macro or self.peek(2) in _START_A_DECLARATION
 
     def type_declarations(self) -> list[Declaration] | None:
         """An alias, a class or an enum, or None if something else comes next."""
