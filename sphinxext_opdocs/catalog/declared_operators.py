@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from sphinxext_opdocs.model import Library, Operator, Overload
@@ -21,6 +22,12 @@ def with_declarations(live: Library, declared: Library | None) -> tuple[Library,
     unreached = [operator for operator in in_files.values() if _is_in_every_build(operator)]
     problems = (*live.problems, *declared.problems)
     return replace(live, operators=tuple(operators), problems=problems), unreached
+
+
+def are_other_releases(live: Library, declared: Library) -> bool:
+    """Whether both have a version, and those differ. ``2.6.0+cpu`` is the release ``2.6.0``."""
+    releases = [re.match(r"\d+(\.\d+)*", library.version) for library in (live, declared)]
+    return all(releases) and len({release and release[0] for release in releases}) > 1
 
 
 def _is_in_every_build(operator: Operator) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sphinxext_opdocs.catalog import cached_reading
 from sphinxext_opdocs.catalog.configured_links import with_links
-from sphinxext_opdocs.catalog.declared_operators import with_declarations
+from sphinxext_opdocs.catalog.declared_operators import are_other_releases, with_declarations
 from sphinxext_opdocs.catalog.lookup import DescriptionFile, Source
 from sphinxext_opdocs.catalog.probing import Prober, RuntimeProber, prober_for
 from sphinxext_opdocs.catalog.source_spec import SourceSpec
@@ -78,7 +78,7 @@ def load(
         findings = (
             *_findings(spec, library, overlays),
             *_unfit_calls(spec.name, prober),
-            *_unreached(spec, unreached),
+            *_mismatches(spec, library, declarations, unreached),
         )
         unused_descriptions = _unused_descriptions(spec, files, declared | operators.keys())
     source = Source(
@@ -152,8 +152,14 @@ def _unfit_calls(source: str, prober: Prober | RuntimeProber | None) -> Iterator
         yield stale.unusable_name(f"{source}::{name}", problem.location, reason)
 
 
-def _unreached(spec: SourceSpec, operators: list[Operator]) -> Iterator[Finding]:
-    for operator in operators:
+def _mismatches(
+    spec: SourceSpec, live: Library, declared: Library | None, unreached: list[Operator]
+) -> Iterator[Finding]:
+    """Where the files differ from the imported library. Another version explains all the rest."""
+    if declared and are_other_releases(live, declared):
+        yield gaps.other_version(spec.name, spec.location, live.version, declared.version)
+        return
+    for operator in unreached:
         if spec.keeps(operator.name):
             yield gaps.unreached(f"{spec.name}::{operator.name}", operator.location)
 

@@ -28,7 +28,8 @@ MEANINGS: dict[Subtype, str] = {
     "baseline": "A baseline line is no longer needed.",
     "source": (
         "A declaration could not be read, an operator in the files was not registered by the "
-        "imports, or a table has a column of answers with an unknown heading."
+        "imports, the files are of another version than the imported library, or a table has a "
+        "column of answers with an unknown heading."
     ),
     "prose": (
         "A text may not show as it was meant: a docstring with control characters, or MyST "

@@ -44,6 +44,14 @@ def unreached(address: str, location: Location | None) -> Finding:
     )
 
 
+def other_version(source: str, location: Location | None, installed: str, in_files: str) -> Finding:
+    message = (
+        f"the source {source!r} is version {installed}, but the files in 'path' are those of "
+        f"{in_files}, so its declared rows may be out of date. Point 'path' at the same version."
+    )
+    return Finding("source", f"{source}::version", location, message)
+
+
 def unused_part(source: str, problem: Problem) -> Finding:
     """For a part of an availability file, such as a column, that could not be used."""
     return _of_problem(source, problem, problem.message)

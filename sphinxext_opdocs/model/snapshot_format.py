@@ -34,6 +34,7 @@ _LATER_KEYS = (
     "followers",
     "reasons",
     "requirements",
+    "conditions",
 )
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _NEXT_ITEM = re.compile(r"[^\s,]")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from sphinxext_opdocs.model import Amendment, Availability, Operator, Overload, dtypes
+from sphinxext_opdocs.model import Amendment, Availability, Condition, Operator, Overload, dtypes
 from sphinxext_opdocs.overlays.overlay_file import OverlayFile
 
 
@@ -88,7 +89,16 @@ def _merged_cells(below: Availability, above: Availability) -> Availability:
         note=above.note or below.note,
         errors=(*kept_errors, *above.errors),
         amendments=_amendments(below, above),
+        conditions=tuple(_conditions(below, above)),
     )
+
+
+def _conditions(below: Availability, above: Availability) -> Iterator[Condition]:
+    """A condition goes with the yes that it is about."""
+    for condition in below.conditions:
+        if kept := [dtype for dtype in condition.dtypes if dtype not in above.answered]:
+            yield replace(condition, dtypes=tuple(kept))
+    yield from above.conditions
 
 
 def _amendments(below: Availability, above: Availability) -> tuple[Amendment, ...]:

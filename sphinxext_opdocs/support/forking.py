@@ -54,9 +54,11 @@ def results_in_lanes(jobs: Sequence[Callable[[], R]], lanes: Sequence[Hashable])
     context = multiprocessing.get_context("fork")
     waiting_for: dict[Connection, int] = {}
     gc.freeze()
+    copies = []
     for indices in by_lane.values():
         receiver, sender = context.Pipe(duplex=False)
-        context.Process(target=_send_results, args=(jobs, indices, sender), daemon=True).start()
+        copies.append(context.Process(target=_send_results, args=(jobs, indices, sender), daemon=True))
+        copies[-1].start()
         sender.close()
         waiting_for[receiver] = len(indices)
     gc.unfreeze()
@@ -68,10 +70,14 @@ def results_in_lanes(jobs: Sequence[Callable[[], R]], lanes: Sequence[Hashable])
                 batch = ready.recv()  # this raises if the copy has died
                 waiting_for[ready] -= len(batch)
                 results.update(batch)
+        for copy in copies if wanted == len(jobs) - 1 else ():
+            copy.join()
         yield results.pop(wanted)
 
 
-def _send_results(jobs: Sequence[Callable[[], Any]], indices: list[int], sender: Connection) -> None:
+def _send_results(
+    jobs: Sequence[Callable[[], Any]], indices: list[int], sender: Connection
+) -> None:
     for start in range(0, len(indices), _JOBS_PER_MESSAGE):
         sender.send({index: jobs[index]() for index in indices[start : start + _JOBS_PER_MESSAGE]})
 

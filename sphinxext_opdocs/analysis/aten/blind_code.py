@@ -23,7 +23,9 @@ VECTOR_NAMESPACE = "vec"
 
 _NO_CODE = re.compile(rf"{COMMENT}|{LITERAL}", re.DOTALL)
 #: A name that is called or given template arguments, unless it is the standard library's.
-_USED_NAME = re.compile(r"\b(?:std|vec) ?:: ?\w+|(\. ?|-> ?)?\b(?:(\w+) ?(?:<[^;(){}]*>)? ?(?:[({]|::))")
+_USED_NAME = re.compile(
+    r"\b(?:std|vec) ?:: ?\w+|(\. ?|-> ?)?\b(?:(\w+) ?(?:<[^;(){}]*>)? ?(?:[({]|::))"
+)
 #: With these, code can fail for one element type, even if it has only pointers and numbers.
 _REFUSES = re.compile(
     r"\bthrow\b|AT_ERROR|THROW_ERROR|DISPATCH_|(?:CHECK|ASSERT)\w* ?\(\s*(?:false|0)\b"

@@ -54,7 +54,9 @@ def _is_walked(entry: Entry, device: str) -> bool:
 
 def _falls_back(entry: Entry, device: str) -> bool:
     kernel = entry.kernels.get(device)
-    words = (token.text.lower() for token in kernel.tokens) if isinstance(kernel, Registered) else ()
+    words = (
+        (token.text.lower() for token in kernel.tokens) if isinstance(kernel, Registered) else ()
+    )
     return any("fallback" in word for word in words)
 
 

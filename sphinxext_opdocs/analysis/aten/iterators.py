@@ -55,7 +55,12 @@ _SETTINGS: dict[str, Value] = {
 #: Setting one of these also allows different dtypes.
 _ALLOW_DIFFERENT_DTYPES = ("promote_inputs_to_common_dtype", "cast_common_dtype_to_outputs")
 _ADDS_OPERAND = re.compile(r"add_(owned_|borrowed_)?(const_)?(?P<role>input|output)")
-_SETS_OUTPUT = ("set_output", "set_output_raw_strided", "set_output_strided", "set_output_contiguous")
+_SETS_OUTPUT = (
+    "set_output",
+    "set_output_raw_strided",
+    "set_output_strided",
+    "set_output_contiguous",
+)
 _GIVES_TENSOR = ("tensor", "tensor_base", "input", "input_base", "output", "output_base")
 #: What else an iterator can be asked or told, which is about shapes, memory and loops.
 _ABOUT_SHAPES = re.compile(
@@ -116,7 +121,9 @@ def _built(walk: AtenWalk, config: Value) -> Value:
     return walk.paths.each_of(lists, lambda both: _built_from(walk, config, *map(_items, both)))
 
 
-def _built_from(walk: AtenWalk, config: Value, outputs: list[Tensor], inputs: list[Tensor]) -> Value:
+def _built_from(
+    walk: AtenWalk, config: Value, outputs: list[Tensor], inputs: list[Tensor]
+) -> Value:
     paths, sets = walk.paths, walk.sets
 
     def by_setting(name: str, if_set: partial[Value], otherwise: Value) -> Value:
@@ -132,7 +139,9 @@ def _built_from(walk: AtenWalk, config: Value, outputs: list[Tensor], inputs: li
     for tensor in (*inputs[1:], *outputs) if inputs else ():
         keep_if_set("check_all_same_dtype", partial(same_or_absent, walk, tensor.dtype, first))
     common = by_setting(
-        "promote_integer_inputs_to_float", partial(promotion.mapped, paths, common, promotion.as_float), common
+        "promote_integer_inputs_to_float",
+        partial(promotion.mapped, paths, common, promotion.as_float),
+        common,
     )
     for tensor in outputs if inputs else ():
         can_cast = partial(promotion.can_cast, paths, common, tensor.dtype)
@@ -201,7 +210,9 @@ def method(walk: AtenWalk, iterator: Record, call: Call, place: Place | None) ->
     if name == "maybe_get_output":
         return _operand(walk, iterator, "outputs", values[0] if values else 0)
     if name in ("ntensors", "ninputs", "noutputs"):
-        lists = [walk.part(iterator, role) for role in ("inputs", "outputs") if name[1] in "t" + role[0]]
+        lists = [
+            walk.part(iterator, role) for role in ("inputs", "outputs") if name[1] in "t" + role[0]
+        ]
         return walk.paths.each_of(lists, lambda each: sum(len(_items(one)) for one in each))
     if name in (*_GIVES_TENSOR, "dtype", "input_dtype", "element_size", "device", "device_type"):
         return _about_operand(walk, iterator, name, values[0] if values else 0)
@@ -225,7 +236,14 @@ def method(walk: AtenWalk, iterator: Record, call: Call, place: Place | None) ->
 def is_method(walk: AtenWalk, name: str) -> bool:
     """Whether a name without an object is a method, where ``this`` is an iterator."""
     is_modelled = name in (*_SETS_OUTPUT, *_GIVES_TENSOR, "build", "maybe_get_output")
-    is_modelled |= name in ("common_dtype", "dtype", "input_dtype", "device", "device_type", "numel")
+    is_modelled |= name in (
+        "common_dtype",
+        "dtype",
+        "input_dtype",
+        "device",
+        "device_type",
+        "numel",
+    )
     return is_modelled or written_method(walk, name) is not None
 
 

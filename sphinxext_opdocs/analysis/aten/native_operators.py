@@ -14,6 +14,7 @@ from sphinxext_opdocs.analysis.aten.blind_code import BlindCode
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
 from sphinxext_opdocs.analysis.aten.closed_verdict import ClosedVerdict
 from sphinxext_opdocs.analysis.aten.entries import (
+    COMPOSITE_KEYS,
     Delegate,
     Entry,
     NativeFunction,
@@ -28,6 +29,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk import project_calls
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
 from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
 from sphinxext_opdocs.analysis.kernels import declared_rows
+from sphinxext_opdocs.analysis.kernels.kernel_choice import DEVICES
 from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, TooManyRuns
 from sphinxext_opdocs.analysis.kernels.values import CPU, Doubt, Value
 from sphinxext_opdocs.model import Availability, Location
@@ -59,14 +61,15 @@ class NativeOperators:
         for entry in entries.values():
             by_name.setdefault(entry.name, []).append(entry)
             for key, kernel in entry.kernels.items():
-                if isinstance(kernel, NativeFunction) and key.startswith(("C", "MPS", "XPU")):
+                if isinstance(kernel, NativeFunction) and key in (*DEVICES, *COMPOSITE_KEYS):
                     by_function.setdefault(kernel.name, {})[entry.full_name] = entry
         self.overloads_of = memo.lookup("overloads", lambda name: by_name.get(name, []), _described)
         self.served_by = memo.lookup(
             "served by", lambda name: list(by_function.get(name, {}).values()), _described
         )
         self.location_of = memo.lookup(
-            "entry's line", lambda name: entries[name].overload.location if name in entries else None
+            "entry's line",
+            lambda name: entries[name].overload.location if name in entries else None,
         )
         self.blind_code = BlindCode(
             functions, self.macros.stub, self._is_computing_operator, is_modelled
@@ -82,7 +85,11 @@ class NativeOperators:
         """Whether a C++ name is that of an operator which may refuse a dtype."""
         name = re.sub(r"(_symint)?(_outf?)?$", "", function)
         entries = self.overloads_of(name) or self.served_by(function)
-        return bool(entries) and not takes_any_dtype(name) and not _ONLY_ASKS_FOR_SHAPES.fullmatch(name)
+        return (
+            bool(entries)
+            and not takes_any_dtype(name)
+            and not _ONLY_ASKS_FOR_SHAPES.fullmatch(name)
+        )
 
     def outcomes(self, wanted: Sequence[tuple[str, str]]) -> Iterator[Outcome]:
         """The outcome for each full name and device, in order."""
@@ -143,6 +150,7 @@ class NativeOperators:
         except Exception as error:  # a fault of ours in one kernel must not cost all the others
             if DEBUG:
                 import traceback
+
                 print(full_name, device, "".join(traceback.format_exception(error)[-4:]))
             doubt = Doubt("internal-error", type(error).__name__, self.location_of(full_name))
         finally:

@@ -115,7 +115,9 @@ def best_match(
 def _signatures(arguments: tuple[Argument, ...], order: Order) -> list[list[_Parameter]]:
     """A factory can be called with ``TensorOptions``, or with their four parts."""
     if order != "schema":
-        first = [one for one in arguments if (one.name == "self" if order == "method" else one.is_out)]
+        first = [
+            one for one in arguments if (one.name == "self" if order == "method" else one.is_out)
+        ]
         arguments = (*first, *(one for one in arguments if one not in first))
     apart = [_Parameter(_kind_of_argument(one), (one,)) for one in arguments]
     names = tuple(argument.name for argument in arguments)
@@ -134,7 +136,15 @@ def _kind_of_argument(argument: Argument) -> str:
         return f"{parsed.base}[]" if parsed.base in ("Tensor", "Scalar") else "[]"
     if parsed.is_integer:
         return "int"
-    is_distinct = parsed.base in ("Tensor", "Scalar", "ScalarType", "Device", "float", "bool", "str")
+    is_distinct = parsed.base in (
+        "Tensor",
+        "Scalar",
+        "ScalarType",
+        "Device",
+        "float",
+        "bool",
+        "str",
+    )
     return parsed.base if is_distinct else "other"
 
 

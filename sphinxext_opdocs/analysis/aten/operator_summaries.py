@@ -111,7 +111,9 @@ def summary_of(
     paths, sets = walk.paths, walk.sets
     variables = dict(_variables_of(walk, entry, results))
     # A shortcut may call `fill_`, and that names all dtypes without telling any from the others.
-    is_selective = not verdict.possible.issuperset(COMMON)
+    modes = [one for one, meaning in variables.items() if meaning.kind in ("given", "below")]
+    has_modes = not sets.variables_in(paths.alive).isdisjoint(modes)
+    is_selective = has_modes or not verdict.possible.issuperset(COMMON)
     all_sets = [paths.alive, verdict.sure_runs, verdict.named_runs if is_selective else NO_RUNS]
     others = {one for runs in all_sets for one in sets.variables_in(runs)} - variables.keys()
     known: dict[Runs, Runs] = {}
@@ -149,7 +151,9 @@ def _may_be_cast_to(walk: AtenWalk, finished: Runs, output: str) -> Runs:
     for category in range(_CATEGORY_COUNT):
         own = frozenset(one for one in EVERY_DTYPE if category_of(one) == category)
         higher = frozenset(one for one in EVERY_DTYPE if category_of(one) >= category)
-        with_own = sets.for_some(sets.both(finished, paths.where(DtypeOf(output), own)), variables, {})
+        with_own = sets.for_some(
+            sets.both(finished, paths.where(DtypeOf(output), own)), variables, {}
+        )
         runs = sets.either(runs, sets.both(with_own, paths.where(DtypeOf(output), higher)))
     return runs
 

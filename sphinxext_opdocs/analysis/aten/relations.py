@@ -104,7 +104,9 @@ def of_function(function: Callable[..., str | bool | None], count: int) -> Relat
     for dtypes in product(DOMAIN, repeat=count):
         result = function(*dtypes)
         is_dtype = isinstance(result, str)
-        layer[dtypes] = sets.where(0, mask_of(frozenset([result]))) if is_dtype else int(bool(result))
+        layer[dtypes] = (
+            sets.where(0, mask_of(frozenset([result]))) if is_dtype else int(bool(result))
+        )
     for variable in range(1, count + 1):
         edges: dict[tuple[str, ...], dict[Runs, Mask]] = {}
         for (first, *rest), runs in layer.items():

@@ -28,7 +28,9 @@ def has_rows(overload: Overload) -> bool:
 def data_tensors(overload: Overload) -> frozenset[str]:
     """The input tensors that are not named like an index or a mask."""
     names = (tensor.name for tensor in tensor_arguments(overload) if not tensor.is_out)
-    return frozenset(name for name in names if not is_named_like_an_index(name) and "mask" not in name)
+    return frozenset(
+        name for name in names if not is_named_like_an_index(name) and "mask" not in name
+    )
 
 
 def main_argument(overload: Overload, paths: ClosedPaths) -> str:
@@ -77,7 +79,12 @@ def _promoted_with(paths: ClosedPaths, main: str) -> set[str]:
 
 
 def row_of(
-    overload: Overload, device: str, paths: ClosedPaths, verdict: ClosedVerdict, place: Location, root: str
+    overload: Overload,
+    device: str,
+    paths: ClosedPaths,
+    verdict: ClosedVerdict,
+    place: Location,
+    root: str,
 ) -> Availability:
     """*place* is the line that the row cites. It names files from the folder *root*."""
     main = verdict.argument

@@ -13,7 +13,12 @@ from functools import partial
 from sphinxext_opdocs.analysis.aten import promotion
 from sphinxext_opdocs.analysis.aten.aten_walk import DONE, AtenWalk
 from sphinxext_opdocs.analysis.aten.blind_code import VECTOR_NAMESPACE
-from sphinxext_opdocs.analysis.cpp.kernel_walk import calls, library_types, unknown_code
+from sphinxext_opdocs.analysis.cpp.kernel_walk import (
+    calls,
+    library_types,
+    tensor_methods,
+    unknown_code,
+)
 from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Address,
     Call,
@@ -59,7 +64,9 @@ _NEVER_TRUE = frozenset(
     "is_sparse is_sparse_csr is_mkldnn is_nested is_quantized has_names is_conj is_neg "
     "_is_zerotensor is_vulkan is_metal is_lazy is_maia requires_grad".split()
 )
-_NEVER_TRUE_FUNCTION = re.compile(r"isTensorSubclassLike|areAny\w*TensorSubclassLike|is_sparse_compressed|isBitsType")
+_NEVER_TRUE_FUNCTION = re.compile(
+    r"isTensorSubclassLike|areAny\w*TensorSubclassLike|is_sparse_compressed|isBitsType"
+)
 #: These loop over an iterator's elements with the function that they are given.
 _ELEMENT_LOOP = re.compile(
     r"cpu_(serial_)?kernel(_vec|_multiple_outputs|_opaque)?|binary_kernel_reduce\w*"
@@ -100,6 +107,8 @@ def named(name: str, qualifier: tuple[str, ...]) -> Value:
         return Modelled(name, _FUNCTIONS[name])
     if _NEVER_TRUE_FUNCTION.fullmatch(name):
         return _NEVER
+    if "symint" in qualifier and name in ("size", "sizes", "stride", "strides", "numel"):
+        return Modelled(name, _as_method)
     if "namedinference" in qualifier:
         return Modelled(name, _propagate_names)
     return Modelled(name, _about_shapes) if _ABOUT_SHAPES.fullmatch(name) else None
@@ -119,7 +128,9 @@ def _algorithm(walk: AtenWalk, call: Call) -> Value:
     lambdas = [value for value in call.values if isinstance(value, Closure)]
     lists = [walk.read(value.place) for value in call.values if isinstance(value, Address)]
     is_blind = all(walk.is_blind(one.function, one.context.file, [one, *lists]) for one in lambdas)
-    if not is_blind or (call.name.startswith("copy") and any(map(unknown_code.holds_tensors, lists[:1]))):
+    if not is_blind or (
+        call.name.startswith("copy") and any(map(unknown_code.holds_tensors, lists[:1]))
+    ):
         return calls.call_library(walk, ("std",), call)
     for value in call.values:
         if isinstance(value, Address) and not unknown_code.holds_tensors(walk.read(value.place)):
@@ -139,6 +150,18 @@ def _about_shapes(walk: AtenWalk, call: Call) -> Value:
         if not walk.paths.subjects(argument.value) and not isinstance(argument.value, Tensor):
             unknown_code.forget(walk, argument.place, walk.paths.unknown("run-time"))
     return CHOSEN_BY_CALLER
+
+
+def _as_method(walk: AtenWalk, call: Call) -> Value:
+    method = call._replace(arguments=call.arguments[1:])
+    return tensor_methods.of_tensor(walk, walk.one_tensor(call.values[0]), method, None)
+
+
+def _irange(walk: AtenWalk, call: Call) -> Value:
+    """Like a size, a count is taken not to be zero."""
+    if not all(isinstance(bound, int) for bound in call.values):
+        return Items((Unknown(is_integer=True),), is_exact=False)
+    return calls.call_library(walk, ("c10",), call)
 
 
 def _propagate_names(walk: AtenWalk, call: Call) -> Value:
@@ -226,12 +249,17 @@ _FUNCTIONS: dict[str, Callable[[AtenWalk, Call], Value]] = {
     **dict.fromkeys(["promoteTypes", "promote_types"], _promote_types),
     **dict.fromkeys(["canCast", "can_cast"], _can_cast),
     **dict.fromkeys(["getCurrentDeviceProperties", "getDeviceProperties"], _gpu_properties),
-    **dict.fromkeys(["OptionalTensorRef", "OptionalScalarRef", "ExclusivelyOwned"], _first_or_nothing),
+    **dict.fromkeys(
+        ["OptionalTensorRef", "OptionalScalarRef", "ExclusivelyOwned"], _first_or_nothing
+    ),
     "wrapped_scalar_tensor": lambda walk, call: walk.wrapped(call.values[0]),
     # Tuning only chooses between the same kernels, and is off unless it is asked for.
     "getTuningContext": lambda walk, call: Record(None, (("IsTunableOpEnabled", _NEVER),), SIZE),
-    "toComplexType": lambda walk, call: promotion.mapped(walk.paths, call.values[0], promotion.as_complex),
+    "toComplexType": lambda walk, call: promotion.mapped(
+        walk.paths, call.values[0], promotion.as_complex
+    ),
     **dict.fromkeys(["DimVector", "SymDimVector"], _list_of_sizes),
+    "irange": _irange,
     "toAccumulateType": _accumulated_in,
     "OptionalIntArrayRef": _first_or_nothing,
     "result_type": _result_type,

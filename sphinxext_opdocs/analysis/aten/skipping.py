@@ -13,6 +13,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Modelled,
     NamedType,
     Pack,
+    Pointer,
     Record,
 )
 from sphinxext_opdocs.analysis.cpp.syntax import tree
@@ -43,6 +44,14 @@ def is_blind(walk: AtenWalk, code: tree.Node, file: str, values: Iterable[Value]
             found = one.type.declarations
         pieces += [(each.node, each.context.file) for each in found]
     return all(walk.operators.blind_code.is_blind(*piece, has_tensors) for piece in pieces)
+
+
+def is_typed_routine(walk: AtenWalk, values: list[Value]) -> bool:
+    """A routine such as one of BLAS is compiled for the type of its pointers, and gets no tensor."""
+    held = list(_held_by(walk, values, set()))
+    has_tensors = any(isinstance(one, (Tensor, Options)) or is_dtype(one) for one in held)
+    has_code = any(isinstance(one, (Closure, FunctionName)) for one in held)
+    return any(isinstance(one, Pointer) for one in held) and not has_tensors and not has_code
 
 
 def _held_by(walk: AtenWalk, values: Iterable[Value], seen: set[int]) -> Iterator[Value]:

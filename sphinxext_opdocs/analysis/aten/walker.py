@@ -181,7 +181,9 @@ class AtenWalker(AtenWalk):
             return None
         if last in _CLASSES:
             return Modelled(last, _CLASSES[last])
-        if (known := runtime.named(last, qualifier) or stubs.named(self, last, qualifier)) is not None:
+        if (
+            known := runtime.named(last, qualifier) or stubs.named(self, last, qualifier)
+        ) is not None:
             return known
         if last == "call" and "_ops" in qualifier:
             return self._overload_by_class(qualifier[-1])
@@ -193,13 +195,18 @@ class AtenWalker(AtenWalk):
             if torch_functions.knows(last) or last in standard_library.RUNS_IN_PARALLEL:
                 return Modelled(last, lambda walk, call: calls.call_library(walk, ("at",), call))
             if library_types.knows(last):
-                return library_types.named(self, last, names.template_arguments(self, name.parts[-1]))
+                return library_types.named(
+                    self, last, names.template_arguments(self, name.parts[-1])
+                )
             if last in _TYPE_ALIASES:
                 return _TYPE_ALIASES[last]
         return self._operator(name)
 
     def is_blind(self, code: tree.Node, file: str, values: list[Value]) -> bool:
         return skipping.is_blind(self, code, file, values)
+
+    def is_typed_routine(self, values: list[Value]) -> bool:
+        return skipping.is_typed_routine(self, values)
 
     def is_member(self, name: tree.Name) -> bool:
         return not name.qualifier and classes.may_have(self.frame.context.owner, name.last)
@@ -229,7 +236,9 @@ class AtenWalker(AtenWalk):
             for entry in self.operators.overloads_of("_".join(words[:count])):
                 if entry.full_name.replace(".", "_") == class_name:
                     name = tree.Name((tree.NamePart(entry.name),))
-                    return Modelled(class_name, partial(_call_operator, name, [([entry], "schema")]))
+                    return Modelled(
+                        class_name, partial(_call_operator, name, [([entry], "schema")])
+                    )
         return None
 
     def modelled_method(self, owner: Value, call: Call, place: Place | None) -> Value:

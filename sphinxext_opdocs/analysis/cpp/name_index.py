@@ -137,8 +137,11 @@ class NameIndex:
 
     def _find_public(self, name: str) -> list[CppName]:
         found = _shared_among(self._places(name))
-        is_only_declared = all(one.name and not one.has_body for one in found)
-        if is_only_declared and name in self._functions:
+        functions = [one for one in self._functions.get(name, ()) if not one.is_member]
+        undefined = {one.scopes for one in functions} - {
+            one.scopes for one in functions if one.has_body
+        }
+        if undefined:  # a macro may define what a header declares
             found += _shared_among(self._pasted(name))
         return found
 

@@ -40,7 +40,9 @@ _USING_NAMESPACE = re.compile(r"\bnamespace\b")
 _STATIC = re.compile(r"\bstatic\b")
 _MACRO_CALL = re.compile(r"\s*[A-Z_][A-Z_0-9]+\s*(?:\(|$)")
 #: Macros, attributes and keywords, which may have parentheses before a function's name.
-_NO_FUNCTION = re.compile(r"[A-Z_0-9]+|__(?!i?(?:and|x?or|[lr]shift)__)\w+__|__declspec|decltype|requires|alignas|void|operator")
+_NO_FUNCTION = re.compile(
+    r"[A-Z_0-9]+|__(?!i?(?:and|x?or|[lr]shift)__)\w+__|__declspec|decltype|requires|alignas|void|operator"
+)
 #: ``void NMS(Tensor boxes)``. Unlike a macro, it has a type before it, and parameters with names.
 _FUNCTION_IN_CAPITALS = re.compile(
     r"[a-z&*]\s+(?P<name>[A-Z][A-Z_0-9]*)\s*\((?P<parameters>[^()]*)\)\s*$"

@@ -57,9 +57,7 @@ class RegisteringStatements:
         self.macros = project.macros().mentioning(_REGISTERS)
         self.found: list[Statement] = []
         #: For each file that has any, the statements and the line that draws attention to each.
-        self._spans = {
-            file: spans for file in files if (spans := self._spans_in(file))
-        }
+        self._spans = {file: spans for file in files if (spans := self._spans_in(file))}
         self._wanted = self._graph.file_set(self._spans)
         self._seen: set[tuple[Span, tuple[Token, ...]]] = set()
         self._visited: set[str] = set()

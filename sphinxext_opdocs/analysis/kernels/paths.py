@@ -377,12 +377,14 @@ class Paths:
             return test(value)
         start = self.alive
         selected = NO_RUNS
+        self.depth += 1
         for runs, alternative in value.alternatives:
             if self.sets.overlap(start, runs):
                 # The test of a plain number leaves no mark, so it need not know its runs.
                 self.alive = start if is_constant(alternative) else self.sets.both(start, runs)
                 selected = self.sets.either(selected, self.sets.both(runs, test(alternative)))
         self.alive = start
+        self.depth -= 1
         return selected
 
     # Values

@@ -36,6 +36,8 @@ class DtypeRow:
     availability: Availability
     #: The dtypes to show, where a page has chosen some.
     only: tuple[str, ...] = ()
+    #: The rows of its other overloads, which read the same but are declared by other lines.
+    alike: tuple[Availability, ...] = ()
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -124,22 +126,23 @@ def dtype_rows(operators: Sequence[Operator]) -> list[DtypeRow]:
 
     rows = []
     for device, layout in layouts.items():
-        for availability, names in _agreeing_overloads(overloads, device, layout):
-            holds_for_all = len(names) == len(overloads)
-            shown_names = () if holds_for_all else _shortened(names, operators)
-            rows.append(DtypeRow(device, shown_names, availability))
+        for group in _agreeing_overloads(overloads, device, layout):
+            holds_for_all = len(group) == len(overloads)
+            shown_names = () if holds_for_all else _shortened(list(group), operators)
+            first, *others = group.values()
+            alike = tuple(row for row in others if row.origin != first.origin)
+            rows.append(DtypeRow(device, shown_names, first, alike=alike))
     return rows
 
 
 def _agreeing_overloads(
     overloads: dict[str, Overload], device: str, layout: str
-) -> list[tuple[Availability, list[str]]]:
-    """Return each distinct row on *device*, with the names of the overloads that have it."""
-    groups: dict[object, tuple[Availability, list[str]]] = {}
+) -> list[dict[str, Availability]]:
+    """Return the overloads' rows on *device* by their names, in groups that read the same."""
+    groups: dict[object, dict[str, Availability]] = {}
     for name, overload in overloads.items():
         if row := _row_of(overload, device, layout):
-            _, names = groups.setdefault(_what_it_shows(row), (row, []))
-            names.append(name)
+            groups.setdefault(_what_it_shows(row), {})[name] = row
     return list(groups.values())
 
 
@@ -248,10 +251,11 @@ def _what_it_shows(row: Availability) -> object:
         cells,
         row.note,
         row.evidence,
-        row.origin,
+        "" if row.evidence == "declared" else row.origin,
         row.amendments,
         DtypeRow(row.device, (), row).status,
         row.constraints,
+        row.conditions,
     )
 
 

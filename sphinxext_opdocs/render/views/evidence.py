@@ -40,15 +40,29 @@ def evidence_in_full(rows: Sequence[DtypeRow]) -> list[Phrase]:
             sentences.append((f"{claim}, varying ", *joined(dict.fromkeys(calls), "; "), "."))
         else:
             sentences.append((f"{claim}.",))
-    return sentences
+    return [*_conditions(rows), *sentences]
+
+
+def _conditions(rows: Sequence[DtypeRow]) -> list[Phrase]:
+    """Return sentences such as "cpu: float32 only if ``AT_MKL_ENABLED()``" for the yeses."""
+    sentences = []
+    for row in rows:
+        found = row.availability
+        for condition in found.conditions:
+            is_for_all = condition.dtypes == found.supported
+            lead = "Only" if is_for_all else f"{dtypes.in_brief(condition.dtypes)} only"
+            sentences.append((f"{row.subject}: {lead} if ", Code(condition.text), "."))
+    return list(dict.fromkeys(sentences))
 
 
 def _origin_claim(row: DtypeRow) -> str:
     found = row.availability
-    claim = _claim(row.device, found)
+    rows = [found, *(other for other in row.alike if _has_origin(other))]
+    origins = ", ".join(dict.fromkeys(one.origin for one in rows))
+    claim = _claim(row.device, replace(found, origin=origins))
     # A row that was read from a kernel's source has no call. It names the arguments that the
     # kernel dispatches on.
-    if found.varied and found.answered and not found.call:
+    if found.varied and found.answered and not found.call and not row.alike:
         claim += f", for {', '.join(found.varied)}"
     return claim
 
@@ -80,7 +94,7 @@ def evidence_in_brief(rows: Sequence[DtypeRow]) -> list[Phrase]:
         elif _has_origin(found):
             claims.append(_claim(row.device, found))
         claims += [_claim(row.device, amendment) for amendment in row.availability.amendments]
-    return [(f"{claim}.",) for claim in dict.fromkeys(claims)]
+    return [*((f"{claim}.",) for claim in dict.fromkeys(claims)), *_conditions(rows)]
 
 
 def reasons_of(rows: Sequence[DtypeRow]) -> list[Phrase]:

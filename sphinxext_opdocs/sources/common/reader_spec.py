@@ -172,7 +172,9 @@ def _without_links_to_others(files: list[Path]) -> list[Path]:
     return [file for file in files if file in kept]
 
 
-def _walk(top: Path, wanted: re.Pattern[str], files: list[Path], seen_folders: set[Path]) -> list[Path]:
+def _walk(
+    top: Path, wanted: re.Pattern[str], files: list[Path], seen_folders: set[Path]
+) -> list[Path]:
     """Add the source files under *top* to *files*, and return the links to folders there."""
     links = []
     for name_of_folder, subfolders, names in os.walk(top):

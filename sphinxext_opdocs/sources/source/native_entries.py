@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sphinxext_opdocs.analysis.aten import build_macros, device_rows
@@ -22,6 +23,9 @@ from sphinxext_opdocs.support.progress import announced
 
 #: ATen keeps some tests beside its code, and they register operators of their own.
 _TEST_FILE = re.compile(r".*_test|test_.*")
+#: From ``aten/src/ATen/native`` up to the repository.
+_FOLDERS_TO_TOP = 5
+_VERSION = re.compile(r"\d+(\.\d+)+")
 
 
 class NativeEntries:
@@ -31,8 +35,10 @@ class NativeEntries:
         self._spec = spec
         self._entries: dict[str, Entry] = {}
         self.problems: list[Problem] = []
-        files = [path for path in spec.paths if path.suffix == ".yaml"]
-        read = [spec.memo.get(("entries", str(path)), lambda: self._read(path)) for path in files]
+        self._files = [path for path in spec.paths if path.suffix == ".yaml"]
+        read = [
+            spec.memo.get(("entries", str(path)), partial(self._read, path)) for path in self._files
+        ]
         # The longest file is PyTorch's. A backend's own repeats some entries, with its kernels.
         for entries, problems in sorted(read, key=lambda one: -len(one[0])):
             own = [entry for namespace, entry in entries if namespace == spec.wanted_namespace]
@@ -57,7 +63,18 @@ class NativeEntries:
         if first is not entry and for_devices:
             backends = tuple(sorted({*first.overload.backends, *for_devices}))
             overload = replace(first.overload, backends=backends)
-            self._entries[entry.full_name] = Entry(entry.full_name, overload, {**for_devices, **first.kernels})
+            self._entries[entry.full_name] = Entry(
+                entry.full_name, overload, {**for_devices, **first.kernels}
+            )
+
+    def version(self) -> str:
+        """PyTorch's release, from the ``version.txt`` at the top of its repository."""
+        memo = self._spec.memo
+        for path in self._files:
+            for file in (str(folder / "version.txt") for folder in path.parents[:_FOLDERS_TO_TOP]):
+                if memo.is_file(file) and (number := _VERSION.match(memo.text(file))):
+                    return number[0]
+        return ""
 
     def cpp_files(self, paths: Sequence[Path]) -> CppFiles:
         """The C++ files, as ATen's build would have them."""

@@ -74,8 +74,12 @@ def read(spec: SourceTreeSpec) -> Library:
     for problem in entries.problems:
         registry.report(problem)
     registry.definitions = [
-        one for one in registry.definitions if one.namespace != namespace or one.full_name not in entries
+        one
+        for one in registry.definitions
+        if one.namespace != namespace or one.full_name not in entries
     ]
     from_entries = entries.definitions(functions, registry.kernels, root) if entries else []
     library = library_of(registry, spec, completed, finished=from_entries)
+    if entries and namespace == "aten":
+        library = replace(library, version=entries.version())
     return with_wrappers(library, modules, spec)

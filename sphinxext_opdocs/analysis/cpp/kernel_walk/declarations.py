@@ -101,7 +101,7 @@ class Declarations:
                 continue
             nodes, fault = self.parsed(place.span)
             matching = [node for node in nodes if _declares(node, name)]
-            if place.name and not matching:
+            if place.name and not matching and (fault or self._is_compiled(place.span)):
                 where = Location(place.span.file, place.span.line)
                 stand_in = tree.Function(name, [tree.Parameter(None, "", is_pack=True)], where)
                 fault = fault or Doubt("unreadable", name, where)
@@ -109,6 +109,9 @@ class Declarations:
             for node in matching:
                 found.setdefault(node, Found(node, Context(place.span.file, place.scopes)))
         return tuple(found.values())
+
+    def _is_compiled(self, span: Span) -> bool:
+        return any(self._project.unexpanded_tokens(span))
 
     def _parse(self, span: Span) -> tuple[list[tree.Declaration], Doubt | None]:
         try:
@@ -133,7 +136,10 @@ def _builds(tokens: list[Token]) -> list[tuple[Guards, Group]]:
             return [(around, whole)]
     except UnpairedBrackets:
         pass
-    return [(joined(around, one.conditions), grouped(assuming(one.conditions, one.tokens))) for one in builds_of(tokens)]
+    return [
+        (joined(around, one.conditions), grouped(assuming(one.conditions, one.tokens)))
+        for one in builds_of(tokens)
+    ]
 
 
 def _declares(node: tree.Declaration, name: str) -> bool:

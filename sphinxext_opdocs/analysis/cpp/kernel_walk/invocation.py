@@ -100,7 +100,6 @@ def invoke(walk: Walk, function: tree.Function, frame: Frame, begin: Callable[[]
         paths.end_circle()
         return paths.unknown("unknown-call", function.name, *start.values())
 
-
     outcome = calls.outcomes.get(key)
     if outcome is None:
         generalise = partial(_generalised, walk, function, frame, begin, entry)

@@ -32,7 +32,17 @@ def definitions(walk: Walk, candidates: list[Candidate]) -> list[Candidate]:
             for definition in _defined_elsewhere(walk, candidate):
                 if not is_specialisation(definition):
                     found.setdefault(definition.node, _as_defined_by(candidate, definition))
-    return for_device(walk, list(found.values()))
+    return _without_symbolic_twins(for_device(walk, list(found.values())))
+
+
+def _without_symbolic_twins(bodies: list[Candidate]) -> list[Candidate]:
+    """torch's code often has a function twice, for plain sizes and for symbolic ones."""
+    plain = [body for body in bodies if not _takes_symbolic_sizes(body.function)]
+    return plain or bodies
+
+
+def _takes_symbolic_sizes(function: tree.Function) -> bool:
+    return any(one.type and one.type.name.startswith("SymInt") for one in function.parameters)
 
 
 def for_device(walk: Walk, candidates: list[Candidate]) -> list[Candidate]:
@@ -79,7 +89,9 @@ def _defined_elsewhere(walk: Walk, candidate: Candidate) -> list[Found]:
     ]
     in_scope = [found for found in defined if found.context.scopes == scopes]
     # Behind `using namespace`, a definition names only its innermost scope.
-    defined = in_scope or [found for found in defined if found.context.scopes[-1:] == scopes[-1:]]
+    in_scope = in_scope or [found for found in defined if found.context.scopes[-1:] == scopes[-1:]]
+    # A macro that defines the function may open the innermost namespace itself.
+    defined = in_scope or [found for found in defined if found.context.scopes == scopes[:-1]]
     alike = [found for found in defined if _same_signature(found.node, candidate.function)]
     return alike or defined
 

@@ -240,7 +240,9 @@ def _is_surely_better(scores: tuple[int, ...], others: tuple[int, ...]) -> bool:
     """The type of a plain number is not tracked, so one of the right kind only beats other kinds."""
     pairs = list(zip(scores, others, strict=False))
     is_never_worse = all(own >= other for own, other in pairs)
-    is_better = (own == _EXACT > other or own >= _SAME_KIND > other == _OTHER_KIND for own, other in pairs)
+    is_better = (
+        own == _EXACT > other or own >= _SAME_KIND > other == _OTHER_KIND for own, other in pairs
+    )
     return is_never_worse and any(is_better)
 
 

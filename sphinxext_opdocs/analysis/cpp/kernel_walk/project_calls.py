@@ -91,7 +91,9 @@ def _call_general(walk: Walk, chosen: list[Candidate], call: Call) -> Value:
         return _call_without_body(walk, chosen, call, faults[0] if faults else None)
     if len(bodies) == 1:
         return _call_body(walk, bodies[0], chosen, call)
-    variants = [(one.function.guards, partial(_call_body, walk, one, chosen, call)) for one in bodies]
+    variants = [
+        (one.function.guards, partial(_call_body, walk, one, chosen, call)) for one in bodies
+    ]
     given = [templates.type_of(walk, value) for value in call.values]
     are_overloads = not linking.differ_only_in_place(bodies)
     subjects = (

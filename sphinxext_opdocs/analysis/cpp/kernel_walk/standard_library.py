@@ -38,7 +38,7 @@ RETURNS_ITS_ARGUMENT = frozenset(["move", "forward", "as_const", "cref"])
 _MAKES_TUPLE = frozenset(["make_tuple", "make_pair", "forward_as_tuple", "tie"])
 #: These call their last argument, or the last function among them, with a part of a range.
 RUNS_IN_PARALLEL = frozenset(["parallel_for", "parallel_reduce", "call_once"])
-_ITERATORS = frozenset(["begin", "end", "cbegin", "cend", "data"])
+_ITERATORS = frozenset(["begin", "end", "cbegin", "cend", "rbegin", "rend", "data"])
 _MAX_COUNTED_ITEMS = 8
 
 

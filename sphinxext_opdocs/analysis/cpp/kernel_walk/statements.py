@@ -170,7 +170,11 @@ def if_chain(walk: Walk, first: tree.If) -> None:
 
 
 def guarded(walk: Walk, node: tree.Guarded) -> None:
-    walk.paths.either_way(builds.runs_of(walk.paths, node.guards, node.place), partial(walk.run, node.statement), lambda: None)
+    walk.paths.either_way(
+        builds.runs_of(walk.paths, node.guards, node.place),
+        partial(walk.run, node.statement),
+        lambda: None,
+    )
 
 
 def switch(walk: Walk, node: tree.Switch) -> None:

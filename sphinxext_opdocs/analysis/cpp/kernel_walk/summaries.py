@@ -81,9 +81,7 @@ class _Summary(NamedTuple):
 
 
 class Summaries:
-    def __init__(
-        self, memo: Memo, new_walk: NewWalk, call_function: CallFunction
-    ) -> None:
+    def __init__(self, memo: Memo, new_walk: NewWalk, call_function: CallFunction) -> None:
         """*call_function* uses no summary itself."""
         self._new_walk = new_walk
         self._call_function = call_function

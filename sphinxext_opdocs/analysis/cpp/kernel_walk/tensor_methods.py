@@ -56,7 +56,7 @@ _ALWAYS_TRUE = frozenset(["has_storage"])
 _INTERNALS = frozenset(["storage", "unsafeGetTensorImpl", "getIntrusivePtr", "toString", "name"])
 #: ``data_ptr<T>()`` and the accessors, which fail unless the tensor has the dtype T.
 _TYPED_ACCESS = re.compile(r"(const_|mutable_)?data(_ptr)?|(generic_)?(packed_)?accessor(32|64)?")
-_DEVICE_TEST = re.compile(r"is_(cpu|cuda|hip|xpu|mps|mtia|hpu|xla|meta|privateuseone)")
+_DEVICE_TEST = re.compile(r"is_(cpu|cuda|hip|xpu|mps|mtia|hpu|ipu|xla|meta|privateuseone)")
 #: Options and tensors have a method of this name, but the table knows it by another.
 _TABLE_NAMES = {"toType": "to", "to_dense": "contiguous"}
 _KEEP_OPTIONS = frozenset(["layout", "memory_format", "pinned_memory", "requires_grad"])

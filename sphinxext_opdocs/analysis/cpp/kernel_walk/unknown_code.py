@@ -53,6 +53,8 @@ def call_unknown(walk: Walk, call: Call, doubt: Doubt, *, may_write: bool = True
     """
     paths = walk.paths
     given = [walk.pointed_to(argument).value for argument in call.arguments]
+    if walk.is_typed_routine(given):
+        return call_harmless(walk, call)
     result = Unknown(doubt, paths.subjects(*given, *call.templates))
     # A function that gets only constants, such as a message, may be there in order to throw.
     has_only_constants = all(map(_is_known_number_or_text, given)) if given else call.is_statement

@@ -166,6 +166,10 @@ class Walk(abc.ABC):
         """Whether a function or a loop with these values is known to refuse no dtype."""
         return False
 
+    def is_typed_routine(self, values: list[Value]) -> bool:
+        """Whether an unknown function with these values is known to refuse no dtype."""
+        return False
+
     def condition(self, expression: tree.Node) -> Runs:
         """Evaluate an expression, and return the runs in which it is true."""
         return self.truth(self.value(expression))

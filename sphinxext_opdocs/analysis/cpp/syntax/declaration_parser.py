@@ -274,7 +274,9 @@ def declarations_in(group: Group) -> list[Declaration]:
             parser.index += 2
             continue
         try:
-            if "namespace" in (parser.peek(), parser.peek(1)) and parser.peek() != "using":  # a macro has opened it
+            if (
+                "namespace" in (parser.peek(), parser.peek(1)) and parser.peek() != "using"
+            ):  # a macro has opened it
                 while isinstance(parser.peek(), str) and parser.peek() not in (END, "="):
                     parser.take()
                 declarations += declarations_in(parser.expect_group("{"))
