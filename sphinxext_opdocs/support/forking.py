@@ -57,7 +57,9 @@ def results_in_lanes(jobs: Sequence[Callable[[], R]], lanes: Sequence[Hashable])
     copies = []
     for indices in by_lane.values():
         receiver, sender = context.Pipe(duplex=False)
-        copies.append(context.Process(target=_send_results, args=(jobs, indices, sender), daemon=True))
+        copies.append(
+            context.Process(target=_send_results, args=(jobs, indices, sender), daemon=True)
+        )
         copies[-1].start()
         sender.close()
         waiting_for[receiver] = len(indices)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -38,11 +38,10 @@ class Operators(Protocol):
 
     macros: MacroIndex
     blind_code: BlindCode
+    #: Is given a full name, and returns the line of its entry.
+    location_of: Callable[[str], Location]
 
     def entry(self, full_name: str) -> Entry:
-        pass
-
-    def location_of(self, full_name: str) -> Location:
         pass
 
     def overloads_of(self, name: str) -> Sequence[Entry]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.aten.entries import Entry, Registered
-from sphinxext_opdocs.analysis.aten.native_operators import NativeOperators, Outcome
+from sphinxext_opdocs.analysis.aten.native_operators import IN_OBJECTIVE_C, NativeOperators, Outcome
 from sphinxext_opdocs.analysis.kernels import declared_rows
 from sphinxext_opdocs.analysis.kernels.kernel_choice import DEVICES, USUAL_DEVICES
 from sphinxext_opdocs.model import Availability, dtypes
@@ -32,12 +32,45 @@ def rows_of_all(
     ]
     outcomes = operators.outcomes(walked)
     for name, entry in entries.items():
-        yield tuple(
-            _with_status(entry, device, next(outcomes), root)
-            if _is_walked(entry, device)
-            else _without_walk(entry, device, root)
-            for device in devices[name]
-        )
+        own = {device: next(outcomes) for device in devices[name] if _is_walked(entry, device)}
+        yield tuple(_row(entries, entry, device, own, root) for device in devices[name])
+
+
+def _row(
+    entries: Mapping[str, Entry],
+    entry: Entry,
+    device: str,
+    outcomes: Mapping[str, Outcome],
+    root: str,
+) -> Availability:
+    """*outcomes* are those of the entry, by device."""
+    outcome = outcomes.get(device)
+    row = (outcome and outcome.row) or _empty_row(entry, device, root)
+    if _falls_back(entry, device):
+        return replace(row, status="fallback")
+    if device in entry.kernels:
+        return replace(row, status="native")
+    if entry.kernel_for(device) is None:
+        return _without_kernel(row, [key for key in entry.kernels if key.endswith(device)])
+    if outcome:
+        reached = outcome.summary.reached
+        needs = frozenset() if outcome.can_finish else outcome.summary.missing_operators
+    else:
+        # What it calls on every other device, it will call on this one.
+        on_others = [other.summary.reached for other in outcomes.values()]
+        reached = frozenset.intersection(*on_others) if on_others else frozenset()
+        needs = frozenset(name for name in reached if not entries[name].kernel_for(device))
+    if {_family(name) for name in reached | needs} != {_family(entry.name)}:
+        return replace(row, status="decomposed", needs=tuple(sorted(needs)))
+    # It only calls another form of itself, such as its `out=`, and so has the status of that.
+    return _without_kernel(row, []) if needs else replace(row, status="native")
+
+
+def _without_kernel(row: Availability, other_layouts: list[str]) -> Availability:
+    empty = Availability(row.device, "declared", origin=row.origin, no_kernel=True)
+    if other_layouts:  # some dtypes do work in those layouts, and we cannot tell which
+        return replace(empty, note=f"Its kernels are for {', '.join(other_layouts)}.")
+    return replace(empty, unsupported=dtypes.MEASURED, status="unsupported")
 
 
 def _complete_devices(entries: Mapping[str, Entry]) -> Sequence[str]:
@@ -49,7 +82,9 @@ def _complete_devices(entries: Mapping[str, Entry]) -> Sequence[str]:
 
 
 def _is_walked(entry: Entry, device: str) -> bool:
-    return entry.kernel_for(device) is not None and not _falls_back(entry, device)
+    """A composite takes what the kernels that it calls take, which Objective-C++ leaves unknown."""
+    kernel = entry.kernels.get(device) if device in IN_OBJECTIVE_C else entry.kernel_for(device)
+    return kernel is not None and not _falls_back(entry, device)
 
 
 def _falls_back(entry: Entry, device: str) -> bool:
@@ -64,27 +99,6 @@ def _empty_row(entry: Entry, device: str, root: str) -> Availability:
     location = entry.overload.location
     origin = declared_rows.origin_of(location, root) if location else ""
     return Availability(device.lower(), "declared", origin=origin)
-
-
-def _without_walk(entry: Entry, device: str, root: str) -> Availability:
-    row = _empty_row(entry, device, root)
-    if _falls_back(entry, device):
-        return replace(row, status="fallback")
-    if layouts := [key for key in entry.kernels if key.endswith(device)]:
-        # Some dtypes do work in those layouts, and we cannot tell which.
-        return replace(row, no_kernel=True, note=f"Its kernels are for {', '.join(layouts)}.")
-    return replace(row, no_kernel=True, unsupported=dtypes.MEASURED, status="unsupported")
-
-
-def _with_status(entry: Entry, device: str, outcome: Outcome, root: str) -> Availability:
-    row, summary = outcome.row or _empty_row(entry, device, root), outcome.summary
-    if device in entry.kernels:
-        return replace(row, status="native")
-    needs = () if outcome.can_finish else tuple(sorted(summary.missing_operators))
-    if {_family(name) for name in (*summary.reached, *needs)} == {_family(entry.name)}:
-        # It only calls another form of itself, such as its `out=`, and so has the status of that.
-        return replace(row, status="unsupported" if needs else "native")
-    return replace(row, status="decomposed", needs=needs)
 
 
 def _family(full_name: str) -> str:

@@ -7,6 +7,7 @@ a configuration, such as ``build_unary_float_op``, are read from ATen's source l
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -126,11 +127,11 @@ def _built_from(
 ) -> Value:
     paths, sets = walk.paths, walk.sets
 
-    def by_setting(name: str, if_set: partial[Value], otherwise: Value) -> Value:
+    def by_setting(name: str, if_set: Callable[[], Value], otherwise: Value) -> Value:
         return paths.either_way(walk.truth(walk.part(config, name)), if_set, lambda: otherwise)
 
-    def keep_if_set(name: str, holds: partial[Runs]) -> None:
-        by_setting(name, partial(lambda: paths.keep(holds())), None)
+    def keep_if_set(name: str, holds: Callable[[], Runs]) -> None:
+        by_setting(name, lambda: paths.keep(holds()), None)
 
     first = inputs[0].dtype if inputs else _UNSET
     common = by_setting(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -28,6 +29,7 @@ from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.kernel_walk import project_calls
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
 from sphinxext_opdocs.analysis.cpp.kernel_walk.summaries import Summaries
+from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import MAX_STEPS
 from sphinxext_opdocs.analysis.kernels import declared_rows
 from sphinxext_opdocs.analysis.kernels.kernel_choice import DEVICES
 from sphinxext_opdocs.analysis.kernels.runs import NO_RUNS, TooManyRuns
@@ -37,7 +39,12 @@ from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.recursion import deep_recursion
 
 DEBUG = False
-_MAX_SET_STEPS = 150_000
+#: The limits of one walk. They are lower than an extension's, as there are thousands of walks.
+_MAX_STEPS = 8_000
+_MAX_SET_STEPS = 60_000
+#: Objective-C++ is not read, so these devices' kernels only show the checks that they begin with.
+IN_OBJECTIVE_C = ("MPS", "Metal")
+_MAX_STEPS_IN_OBJECTIVE_C = 600
 _ONLY_ASKS_FOR_SHAPES = re.compile(r"size|stride|sym_\w+|is_(same_size|inference|conj|neg)")
 
 
@@ -63,13 +70,14 @@ class NativeOperators:
             for key, kernel in entry.kernels.items():
                 if isinstance(kernel, NativeFunction) and key in (*DEVICES, *COMPOSITE_KEYS):
                     by_function.setdefault(kernel.name, {})[entry.full_name] = entry
+        locations = {name: entry.overload.location for name, entry in entries.items()}
         self.overloads_of = memo.lookup("overloads", lambda name: by_name.get(name, []), _described)
         self.served_by = memo.lookup(
             "served by", lambda name: list(by_function.get(name, {}).values()), _described
         )
-        self.location_of = memo.lookup(
-            "entry's line",
-            lambda name: entries[name].overload.location if name in entries else None,
+        #: ``location_of(full_name)`` is apart, since an edit of the file moves most lines.
+        self.location_of: Callable[[str], Location] = memo.lookup(
+            "entry's line", lambda name: locations.get(name) or Location("")
         )
         self.blind_code = BlindCode(
             functions, self.macros.stub, self._is_computing_operator, is_modelled
@@ -136,6 +144,8 @@ class NativeOperators:
         entry = self.entry(full_name)
         kernel = entry.kernel_for(device)
         assert kernel is not None
+        if not self._running:
+            gc.collect(1)  # the last walks are garbage with cycles, as in `OverloadRows`
         self._running.append((full_name, device))
         try:
             with deep_recursion():
@@ -164,6 +174,9 @@ class NativeOperators:
         """With *simplifies*, tensors have dimensions, and those that are promoted have one dtype."""
         walk = self._walker(kernel_entry.starting_paths(entry, kernel, Location("")), device)
         walk.sets.limit_steps(_MAX_SET_STEPS)
+        walk.steps = MAX_STEPS - (
+            _MAX_STEPS_IN_OBJECTIVE_C if device in IN_OBJECTIVE_C else _MAX_STEPS
+        )
         walk.assumes_dimensions = simplifies
         # Other operators call the structured ones with mixed dtypes, as in `x * mask`.
         if simplifies and isinstance(kernel, (NativeFunction, Registered)):

@@ -6,7 +6,7 @@ All tensors are taken to have dimensions. Only one that wraps a number gives way
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache
 
 from sphinxext_opdocs.analysis.aten import relations
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
@@ -15,7 +15,15 @@ from sphinxext_opdocs.analysis.kernels import dtype_properties as properties
 from sphinxext_opdocs.analysis.kernels.dtype_properties import ABSENT, category_of
 from sphinxext_opdocs.analysis.kernels.runs import Runs
 from sphinxext_opdocs.analysis.kernels.torch_table import DEFAULT_DTYPE
-from sphinxext_opdocs.analysis.kernels.values import Choice, Dtype, DtypeOf, Tensor, Unknown, Value
+from sphinxext_opdocs.analysis.kernels.values import (
+    Choice,
+    Dtype,
+    DtypeOf,
+    Tensor,
+    Unknown,
+    Value,
+    alternatives_of,
+)
 from sphinxext_opdocs.model import dtypes
 
 #: The dtype that a number gives a result, by its category.
@@ -73,13 +81,26 @@ def promoted(paths: ClosedPaths, one: Value, other: Value) -> Value:
 
 
 def result_type(paths: ClosedPaths, tensors: Sequence[Tensor]) -> Value:
-    ordinary = [tensor.dtype for tensor in tensors if not tensor.is_number]
-    common = reduce(lambda one, other: promoted(paths, one, other), ordinary, Dtype(ABSENT))
+    common: Value = Dtype(ABSENT)
     for tensor in tensors:
-        if tensor.is_number:
+        if not tensor.is_number:
+            common = promoted(paths, common, tensor.dtype)
+    for tensor in tensors:
+        if tensor.is_number and not _is_of_no_effect(paths, common, tensor.dtype):
             pair = paths.single(common), paths.single(tensor.dtype)
             common = relations.applied(paths, _relation_of(with_number, 2), *pair)
     return common
+
+
+def _is_of_no_effect(paths: ClosedPaths, dtype: Value, kind: Value) -> bool:
+    """A real number leaves a float as it is. That is the usual case, and quick to see."""
+    is_real = all(one in (Dtype("int64"), Dtype("float64")) for one in alternatives_of(kind))
+    exact = properties.EVERY_DTYPE - properties.FLOATING - properties.COMPLEX | {ABSENT}
+    return (
+        is_real
+        and isinstance(dtype, (Dtype, DtypeOf))
+        and not paths.reaches(paths.where(dtype, exact))
+    )
 
 
 def mapped(paths: ClosedPaths, dtype: Value, function: Callable[[str], str | None]) -> Value:
@@ -109,5 +130,7 @@ def kind_of_number(paths: ClosedPaths, number: Value) -> Value:
         paths.add_dtype(number.identity)  # the caller passes a Scalar of any kind
         paths.keep(paths.where(DtypeOf(number.identity), properties.EVERY_DTYPE))
         return DtypeOf(number.identity)
-    is_integer = paths.ask(Unknown(paths.doubt("unknown-value"), frozenset(paths.dtype_variables)))
+    # One question serves for all such numbers. With one each, the sets would soon be too large.
+    doubt, subjects = paths.doubt("unknown-value"), frozenset(paths.dtype_variables)
+    is_integer = paths.ask(Unknown(doubt, subjects, identity=("kind of numbers",)))
     return paths.either_way(is_integer, lambda: Dtype("int64"), lambda: Dtype("float64"))

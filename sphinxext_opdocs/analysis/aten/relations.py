@@ -12,7 +12,7 @@ from typing import Any
 
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
 from sphinxext_opdocs.analysis.kernels.dtype_properties import DOMAIN
-from sphinxext_opdocs.analysis.kernels.paths import mask_of
+from sphinxext_opdocs.analysis.kernels.paths import mask_of, names_in
 from sphinxext_opdocs.analysis.kernels.runs import (
     ALL_RUNS,
     ANSWER_NO,
@@ -31,6 +31,7 @@ Binding = Dtype | DtypeOf | Runs | None
 _Node = tuple[int, tuple[tuple[int, Mask], ...]]
 
 _NO_LIMIT = 1 << 60
+_RECENT_DTYPES = 4
 
 
 class Relations:
@@ -187,17 +188,22 @@ class Import:
 
 
 def simplest(paths: ClosedPaths, computed: DtypeOf, inputs: Sequence[Binding]) -> Dtype | DtypeOf:
-    """A constant or one of *inputs*, if the computed dtype equals that in all living runs."""
+    """A constant, an input or a recently computed dtype, if it equals this in all living runs."""
     sets = paths.sets
-    names = paths.dtypes_of(computed.argument, paths.alive)
-    if len(names) == 1:
-        return Dtype(min(names))
+    living = paths.only_dtypes(paths.alive)
     variable = paths.dtype_variables[computed.argument]
-    for other in dict.fromkeys(inputs):
-        if isinstance(other, DtypeOf) and paths.dtypes_of(other.argument, paths.alive) == names:
-            is_equal = sets.where_equal(variable, paths.dtype_variables[other.argument])
-            if not paths.reaches(sets.complement(is_equal)):
-                return other
+    values = sets.values_of(living, variable)
+    if len(names_in(values)) == 1:
+        return Dtype(min(names_in(values)))
+    in_use = sets.variables_in(living)
+    earlier = [name for name in paths.origins if variable < paths.dtype_variables[name] in in_use]
+    for other in dict.fromkeys([*inputs, *map(DtypeOf, earlier[-_RECENT_DTYPES:])]):
+        if isinstance(other, DtypeOf):
+            other_variable = paths.dtype_variables[other.argument]
+            if sets.values_of(living, other_variable) == values:
+                differs = sets.complement(sets.where_equal(variable, other_variable))
+                if not sets.overlap(living, differs):
+                    return other
     return computed
 
 

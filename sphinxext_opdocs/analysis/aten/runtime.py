@@ -73,13 +73,13 @@ _ELEMENT_LOOP = re.compile(
     r"|(opmath_)?(symmetric_)?(jitted_)?gpu_(reduce_)?kernel(_with_scalars|_with_index|_nocast"
     r"|_multiple_outputs)?|jiterator_stringify"
 )
-#: These look at shapes, names and memory, and may refuse those, but never a dtype.
+#: These look at shapes, names, memory or one element, and may refuse those, but never a dtype.
 _ABOUT_SHAPES = re.compile(
     r"resize_output\w*|resize_impl\w*|resize_bytes\w*|maybe_resize_storage\w*|setStrided\w*"
     r"|check(Set|InBoundsFor)Storage|get_overlap_status|has_internal_overlap|globalContext"
     r"|get\w+Hooks|computeStorageNbytes\w*|computeStride|dimnames?_to_positions?|lazyInit\w+"
     r"|get_generator_or_default|check_generator|getDefault\w+Generator|get_num_threads"
-    r"|internal_set_names_inplace|check_names_valid_for|get_thread_num|in_parallel_region|dim_list_to_bitset|maybe_wrap_dims?\w*|make_dim_\w+"
+    r"|internal_set_names_inplace|check_names_valid_for|_is(nan|inf)|get_thread_num|in_parallel_region|dim_list_to_bitset|maybe_wrap_dims?\w*|make_dim_\w+"
     r"|infer_dense_strides|infer\w+Geometry\w*|collapse_dims|(calculate_)?contiguous_strides"
 )
 _ALGORITHM = re.compile(

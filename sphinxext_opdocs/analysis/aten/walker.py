@@ -63,7 +63,15 @@ _CLASSES = {
     iterators.CONFIG.name: iterators.new_config,
     PRECOMPUTED: structured.new_precomputed,
 }
-_TIDIED_STATEMENTS = (tree.If, tree.Loop, tree.RangeLoop, tree.Switch, tree.Call, tree.Assignment)
+_TIDIED_STATEMENTS = (
+    tree.If,
+    tree.Loop,
+    tree.RangeLoop,
+    tree.Switch,
+    tree.Call,
+    tree.Assignment,
+    tree.Variable,
+)
 #: ATen's own names for types that the walk knows.
 _TYPE_ALIASES = {
     **dict.fromkeys(["MaterializedITensorListRef", "IOptTensorListRef"], NamedType("TensorList")),
