@@ -73,5 +73,7 @@ def _native_functions(repository: Repository) -> Iterator[Proposal]:
     for folder in sorted({file.parent for file in repository.own}):
         file = folder / _NATIVE_FUNCTIONS
         if os.path.isfile(file) and "\n- func:" in f"\n{repository.text(file)}":
-            yield Proposal("native_functions", "aten", [file], ["aten"], frozenset())
+            # The kernels use helpers from the folder above, such as `TensorIterator.cpp`.
+            tree = folder.parent if folder.name == "native" else folder
+            yield Proposal("source", "aten", [tree], ["aten"], frozenset())
             return

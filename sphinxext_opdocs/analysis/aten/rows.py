@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
@@ -19,6 +21,8 @@ from sphinxext_opdocs.model import Argument, Availability, Condition, Location, 
 from sphinxext_opdocs.model.argument_names import is_named_like_an_index
 
 _ONLY_ABSENT = frozenset([ABSENT])
+_COMPARISON = re.compile(r"([\w ]+) ([<>]=?) (\d+)")
+_OPPOSITE_SIGNS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 def has_rows(overload: Overload) -> bool:
@@ -113,7 +117,7 @@ def row_of(
     with suppress(TooManyRuns):
         origin_of = partial(declared_rows.origin_of, root=root)
         required = requirements.of_finished_runs(overload, paths, row, origin_of)
-        row = Availability(**{**vars(row), "requirements": required})
+        row = replace(row, requirements=required)
     return row
 
 
@@ -147,7 +151,7 @@ def _as_text(paths: ClosedPaths, builds: Runs) -> str:
     """The condition for some of the builds, as C's preprocessor would have it."""
     variable, edges = paths.sets.top_of(builds)
     asked = paths.doubts[variable].doubt.text
-    branches = [(asked if values == ANSWER_YES else negated(asked), rest) for rest, values in edges]
+    branches = [(asked if values == ANSWER_YES else _opposite(asked), rest) for rest, values in edges]
     sufficient = [answer for answer, rest in branches if rest == ALL_RUNS]
     parts = [
         _as_text(paths, rest) if sufficient else conjunction((answer, _as_text(paths, rest)))
@@ -155,3 +159,9 @@ def _as_text(paths: ClosedPaths, builds: Runs) -> str:
         if rest > ALL_RUNS
     ]
     return " || ".join([*sufficient, *parts])
+
+
+def _opposite(condition: str) -> str:
+    if comparison := _COMPARISON.fullmatch(condition):
+        return f"{comparison[1]} {_OPPOSITE_SIGNS[comparison[2]]} {comparison[3]}"
+    return negated(condition)
