@@ -200,4 +200,6 @@ def test_promotion_agrees_with_torch():
     for name in dtypes.COMMON:
         tensor = torch.empty(2, dtype=getattr(torch, name))
         for kind, number in {"bool": True, "int64": 1, "float64": 0.5}.items():
-            assert f"torch.{promotion.with_number(name, kind)}" == str(torch.result_type(tensor, number))
+            assert f"torch.{promotion.with_number(name, kind)}" == str(
+                torch.result_type(tensor, number)
+            )

@@ -113,7 +113,9 @@ class BlindCode:
     def _find_texts_behind(self, name: str, file: str) -> tuple[Span | str, ...]:
         if name.isupper() and name in self._project.macros().definitions:
             return (name,)
-        return tuple(self._definitions(name, file)) if self._index.is_declared(name) else ()
+        # A method may call another of its class, which no lookup by name finds.
+        members = [one.span for one in self._index.functions_in(name, file) if one.is_member]
+        return (*members, *(self._definitions(name, file) if self._index.is_declared(name) else ()))
 
     def _definitions(self, name: str, file: str) -> Iterator[Span]:
         visible = self._index.visible(name, file)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sphinxext_opdocs.analysis.kernels.runs import Runs
 from sphinxext_opdocs.analysis.kernels.values import (
     CHOSEN_BY_CALLER,
     Choice,
@@ -20,7 +21,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
 )
 
 
-def blurred(choice: Choice) -> list[tuple[int, Value]]:
+def blurred(choice: Choice) -> list[tuple[Runs, Value]]:
     """The alternatives, with equal values in place of those that need not be told apart."""
     values = alternatives_of(choice)
     numbers = [value for value in values if _is_plain_number(value)]
@@ -40,12 +41,21 @@ def blurred(choice: Choice) -> list[tuple[int, Value]]:
     return [(runs, stand_in(value)) for runs, value in choice.alternatives]
 
 
+def any_number_like(value: Value) -> Value:
+    """One value for all sizes, strides and offsets. Any other stays as it is."""
+    numbers = alternatives_of(value)
+    is_unknown = any(type(one) is Unknown for one in numbers)
+    return _any_of(numbers) if is_unknown and all(map(_is_plain_number, numbers)) else value
+
+
 def _without_shape(tensor: Tensor) -> Tensor:
     return replace(tensor, sources=frozenset(), shape="", is_argument=False)
 
 
 def _is_plain_number(value: Value) -> bool:
     if type(value) is Unknown:
+        if isinstance(value.identity, str) and not value.is_integer:
+            return False  # a Scalar that the caller passes has a kind, which promotion asks for
         return value.doubt is None or value.doubt.cause == "run-time" or not value.subjects
     return type(value) in (int, float)
 

@@ -22,13 +22,11 @@ class ClosedVerdict(Verdict):
 
     def _evidence_without_name(self) -> Runs:
         paths = self._paths
-        without = [
-            runs
-            for mark, runs in self._marks.items()
-            if mark.kind == "partial" or (mark.kind, mark.argument) == ("untyped", self.argument)
-        ]
-        without.append(paths.partial_runs(paths.chosen_questions()))
-        return self._sets.without(paths.alive, self._union(without))
+        sets, chosen = self._sets, paths.chosen_questions()
+        marked = self._union(runs for mark, runs in self._marks.items() if mark.kind == "partial")
+        marked = sets.for_some(sets.both(paths.alive, marked), chosen, {})
+        untyped = self._union(self._own_marks("untyped").values())
+        return sets.without(paths.alive, self._union([marked, untyped, paths.partial_runs(chosen)]))
 
     def _is_unrelated(self, doubt: Doubt, subjects: Subjects) -> bool:
         return not subjects and doubt.cause not in ("limit", "build-condition")

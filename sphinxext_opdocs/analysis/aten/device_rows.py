@@ -51,7 +51,7 @@ def _row(
     if device in entry.kernels:
         return replace(row, status="native")
     if entry.kernel_for(device) is None:
-        return _without_kernel(row, [key for key in entry.kernels if key.endswith(device)])
+        return _without_kernel(row, [entry], device)
     if outcome:
         reached = outcome.summary.reached
         needs = frozenset() if outcome.can_finish else outcome.summary.missing_operators
@@ -63,10 +63,12 @@ def _row(
     if {_family(name) for name in reached | needs} != {_family(entry.name)}:
         return replace(row, status="decomposed", needs=tuple(sorted(needs)))
     # It only calls another form of itself, such as its `out=`, and so has the status of that.
-    return _without_kernel(row, []) if needs else replace(row, status="native")
+    lacking = [entries[name] for name in sorted(needs)]
+    return _without_kernel(row, lacking, device) if needs else replace(row, status="native")
 
 
-def _without_kernel(row: Availability, other_layouts: list[str]) -> Availability:
+def _without_kernel(row: Availability, lacking: list[Entry], device: str) -> Availability:
+    other_layouts = [key for entry in lacking for key in entry.kernels if key.endswith(device)]
     empty = Availability(row.device, "declared", origin=row.origin, no_kernel=True)
     if other_layouts:  # some dtypes do work in those layouts, and we cannot tell which
         return replace(empty, note=f"Its kernels are for {', '.join(other_layouts)}.")

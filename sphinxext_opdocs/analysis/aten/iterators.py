@@ -93,7 +93,9 @@ def method_of_config(walk: AtenWalk, config: Record, call: Call, place: Place | 
     name, values = call.name.removesuffix("_and_device"), call.values
     if adding := _ADDS_OPERAND.fullmatch(name):
         field = _field(place, f"{adding['role']}s")
-        added = walk.paths.each(walk.read(field), partial(_appended, walk.one_tensor(values[0])))
+        added = walk.paths.each(
+            walk.read(field), partial(_appended, walk, walk.one_tensor(values[0]))
+        )
         walk.write(field, added)
     elif name in _SETTINGS:
         walk.write(_field(place, name), values[0])
@@ -103,13 +105,12 @@ def method_of_config(walk: AtenWalk, config: Record, call: Call, place: Place | 
     return Address(place)  # for the next call of a chain
 
 
-def _appended(tensor: Tensor, tensors: Value) -> Value:
-    return Items((*_items(tensors), tensor))
+def _appended(walk: AtenWalk, tensor: Tensor, tensors: Value) -> Value:
+    return Items((*_items(walk, tensors), tensor))
 
 
-def _items(tensors: Value) -> list[Tensor]:
-    items = tensors.values if isinstance(tensors, Items) else ()
-    return [item for item in items if isinstance(item, Tensor)]
+def _items(walk: AtenWalk, tensors: Value) -> list[Tensor]:
+    return list(map(walk.one_tensor, tensors.values)) if isinstance(tensors, Items) else []
 
 
 def _field(place: Place, name: str) -> Place:
@@ -119,7 +120,9 @@ def _field(place: Place, name: str) -> Place:
 def _built(walk: AtenWalk, config: Value) -> Value:
     """The iterator for a configuration. Its outputs keep the dtypes that the caller will see."""
     lists = [walk.paths.simplified(walk.part(config, name)) for name in ("outputs", "inputs")]
-    return walk.paths.each_of(lists, lambda both: _built_from(walk, config, *map(_items, both)))
+    return walk.paths.each_of(
+        lists, lambda both: _built_from(walk, config, *(_items(walk, one) for one in both))
+    )
 
 
 def _built_from(
@@ -214,7 +217,7 @@ def method(walk: AtenWalk, iterator: Record, call: Call, place: Place | None) ->
         lists = [
             walk.part(iterator, role) for role in ("inputs", "outputs") if name[1] in "t" + role[0]
         ]
-        return walk.paths.each_of(lists, lambda each: sum(len(_items(one)) for one in each))
+        return walk.paths.each_of(lists, lambda each: sum(len(_items(walk, one)) for one in each))
     if name in (*_GIVES_TENSOR, "dtype", "input_dtype", "element_size", "device", "device_type"):
         return _about_operand(walk, iterator, name, values[0] if values else 0)
     if name == "remove_operand" and place:
@@ -263,7 +266,7 @@ def _keep_earlier_outputs(walk: AtenWalk, place: Place, before: Record, built: V
     """Store *built*. A meta function may have more outputs than the iterator that it builds."""
 
     def joined(both: list[Value]) -> Value:
-        earlier, own = map(_items, both)
+        earlier, own = (_items(walk, one) for one in both)
         return Items((*own, *earlier[len(own) :]))
 
     outputs = [walk.part(before, "outputs"), walk.part(built, "outputs")]
@@ -289,7 +292,7 @@ def _set_output(walk: AtenWalk, place: Place, values: list[Value]) -> Value:
 
 def _operand(walk: AtenWalk, iterator: Value, role: str, index: Value) -> Tensor:
     def at(tensors: Value) -> Value:
-        items = _items(tensors)
+        items = _items(walk, tensors)
         is_known = isinstance(index, int) and 0 <= index < len(items)
         return items[index] if is_known and isinstance(index, int) else walk.part(tensors, None)
 
@@ -301,7 +304,7 @@ def _about_operand(walk: AtenWalk, iterator: Record, name: str, index: Value) ->
     if isinstance(index, Choice):
         return paths.each(index, partial(_about_operand, walk, iterator, name))
     role = "inputs" if name.startswith("input") else "outputs"
-    outputs = _items(alternatives_of(paths.simplified(walk.part(iterator, "outputs")))[0])
+    outputs = _items(walk, alternatives_of(paths.simplified(walk.part(iterator, "outputs")))[0])
     if role == "outputs" and isinstance(index, int) and index >= len(outputs):
         role, index = "inputs", index - len(outputs)
     tensor = _operand(walk, iterator, role, index)
@@ -318,7 +321,7 @@ def _about_operand(walk: AtenWalk, iterator: Record, name: str, index: Value) ->
 
 
 def _remove_input(walk: AtenWalk, place: Place, iterator: Record, index: Value) -> Value:
-    outputs, inputs = (_items(walk.part(iterator, role)) for role in ("outputs", "inputs"))
+    outputs, inputs = (_items(walk, walk.part(iterator, role)) for role in ("outputs", "inputs"))
     if isinstance(index, int) and 0 <= index - len(outputs) < len(inputs):
         del inputs[index - len(outputs)]
         walk.write(_field(place, "inputs"), Items(tuple(inputs)))

@@ -38,9 +38,6 @@ from sphinxext_opdocs.model import Availability, Location
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.recursion import deep_recursion
 
-DEBUG = False
-#: The limits of one walk. They are lower than an extension's, as there are thousands of walks.
-_MAX_STEPS = 8_000
 _MAX_SET_STEPS = 60_000
 #: Objective-C++ is not read, so these devices' kernels only show the checks that they begin with.
 IN_OBJECTIVE_C = ("MPS", "Metal")
@@ -158,10 +155,6 @@ class NativeOperators:
         except OpdocsError as error:
             doubt = Doubt("unreadable", "", error.location or self.location_of(full_name))
         except Exception as error:  # a fault of ours in one kernel must not cost all the others
-            if DEBUG:
-                import traceback
-
-                print(full_name, device, "".join(traceback.format_exception(error)[-4:]))
             doubt = Doubt("internal-error", type(error).__name__, self.location_of(full_name))
         finally:
             self._running.pop()
@@ -174,9 +167,8 @@ class NativeOperators:
         """With *simplifies*, tensors have dimensions, and those that are promoted have one dtype."""
         walk = self._walker(kernel_entry.starting_paths(entry, kernel, Location("")), device)
         walk.sets.limit_steps(_MAX_SET_STEPS)
-        walk.steps = MAX_STEPS - (
-            _MAX_STEPS_IN_OBJECTIVE_C if device in IN_OBJECTIVE_C else _MAX_STEPS
-        )
+        if device in IN_OBJECTIVE_C:
+            walk.steps = MAX_STEPS - _MAX_STEPS_IN_OBJECTIVE_C
         walk.assumes_dimensions = simplifies
         # Other operators call the structured ones with mixed dtypes, as in `x * mask`.
         if simplifies and isinstance(kernel, (NativeFunction, Registered)):

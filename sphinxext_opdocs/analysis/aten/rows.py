@@ -151,7 +151,9 @@ def _as_text(paths: ClosedPaths, builds: Runs) -> str:
     """The condition for some of the builds, as C's preprocessor would have it."""
     variable, edges = paths.sets.top_of(builds)
     asked = paths.doubts[variable].doubt.text
-    branches = [(asked if values == ANSWER_YES else _opposite(asked), rest) for rest, values in edges]
+    branches = [
+        (asked if values == ANSWER_YES else _opposite(asked), rest) for rest, values in edges
+    ]
     sufficient = [answer for answer, rest in branches if rest == ALL_RUNS]
     parts = [
         _as_text(paths, rest) if sufficient else conjunction((answer, _as_text(paths, rest)))

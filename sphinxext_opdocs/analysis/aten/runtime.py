@@ -58,6 +58,7 @@ GPU_PROPERTIES = NamedType("cudaDeviceProp")
 _NEVER = Modelled("false", lambda walk, call: False)
 _ON_CPU = partial(library_types.accumulated_in, is_cuda=False)
 _ON_GPU = partial(library_types.accumulated_in, is_cuda=True)
+_CONSTANT_OF_MATHS = re.compile(r"M_(\d_)?(E|LOG\w+|LN\d+|PI\w*|SQRT\w+)")
 _LAYOUT = re.compile(r"Strided|Sparse(Cs[rc]|Bs[rc])?|Mkldnn|Jagged")
 #: A row is about plain dense tensors, of which none of this is true.
 _NEVER_TRUE = frozenset(
@@ -83,9 +84,10 @@ _ABOUT_SHAPES = re.compile(
     r"|infer_dense_strides|infer\w+Geometry\w*|collapse_dims|(calculate_)?contiguous_strides"
 )
 _ALGORITHM = re.compile(
-    r"iota|copy(_n)?|fill(_n)?|(stable_)?sort|reverse|rotate|accumulate|find_if|equal|distance"
+    r"iota|copy(_n)?|fill(_n)?|(stable_)?sort|reverse|rotate|accumulate|find(_if)?|equal|distance"
     r"|m(in|ax)_element|adjacent_find|(stable_)?partition|is_sorted|count_if"
 )
+_CHANGES_ITEMS = re.compile(r"iota|copy|fill|stable_|sort|reverse|rotate|partition")
 _ASKS_KIND_OF_NUMBER = {
     "isFloatingPoint": properties.FLOATING,
     "isComplex": properties.COMPLEX,
@@ -99,6 +101,8 @@ def named(name: str, qualifier: tuple[str, ...]) -> Value:
     spelling = name if qualifier[-1:] == ("Layout",) else name.removeprefix("k")
     if _LAYOUT.fullmatch(spelling) and (spelling != name or qualifier[-1:] == ("Layout",)):
         return Symbol("layout", spelling)
+    if _CONSTANT_OF_MATHS.fullmatch(name):
+        return Element(dtype=Dtype("float64"))
     if _ELEMENT_LOOP.fullmatch(name):
         return Modelled(name, lambda walk, call: DONE, ignores_arguments=True)
     if VECTOR_NAMESPACE in qualifier or "Vectorized" in (name, *qualifier):
@@ -125,6 +129,8 @@ def of_standard_library(walk: AtenWalk, name: tree.Name) -> Value:
 
 def _algorithm(walk: AtenWalk, call: Call) -> Value:
     """It only compares or moves items, so no dtype is refused unless a lambda does that."""
+    if call.name == "find" and any(map(is_dtype, alternatives_of(call.values[-1]))):
+        return calls.call_library(walk, ("std",), call)  # it looks for a dtype in a list
     lambdas = [value for value in call.values if isinstance(value, Closure)]
     lists = [walk.read(value.place) for value in call.values if isinstance(value, Address)]
     is_blind = all(walk.is_blind(one.function, one.context.file, [one, *lists]) for one in lambdas)
@@ -132,7 +138,7 @@ def _algorithm(walk: AtenWalk, call: Call) -> Value:
         call.name.startswith("copy") and any(map(unknown_code.holds_tensors, lists[:1]))
     ):
         return calls.call_library(walk, ("std",), call)
-    for value in call.values:
+    for value in call.values if _CHANGES_ITEMS.match(call.name) else ():
         if isinstance(value, Address) and not unknown_code.holds_tensors(walk.read(value.place)):
             walk.write(value.place, Unknown(is_integer=True))
     return CHOSEN_BY_CALLER
@@ -155,6 +161,10 @@ def _about_shapes(walk: AtenWalk, call: Call) -> Value:
 def _as_method(walk: AtenWalk, call: Call) -> Value:
     method = call._replace(arguments=call.arguments[1:])
     return tensor_methods.of_tensor(walk, walk.one_tensor(call.values[0]), method, None)
+
+
+def _wrapped(walk: AtenWalk, call: Call) -> Value:
+    return walk.wrapped(call.values[0])
 
 
 def _irange(walk: AtenWalk, call: Call) -> Value:
@@ -252,7 +262,7 @@ _FUNCTIONS: dict[str, Callable[[AtenWalk, Call], Value]] = {
     **dict.fromkeys(
         ["OptionalTensorRef", "OptionalScalarRef", "ExclusivelyOwned"], _first_or_nothing
     ),
-    "wrapped_scalar_tensor": lambda walk, call: walk.wrapped(call.values[0]),
+    **dict.fromkeys(["wrapped_scalar_tensor", "scalar_to_tensor"], _wrapped),
     # Tuning only chooses between the same kernels, and is off unless it is asked for.
     "getTuningContext": lambda walk, call: Record(None, (("IsTunableOpEnabled", _NEVER),), SIZE),
     "toComplexType": lambda walk, call: promotion.mapped(
@@ -260,6 +270,7 @@ _FUNCTIONS: dict[str, Callable[[AtenWalk, Call], Value]] = {
     ),
     **dict.fromkeys(["DimVector", "SymDimVector"], _list_of_sizes),
     "irange": _irange,
+    "multiply_integers": lambda walk, call: SIZE,
     "toAccumulateType": _accumulated_in,
     "OptionalIntArrayRef": _first_or_nothing,
     "result_type": _result_type,
@@ -282,8 +293,14 @@ def method_of_tensor(walk: AtenWalk, tensor: Tensor, call: Call) -> Value:
         return STRIDED
     if name in ("unsafeGetTensorImpl", "getIntrusivePtr"):
         return Record(TENSOR_IMPL, (("tensor", tensor),), CHOSEN_BY_CALLER)
-    if name in ("storage", "names", "opt_names", "key_set", "toString", "_set_conj", "_set_neg"):
+    if name in ("storage", "names", "opt_names", "key_set", "toString", "_set_neg", "_set_zero"):
         return CHOSEN_BY_CALLER
+    if name == "_set_conj":  # only a complex tensor can have that flag
+        is_cleared = walk.sets.complement(walk.truth(call.values[0]))
+        walk.paths.keep(
+            walk.sets.either(is_cleared, walk.paths.where(tensor.dtype, properties.COMPLEX))
+        )
+        return DONE
     if name in ("_fw_grad", "grad"):
         return UNDEFINED_TENSOR
     if name in ("get", "getTensorRef", "toTensor", "expect_contiguous"):
@@ -333,6 +350,8 @@ def method_of_number(walk: AtenWalk, number: Value, call: Call) -> Value:
     paths = walk.paths
     if call.name in ("get", "materialize") and not call.arguments:  # of a reference to it
         return number
+    if call.name == "equal" and len(call.values) == 1:
+        return paths.boolean(walk.operations.compare("==", number, call.values[0]))
     is_plain = isinstance(number, Unknown) and not (number.doubt and number.subjects)
     if call.name not in _ASKS_KIND_OF_NUMBER or not (is_plain or is_constant(number)):
         return None

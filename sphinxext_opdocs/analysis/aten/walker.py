@@ -15,6 +15,7 @@ from sphinxext_opdocs.analysis.aten import (
     tidying,
 )
 from sphinxext_opdocs.analysis.aten.aten_walk import DONE, AtenWalk, Operators
+from sphinxext_opdocs.analysis.aten.blurring import any_number_like
 from sphinxext_opdocs.analysis.aten.build_macros import PRECOMPUTED
 from sphinxext_opdocs.analysis.aten.closed_paths import ClosedPaths
 from sphinxext_opdocs.analysis.aten.entries import Entry
@@ -35,6 +36,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     Modelled,
     NamedType,
     Place,
+    Pointer,
     Record,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Declarations
@@ -209,6 +211,13 @@ class AtenWalker(AtenWalk):
             if last in _TYPE_ALIASES:
                 return _TYPE_ALIASES[last]
         return self._operator(name)
+
+    def call_function(self, function: FunctionName, call: Call) -> Value:
+        """Calls of a routine such as ``gemm`` differ in their sizes, and one walk serves them all."""
+        if any(isinstance(value, Pointer) for value in call.values):
+            blurred = [one._replace(value=any_number_like(one.value)) for one in call.arguments]
+            call = call._replace(arguments=blurred)
+        return super().call_function(function, call)
 
     def is_blind(self, code: tree.Node, file: str, values: list[Value]) -> bool:
         return skipping.is_blind(self, code, file, values)

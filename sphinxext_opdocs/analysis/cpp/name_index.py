@@ -6,7 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import combinations, pairwise
+from typing import NamedTuple
 
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.include_graph import FileSet
@@ -23,6 +24,12 @@ _DEFINES_SOMETHING = frozenset(["{", "using", "typedef", "constexpr"])
 _MIN_PASTED_LENGTH = 2
 
 
+class _PastingUse(NamedTuple):
+    statement: CppName
+    #: The words in the texts of its macros.
+    own_words: set[str]
+
+
 class NameIndex:
     """Each public attribute is a lookup of the memo, so a result depends only on its own names.
 
@@ -37,7 +44,7 @@ class NameIndex:
         self._functions_by_file: dict[tuple[str, str], list[CppName]] = defaultdict(list)
         self._macro_words: dict[str, set[str]] = defaultdict(set)
         #: The uses of macros that join words into names, by each word that they are given.
-        self._pasting_uses: dict[str, list[CppName]] = defaultdict(list)
+        self._pasting_uses: dict[str, list[_PastingUse]] = defaultdict(list)
         self._gpu_kernels: set[str] = set()
         self._words_behind = cache(self._find_words_behind)
         self._files_with = cache(self._find_files_with)
@@ -95,7 +102,7 @@ class NameIndex:
                 self._add(word, use.statement)
         if "##" in behind:
             for word in use.words:
-                self._pasting_uses[word].append(use.statement)
+                self._pasting_uses[word].append(_PastingUse(use.statement, behind))
 
     def _find_words_behind(self, macro: str) -> set[str]:
         """The words in a macro's text, and in that of the macros which it uses."""
@@ -115,8 +122,14 @@ class NameIndex:
         by_file: dict[str, list[CppName]] = {}
         for length in range(_MIN_PASTED_LENGTH, len(name)):
             for word in (name[:length], name[-length:]):
-                for statement in self._pasting_uses.get(word, ()):
-                    by_file.setdefault(statement.span.file, []).append(statement)
+                for use in self._pasting_uses.get(word, ()):
+                    by_file.setdefault(use.statement.span.file, []).append(use.statement)
+        # The given word may also stand between two of the macro's own, as in `all_##name##_slow`.
+        cuts = [index for index, character in enumerate(name) if character == "_"]
+        for start, end in combinations(cuts, 2):
+            for use in self._pasting_uses.get(name[start + 1 : end], ()):
+                if use.own_words.issuperset([name[: start + 1], name[end:]]):
+                    by_file.setdefault(use.statement.span.file, []).append(use.statement)
         return by_file
 
     def _find_visible(self, name: str, file: str) -> list[CppName]:

@@ -220,11 +220,22 @@ def contents(tensor: torch.Tensor) -> torch.Tensor | None:
         tensor = tensor._values() if tensor.is_sparse else tensor.values()
     if tensor.is_quantized:
         tensor = tensor.int_repr()
+    if _reaches_past_its_storage(tensor):
+        return None
     plain = tensor.cpu().resolve_conj().resolve_neg()
     if plain.numel() > 1:
         return plain.contiguous()
     # A single element counts as contiguous with any stride, but then has no view as bytes.
     return plain.clone(memory_format=torch.contiguous_format)
+
+
+def _reaches_past_its_storage(tensor: torch.Tensor) -> bool:
+    """An operator such as ``set_`` can return such a tensor, and reading it would fail or crash."""
+    if not tensor.numel() or tensor.device.type != "cpu":
+        return False
+    steps = zip(tensor.shape, tensor.stride(), strict=True)
+    last = tensor.storage_offset() + sum((size - 1) * stride for size, stride in steps)
+    return bool((last + 1) * tensor.element_size() > tensor.untyped_storage().nbytes())
 
 
 def as_bytes(dense: torch.Tensor) -> torch.Tensor:

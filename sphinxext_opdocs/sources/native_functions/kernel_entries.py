@@ -14,6 +14,7 @@ from sphinxext_opdocs.analysis.aten.entries import (
 )
 from sphinxext_opdocs.model import Overload, dotted, dtypes
 from sphinxext_opdocs.sources.common.aten_names import is_in_place
+from sphinxext_opdocs.sources.native_functions import autogen
 from sphinxext_opdocs.sources.native_functions.function_entries import FunctionEntry
 from sphinxext_opdocs.support.yaml_text import Record
 
@@ -34,6 +35,11 @@ class KernelEntries:
 
     def __init__(self, entries: list[FunctionEntry]) -> None:
         self._records = {_full_name(entry): entry.record for entry in entries}
+        self._functional = {
+            autogen.group_of(entry.schema): _full_name(entry)
+            for entry in entries
+            if not any(one.to_argument().mutated for one in entry.schema.parameters)
+        }
         #: For each structured entry, those that delegate to it. The functional form comes first.
         self._delegating: dict[str, list[str]] = {}
         for entry in sorted(entries, key=lambda entry: is_in_place(entry.schema.name)):
@@ -58,8 +64,14 @@ class KernelEntries:
         return Entry(dotted(name, overload.name), overload, kernels)
 
     def generated(self, base: FunctionEntry, name: str, overload: Overload) -> Entry:
-        """An overload from the ``autogen`` key of *base*."""
-        kernels = {"CompositeExplicitAutograd": Delegate(_full_name(base))}
+        """An overload from the ``autogen`` key of *base*.
+
+        An ``out`` form calls the functional one, and a functional form calls *base* on a copy.
+        """
+        target = _full_name(base)
+        if any(argument.is_out for argument in overload.arguments):
+            target = self._functional.get(autogen.group_of(base.schema), target)
+        kernels = {"CompositeExplicitAutograd": Delegate(target)}
         return Entry(dotted(name, overload.name), overload, kernels)
 
     def _structured(

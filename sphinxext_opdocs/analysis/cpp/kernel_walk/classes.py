@@ -10,6 +10,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     FunctionName,
     NamedType,
     Place,
+    Record,
 )
 from sphinxext_opdocs.analysis.cpp.kernel_walk.declarations import Context, Found
 from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import Frame, Walk, constant
@@ -145,7 +146,10 @@ def _constant_value(walk: Walk, found: Found, bound: templates.Bound) -> Value:
         return walk.value_in(found.context, node.target, bound)
     # Any code may have changed a global variable that is no constant.
     if not isinstance(node, tree.Variable) or not node.type.is_const:
-        return walk.paths.unknown("unknown-value", node.name)
+        unknown = walk.paths.unknown("unknown-value", node.name)
+        type_ = isinstance(node, tree.Variable) and walk.value_in(found.context, node.type, bound)
+        # Its class still decides between overloads, as with an object that stands for an operation.
+        return Record(type_, (), unknown) if is_class(type_) else unknown
     if node.value is None and node.given is None:
         return walk.paths.unknown("unknown-name", node.name)
     variables: dict[str, Place] = {

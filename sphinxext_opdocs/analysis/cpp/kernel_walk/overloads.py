@@ -29,6 +29,7 @@ from sphinxext_opdocs.analysis.kernels.values import (
     NOTHING,
     Items,
     Options,
+    Symbol,
     Tensor,
     Unknown,
     Value,
@@ -43,9 +44,10 @@ _CONVERSIONS = {
     "tensor": ("optional", "list", "class"),
     "dtype": ("optional", "options", "class"),
     "number": ("optional", "list", "class", "pointer"),
-    "text": ("optional", "class", "pointer"),
+    "text": ("optional", "class", "pointer", "device"),
     "list": ("optional", "class", "tensor", "options", "number", "pointer"),
     "options": ("class",),
+    "device": ("optional", "options", "class"),
     "optional": ("class",),
     "pointer": ("class", "number"),
     "function": ("class", "optional", "pointer"),
@@ -57,6 +59,7 @@ _KINDS_OF_TYPES = {
     **dict.fromkeys(["ScalarType", "Dtype", "TypeMeta"], "dtype"),
     **dict.fromkeys(["string", "string_view"], "text"),
     **dict.fromkeys(["Scalar", "SymInt"], "number"),
+    **dict.fromkeys(["Device", "DeviceType"], "device"),
     "optional": "optional",
     "TensorOptions": "options",
     "function": "function",
@@ -198,6 +201,8 @@ def _kind_of_value(value: Value) -> str:
             return "list"
         case Options():
             return "options"
+        case Symbol(family="device"):
+            return "device"
         case str():
             return "text"
         case int() | float() | Element():

@@ -213,6 +213,10 @@ def _changed_list(walk: Walk, items: Items, call: Call) -> Items | None:
     if name == "insert" and len(values) == 3 and isinstance(values[1], Address):
         added = walk.read(values[1].place)
         return Items(tuple(dict.fromkeys([*items.values, added])), is_exact=False)
+    if name == "insert" and values and not isinstance(values[-1], Address):
+        return Items(tuple(dict.fromkeys([*items.values, values[-1]])), is_exact=False)
+    if name == "erase":
+        return Items(items.values, is_exact=False)
     if name == "clear":
         return Items(())
     if name == "pop_back":
