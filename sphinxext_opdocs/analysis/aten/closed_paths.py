@@ -98,7 +98,7 @@ class ClosedPaths(Paths):
     def merged(self, pairs: Sequence[tuple[Runs, Value]]) -> Value:
         value = super().merged(pairs)
         if isinstance(value, Choice) and not isinstance(value.alternatives[0][1], (bool, Dtype)):
-            fewer = blurred(value)
+            fewer = blurred(self, value)
             if len({one for _, one in fewer}) < len(fewer):
                 return super().merged(fewer)
         return value

@@ -106,7 +106,10 @@ def method_of_config(walk: AtenWalk, config: Record, call: Call, place: Place | 
 
 
 def _appended(walk: AtenWalk, tensor: Tensor, tensors: Value) -> Value:
-    return Items((*_items(walk, tensors), tensor))
+    items = _items(walk, tensors)
+    # A loop that is walked once for all its rounds adds one tensor for all of them.
+    is_repeated = walk.changes is not None and len(items) > 1 and items[-1].dtype == tensor.dtype
+    return Items(tuple(items if is_repeated else [*items, tensor]))
 
 
 def _items(walk: AtenWalk, tensors: Value) -> list[Tensor]:

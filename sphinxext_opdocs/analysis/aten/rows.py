@@ -21,6 +21,7 @@ from sphinxext_opdocs.model import Argument, Availability, Condition, Location, 
 from sphinxext_opdocs.model.argument_names import is_named_like_an_index
 
 _ONLY_ABSENT = frozenset([ABSENT])
+_USUAL_FLOATS = frozenset(["float32", "float64"])
 _COMPARISON = re.compile(r"([\w ]+) ([<>]=?) (\d+)")
 _OPPOSITE_SIGNS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
@@ -39,14 +40,22 @@ def data_tensors(overload: Overload) -> frozenset[str]:
 
 def main_argument(overload: Overload, paths: ClosedPaths) -> str:
     """The argument whose dtypes the cells show: the first data tensor, or a factory's dtype."""
+    candidates = list(filter(has_dtype, overload.arguments))
+    taken = {one.name: paths.dtypes_of(one.name, paths.alive) for one in candidates}
 
     def drawbacks(argument: Argument) -> tuple[bool, ...]:
-        parsed = argument.parsed_type
-        is_data = not FLOATING.isdisjoint(paths.dtypes_of(argument.name, paths.alive))
-        is_data &= not is_named_like_an_index(argument.name)
+        parsed, name = argument.parsed_type, argument.name
+        is_data = not FLOATING.isdisjoint(taken[name]) and not is_named_like_an_index(name)
         return not parsed.is_tensor, argument.is_out, parsed.is_optional, not is_data
 
-    return min(filter(has_dtype, overload.arguments), key=drawbacks).name
+    least = min(map(drawbacks, candidates))
+    first, *others = [one for one in candidates if drawbacks(one) == least]
+    # `addmv` only copies its `self`, from any dtype, and computes in that of the matrix.
+    if taken[first.name].issuperset(dtypes.MEASURED) and not first.mutated:
+        for other in others:
+            if _USUAL_FLOATS <= taken[other.name] < taken[first.name]:
+                return other.name
+    return first.name
 
 
 def keep_calls_in_one_dtype(overload: Overload, paths: ClosedPaths, main: str) -> None:

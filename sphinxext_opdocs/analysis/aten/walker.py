@@ -270,6 +270,8 @@ class AtenWalker(AtenWalk):
                 return structured.with_precomputed(owner, call)
             case Record(type=runtime.TENSOR_IMPL):
                 return runtime.method_of_insides(self, owner, call)
+            case Items(is_exact=False) if call.name == "emplace_back" and not call.arguments:
+                return DONE  # an empty slot, which asks nothing of any dtype
             case Items() if call.name == "emplace_back" and len(call.arguments) > 1:
                 return runtime.add_object(self, place)
             case Options():

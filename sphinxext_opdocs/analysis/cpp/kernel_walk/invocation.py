@@ -28,6 +28,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.walk import (
     constant,
 )
 from sphinxext_opdocs.analysis.cpp.syntax import tree
+from sphinxext_opdocs.analysis.cpp.syntax.groups import assigned_names
 from sphinxext_opdocs.analysis.cpp.syntax.statement_parser import statements_in
 from sphinxext_opdocs.analysis.kernels import forgetting
 from sphinxext_opdocs.analysis.kernels.paths import Note, Risk
@@ -186,10 +187,24 @@ def _give_up(walk: Walk, function: tree.Function, frame: Frame) -> Unknown:
     )
     assert unknown.doubt is not None
     paths.may_fail(unknown.doubt, unknown.subjects)
-    for place in frame.variables.values():
-        if place.cell.frame is not frame:
-            unknown_code.forget(walk, place, unknown)
+    outer = [place for place in frame.variables.values() if place.cell.frame is not frame]
+    for place in (*outer, *_assigned_by_lambdas(walk, frame.variables.values())):
+        unknown_code.forget(walk, place, unknown)
     return unknown
+
+
+def _assigned_by_lambdas(walk: Walk, places: Iterable[Place]) -> list[Place]:
+    """The variables that the lambdas in *places* would set if they were called."""
+    assigned = []
+    waiting, seen = list(places), set()
+    while waiting:
+        value = walk.stored(waiting.pop())
+        if isinstance(value, Closure) and value not in seen and value.function.body:
+            seen.add(value)
+            names = value.captured.keys() & assigned_names(value.function.body.items)
+            assigned += [value.captured[name] for name in sorted(names)]
+            waiting += value.captured.values()
+    return assigned
 
 
 def _generalised(

@@ -27,6 +27,7 @@ from sphinxext_opdocs.analysis.cpp.kernel_walk.cpp_values import (
     NamedType,
     Pack,
     Place,
+    Pointer,
     Record,
     is_constructor,
     is_pointer,
@@ -202,10 +203,12 @@ def _is_blind(
 def _is_arithmetic(function: tree.Function, values: list[Value]) -> bool:
     """Whether a function makes a number from elements of a tensor."""
     numbers = [one for value in values for one in alternatives_of(value)]
-    kind = Unknown if function.template else Element
+    kind = (Pointer, Unknown if function.template else Element)
     has_element = any(isinstance(one, kind) for one in numbers)
     is_of_numbers = has_element and all(map(unknown_code.is_number, values))
-    return is_of_numbers and function.result is not None and "Tensor" not in function.result.name
+    result = function.result
+    is_flag_or_tensor = result is None or result.name == "bool" or "Tensor" in result.name
+    return is_of_numbers and not (is_flag_or_tensor or (result and result.is_pointer))
 
 
 def _is_number_type(type_: tree.Type | None) -> bool:
