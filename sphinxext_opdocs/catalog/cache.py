@@ -6,6 +6,7 @@ No such file is ever needed: one that is damaged or cannot be written only costs
 from __future__ import annotations
 
 import contextlib
+import gc
 import hashlib
 import io
 import os
@@ -78,6 +79,17 @@ def cache_folder(default: Path | None = None) -> Path:
     return Path(chosen or user_cache_dir("sphinxext-opdocs")).absolute()
 
 
+def unpickled(data: bytes) -> Any:
+    """Like ``pickle.loads``, without the collector, which would find no garbage in many passes."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return pickle.loads(data)
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _is_own(path: Path) -> bool:
     """A pickle can run code, so one that another user has put in a shared folder is not loaded."""
     return sys.platform == "win32" or path.stat().st_uid == os.geteuid()
@@ -112,7 +124,7 @@ class CacheFile:
             body = data[start : start + length]
             if zlib.crc32(body) != checksum or not body.startswith(key):
                 break
-            records.append(pickle.loads(body[len(key) :]))
+            records.append(unpickled(body[len(key) :]))
             position = start + length
         if position < len(data):
             with contextlib.suppress(OSError):

@@ -10,16 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sphinxext_opdocs.catalog import reader_process
-from sphinxext_opdocs.catalog.cache import CacheFile, digest
+from sphinxext_opdocs.catalog.cache import CacheFile, digest, unpickled
 from sphinxext_opdocs.model import Library
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.support import processes
 from sphinxext_opdocs.support.dependencies import Dependencies
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.memo import Results
 from sphinxext_opdocs.support.progress import Progress, wait
 
-_Reply = tuple[Library, Dependencies, Results]
+_Reply = tuple[Library, Dependencies]
 
 
 @dataclass(frozen=True)
@@ -39,12 +38,8 @@ def read(spec: ReaderSpec, cache: Path, progress: Progress | None = None) -> Rea
             return reading
     started = time.time_ns()
     # The name leaves out most of the settings, so partial results survive when a file is added.
-    memo = CacheFile(cache / f"{digest(spec.name, spec.paths[:1])}.parts")
-    stored = memo.read()
-    earlier: Results = stored[0] if stored else {}
-    library, dependencies, results = _read_in_child(spec, earlier, progress)
-    if results:
-        memo.replace(results)
+    parts = CacheFile(cache / f"{digest(spec.name, spec.paths[:1])}.parts")
+    library, dependencies = _read_in_child(spec, parts, progress)
     reading = Reading(library, dependencies)
     # A file that was edited meanwhile may have been read before the edit.
     if not dependencies.changed_since(started):
@@ -52,11 +47,11 @@ def read(spec: ReaderSpec, cache: Path, progress: Progress | None = None) -> Rea
     return reading
 
 
-def _read_in_child(spec: ReaderSpec, earlier: Results, progress: Progress | None) -> _Reply:
-    """*earlier* has the partial results of the last run, which the reader may use again."""
+def _read_in_child(spec: ReaderSpec, parts: CacheFile, progress: Progress | None) -> _Reply:
+    """*parts* has the partial results of the last run. The child uses them, and stores its own."""
     with tempfile.TemporaryDirectory(prefix="opdocs-") as name:
         folder = Path(name)
-        (folder / reader_process.REQUEST_FILE).write_bytes(pickle.dumps((spec, earlier)))
+        (folder / reader_process.REQUEST_FILE).write_bytes(pickle.dumps((spec, parts)))
         with (folder / "log").open("wb") as log:
             process = processes.start(reader_process.__name__, folder, log)
         try:
@@ -65,9 +60,7 @@ def _read_in_child(spec: ReaderSpec, earlier: Results, progress: Progress | None
             processes.stop(process)
         if status or not (folder / reader_process.REPLY_FILE).exists():
             raise _crash_error(spec, status, folder / "log")
-        reply: OpdocsError | _Reply = pickle.loads(
-            (folder / reader_process.REPLY_FILE).read_bytes()
-        )
+        reply: OpdocsError | _Reply = unpickled((folder / reader_process.REPLY_FILE).read_bytes())
     if isinstance(reply, OpdocsError):
         raise reply
     return reply

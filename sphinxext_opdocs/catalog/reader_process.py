@@ -6,6 +6,7 @@ no effect on it.
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 from dataclasses import replace
@@ -24,12 +25,15 @@ REPLY_FILE = "reply.pickle"
 def main(folder: str) -> None:
     """Read the request in *folder*, and leave the result or the error there."""
     processes.die_cleanly()
-    spec, results = pickle.loads(Path(folder, REQUEST_FILE).read_bytes())
-    spec = replace(spec, memo=Memo(results))
+    spec, parts = pickle.loads(Path(folder, REQUEST_FILE).read_bytes())
+    spec = replace(spec, memo=Memo(*parts.read()))
+    gc.freeze()  # those results stay to the end, so the collector need not visit them
     recorder = Recorder(folder)
     reply: object
     try:
-        reply = (kinds.read(spec), recorder.finish(), spec.memo.results)
+        reply = (kinds.read(spec), recorder.finish())
+        if spec.memo.results:
+            parts.replace(spec.memo.results)
     except OpdocsError as error:
         reply = error
     except Exception as error:  # the user's objects can raise from any attribute

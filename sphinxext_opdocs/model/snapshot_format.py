@@ -36,6 +36,8 @@ _LATER_KEYS = (
     "requirements",
     "conditions",
 )
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+_NESTED = frozenset([dict, list, tuple])
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 _NEXT_ITEM = re.compile(r"[^\s,]")
 _REMAKE = "Make the file again with 'opdocs snapshot'."
@@ -93,23 +95,22 @@ def _with_rows(library: Library, row: Callable[[Availability], Availability]) ->
 def _layout(value: Any, indent: str) -> str:
     """*value* as JSON that diffs well, with a line for each argument, list of words and error."""
     if _fits_one_line(value):
-        return json.dumps(value, ensure_ascii=False)
+        return _ENCODER.encode(value)
     inner = indent + " "
     if isinstance(value, dict):
-        lines = [f"{inner}{json.dumps(key)}: {_layout(item, inner)}" for key, item in value.items()]
+        lines = [
+            f"{inner}{_ENCODER.encode(key)}: {_layout(item, inner)}" for key, item in value.items()
+        ]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
 
 
 def _fits_one_line(value: object) -> bool:
-    nested = (dict, list, tuple)
-    if not isinstance(value, nested) or not value:
-        return True
     if isinstance(value, dict):
-        is_dtype_map = all(item in dtypes.MEASURED for item in value.values())
-        is_flat = not any(isinstance(item, nested) for item in value.values())
-        return is_dtype_map or (is_flat and "name" in value)
-    return not any(isinstance(item, nested) for item in value)
+        if "name" in value:
+            return _NESTED.isdisjoint(map(type, value.values()))
+        return all(item in dtypes.MEASURED for item in value.values())
+    return not isinstance(value, (list, tuple)) or _NESTED.isdisjoint(map(type, value))
 
 
 def read(path: Path) -> Library:

@@ -164,27 +164,28 @@ class Memo:
             self._depend_on(reads)
 
     def _is_up_to_date(self, result: StoredResult) -> bool:
+        # Most reads are shared between results, and this comparison makes no call for them.
+        if result.made_from.items() <= self._fingerprints.items():
+            return True
         return all(self._fingerprint(read) == old for read, old in result.made_from.items())
 
     def _fingerprint(self, read: Read) -> Fingerprint:
+        if read in self._fingerprints:
+            return self._fingerprints[read]
         kind, *arguments = read
+        fingerprint: Fingerprint
         if kind == _IS_FILE:
-            return self._is_file(*arguments)
-        if kind == _RESULT:
-            if read not in self._fingerprints and self._is_known(read[1:]):
-                made_from = self.results[read[1:]].made_from
-                self._fingerprints[read] = _digest(repr(sorted(made_from.items())))
-            return self._fingerprints.get(read)
-        if kind != _TEXT and kind not in self._lookups:
-            return None  # this run has no such lookup, so no stored fingerprint is equal
-        if read not in self._fingerprints:
-            if kind != _TEXT:
-                self._fingerprints[read] = _digest(self._lookups[kind](*arguments))
-            elif self._is_file(*arguments):
-                self._fingerprints[read] = _digest(self._text(*arguments))
-            else:
-                self._fingerprints[read] = None
-        return self._fingerprints[read]
+            fingerprint = self._is_file(*arguments)
+        elif kind == _TEXT:
+            fingerprint = _digest(self._text(*arguments)) if self._is_file(*arguments) else None
+        elif kind == _RESULT and self._is_known(read[1:]):
+            fingerprint = _digest(repr(sorted(self.results[read[1:]].made_from.items())))
+        elif kind in self._lookups:
+            fingerprint = _digest(self._lookups[kind](*arguments))
+        else:
+            return None  # this run has no such result or lookup yet, so no stored one is equal
+        self._fingerprints[read] = fingerprint
+        return fingerprint
 
     def _text(self, file: str) -> str:
         if file not in self._texts:

@@ -67,7 +67,7 @@ class AtenWalk(Walker, abc.ABC):
         return Symbol("device", self.device.lower())
 
     def device_of(self, tensors: Sequence[Tensor]) -> Symbol:
-        """The CPU only if all the tensors are there, since a scalar on it may go with any device."""
+        """The CPU only if all tensors are there, since a scalar on it goes with any device."""
         devices = {one.device for one in tensors if one != UNDEFINED_TENSOR and not one.is_number}
         return CPU if devices == {CPU} else self.own_device
 

@@ -32,7 +32,8 @@ _REFUSES = re.compile(
 )
 #: With these, code that has tensors learns of their dtypes, or stores the tensors elsewhere.
 _LOOKS_AT_TENSORS = re.compile(
-    r"scalar_type|dtype\b|\boptions ?\(|is_(?:floating_point|complex) ?\(|(?:data_ptr|accessor\d*) ?<"
+    r"scalar_type|dtype\b|\boptions ?\(|is_(?:floating_point|complex) ?\("
+    r"|(?:data_ptr|accessor\d*) ?<"
     r"|TensorIterator(?:Config| ?::)|check\w*Type|is_(?:cuda|cpu|mps|xpu)\b|device_type|_back ?\("
 )
 _CHECKS = re.compile(r"TORCH_CHECK")

@@ -81,7 +81,7 @@ class ClosedPaths(Paths):
         return runs
 
     def _neighbour_of(self, question: Unknown) -> int:
-        """Most questions are about shapes. Above all dtypes, a branch on one costs next to nothing."""
+        """Most questions are about shapes. Placed above all dtypes, they cost next to nothing."""
         return _FIRST_QUESTION
 
     def may_fail(self, doubt: Doubt, subjects: Subjects, unless: Runs = NO_RUNS) -> None:

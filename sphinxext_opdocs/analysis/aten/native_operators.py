@@ -164,7 +164,7 @@ class NativeOperators:
     def _walk(
         self, entry: Entry, kernel: NativeKernel, device: str, *, simplifies: bool
     ) -> tuple[AtenWalker, Value]:
-        """With *simplifies*, tensors have dimensions, and those that are promoted have one dtype."""
+        """With *simplifies*, tensors have dimensions, and promoted ones have one dtype."""
         walk = self._walker(kernel_entry.starting_paths(entry, kernel, Location("")), device)
         walk.sets.limit_steps(_MAX_SET_STEPS)
         if device in IN_OBJECTIVE_C:

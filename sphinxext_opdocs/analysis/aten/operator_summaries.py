@@ -320,7 +320,7 @@ def _can_be_asked_about(value: Value) -> bool:
 
 
 def _with_numbers_promoted(walk: AtenWalk, values: list[Value]) -> list[Value]:
-    """A summary is for ordinary tensors. A wrapped number gets the dtype that it would end up in."""
+    """A summary is for ordinary tensors. A wrapped number gets the dtype that it ends up in."""
     tensors = [value for value in values if isinstance(value, Tensor)]
     if not any(tensor.is_number for tensor in tensors):
         return values

@@ -47,7 +47,7 @@ def is_blind(walk: AtenWalk, code: tree.Node, file: str, values: Iterable[Value]
 
 
 def is_typed_routine(walk: AtenWalk, values: list[Value]) -> bool:
-    """A routine such as one of BLAS is compiled for the type of its pointers, and gets no tensor."""
+    """A routine like those of BLAS is compiled for the type of its pointers, and gets no tensor."""
     held = list(_held_by(walk, values, set()))
     has_tensors = any(isinstance(one, (Tensor, Options)) or is_dtype(one) for one in held)
     has_code = any(isinstance(one, (Closure, FunctionName)) for one in held)

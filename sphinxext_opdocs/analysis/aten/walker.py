@@ -213,7 +213,7 @@ class AtenWalker(AtenWalk):
         return self._operator(name)
 
     def call_function(self, function: FunctionName, call: Call) -> Value:
-        """Calls of a routine such as ``gemm`` differ in their sizes, and one walk serves them all."""
+        """Calls of a routine such as ``gemm`` differ only in sizes, so one walk serves all."""
         if any(isinstance(value, Pointer) for value in call.values):
             blurred = [one._replace(value=any_number_like(one.value)) for one in call.arguments]
             call = call._replace(arguments=blurred)
@@ -298,7 +298,7 @@ def _call_on_this(walk: AtenWalker, call: Call) -> Value:
 
 
 def _call_kernel(name: tree.Name, served: Sequence[Entry], walk: AtenWalker, call: Call) -> Value:
-    """A kernel in the same file is read, unless the call relies on the generated header's defaults."""
+    """A kernel in the same file is read, unless the call uses a generated header's defaults."""
     function = names.declared(walk, name)
     candidates = function.candidates if isinstance(function, FunctionName) else ()
     counts = [len(one.node.parameters) for one in candidates if isinstance(one.node, tree.Function)]

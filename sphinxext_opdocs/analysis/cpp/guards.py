@@ -18,7 +18,7 @@ _DEFINED = re.compile(r"\bdefined(?: ?\( ?(\w+) ?\)| (\w+))")
 _GUARD_DEFINITION = re.compile(
     r"#\s*define\s+(?:(\w+)|(\w+_(?:H|HH|HPP|CUH|INCLUDED)_*)\s+1)", re.IGNORECASE
 )
-#: ``NAME``, ``NAME()`` or ``defined(NAME)``, perhaps negated. It needs no parentheses behind a ``!``.
+#: ``NAME``, ``NAME()`` or ``defined(NAME)``, perhaps negated. It needs no brackets after ``!``.
 _SIMPLE_CONDITION = re.compile(r"!?(\w+(\(\))?|defined\(\w+\))")
 _ALWAYS_TRUE = ("", "1", "!0")
 #: The number of the branch that stands for all code outside any ``#if``.

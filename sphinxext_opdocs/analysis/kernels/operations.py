@@ -91,7 +91,7 @@ class Operations:
             return self.is_given(value.dtype)
         if is_dtype(value):
             return self._paths.where(value, EVERY_DTYPE)
-        if isinstance(value, Unknown):
+        if isinstance(value, Unknown) and value.identity not in self._paths.never_absent:
             identity = None if value.identity is None else ("is given", value.identity)
             return self._paths.ask(replace(value, identity=identity))
         return NO_RUNS if value is None or value == NOTHING else ALL_RUNS
@@ -264,7 +264,7 @@ class Operations:
 
 
 def _whether_below(value: Unknown, bound: _Bound) -> Unknown:
-    """A comparison of a number such as a GPU's generation is a condition, like that of an ``#if``."""
+    """Comparing a number such as a GPU's generation gives a condition, as an ``#if`` does."""
     if value.doubt and value.identity == ("#if", value.doubt.text):
         text = f"{value.doubt.text} {'<=' if bound[1] else '<'} {bound[0]}"
         return Unknown(value.doubt._replace(text=text), identity=("#if", text))

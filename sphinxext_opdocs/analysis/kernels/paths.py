@@ -121,6 +121,8 @@ class Paths:
         self.spellings: dict[Hashable, Text] = {}
         #: The arguments whose shape the kernel has changed in place, so far.
         self.reshaped: set[str] = set()
+        #: The arguments that are sure to have a value, also when they are passed as an optional.
+        self.never_absent: set[str] = set()
         #: The devices that the code has asked for, such as ``mps``.
         self.mentioned_devices: set[str] = set()
         #: Whether the code has started a GPU kernel, or called a library that does.

@@ -27,6 +27,7 @@ FOREIGN_NAMESPACES = library_types.LIBRARY_NAMESPACES | {"cub", "thrust", "cuda"
 SYSTEM_NAME = re.compile(
     r"(cuda|hip|cu|cublas|cusparse|cusolver|cufft|curand|cudnn|nccl|nvtx|roc)[A-Z]\w+|(CUDA|CUBLAS|HIP)_\w+"
     r"|_\w+|omp_\w+|U?INT\d*_M(AX|IN)|dim3|mem(cpy|set|move|cmp)|[fs]?n?printf|[mc]alloc|free"
+    r"|INFINITY|NAN"
 )
 _KEYWORD_TYPES = frozenset(["void", "bool", "char", "short", "int", "long", "float", "double"])
 

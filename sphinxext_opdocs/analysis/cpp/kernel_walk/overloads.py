@@ -242,7 +242,7 @@ def _best(
 
 
 def _is_surely_better(scores: tuple[int, ...], others: tuple[int, ...]) -> bool:
-    """The type of a plain number is not tracked, so one of the right kind only beats other kinds."""
+    """A plain number's type is not tracked, so one of the right kind only beats other kinds."""
     pairs = list(zip(scores, others, strict=False))
     is_never_worse = all(own >= other for own, other in pairs)
     is_better = (

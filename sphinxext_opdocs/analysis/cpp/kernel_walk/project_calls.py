@@ -181,7 +181,7 @@ def _only_computes(walk: Walk, body: Candidate, call: Call) -> bool:
 def _is_blind(
     walk: Walk, body: Candidate, values: list[Value], captured: Mapping[str, Place]
 ) -> bool:
-    """Whether a function refuses no dtype, and neither returns nor stores anything that we follow."""
+    """Whether a function refuses no dtype, and neither returns nor stores what we follow."""
     function = body.function
     assert function.body is not None
     result = function.result

@@ -100,7 +100,7 @@ def holds_tensors(value: Value) -> bool:
 
 
 def is_number(value: Value) -> bool:
-    """Whether *value* is made of pointers and numbers alone, and is no flag that a dtype has set."""
+    """Whether *value* has only pointers and numbers, and is no flag that a dtype has set."""
     held = (one for one in _held_by(value) if not isinstance(one, (Items, Record, NamedType)))
     return all(isinstance(one, (int, float, Unknown, Pointer, Address)) for one in held)
 

@@ -43,6 +43,12 @@ Tensor scale(const Tensor& self, bool exact) {
 
 Tensor scale_exactly(const Tensor& self) { return at::scale(self, true); }
 
+Tensor peak(const Tensor& self, std::optional<int64_t> dim) {
+  return at::scale(self, dim.has_value());
+}
+
+Tensor peak_along(const Tensor& self, int64_t dim) { return at::peak(self, dim); }
+
 Tensor thin(const Tensor& self, double chance) {
   if (chance == 0) return self;
   return at::scale(self, false);

@@ -79,6 +79,8 @@
   dispatch:
     CPU: scale
 - func: scale_exactly(Tensor self) -> Tensor
+- func: peak(Tensor self, int? dim) -> Tensor
+- func: peak_along(Tensor self, int dim) -> Tensor
 - func: thin(Tensor self, float chance) -> Tensor
 - func: peek(Tensor(a) self) -> Tensor(a)
   dispatch:
