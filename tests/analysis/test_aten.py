@@ -165,6 +165,21 @@ def test_a_backends_own_file_adds_its_kernels_and_says_nothing_of_the_rest(tree)
     assert "xpu" not in {row.device for row in overloads_of(library)["wave"].availability}
 
 
+def test_a_template_that_lists_fallbacks_serves_every_form(tree):
+    (tree / "Makefile.template").write_text("all: it's { no C++")
+    (tree / "Fallback.template").write_text("""
+        TORCH_LIBRARY_IMPL(aten, MPS, m) {
+          std::vector<std::string> names = {"flip_sign.out", "blur"};
+          for (auto& name : names) {
+            m.impl(name.c_str(), torch::CppFunction::makeFromBoxedFunction<&cpu_fallback>());
+          }
+        }""")
+    library = read(tree)
+    for name in ("blur", "flip_sign.out", "flip_sign"):
+        assert row_of(library, name, "mps").status == "fallback"
+    assert library.problems == ()
+
+
 def test_a_broken_entry_is_a_problem_and_costs_no_other(tree):
     edit(tree / "native/native_functions.yaml", "thin(Tensor self,", "thin(Tensor self,,")
     library = read(tree)

@@ -232,6 +232,22 @@ def test_a_pybind_module_is_listed_where_it_is_asked_for(tmp_path):
     assert library.operators[0].prose.text == "Attends."
 
 
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [
+        ('for (const char* s : {"a() -> ()", "b() -> ()"}) m.def(s);', ["a", "b"]),
+        ('std::string all[] = {"a() -> ()",}; for (auto& s : all) { m.def(s.c_str()); }', ["a"]),
+        ('Names all = {"a() -> ()"}; all.clear(); for (auto& s : all) m.def(s);', []),
+        ('for (auto s : {"a() -> ()"}) { if (skip(s)) continue; m.def(s); }', []),
+    ],
+)
+def test_a_loop_over_a_fixed_list_is_read_and_any_other_is_reported(tmp_path, code, names):
+    counting = 'for (int i = 0; i < 2; ++i) {} m.def("z() -> ()");'
+    library = read_text(tmp_path, "cpp", f"TORCH_LIBRARY(x, m) {{ {code} {counting} }}")
+    assert list(overloads_of(library)) == [*names, "z"]
+    assert len(library.problems) == (0 if names else 1)
+
+
 def test_macros_that_name_each_other_end(tmp_path):
     circle = '#define A B\n#define B A\nTORCH_LIBRARY(x, m) { m.def(A); m.def("f() -> ()"); }'
     [problem] = read_text(tmp_path, "cpp", circle).problems

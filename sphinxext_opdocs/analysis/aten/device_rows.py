@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from sphinxext_opdocs.analysis.aten.entries import Entry, Registered
+from sphinxext_opdocs.analysis.aten.entries import Delegate, Entry, Registered
 from sphinxext_opdocs.analysis.aten.native_operators import IN_OBJECTIVE_C, NativeOperators, Outcome
 from sphinxext_opdocs.analysis.kernels import declared_rows
 from sphinxext_opdocs.analysis.kernels.kernel_choice import DEVICES, USUAL_DEVICES
@@ -28,11 +28,11 @@ def rows_of_all(
         (name, device)
         for name, entry in entries.items()
         for device in devices[name]
-        if _is_walked(entry, device)
+        if _is_walked(entries, entry, device)
     ]
     outcomes = operators.outcomes(walked)
     for name, entry in entries.items():
-        own = {device: next(outcomes) for device in devices[name] if _is_walked(entry, device)}
+        own = {one: next(outcomes) for one in devices[name] if _is_walked(entries, entry, one)}
         yield tuple(_row(entries, entry, device, own, root) for device in devices[name])
 
 
@@ -46,7 +46,7 @@ def _row(
     """*outcomes* are those of the entry, by device."""
     outcome = outcomes.get(device)
     row = (outcome and outcome.row) or _empty_row(entry, device, root)
-    if _falls_back(entry, device):
+    if _falls_back(entries, entry, device):
         return replace(row, status="fallback")
     if device in entry.kernels:
         return replace(row, status="native")
@@ -83,14 +83,16 @@ def _complete_devices(entries: Mapping[str, Entry]) -> Sequence[str]:
     return [device for device in USUAL_DEVICES if device in keys] or USUAL_DEVICES
 
 
-def _is_walked(entry: Entry, device: str) -> bool:
+def _is_walked(entries: Mapping[str, Entry], entry: Entry, device: str) -> bool:
     """A composite takes what the kernels that it calls take, which Objective-C++ leaves unknown."""
     kernel = entry.kernels.get(device) if device in IN_OBJECTIVE_C else entry.kernel_for(device)
-    return kernel is not None and not _falls_back(entry, device)
+    return kernel is not None and not _falls_back(entries, entry, device)
 
 
-def _falls_back(entry: Entry, device: str) -> bool:
+def _falls_back(entries: Mapping[str, Entry], entry: Entry, device: str) -> bool:
     kernel = entry.kernels.get(device)
+    if isinstance(kernel, Delegate):
+        return _falls_back(entries, entries[kernel.full_name], device)
     words = (
         (token.text.lower() for token in kernel.tokens) if isinstance(kernel, Registered) else ()
     )

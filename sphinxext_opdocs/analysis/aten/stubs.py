@@ -14,7 +14,11 @@ from sphinxext_opdocs.analysis.kernels.values import CPU, Value
 
 def named(walk: AtenWalk, name: str, qualifier: tuple[str, ...]) -> Modelled | None:
     """The stub of this name, if there is one."""
-    is_stub = walk.operators.macros.stub(name) or _generated_loop(walk, name, walk.device)
+    entries = walk.operators.macros.stub(name)
+    namespaces = {"at", "native", *(entry.namespace for entry in entries)}
+    if not namespaces.issuperset(qualifier[-1:]):
+        return None  # a backend's own function, such as `xpu::pool_kernel`, may have a stub's name
+    is_stub = entries or _generated_loop(walk, name, walk.device)
     scopes = (*walk.frame.context.scopes, *qualifier)
     return Modelled(name, partial(_call, name, scopes)) if is_stub else None
 

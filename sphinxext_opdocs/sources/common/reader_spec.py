@@ -16,7 +16,8 @@ from sphinxext_opdocs.support.memo import Memo
 
 #: The name of a Python, C, C++, CUDA, HIP, Objective-C++ or SYCL file that is not hidden.
 _SOURCE_FILE = re.compile(r"[^.].*\.(py|c|cc|cpp|cxx|cu|cuh|h|hh|hpp|hxx|hip|mm|sycl)")
-_SOURCE_OR_ENTRIES = re.compile(rf"{_SOURCE_FILE.pattern}|native_functions\.yaml")
+#: A build may copy a ``.template`` file into its sources.
+_SOURCE_OR_ENTRIES = re.compile(rf"{_SOURCE_FILE.pattern}|native_functions\.yaml|[^.].*\.template")
 #: The name of a folder that is hidden, or that holds none of the library's own code.
 _SKIPPED_FOLDER = re.compile(r"\..*|__pycache__|build|third_party|tests?")
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from sphinxext_opdocs.analysis.aten import build_macros, device_rows
-from sphinxext_opdocs.analysis.aten.entries import Entry, Registered
+from sphinxext_opdocs.analysis.aten.entries import Delegate, Entry, Registered
 from sphinxext_opdocs.analysis.aten.native_operators import NativeOperators
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.functions import Functions
@@ -67,6 +67,14 @@ class NativeEntries:
                 entry.full_name, overload, {**for_devices, **first.kernels}
             )
 
+    def _follow_delegates(self) -> None:
+        """A kernel that is registered for a structured ``out`` form serves the other forms too."""
+        for entry in list(self._entries.values()):
+            for key, kernel in entry.kernels.items():
+                if key in DEVICES and isinstance(kernel, Delegate):
+                    devices = self._entries[kernel.full_name].kernels
+                    self._add(replace(entry, kernels=dict.fromkeys(devices, kernel)))
+
     def version(self) -> str:
         """PyTorch's release, from the ``version.txt`` at the top of its repository."""
         memo = self._spec.memo
@@ -106,6 +114,7 @@ class NativeEntries:
             if entry and kernel.namespace == namespace and isinstance(kernel.function, list):
                 registered = {kernel.key: Registered(tuple(kernel.function))}
                 self._add(replace(entry, kernels=registered if kernel.function else {}))
+        self._follow_delegates()
         entries = self._entries
         rows = device_rows.rows_of_all(NativeOperators(entries, functions, root), entries, root)
         return [

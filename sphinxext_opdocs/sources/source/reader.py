@@ -6,6 +6,7 @@ import gc
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from sphinxext_opdocs.analysis.cpp.cpp_files import CppFiles
 from sphinxext_opdocs.analysis.cpp.functions import Functions
@@ -34,6 +35,7 @@ _COLLECTOR_THRESHOLDS = (100_000, 1000, 1000)
 def read(spec: SourceTreeSpec) -> Library:
     """Find the definitions in both languages, then add each one's dtypes, prose and wrappers."""
     gc.set_threshold(*_COLLECTOR_THRESHOLDS)
+    spec = replace(spec, paths=tuple(path for path in spec.paths if _is_code(spec, path)))
     python_files = [path for path in spec.paths if path.suffix == ".py"]
     cpp_files = [path for path in spec.paths if path.suffix not in (".py", ".yaml")]
     entries = NativeEntries(spec)
@@ -83,3 +85,9 @@ def read(spec: SourceTreeSpec) -> Library:
     if entries and namespace == "aten":
         library = replace(library, version=entries.version())
     return with_wrappers(library, modules, spec)
+
+
+def _is_code(spec: SourceTreeSpec, path: Path) -> bool:
+    """A template can be for any kind of file. It is taken for C++ if it registers operators."""
+    is_template = path.suffix == ".template" and path not in spec.named_files
+    return not is_template or "TORCH_LIBRARY" in spec.memo.text(str(path))
