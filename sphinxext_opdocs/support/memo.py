@@ -19,6 +19,7 @@ import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -40,6 +41,8 @@ _RESULT = "result"
 class StoredResult(NamedTuple):
     value: Any
     made_from: dict[Read, Fingerprint]
+    #: A digest of ``made_from``.
+    fingerprint: Fingerprint
 
 
 Results = dict[Hashable, StoredResult]
@@ -114,11 +117,11 @@ class Memo:
         Those of one lane are made by one process, where they can use each other.
         """
         missing = {key: make for key, make in makers.items() if not self._is_known(key)}
-        jobs = [partial(self._stored, key, make) for key, make in missing.items()]
+        jobs = [partial(self._made_for, key, missing) for key in missing]
         made = results_in_lanes(jobs, list(map(lane_of, missing))) if lane_of else results_of(jobs)
         for key, make in makers.items():
             if key in missing:
-                self.results[key] = next(made)
+                self.results.update(next(made))
             yield self.get(key, make)
 
     def cached(self, function: Callable[..., R]) -> Callable[..., R]:
@@ -134,6 +137,16 @@ class Memo:
 
         return call
 
+    def _made_for(self, key: K, makers: Mapping[K, Callable[[], Any]]) -> Results:
+        """The result for *key*, and those made on the way that no job of *makers* will bring.
+
+        The next run could not tell that the first is up to date if it lacked the others.
+        """
+        count_before = len(self.results)
+        result = self._stored(key, makers[key])
+        new = islice(reversed(self.results.items()), len(self.results) - count_before)
+        return {other: stored for other, stored in new if other not in makers} | {key: result}
+
     def _is_known(self, key: Hashable) -> bool:
         """Take over the last run's result, if all that it read is unchanged."""
         earlier = self._earlier.pop(key, None)
@@ -144,8 +157,8 @@ class Memo:
     def _stored(self, key: Hashable, make: Callable[[], Any]) -> StoredResult:
         if not self._is_known(key):
             value, reads = self._watch(make)
-            made_from = {read: self._fingerprint(read) for read in reads}
-            self.results[key] = StoredResult(value, made_from)
+            made_from = {read: self._fingerprint(read) for read in sorted(reads)}
+            self.results[key] = StoredResult(value, made_from, _digest(repr(made_from)))
         return self.results[key]
 
     def _depend_on(self, reads: Iterable[Read]) -> None:
@@ -179,7 +192,7 @@ class Memo:
         elif kind == _TEXT:
             fingerprint = _digest(self._text(*arguments)) if self._is_file(*arguments) else None
         elif kind == _RESULT and self._is_known(read[1:]):
-            fingerprint = _digest(repr(sorted(self.results[read[1:]].made_from.items())))
+            fingerprint = self.results[read[1:]].fingerprint
         elif kind in self._lookups:
             fingerprint = _digest(self._lookups[kind](*arguments))
         else:

@@ -20,7 +20,6 @@ from sphinxext_opdocs.analysis.cpp.registration_scanner import Scanner
 from sphinxext_opdocs.analysis.cpp.scan_result import LibraryBlock, ScanResult
 from sphinxext_opdocs.analysis.cpp.tokens import Token
 from sphinxext_opdocs.analysis.cpp.unread_registrations import Unread, grouped
-from sphinxext_opdocs.analysis.cpp.unrolling import unrolled
 from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.model import Location, Problem
 
@@ -51,7 +50,7 @@ def scan_project(
             continue
         libraries = libraries_by_file.setdefault(span.file, {})
         with result.operators.declaration(tokens[0].location):
-            for text in _one_for_each_head(unrolled(tokens)):
+            for text in _one_for_each_head(tokens):
                 result.helper_calls.clear()
                 Scanner(result, text, libraries, result.string_constants(span.file)).scan()
         if tokens[-1].text == "}":

@@ -10,6 +10,7 @@ from sphinxext_opdocs.analysis.cpp.cpp_files import Context, CppFiles
 from sphinxext_opdocs.analysis.cpp.include_graph import Visit
 from sphinxext_opdocs.analysis.cpp.outline import Span
 from sphinxext_opdocs.analysis.cpp.tokens import COMMENT, DIRECTIVE, LITERAL, Token
+from sphinxext_opdocs.analysis.cpp.unrolling import unrolled
 from sphinxext_opdocs.analysis.registry import Registry
 from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -108,7 +109,7 @@ class RegisteringStatements:
                 tokens = self._project.tokens(span, Context(compiled, visit.route, guards))
                 if (span, tuple(tokens)) not in self._seen:
                     self._seen.add((span, tuple(tokens)))
-                    yield Statement(span, tokens)
+                    yield Statement(span, unrolled(tokens))
 
 
 def _blanked(match: re.Match[str]) -> str:
