@@ -1,6 +1,7 @@
 """A stored result is made again exactly when something that it read has changed."""
 
 import os
+from functools import partial
 
 import pytest
 
@@ -55,6 +56,19 @@ def test_a_caught_error_passes_on_what_led_to_it(file):
     assert run(first) is None
     file.write_text("3")
     assert run(Memo(first.results)) == 3
+
+
+def test_a_result_that_a_lane_made_on_its_way_is_kept(file):
+    def run(memo, suffix):
+        def make(key):
+            return memo.shared(("inner", key), lambda: memo.text(str(file))) + suffix
+
+        makers = {str(key): partial(make, str(key)) for key in range(200)}
+        return set(memo.get_all(makers, lane_of=lambda key: int(key) % 2))
+
+    first = Memo()
+    assert run(first, "") == {"old"}
+    assert run(Memo(first.results), ", made again") == {"old"}
 
 
 def test_an_absent_file_is_a_dependency(tmp_path):
