@@ -101,7 +101,21 @@ def test_a_row_names_the_line_of_its_switch_and_its_other_tensors(library):
     row = row_of(library, "blur")
     assert (row.origin, row.arguments) == ("native/Plain.cpp:7", (("index", ("int64",)),))
     assert row_of(library, "wave_", "cuda").origin == "native/cuda/Kernels.cu:4"
-    assert row_of(library, "rest.Tensor").varied == ("self", "other")
+
+
+def test_a_tensor_that_is_promoted_is_not_said_to_need_the_main_dtype(library):
+    row = row_of(library, "rest.Tensor")
+    assert (row.varied, row.arguments) == (("self",), ())
+
+
+def test_a_composite_that_chooses_by_device_lacks_nothing_on_another(tree):
+    edit(
+        tree / "native/Plain.cpp",
+        "{ return self.wave().blur(index); }",
+        "{ return self.is_mps() ? self.wave() : (self.is_cpu() ? self : self.wave()).blur(index); }",
+    )
+    row = row_of(read(tree), "blurred_wave", "mps")
+    assert (row.status, row.needs) == ("decomposed", ())
 
 
 def test_every_form_has_the_requirements_of_the_meta_function(library):

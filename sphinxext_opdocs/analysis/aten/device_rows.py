@@ -56,9 +56,10 @@ def _row(
         reached = outcome.summary.reached
         needs = frozenset() if outcome.can_finish else outcome.summary.missing_operators
     else:
-        # What it calls on every other device, it will call on this one.
-        on_others = [other.summary.reached for other in outcomes.values()]
-        reached = frozenset.intersection(*on_others) if on_others else frozenset()
+        # If it calls the same on all other devices, it will on this one. Otherwise it chooses by
+        # device, as `conv2d` does, and may have a branch for this one that needs none of those.
+        on_others = {other.summary.reached for other in outcomes.values()}
+        reached = on_others.pop() if len(on_others) == 1 else frozenset()
         needs = frozenset(name for name in reached if not entries[name].kernel_for(device))
     if {_family(name) for name in reached | needs} != {_family(entry.name)}:
         return replace(row, status="decomposed", needs=tuple(sorted(needs)))

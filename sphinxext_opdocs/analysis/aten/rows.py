@@ -102,10 +102,12 @@ def row_of(
     """*place* is the line that the row cites. It names files from the folder *root*."""
     main = verdict.argument
     varied, others = [main], []
+    # These have the main tensor's dtype only in the runs that were kept. A caller may mix them.
+    promoted = _promoted_with(paths, main)
     for tensor in tensor_arguments(overload):
         name = tensor.name
         taken = paths.dtypes_of(name, paths.alive) - _ONLY_ABSENT
-        if name == main or not taken:
+        if name in promoted or not taken:
             continue
         if _follows(paths, name, verdict):
             varied.append(name)

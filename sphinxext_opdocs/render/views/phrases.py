@@ -54,6 +54,12 @@ def joined(phrases: Iterable[Phrase], separator: str) -> Phrase:
     return tuple(spans)
 
 
+def listed(phrases: Iterable[Phrase]) -> Phrase:
+    """Join *phrases* as a sentence does: "x, y and z"."""
+    *leading, last = phrases
+    return (*joined(leading, ", "), " and ", *last) if leading else last
+
+
 def code_list(texts: Iterable[str]) -> Phrase:
     """Return *texts* as code, with commas between them."""
     return joined(((Code(text),) for text in texts), ", ")

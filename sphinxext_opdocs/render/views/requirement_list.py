@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from sphinxext_opdocs.model import ArgumentState, Operator, Requirement, dotted
-from sphinxext_opdocs.render.views.phrases import Code, Phrase, joined
+from sphinxext_opdocs.render.views.phrases import Code, Phrase, joined, listed
 
 #: With one of these words, a message says what is wanted. Others may say what went wrong.
 _STATES_A_RULE = re.compile(
@@ -135,8 +135,7 @@ def _subjects(group: list[Requirement]) -> Phrase:
     for requirement in group:
         name = Code(requirement.arguments[0])
         names.append((name, " (if given)") if _holds_if_given(requirement) else (name,))
-    *leading, last = names
-    return (*joined(leading, ", "), " and ", *last) if leading else last
+    return listed(names)
 
 
 def _lead(scope: _Scope, case: Requirement | None) -> Phrase:
@@ -145,7 +144,7 @@ def _lead(scope: _Scope, case: Requirement | None) -> Phrase:
     if scope.overloads:
         parts.append(("in ", *joined([(Code(name),) for name in scope.overloads], ", ")))
     if scope.devices:
-        parts.append((f"on {' and '.join(scope.devices)}",))
+        parts.append(("on ", *listed((device,) for device in scope.devices)))
     if case and case.if_argument:
         parts.append(("if ", Code(case.if_argument), f" is {_STATES.get(case.if_state)}"))
     if not parts:
