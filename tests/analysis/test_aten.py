@@ -66,6 +66,7 @@ CELLS = {
     "a mode that the caller chooses": ("scale", "cpu", INTEGERS | FLOATS),
     "a mode that a composite fixes": ("scale_exactly", "cpu", INTEGERS),
     "a number that fills an optional": ("peak_along", "cpu", INTEGERS),
+    "a string that chooses the overload": ("size_by_name", "cpu", FLOATS),
     "a view": ("peek", "cpu", COMMON),
     "a generated copy of a view": ("peek_copy", "cpu", COMMON),
     "a call of itself": ("widen", "cpu", FLOATS | {"float16"}),

@@ -63,8 +63,8 @@ class ClosedPaths(Paths):
         self.reached: set[str] = set()
         #: The operators that were called, and have no kernel for the device.
         self.missing_operators: set[str] = set()
-        #: The arguments that are a ``float`` in the schema, and so no ``Scalar`` of any kind.
-        self.float_arguments: set[str] = set()
+        #: Each argument's type in the schema, such as ``float``. Its unknown value does not tell.
+        self.schema_types: dict[Hashable, str] = {}
         #: What each question is about, unless it is asked only once.
         self.identities: dict[int, Hashable] = {}
 

@@ -50,7 +50,7 @@ def starting_paths(entry: Entry, kernel: NativeKernel, place: Location) -> Close
     declared = entry.overload.arguments
     with_dtype = [one for one in declared if arguments.has_dtype(one)]
     paths = ClosedPaths([argument.name for argument in with_dtype], place)
-    paths.float_arguments = {one.name for one in declared if one.parsed_type.base == "float"}
+    paths.schema_types = {one.name: one.parsed_type.base for one in declared}
     paths.never_absent = {one.name for one in declared if not arguments.may_be_absent(one)}
     if isinstance(kernel, Structured):
         paths.outputs = frozenset(argument.name for argument in declared if argument.is_out)

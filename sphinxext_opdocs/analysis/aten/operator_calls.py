@@ -149,10 +149,10 @@ def _kind_of_argument(argument: Argument) -> str:
 
 
 def _kinds_of(walk: AtenWalk, value: Value) -> set[str]:
-    return {_kind_of(one) for one in alternatives_of(walk.paths.simplified(value))}
+    return {_kind_of(walk, one) for one in alternatives_of(walk.paths.simplified(value))}
 
 
-def _kind_of(value: Value) -> str:
+def _kind_of(walk: AtenWalk, value: Value) -> str:
     match value:
         case Tensor():
             return "tensor"
@@ -168,6 +168,8 @@ def _kind_of(value: Value) -> str:
         case bool() | int() | float():
             return type(value).__name__
         case str():
+            return "text"
+        case Unknown() if walk.paths.schema_types.get(value.identity) == "str":
             return "text"
         case Unknown() if value.is_integer:
             return "int"

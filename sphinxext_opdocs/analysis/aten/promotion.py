@@ -125,7 +125,7 @@ def kind_of_number(paths: ClosedPaths, number: Value) -> Value:
     if isinstance(number, Unknown) and number.is_integer:
         return Dtype("int64")
     if isinstance(number, Unknown) and isinstance(number.identity, str):
-        if number.identity in paths.float_arguments:
+        if paths.schema_types.get(number.identity) == "float":
             return Dtype("float64")
         paths.add_dtype(number.identity)  # the caller passes a Scalar of any kind
         paths.keep(paths.where(DtypeOf(number.identity), properties.EVERY_DTYPE))

@@ -49,6 +49,12 @@ Tensor peak(const Tensor& self, std::optional<int64_t> dim) {
 
 Tensor peak_along(const Tensor& self, int64_t dim) { return at::peak(self, dim); }
 
+Tensor size_of(const Tensor& self, const Scalar& order) { return at::scale(self, true); }
+
+Tensor size_of(const Tensor& self, std::string_view order) { return at::scale(self, false); }
+
+Tensor size_by_name(const Tensor& self, std::string_view order) { return at::size_of(self, order); }
+
 Tensor thin(const Tensor& self, double chance) {
   if (chance == 0) return self;
   return at::scale(self, false);

@@ -97,3 +97,6 @@
   dispatch:
     CPU: factor_cpu
     CUDA: factor_cuda
+- func: size_of(Tensor self, Scalar order) -> Tensor
+- func: size_of.named(Tensor self, str order) -> Tensor
+- func: size_by_name(Tensor self, str order) -> Tensor
