@@ -195,6 +195,21 @@ def test_a_template_that_lists_fallbacks_serves_every_form(tree):
     assert library.problems == ()
 
 
+def test_the_keys_and_the_order_of_outputs_of_old_releases(tree):
+    with (tree / "native/native_functions.yaml").open("a") as file:
+        file.write(
+            "- func: old.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)\n"
+            "  dispatch: {DefaultBackend: old_out}\n"
+        )
+    (tree / "native/Old.cpp").write_text("""
+        namespace at::native {
+        Tensor& old_out(Tensor& result, const Tensor& self) {
+          AT_DISPATCH_COMPLEX_TYPES(self.scalar_type(), "old", [&] {});
+          return result;
+        }}""")
+    assert row_of(read(tree), "old.out").supported == dtypes.COMPLEX
+
+
 def test_a_broken_entry_is_a_problem_and_costs_no_other(tree):
     edit(tree / "native/native_functions.yaml", "thin(Tensor self,", "thin(Tensor self,,")
     library = read(tree)

@@ -120,7 +120,10 @@ def _call_function(walk: AtenWalk, entry: Entry, name: str, values: list[Value])
         if isinstance(found.node, tree.Function) and found.node.body
         if len(found.node.parameters) == len(values)
     ]
-    plain = [_as_passed(value) for value in values]
+    best = max((fit for fit, _ in definitions), default=0)
+    chosen: tuple[Found, ...] = tuple(found for fit, found in definitions if fit == best)
+    order = _order_in(chosen[0].node, entry) if chosen else range(len(values))
+    plain = [_as_passed(values[position]) for position in order]
     places = [walk.new_variable(value) for value in plain]
     call = Call(name, (), list(map(Argument, plain, places)))
     if not definitions:
@@ -128,8 +131,6 @@ def _call_function(walk: AtenWalk, entry: Entry, name: str, values: list[Value])
         if view := _view_copied_by(walk, entry):
             return _delegate(walk, entry, view, values)
         return unknown_code.call_unknown(walk, call, fault or paths.doubt("no-definition", name))
-    best = max(fit for fit, _ in definitions)
-    chosen: tuple[Found, ...] = tuple(found for fit, found in definitions if fit == best)
     paths.place = walk.kernel_place = chosen[0].node.place  # type: ignore[attr-defined]
     with walk.inside(Frame(chosen[0].context, chosen[0].context.file)):
         return walk.call(FunctionName(chosen), call)
@@ -147,9 +148,25 @@ def _as_passed(value: Value) -> Value:
     return replace(value, is_number=False) if isinstance(value, Tensor) else value
 
 
+def _order_in(function: tree.Node, entry: Entry) -> list[int]:
+    """The position in the schema of each of the function's parameters.
+
+    The two orders are the same, except that up to PyTorch 1.8 the outputs came first in C++.
+    """
+    declared = entry.overload.arguments
+    positions = list(range(len(declared)))
+    first = (
+        function.parameters[0].type if isinstance(function, tree.Function) and declared else None
+    )
+    if first and first.is_reference and not first.is_const and not declared[0].mutated:
+        positions.sort(key=lambda position: not declared[position].is_out)
+    return positions
+
+
 def _fit(function: tree.Function, entry: Entry) -> int:
     """For how many parameters the C++ type looks like the schema's. Overloads share one name."""
-    pairs = zip(function.parameters, entry.overload.arguments, strict=True)
+    declared = [entry.overload.arguments[position] for position in _order_in(function, entry)]
+    pairs = zip(function.parameters, declared, strict=True)
     return sum(_fit_of_type(parameter.type, argument.parsed_type) for parameter, argument in pairs)
 
 

@@ -28,6 +28,11 @@ _DTYPE_CLASSES = {
     "AllAndComplex": (*_INTEGRAL, *_FLOATING, *dtypes.COMPLEX),
     "FloatingAndComplex": (*_FLOATING, *dtypes.COMPLEX),
 }
+#: What the keys for every device were called up to PyTorch 1.8.
+_RENAMED_KEYS = {
+    "DefaultBackend": "CompositeExplicitAutograd",
+    "Math": "CompositeImplicitAutograd",
+}
 
 
 class KernelEntries:
@@ -101,8 +106,8 @@ def _dispatch_table(record: Record) -> Iterator[tuple[str, str]]:
     table = record.get("dispatch")
     if isinstance(table, Record):
         for keys in table:
-            for key in keys.split(","):
-                yield key.strip(), table.text(keys).rpartition("::")[2]
+            for key in map(str.strip, keys.split(",")):
+                yield _RENAMED_KEYS.get(key, key), table.text(keys).rpartition("::")[2]
 
 
 def _precomputed_names(line: object) -> tuple[str, tuple[str, ...]]:
