@@ -16,7 +16,8 @@ import cattrs
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from sphinxext_opdocs.model import dtypes
-from sphinxext_opdocs.model.records import Argument, Availability, Overload, ResultDtype
+from sphinxext_opdocs.model.records import Argument, Overload
+from sphinxext_opdocs.model.rows import Availability, ResultDtype
 from sphinxext_opdocs.support.errors import OpdocsError
 
 R = TypeVar("R")

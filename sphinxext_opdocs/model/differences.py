@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from sphinxext_opdocs.model import dtypes
-from sphinxext_opdocs.model.records import Argument, Availability, Overload, Requirement
+from sphinxext_opdocs.model.records import Argument, Overload
+from sphinxext_opdocs.model.rows import Availability, Requirement
 
 
 def overload_changes(old: Overload, new: Overload) -> list[str]:

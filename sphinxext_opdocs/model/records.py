@@ -10,42 +10,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from sphinxext_opdocs.model.argument_types import ArgumentType, parse_type
+from sphinxext_opdocs.model.rows import Answer, Availability
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.location import Location
 from sphinxext_opdocs.support.problem_codes import ProblemCode
-
-Answer = Literal["yes", "no", "unknown"]
-#: A dtype that runs and gives other numbers than the reference is suspect.
-Mark = Literal["yes", "no", "unknown", "suspect"]
-#: ``T``, a fixed dtype, or the result's dtype for each T.
-ResultDtype = str | tuple[tuple[str, str], ...]
-#: How an overload runs on a device. Empty when that is unknown.
-Status = Literal["native", "decomposed", "fallback", "unsupported", ""]
-STATUSES: tuple[Status, ...] = ("native", "decomposed", "fallback", "unsupported")
-Evidence = Literal["declared", "registered", "measured", "stated"]
-ArgumentState = Literal["given", "absent", "true", "false", ""]
-#: Why reading a kernel's source left a dtype unknown. Snapshots hold these words.
-UnknownCause = Literal[
-    "always-fails",
-    "ambiguous-call",
-    "build-condition",
-    "computed-from-dtype",
-    "internal-error",
-    "limit",
-    "no-definition",
-    "no-schema",
-    "other-device",
-    "other-language",
-    "run-time",
-    "torch-call",
-    "triton-call",
-    "unknown-call",
-    "unknown-name",
-    "unknown-value",
-    "unnamed",
-    "unreadable",
-    "untyped",
-]
 
 
 @dataclass(frozen=True)
@@ -143,133 +111,6 @@ class Wrapper:
     #: None when the callable hides its signature.
     parameters: tuple[Argument, ...] | None = None
     prose: Prose | None = None
-
-
-@dataclass(frozen=True)
-class Amendment:
-    """Cells of a row that came from elsewhere than the rest of it, such as from an overlay."""
-
-    evidence: Evidence
-    origin: str
-    dtypes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class UnknownReason:
-    """Why some dtypes of a declared row are unknown."""
-
-    cause: UnknownCause
-    #: The words in the source that it is about, such as the name of a function.
-    subject: str
-    #: The file and the line.
-    origin: str
-    dtypes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Condition:
-    """Some yeses of a declared row hold only in some builds, or on some generations of GPU."""
-
-    #: As C's preprocessor has it, such as ``AT_BUILD_WITH_LAPACK()``.
-    text: str
-    dtypes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Requirement:
-    """A check on the arguments, which a kernel makes in every call."""
-
-    #: What must hold, as code in the kernel's language and with the operator's argument names.
-    condition: str
-    #: The author's words for a call that fails the check. It may be empty.
-    message: str = ""
-    #: The file and the line.
-    origin: str = ""
-    #: The arguments that the condition mentions.
-    arguments: tuple[str, ...] = ()
-    #: If only some calls are checked, the argument that decides, and its state in those calls.
-    if_argument: str = ""
-    if_state: ArgumentState = ""
-    #: The line on the web, from the setting ``source_url``.
-    url: str = ""
-    location: Location | None = field(default=None, compare=False)
-
-    @property
-    def rule(self) -> tuple[str, str, ArgumentState]:
-        """What it asks of a call, wherever it stands and however its message is worded."""
-        return self.condition, self.if_argument, self.if_state
-
-
-@dataclass(frozen=True)
-class Availability:
-    """A row: the dtypes that one overload takes on one device.
-
-    The row is about the dtype of the overload's main tensor, which is called T. A dtype that is in
-    none of ``supported``, ``unsupported`` and ``suspect`` is unknown.
-    """
-
-    device: str
-    evidence: Evidence
-    supported: tuple[str, ...] = ()
-    unsupported: tuple[str, ...] = ()
-    #: For readers: the machine that measured the row, or the file that declares or states it.
-    origin: str = ""
-    note: str = ""
-    #: Whether the overload has no kernel for dense tensors on this device.
-    no_kernel: bool = False
-    #: The call that was measured, such as ``add(self=T[4, 4], other=T[4, 4])``.
-    call: str = ""
-    #: The arguments whose dtype is T.
-    varied: tuple[str, ...] = ()
-    #: Pairs of a dtype and the reason why it is not supported.
-    errors: tuple[tuple[str, str], ...] = ()
-    amendments: tuple[Amendment, ...] = ()
-    #: What was measured, such as ``torch 2.13.0``. ``origin`` names the machine as well.
-    software: str = ""
-    #: Such as ``sparse``, for a row that is not about dense tensors.
-    layout: str = ""
-    #: The dtypes that run, and give other numbers than the reference.
-    suspect: tuple[str, ...] = ()
-    #: Each tensor that does not follow T, with the dtypes that it takes.
-    arguments: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    #: One for each returned tensor, or for each written argument when nothing is returned.
-    results: tuple[ResultDtype, ...] = ()
-    status: Status = ""
-    #: The operators in its decomposition that the device has no kernel for.
-    needs: tuple[str, ...] = ()
-    #: What the device asks of the arguments besides their dtypes, in its maker's words.
-    constraints: str = ""
-    #: What the site's author can do about the unknowns. Readers never see it.
-    advice: str = ""
-    #: Python that makes one call, with what the call gave as comments.
-    example: str = ""
-    #: The optional tensors that ``call`` leaves out, and whose dtype is T when they are given.
-    followers: tuple[str, ...] = ()
-    #: For the site's author, like ``advice``. Each unknown dtype of a kernel's row is in one.
-    reasons: tuple[UnknownReason, ...] = ()
-    requirements: tuple[Requirement, ...] = ()
-    conditions: tuple[Condition, ...] = ()
-
-    @property
-    def answered(self) -> tuple[str, ...]:
-        """The dtypes that are not unknown."""
-        return (*self.supported, *self.unsupported, *self.suspect)
-
-    @property
-    def undetermined(self) -> list[str]:
-        """The dtypes that reading the kernel left unknown, and that nothing has answered since."""
-        return [dtype for reason in self.reasons for dtype in self.still_unknown(reason)]
-
-    def still_unknown(self, reason: UnknownReason) -> list[str]:
-        """The dtypes of *reason*, without those that an overlay has answered since."""
-        return [dtype for dtype in reason.dtypes if dtype not in self.answered]
-
-    def answer(self, dtype: str) -> Mark:
-        if dtype in self.supported:
-            return "yes"
-        if dtype in self.suspect:
-            return "suspect"
-        return "no" if dtype in self.unsupported else "unknown"
 
 
 @dataclass(frozen=True)

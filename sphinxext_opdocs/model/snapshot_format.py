@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from sphinxext_opdocs.model import codec, dtypes
-from sphinxext_opdocs.model.records import Availability, Library, Operator, Overload, Problem, Prose
+from sphinxext_opdocs.model.records import Library, Operator, Overload, Problem, Prose
+from sphinxext_opdocs.model.rows import Availability
 from sphinxext_opdocs.model.schema import signature_of
 from sphinxext_opdocs.model.upgrade import upgraded
 from sphinxext_opdocs.support.errors import OpdocsError

@@ -8,7 +8,8 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from sphinxext_opdocs.model.records import Argument, Availability, Operator, Overload
+from sphinxext_opdocs.model.records import Argument, Operator, Overload
+from sphinxext_opdocs.model.rows import Availability
 
 _MEASURED_ORIGIN = re.compile(r"(?P<software>torch [^,]+), .*")
 _CWRAP_DEVICE = re.compile(r"(?P<layout>\w+)_(cpu|cuda)")
