@@ -75,6 +75,7 @@ class MatrixItem:
     operator: Operator
     #: The page and anchor of its entry.
     target: tuple[str, str] | None
+    source: str
 
 
 @dataclass(frozen=True)
@@ -189,7 +190,9 @@ class _Contents:
         for address, names in chosen.items():
             place = self.placement.entry_places.get(address)
             target = (place.docname, place.anchor) if place else None
-            items.append(MatrixItem(self.operators[address].narrowed(names), target))
+            items.append(
+                MatrixItem(self.operators[address].narrowed(names), target, address.source)
+            )
         # Without measuring, a device may have no row yet and still be spelled right.
         if self.is_complete:
             _refuse_unknown_devices(request, items)

@@ -199,6 +199,138 @@ def test_reasons_open_by_keyboard_and_by_touch_without_javascript(browser, site)
     assert not reason.is_visible()
 
 
+@pytest.fixture
+def matrix_only(site):
+    """The address of a page with a matrix and a support table, whose operators have no entries."""
+
+    def operator(name, *wrappers):
+        row = {
+            "evidence": "measured",
+            "supported": ["float32", "uint16"],
+            "unsupported": ["bool", "uint8", "int8", "int16", "int32", "int64", "float16"],
+            "errors": {"bool": f"<b>{name}</b> has no kernel for Bool " + "and so on " * 20},
+        }
+        overloads = [{"name": "", "arguments": [], "availability": {"cpu": row}}]
+        return {"name": name, "overloads": overloads, "wrappers": [{"name": w} for w in wrappers]}
+
+    operators = [
+        operator("svd", "torch.svd"),
+        operator("linalg_svd", "torch.linalg.svd"),
+        operator("linalg_svdvals", "torch.linalg.svdvals"),
+        operator("determinant", "torch.linalg.det"),
+        operator("special_erf"),
+    ]
+    site.write("ops.json", json.dumps({"format": 1, "namespace": "ops", "operators": operators}))
+    site.configure({"ops": {"kind": "snapshot", "path": "ops.json", "check": "none"}})
+    site.page("index", ".. opmatrix::\n\n   *\n\n.. opsupport::\n\n   *")
+    site.build().passed()
+    return (site.out / "index.html").as_uri()
+
+
+def test_a_rows_reasons_open_by_keyboard_and_by_touch(browser, matrix_only):
+    page = browser.new_page(has_touch=True, viewport={"width": 380, "height": 700})
+    page.goto(matrix_only)
+    opened = page.locator("tr.op-reasons:visible ul")
+    page.get_by_role("button", name="Reasons for svd on cpu").press("Enter")
+    assert "bool: no. <b>svd</b> has no kernel" in opened.inner_text()
+    page.fill("[name=operator]", "erf")
+    assert opened.count() == 0
+    mark = page.locator(".op-dtypes tr:visible .op-no").last
+    mark.tap()
+    assert "<b>special_erf</b>" in opened.inner_text()
+    box = opened.bounding_box()
+    assert 0 <= box["x"] < box["x"] + box["width"] <= 380
+    mark.tap()
+    assert opened.count() == 0
+
+
+def test_a_matrix_has_its_reasons_without_javascript_and_in_text(browser, site, matrix_only):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto(matrix_only)
+    page.get_by_text("Reasons").press("Enter")
+    assert page.get_by_text("<b>svd</b> has no kernel").is_visible()
+    site.build(builder="text").passed()
+    assert "cpu, svd, bool: no. <b>svd</b> has no" in (site.out / "index.txt").read_text("utf-8")
+
+
+def test_the_name_filter_takes_python_spellings(browser, matrix_only):
+    page = browser.new_page()
+    page.goto(matrix_only)
+    expected = {
+        "linalg.svd": {"linalg_svd"},
+        "torch.svd": {"svd"},
+        "ops.svd.default": {"svd"},
+        "torch.linalg.det": {"determinant"},
+        "torch.linalg.sv": {"linalg_svd", "linalg_svdvals"},
+        "linalg.d*": {"determinant"},
+        "torch.special.erf": {"special_erf"},
+        "fft.svd": set(),
+    }
+    for table in page.locator(".op-matrix").all():
+        for spelling, names in expected.items():
+            table.get_by_label("Name").fill(spelling)
+            assert set(table.locator("tbody tr:visible th").all_inner_texts()) == names, spelling
+
+
+def test_the_answer_starts_at_any_and_a_dtype_alone_asks_for_yes(browser, built):
+    page = browser.new_page()
+
+    def state():
+        return page.inner_text("[name=answer] option:checked"), page.inner_text("output")
+
+    page.goto((built / "index.html").as_uri())
+    assert state() == ("any", "43 of 43 rows")
+    page.goto(page.url + "?dtype=int8")
+    assert state() == ("yes", "1 of 43 rows")
+    page.select_option("[name=answer]", label="any")
+    page.reload()
+    assert state() == ("any", "43 of 43 rows")
+
+
+def test_an_unknown_value_in_the_url_is_said(browser, built):
+    page = browser.new_page()
+    page.goto((built / "index.html").as_uri() + "?dtype=<i>float7&device=cuda")
+    assert 'no dtype "<i>float7"' in page.get_by_role("alert").inner_text()
+    assert page.inner_text("output") == "1 of 43 rows"
+    page.select_option("[name=device]", "cpu")
+    assert "float7" not in page.url + page.inner_text(".op-filters")
+
+
+def test_arrow_keys_are_one_step_for_back(browser, built):
+    page = browser.new_page()
+    page.goto((built / "index.html").as_uri())
+    for _ in range(3):
+        page.press("[name=dtype]", "ArrowDown")
+    assert page.url.endswith("?dtype=float16")
+    page.go_back()
+    assert (page.input_value("[name=dtype]"), page.inner_text("output")) == ("", "43 of 43 rows")
+
+
+def test_marks_go_under_the_sticky_names(browser, matrix_only):
+    page = browser.new_page(viewport={"width": 380, "height": 700})
+    page.goto(matrix_only)
+    page.locator(".op-scroll").first.evaluate("box => box.scrollLeft = box.scrollWidth")
+    row = page.locator(".op-dtypes tbody tr").first
+    name = row.locator("th").bounding_box()
+    marks = [mark.bounding_box() for mark in row.locator(".op-no span").all()]
+    points = [(mark["x"] + 2, mark["y"] + mark["height"] / 2) for mark in marks]
+    covered = [(x, y) for x, y in points if name["x"] < x < name["x"] + name["width"]]
+    on_top = "([x, y]) => document.elementFromPoint(x, y).tagName"
+    assert {page.evaluate(on_top, list(point)) for point in covered} == {"TH"}
+
+
+@pytest.mark.parametrize("markup", ["{}", "``{}``", "*{}*"])
+def test_a_long_url_in_a_summary_leaves_the_dtypes_in_view(browser, site, built, markup):
+    url = markup.format("https://example.org/" + "a1b2c3d4" * 20)
+    site.summary("add", options=(), more=f".. autoop:: add\n\n   Adds as {url} says.")
+    site.build().passed()
+    page = browser.new_page(viewport={"width": 900, "height": 700})
+    page.goto((built / "index.html").as_uri())
+    assert "a1b2c3d4" in page.inner_text(".op-summary")
+    box = page.locator(".op-scroll:has(.op-summary)")
+    assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
 @needs("torch")
 @needs("onnxruntime")
 def test_axe_finds_no_fault_in_the_example_site(browser, site):
@@ -212,6 +344,7 @@ def test_axe_finds_no_fault_in_the_example_site(browser, site):
         for name in names:
             page.goto((site.out / f"{name}.html").as_uri())
             page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+            page.evaluate("document.querySelector('.op-why button')?.click()")
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             # Highlighted code is the theme's, and a toctree's caption is Sphinx's.
             found = axe.run(

@@ -15,7 +15,7 @@ from itertools import chain
 from sphinxext_opdocs.extension.nodes.cell_data import CellData, cell_data
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.prose.fields import without_fields
-from sphinxext_opdocs.render.rst.helpers import Helpers, Targets
+from sphinxext_opdocs.render.rst.helpers import Helpers, Spellings, Targets
 from sphinxext_opdocs.render.views.device_support import SupportCells, support_lists
 from sphinxext_opdocs.render.views.dtype_grid import dtype_grid
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
@@ -92,10 +92,16 @@ class CompactHelpers(Helpers):
         return _dtypes(rows, targets, is_matrix=True)
 
     def support_table(
-        self, devices: Cells, names: Cells, cells: SupportCells, targets: Targets
+        self,
+        devices: Cells,
+        names: Cells,
+        cells: SupportCells,
+        targets: Targets,
+        spellings: Spellings | None = None,
     ) -> str:
         lists = support_lists(devices, names, cells)
-        return _with_data("support", {"cells": cells, "targets": targets, "lists": lists})
+        data = {"cells": cells, "targets": targets, "lists": lists, "spellings": spellings or {}}
+        return _with_data("support", data)
 
     def reasons(self, lines: Sequence[str]) -> str:
         return _with_data("reasons", lines) if lines else ""

@@ -18,6 +18,7 @@ from sphinxext_opdocs.extension.nodes.compact import dtype_table, support_table
 from sphinxext_opdocs.render.views.device_support import SUPPORT_TITLE, SupportCell, SupportLine
 from sphinxext_opdocs.render.views.dtype_grid import Grid, GridRow
 from sphinxext_opdocs.render.views.dtype_rows import DTYPES_TITLE, DtypesByAnswer
+from sphinxext_opdocs.render.views.evidence import REASONS_TITLE
 
 _MARKS = {"yes": "✓", "no": "✕", "unknown": "?", "suspect": "!"}
 
@@ -25,14 +26,45 @@ _MARKS = {"yes": "✓", "no": "✕", "unknown": "?", "suspect": "!"}
 _Target = Sequence[str] | None
 
 
+class _ReasonList:
+    """The folded list under a matrix. Rows that have the same reasons share an item.
+
+    The page holds each reason only here. The script copies an item to below its row on request.
+    """
+
+    def __init__(self) -> None:
+        #: By their reasons, the number of an item and the names of its rows.
+        self._items: dict[tuple[str, ...], tuple[int, list[str]]] = {}
+
+    def add(self, row: GridRow) -> int:
+        """Take in the row's reasons, and return the number of their item."""
+        number, names = self._items.setdefault(tuple(row["reasons"]), (len(self._items), []))
+        operator, device = row["names"]
+        names.append(f"{operator} ({device})")
+        return number
+
+    def html(self) -> str:
+        if not self._items:
+            return ""
+        items = []
+        for lines, (_, names) in self._items.items():
+            inner = "".join(f"<li>{escape(line, quote=False)}</li>" for line in lines)
+            items.append(f"<li><b>{escape('; '.join(names))}</b><ul>{inner}</ul></li>\n")
+        return (
+            f'<details class="op-folded op-reasons"><summary>{REASONS_TITLE}</summary>'
+            f"<ul>\n{''.join(items)}</ul></details>"
+        )
+
+
 def visit_dtype_table(translator: HTML5Translator, node: dtype_table) -> None:
     grid: Grid = node["grid"]
     if node["is_matrix"]:
+        reasons = _ReasonList()
         rows = [
-            _matrix_row(row, target, translator.builder)
+            _matrix_row(row, target, translator.builder, reasons)
             for row, target in zip(grid["rows"], node["targets"], strict=False)
         ]
-        translator.body.append(_with_filters(_grid(grid, rows)))
+        translator.body.append(_with_filters(_grid(grid, rows) + reasons.html()))
     else:
         translator.body.append(_grid(grid, map(_entry_row, grid["rows"])))
     raise nodes.SkipNode
@@ -44,7 +76,8 @@ def visit_support_table(translator: HTML5Translator, node: support_table) -> Non
     rows = []
     for name, target, cells in zip(names, node["targets"], node["cells"], strict=True):
         header = _operator_header(name, target, translator.builder)
-        rows.append(f"<tr>{header}{''.join(map(_support_cell, cells))}</tr>\n")
+        spellings = _spellings_attribute(node["spellings"].get(name, ()))
+        rows.append(f"<tr{spellings}>{header}{''.join(map(_support_cell, cells))}</tr>\n")
     table = _scrolling_table("op-support", SUPPORT_TITLE, map(_column_header, titles), rows)
     translator.body.append(_with_filters(table))
     raise nodes.SkipNode
@@ -73,8 +106,7 @@ def _grid(grid: Grid, rows: Iterable[str]) -> str:
     head += map(_column_header, grid["remark_titles"])
 
     legend = [f"{_MARKS[answer]} {meaning}" for answer, meaning in grid["legend"].items()]
-    if grid["legend_note"]:
-        legend.append(grid["legend_note"])
+    legend += map(escape, grid["legend_notes"])
     table = _scrolling_table("op-dtypes", DTYPES_TITLE, head, rows)
     return f'{table}<div class="op-legend">{" · ".join(legend)}</div>\n'
 
@@ -85,10 +117,15 @@ def _entry_row(row: GridRow) -> str:
     return f'<tr><th scope="row">{escape(device)}</th>{names}{_answers_and_remarks(row)}</tr>\n'
 
 
-def _matrix_row(row: GridRow, target: _Target, builder: StandaloneHTMLBuilder) -> str:
+def _matrix_row(
+    row: GridRow, target: _Target, builder: StandaloneHTMLBuilder, reasons: _ReasonList
+) -> str:
     operator, device = row["names"]
+    attributes = _data_attributes(row["by_answer"]) + _spellings_attribute(row["spellings"])
+    if row["reasons"]:
+        attributes += f' data-reasons="{reasons.add(row)}"'
     return (
-        f"<tr{_data_attributes(row['by_answer'])}>{_operator_header(operator, target, builder)}"
+        f"<tr{attributes}>{_operator_header(operator, target, builder)}"
         f"<td>{escape(device)}</td>{_answers_and_remarks(row)}</tr>\n"
     )
 
@@ -113,6 +150,10 @@ def _answer_cell(answer: str) -> str:
 def _data_attributes(by_answer: DtypesByAnswer) -> str:
     """Return attributes such as ``data-yes="int8 float32"``, which the filters read."""
     return "".join(f' data-{key}="{escape(" ".join(names))}"' for key, names in by_answer.items())
+
+
+def _spellings_attribute(spellings: Sequence[str]) -> str:
+    return f' data-spellings="{escape(" ".join(spellings))}"'
 
 
 def _column_header(title: str) -> str:

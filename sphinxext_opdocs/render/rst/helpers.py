@@ -25,6 +25,8 @@ from sphinxext_opdocs.render.views.tables import (
 
 #: For each row of a matrix, the page and the anchor of its entry, or None if it has no entry.
 Targets = Sequence[tuple[str, str] | None]
+#: By an operator's name, the dotted names that the name filter takes for it.
+Spellings = Mapping[str, Sequence[str]]
 
 
 class Helpers:
@@ -86,7 +88,12 @@ class Helpers:
         return self._text_table(dtype_lists(rows, with_remarks=True))
 
     def support_table(
-        self, devices: Cells, names: Cells, cells: SupportCells, targets: Targets
+        self,
+        devices: Cells,
+        names: Cells,
+        cells: SupportCells,
+        targets: Targets,
+        spellings: Spellings | None = None,
     ) -> str:
         """Write the table of an ``opsupport``. *names* are those of the operators."""
         return self._text_table(support_lists(devices, names, cells))

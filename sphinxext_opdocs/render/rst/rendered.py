@@ -22,9 +22,10 @@ from sphinxext_opdocs.render.rst.context import Entry, SummaryRow
 from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE, Templates
 from sphinxext_opdocs.render.rst.inline import phrase
 from sphinxext_opdocs.render.views import device_support
-from sphinxext_opdocs.render.views.dtype_rows import matrix_rows
+from sphinxext_opdocs.render.views.dtype_rows import matrix_rows, spellings_of
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.evidence import evidence_in_brief
+from sphinxext_opdocs.render.views.matrix_reasons import reason_lines
 from sphinxext_opdocs.render.views.summary_table import summary_row
 
 
@@ -101,14 +102,20 @@ def _folders(subjects: Iterable[Subject]) -> tuple[str, ...]:
 
 def _matrix(content: MatrixContent, templates: Templates) -> RenderedRst:
     rows, targets = [], []
+    request = content.request
     for item in content.items:
-        for row in matrix_rows(item.operator, content.request.devices, content.request.dtypes):
+        spellings = spellings_of(item.operator, item.source)
+        for row in matrix_rows(item.operator, request.devices, request.dtypes, spellings):
             rows.append(row)
             targets.append(item.target)
-    evidence = list(map(phrase, evidence_in_brief(rows)))
-    return RenderedRst(
-        templates.render("opdocs/matrix.rst", rows=rows, targets=targets, evidence=evidence)
+    text = templates.render(
+        "opdocs/matrix.rst",
+        rows=rows,
+        targets=targets,
+        reason_lines=reason_lines(rows),
+        evidence=list(map(phrase, evidence_in_brief(rows))),
     )
+    return RenderedRst(text)
 
 
 def _support(content: MatrixContent, request: SupportRequest, templates: Templates) -> RenderedRst:
@@ -117,6 +124,11 @@ def _support(content: MatrixContent, request: SupportRequest, templates: Templat
     shares = [device_support.share_of(operators, device, request.query.tags) for device in devices]
     cells = []
     dtype_rows = []
+    spellings: dict[str, list[str]] = {}
+    for item in content.items:  # two sources may have an operator of the same name
+        spellings.setdefault(item.operator.name, []).extend(
+            spellings_of(item.operator, item.source)
+        )
     for operator in operators:
         cells.append([device_support.cell_of(operator, name, request.columns) for name in devices])
         dtype_rows += matrix_rows(operator, devices)
@@ -127,6 +139,7 @@ def _support(content: MatrixContent, request: SupportRequest, templates: Templat
         names=[operator.name for operator in operators],
         cells=cells,
         targets=[item.target for item in content.items],
+        spellings=spellings,
         evidence=list(map(phrase, evidence_in_brief(dtype_rows))),
     )
     return RenderedRst(text)

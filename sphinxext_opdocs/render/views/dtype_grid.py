@@ -12,7 +12,9 @@ from typing import TypedDict
 from sphinxext_opdocs.model import Availability, dtypes
 from sphinxext_opdocs.render.views import dtype_rows
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, DtypesByAnswer, by_answer
+from sphinxext_opdocs.render.views.matrix_reasons import reasons_in
 
+_OTHERS_TITLE = "Others"
 _MEANINGS = {
     "yes": "supported",
     "no": "not supported",
@@ -34,6 +36,10 @@ class GridRow(TypedDict):
     remarks: list[str]
     #: For a matrix's filters. It also has the dtypes without a column.
     by_answer: DtypesByAnswer
+    #: For a matrix's name filter.
+    spellings: Sequence[str]
+    #: In a matrix, the reasons for all answers but the yeses. An entry has its own list of them.
+    reasons: list[str]
 
 
 class Grid(TypedDict):
@@ -47,8 +53,8 @@ class Grid(TypedDict):
     rows: list[GridRow]
     #: The meaning of each answer that the grid shows.
     legend: dict[str, str]
-    #: The last words of the legend, if any.
-    legend_note: str
+    #: What the legend says after those meanings.
+    legend_notes: list[str]
 
 
 def dtype_grid(rows: Sequence[DtypeRow], *, is_matrix: bool) -> Grid:
@@ -79,12 +85,16 @@ def dtype_grid(rows: Sequence[DtypeRow], *, is_matrix: bool) -> Grid:
                 answers=answers,
                 remarks=[column[number] for column in remarks.values()],
                 by_answer=answered,
+                spellings=row.spellings,
+                reasons=reasons_in(row) if is_matrix else [],
             )
         )
 
-    legend_note = ""
+    legend_notes = []
     if shown_answers and any(row.columns != columns for row in rows):
-        legend_note = "common dtypes without a column are unknown"
+        legend_notes.append("common dtypes without a column are unknown")
+    if others_title == _OTHERS_TITLE:
+        legend_notes.append(_meaning_of_others(rows))
     return Grid(
         name_titles=list(names),
         dtypes=columns,
@@ -92,7 +102,7 @@ def dtype_grid(rows: Sequence[DtypeRow], *, is_matrix: bool) -> Grid:
         remark_titles=list(remarks),
         rows=grid_rows,
         legend={answer: words for answer, words in _MEANINGS.items() if answer in shown_answers},
-        legend_note=legend_note,
+        legend_notes=legend_notes,
     )
 
 
@@ -118,8 +128,14 @@ def _others_title(rows: Sequence[DtypeRow], rare_cells: list[str], columns: Sequ
         return "Dtypes"
     for row, rare in zip(rows, rare_cells, strict=True):
         if rare != "unknown" and not row.words:
-            return "Others"
+            return _OTHERS_TITLE
     return ""
+
+
+def _meaning_of_others(rows: Sequence[DtypeRow]) -> str:
+    answered = {name for row in rows for name in row.availability.answered}
+    others = dtypes.in_brief(answered.union(dtypes.RARE).difference(dtypes.COMMON))
+    return f"{_OTHERS_TITLE}: which of {others} are supported"
 
 
 def _name_columns(rows: Sequence[DtypeRow], *, is_matrix: bool) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sphinxext_opdocs.model import Availability, Mark, Operator, Overload, dotted, dtypes
 from sphinxext_opdocs.render.views.tables import without_empty_columns
@@ -38,6 +39,8 @@ class DtypeRow:
     only: tuple[str, ...] = ()
     #: The rows of its other overloads, which read the same but are declared by other lines.
     alike: tuple[Availability, ...] = ()
+    #: In a matrix, the operator's dotted names, such as ``torch.linalg.det``, for the name filter.
+    spellings: tuple[str, ...] = ()
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -105,13 +108,18 @@ class DtypeRow:
             lists.append(f"unknown: {dtypes.in_brief(unknown)}")
         return "; ".join(lists)
 
+    @cached_property
+    def listed_dtypes(self) -> tuple[str, ...]:
+        """The dtypes that the row speaks of. The rare ones count only if one has an answer."""
+        names = list(self.only) or [*dtypes.COMMON, *self.availability.answered]
+        if self.rare != "unknown":
+            names += dtypes.RARE
+        return dtypes.ordered(names)
+
     def listed(self, answer: Mark) -> str:
         """List the dtypes that have *answer*, for formats that are too narrow for a column each."""
         row = self.availability
-        names = list(self.only) or [*dtypes.COMMON, *row.answered]
-        if self.rare != "unknown":
-            names += dtypes.RARE
-        return ", ".join(name for name in dtypes.ordered(names) if row.answer(name) == answer)
+        return ", ".join(name for name in self.listed_dtypes if row.answer(name) == answer)
 
 
 def dtype_rows(operators: Sequence[Operator]) -> list[DtypeRow]:
@@ -147,7 +155,10 @@ def _agreeing_overloads(
 
 
 def matrix_rows(
-    operator: Operator, devices: Sequence[str] = (), only: tuple[str, ...] = ()
+    operator: Operator,
+    devices: Sequence[str] = (),
+    only: tuple[str, ...] = (),
+    spellings: tuple[str, ...] = (),
 ) -> list[DtypeRow]:
     """Return the rows of *operator* in a table of many operators.
 
@@ -162,7 +173,16 @@ def matrix_rows(
             rows += on_device or [_unknown_row(device)]
     else:
         rows = all_rows or [_unknown_row(_NO_DEVICE)]
-    return [replace(row, overloads=row.overloads or (operator.name,), only=only) for row in rows]
+    return [
+        replace(row, overloads=row.overloads or (operator.name,), only=only, spellings=spellings)
+        for row in rows
+    ]
+
+
+def spellings_of(operator: Operator, source: str) -> tuple[str, ...]:
+    """Return the dotted names that a reader may know *operator* by. The first has its source."""
+    wrappers = (wrapper.name for wrapper in operator.wrappers)
+    return tuple(dict.fromkeys([f"{source}.{operator.name}", *wrappers]))
 
 
 def _unknown_row(device: str) -> DtypeRow:
