@@ -30,18 +30,25 @@ def run(options: argparse.Namespace) -> int:
     )
     # Reading refuses a file that is not ours, which should happen before the long run.
     _calls_in(path, namespace)
-    status, made, schemas = command.run(options.command, namespace)
-    entries = calls_file.merged(_calls_in(path, namespace), made, schemas)
-    if not made:
+    recording = command.run(options.command, namespace)
+    old = _calls_in(path, namespace)
+    entries = calls_file.merged(old, recording.calls, recording.schemas)
+    if not recording.calls and not recording.left_out:
         print(
-            f"opdocs: the command made no call of an operator of {namespace!r} that could be kept. "
+            f"opdocs: the command made no call of an operator of {namespace!r}. "
             "Check the name, and that the command keeps PYTHONPATH.",
             file=sys.stderr,
         )
     if entries:
         write_atomically(path, calls_file.to_text(namespace, entries).encode())
         _report(path, entries)
-    return status
+    outdated = {
+        (entry.name, "the file's earlier call is no longer valid")
+        for entry in old
+        if not calls_file.may_stay(entry, recording.schemas.get(entry.name))
+    }
+    _report_left_out(recording.left_out | outdated, {entry.name for entry in entries})
+    return recording.exit_status
 
 
 def _report(path: Path, entries: list[calls_file.RecordedCall]) -> None:
@@ -60,6 +67,17 @@ def _report(path: Path, entries: list[calls_file.RecordedCall]) -> None:
     for label, found in ("strings kept", kept), ("values withheld", withheld):
         if found:
             print(f"opdocs: {label}: {', '.join(sorted(found))}", file=sys.stderr)
+
+
+def _report_left_out(left_out: set[tuple[str, str]], kept: set[str]) -> None:
+    """Name the overloads for each cause, and then those of them that the file has no call of."""
+    by_cause: dict[str, list[str]] = {}
+    for name, cause in sorted(left_out):
+        by_cause.setdefault(cause, []).append(name)
+    for cause, names in by_cause.items():
+        print(f"opdocs: left out, because {cause}: {', '.join(names)}", file=sys.stderr)
+    if lacking := sorted({name for name, _ in left_out} - kept):
+        print(f"opdocs: no call was kept of: {', '.join(lacking)}", file=sys.stderr)
 
 
 def _calls_in(path: Path, namespace: str) -> list[calls_file.RecordedCall]:

@@ -9,7 +9,14 @@ from typing import Any
 
 from sphinxext_opdocs.probe.protocol import Job
 from sphinxext_opdocs.probe.running import recipes, tensors
-from sphinxext_opdocs.probe.running.recipes import DtypeValue, Named, Recipe, TensorSpec, Values
+from sphinxext_opdocs.probe.running.recipes import (
+    DictValue,
+    DtypeValue,
+    Named,
+    Recipe,
+    TensorSpec,
+    Values,
+)
 
 #: A tensor with more elements is not written out.
 _MAX_LISTED_ELEMENTS = 16
@@ -103,6 +110,12 @@ class _ValueWriter:
                 for index, item in enumerate(value)
             ]
             return f"[{_comma_separated(items)}]"
+        if isinstance(value, DictValue):
+            pairs = [
+                f"{self.expression(key, seed)}: {self.expression(item, tensors.item_seed(seed, n))}"
+                for n, (key, item) in enumerate(zip(value.keys, value.values, strict=True))
+            ]
+            return f"{{{_comma_separated(pairs)}}}"
         if isinstance(value, float) and not math.isfinite(value):
             return f"float('{value}')"
         return repr(value)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ from sphinxext_opdocs.probe.recording import privacy
 from sphinxext_opdocs.probe.running import recipes, tensors
 from sphinxext_opdocs.probe.running.memory import GARBAGE_BYTE
 from sphinxext_opdocs.probe.running.observation import ObservedValue
-from sphinxext_opdocs.probe.running.recipes import STAND_IN, Recipe
+from sphinxext_opdocs.probe.running.recipes import DictValue, Recipe
 from sphinxext_opdocs.probe.running.trials import Trials, foreign_code
 
 _SEEDS = (0, 1, 2)
@@ -48,13 +48,26 @@ def example(trials: Trials, recipe: Recipe, loading_lines: Sequence[str]) -> str
 
 def _may_be_published(trials: Trials, recipe: Recipe) -> bool:
     """Whether the call is free of paths, pointers and secrets, which a user's sample may hold."""
-    for name, value in recipe.items():
-        for item in recipes.items_in(value):
-            is_public = item == STAND_IN or item in trials.job.hints.get(name, ())
+    for argument, value in recipe.items():
+        for name, item in _named_items(argument, value):
+            is_public = recipes.is_stand_in(item) or item in trials.job.hints.get(name, ())
             withheld = privacy.withheld_as(name, item)
             if withheld == privacy.WITHHELD_REFERENCE or (withheld and not is_public):
                 return False
     return True
+
+
+def _named_items(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Each item of an argument with that *name*. A value of a dict also comes with its key."""
+    if isinstance(value, DictValue):
+        for key, item in zip(value.keys, value.values, strict=True):
+            yield from _named_items(name, (key, item))
+            yield from _named_items(str(key), item)
+    elif type(value) is tuple:
+        for item in value:
+            yield from _named_items(name, item)
+    else:
+        yield name, value
 
 
 def _verified_text(trials: Trials, recipe: Recipe, is_exact: bool) -> str | None:
@@ -129,8 +142,8 @@ def _comments_on(name: str, value: Any) -> list[str]:
     if not tensors.has_tensor(value):
         return [f"# {name}: {type(value).__name__}"]
     lines = []
-    for index, item in enumerate(value):
-        lines += _comments_on(f"{name}[{index}]", item)
+    for index, item in value.items() if isinstance(value, dict) else enumerate(value):
+        lines += _comments_on(f"{name}[{index!r}]", item)
     if isinstance(value, list) and len(lines) > _MAX_COMMENTS_FOR_A_LIST:
         shown = lines[: _MAX_COMMENTS_FOR_A_LIST - 1]
         return [*shown, f"# and {len(lines) - len(shown)} more"]

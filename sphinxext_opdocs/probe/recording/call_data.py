@@ -12,6 +12,8 @@ other values are dicts:
     A layout, a memory format, or ``device`` for whichever device is measured.
 ``{"number": "inf"}``
     A float that JSON cannot hold.
+``{"dict": [["left", 1], ["right", 2]]}``
+    A ``Dict``, as pairs of a key and a value.
 ``{"withheld": "text"}``
     A value that may be private.
 """
@@ -35,8 +37,18 @@ def is_tensor(value: object) -> bool:
     return isinstance(value, dict) and isinstance(value.get("shape"), list)
 
 
+def is_dict(value: object) -> bool:
+    """Whether the value is a well-formed ``Dict``."""
+    if not isinstance(value, dict) or value.keys() != {"dict"}:
+        return False
+    pairs = value["dict"]
+    return isinstance(pairs, list) and all(isinstance(p, list) and len(p) == 2 for p in pairs)
+
+
 def items_of(value: Any) -> list[Any]:
-    """The items of an argument that is a list, or else the argument alone."""
+    """The items of a list, the keys and values of a ``Dict``, or else the argument alone."""
+    if is_dict(value):
+        return items_of(value["dict"])
     if not isinstance(value, list):
         return [value]
     items = []
@@ -60,6 +72,8 @@ def kind_of(call: CallData) -> str:
 def _kind_of_value(value: Any) -> str:
     if is_tensor(value):
         return f"{value['dtype']}/{len(value['shape'])}"
+    if is_dict(value):
+        return _kind_of_value(value["dict"])
     if isinstance(value, dict):
         return kind_of(value)
     if isinstance(value, list):

@@ -7,13 +7,14 @@ import re
 from typing import Any
 
 from sphinxext_opdocs.model import Overload
-from sphinxext_opdocs.model.argument_types import ArgumentType
+from sphinxext_opdocs.model.argument_types import ArgumentType, parse_type
 from sphinxext_opdocs.probe.recording import privacy
-from sphinxext_opdocs.probe.recording.call_data import CallData
+from sphinxext_opdocs.probe.recording.call_data import CallData, is_dict
 
 #: The attributes of torch that a file may name: the device, layouts and memory formats.
 _TORCH_NAME = re.compile(r"device|strided|sparse_[a-z]{3}|\w+_format|channels_last(_3d)?")
 _DTYPE_NAME = re.compile(r"bool|(q?u?int|b?float|complex|bits)\d\w*")
+_DICT_TYPE = re.compile(r"Dict\((?P<key>\w+), *(?P<value>.+)\)")
 #: The Python types that a value may have, by schema type. Other schema types take any number.
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {
     "str": (str,),
@@ -43,9 +44,18 @@ def _is_of_type(value: Any, type_: ArgumentType) -> bool:
         return type_.item is not None and all(_is_of_type(item, type_.item) for item in value)
     if value is None:
         return type_.is_optional or type_.is_tensor  # C++ passes undefined tensors
+    if dict_type := _DICT_TYPE.fullmatch(type_.base):
+        return is_dict(value) and _are_of_types(value["dict"], dict_type["key"], dict_type["value"])
     if isinstance(value, dict):
         return is_valid_tensor(value) if type_.is_tensor else _is_valid_constant(value, type_)
     return type(value) in _PYTHON_TYPES.get(type_.base, _NUMBER_TYPES)
+
+
+def _are_of_types(pairs: list[list[Any]], key_type: str, value_type: str) -> bool:
+    return all(
+        _is_of_type(key, parse_type(key_type)) and _is_of_type(value, parse_type(value_type))
+        for key, value in pairs
+    )
 
 
 def _is_valid_constant(value: dict[str, Any], type_: ArgumentType) -> bool:

@@ -98,7 +98,7 @@ def merged(
     entries = []
     for entry in old:
         overload = schemas.get(entry.name)
-        if _may_stay(entry, overload):
+        if may_stay(entry, overload):
             entries.append(entry.cleaned(overload))
     # The order in which processes made their calls must not matter.
     entries += sorted(new, key=lambda entry: json.dumps(entry.call))
@@ -113,7 +113,7 @@ def merged(
     return chosen
 
 
-def _may_stay(entry: RecordedCall, overload: Overload | None) -> bool:
+def may_stay(entry: RecordedCall, overload: Overload | None) -> bool:
     """Whether an old call is still of use. Without a schema, only its tensors can be checked."""
     if overload:
         return not mismatch(entry.call, overload)

@@ -30,6 +30,10 @@ _MAX_KINDS = 12
 _LARGEST_FLOAT = 1e4
 
 
+class NotRecordableError(TypeError):
+    """A call cannot be written down. The message says why, and has nothing of the call's values."""
+
+
 @dataclass(frozen=True)
 class _Pending:
     """A call that was written down, and has not returned yet."""
@@ -45,35 +49,41 @@ class _Pending:
 class Capture:
     """Turns calls into plain data, and passes on those that are worth keeping."""
 
-    def __init__(self, keep: Callable[[str, CallData, Collection[str]], None]) -> None:
+    def __init__(
+        self,
+        keep: Callable[[str, CallData, Collection[str]], None],
+        leave_out: Callable[[str, str], None] = lambda name, cause: None,
+    ) -> None:
         """*keep* gets each call that returned, if it is of a new kind or much smaller.
 
         It also gets the name of the overload, and of each argument that was or may be written.
+        *leave_out* gets the name of the overload and the cause for each call that cannot be kept.
         """
         self._keep = keep
+        self._leave_out = leave_out
         #: By overload and by kind of call, the size of the last call that was kept.
         self._sizes: dict[str, dict[str, float]] = {}
-        #: By overload, the library that holds our kernel.
-        self._libraries: dict[str, torch.library.Library] = {}
+        #: By overload and dispatch key, the library that holds our kernel.
+        self._libraries: dict[tuple[str, str], torch.library.Library] = {}
         #: ``is_set`` while this thread runs our own code, whose calls must not be captured.
         self._inside = threading.local()
 
-    def watch(self, names: Iterable[str]) -> None:
+    def watch(self, names: Iterable[str], key_name: str = "BackendSelect") -> None:
         """Give each overload a kernel that captures the call and then passes it on.
 
-        Its dispatch key is BackendSelect, which every call passes, also from C++ and in backward.
+        Every call passes the dispatch key BackendSelect, also from C++ and in backward.
         """
-        key = torch._C.DispatchKey.BackendSelect
+        key = torch._C._parse_dispatch_key(key_name)
         for name in names:
-            if name in self._libraries:
+            if (name, key_name) in self._libraries:
                 continue
             namespace, _, _ = name.partition("::")
             library = torch.library.Library(namespace, "IMPL")
-            self._libraries[name] = library
+            self._libraries[name, key_name] = library
             with contextlib.suppress(RuntimeError, AttributeError):  # it has kernels and no schema
                 if not torch._C._dispatch_has_kernel_for_dispatch_key(name, key):
                     overload = overload_named(name)
-                    library.impl(overload, self._kernel(overload), key.name, with_keyset=True)
+                    library.impl(overload, self._kernel(overload, key), key_name, with_keyset=True)
 
     def stop(self) -> None:
         """Remove our kernels."""
@@ -81,11 +91,10 @@ class Capture:
             _, library = self._libraries.popitem()
             library._destroy()
 
-    def _kernel(self, overload: Any) -> Callable[..., Any]:
+    def _kernel(self, overload: Any, key: Any) -> Callable[..., Any]:
         def kernel(keys: Any, /, *args: Any, **kwargs: Any) -> Any:
             with self.around(overload, args, kwargs):
-                later = keys.remove(torch._C.DispatchKey.BackendSelect)
-                return overload.redispatch(later, *args, **kwargs)
+                return overload.redispatch(keys.remove(key), *args, **kwargs)
 
         return kernel
 
@@ -98,8 +107,19 @@ class Capture:
         pending = None
         if not getattr(self._inside, "is_set", False):
             with self._unnoticed():
-                pending = self._written_down_if_wanted(overload, args, kwargs)
-        yield
+                try:
+                    pending = self._written_down_if_wanted(overload, args, kwargs)
+                except NotRecordableError as error:
+                    self._leave_out(overload.name(), str(error))
+                except Exception as error:  # its message could have a value of the call
+                    cause = f"reading an argument gave a {type(error).__name__}"
+                    self._leave_out(overload.name(), cause)
+        try:
+            yield
+        except Exception:
+            if pending:
+                self._leave_out(overload.name(), "the call raised an error")
+            raise
         if pending:
             with self._unnoticed():
                 self._sizes[overload.name()][pending.kind] = pending.size
@@ -115,7 +135,7 @@ class Capture:
 
     def _written_down_if_wanted(self, overload: Any, args: Any, kwargs: Any) -> _Pending | None:
         if torch.compiler.is_compiling() or torch._C._get_tracing_state():
-            return None
+            raise NotRecordableError("the call was being compiled or traced")
         names = (argument.name for argument in overload._schema.arguments)
         given = dict(zip(names, args, strict=False)) | kwargs
         # Reading values is slow, so dtypes and shapes alone decide whether the call is wanted.
@@ -124,13 +144,14 @@ class Capture:
         known = self._sizes.setdefault(overload.name(), {})
         is_much_smaller = kind in known and size < known[kind] / 2
         is_new_kind = kind not in known and len(known) < _MAX_KINDS
-        is_wanted = is_much_smaller or is_new_kind
-        if not is_wanted or sum(element_counts(outlines)) > MAX_ELEMENTS:
+        if not is_much_smaller and not is_new_kind:
             return None
+        if sum(element_counts(outlines)) > MAX_ELEMENTS:
+            raise NotRecordableError(f"the tensors have over {MAX_ELEMENTS:,} elements")
         with torch._C._DisableTorchDispatch(), torch.no_grad():
             call = encoded(given)
         if len(json.dumps(call)) > MAX_CALL_BYTES:
-            return None
+            raise NotRecordableError(f"the call takes over {MAX_CALL_BYTES // 1024} KB to store")
         checksums = {name: _checksums(value) for name, value in given.items()}
         return _Pending(kind, size, call, given, checksums)
 
@@ -148,6 +169,8 @@ def _written(overload: Any, call: _Pending) -> set[str]:
 
 def _checksums(value: Any) -> list[int]:
     """A checksum of the contents of each dense tensor in an argument."""
+    if isinstance(value, dict):
+        return _checksums(list(value.values()))
     if isinstance(value, (list, tuple)):
         checksums = []
         for item in value:
@@ -178,6 +201,8 @@ def _encoded(value: Any, *, with_values: bool) -> Any:
         return _tensor(value, with_values=with_values)
     if isinstance(value, (list, tuple)):
         return [_encoded(item, with_values=with_values) for item in value]
+    if isinstance(value, dict):
+        return {"dict": _encoded(list(value.items()), with_values=with_values)}
     if isinstance(value, torch.dtype):
         return {"dtype": _name(value)}
     if isinstance(value, torch.device):
@@ -190,15 +215,16 @@ def _encoded(value: Any, *, with_values: bool) -> Any:
         return value
     if isinstance(value, torch.Generator):
         return None
-    raise TypeError(f"{type(value).__name__} is no plain data")
+    raise NotRecordableError(f"an argument has the type {type(value).__name__}")
 
 
 def _tensor(tensor: torch.Tensor, *, with_values: bool) -> dict[str, Any]:
-    is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter) and not tensor.is_meta
-    if not is_plain or tensor.is_nested or tensor.is_mkldnn:
-        raise TypeError("the tensor has no plain values")
+    if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
+        raise NotRecordableError(f"a tensor is of the subclass {type(tensor).__name__}")
+    if tensor.is_meta or tensor.is_nested or tensor.is_mkldnn:
+        raise NotRecordableError("a tensor is a meta, nested or MKL-DNN tensor")
     if tensor.is_cuda and torch.cuda.is_current_stream_capturing():
-        raise TypeError("reading the tensor would break the graph")
+        raise NotRecordableError("a CUDA graph was being captured")
     found: dict[str, Any] = {"dtype": _name(tensor.dtype), "shape": list(tensor.shape)}
     if tensor.layout != torch.strided:  # a sparse tensor is replayed with made-up values
         return {**found, "layout": _name(tensor.layout), "range": [0.1, 0.9]}

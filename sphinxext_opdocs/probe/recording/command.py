@@ -8,11 +8,13 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from sphinxext_opdocs.model import Overload
 from sphinxext_opdocs.model.schema import parse_schema
+from sphinxext_opdocs.probe.recording.call_validation import mismatch
 from sphinxext_opdocs.probe.recording.calls_file import RecordedCall
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -49,20 +51,36 @@ if hidden:
 """
 
 
-def run(
-    command: Sequence[str], namespace: str
-) -> tuple[int, list[RecordedCall], dict[str, Overload]]:
-    """Run *command*. Return its exit status, its calls, and the schemas of their overloads."""
+@dataclass(frozen=True)
+class Recording:
+    """What came of a command. Overloads go by ``name.overload``."""
+
+    exit_status: int
+    calls: list[RecordedCall]
+    #: Those of the overloads in ``calls``.
+    schemas: dict[str, Overload]
+    #: Pairs of an overload, and a cause for which a call of it was not kept.
+    left_out: set[tuple[str, str]]
+
+
+def run(command: Sequence[str], namespace: str) -> Recording:
+    """Run *command*, and gather the calls that all its processes make."""
     with tempfile.TemporaryDirectory(prefix="opdocs-") as folder:
         status = _exit_status(_start_with_listener(command, namespace, folder))
         logged = _logged_calls(Path(folder))
-    entries = []
-    schemas = {}
+    recording = Recording(status, calls=[], schemas={}, left_out=set())
     for item in logged:
         _, _, name = item["name"].partition("::")
-        entries.append(RecordedCall(name, item["call"]))
-        schemas[name] = parse_schema(item["schema"]).to_overload()
-    return status, entries, schemas
+        if "cause" in item:
+            recording.left_out.add((name, item["cause"]))
+            continue
+        schema = parse_schema(item["schema"]).to_overload()
+        if fault := mismatch(item["call"], schema):
+            recording.left_out.add((name, f"the call could not be replayed ({fault})"))
+        else:
+            recording.calls.append(RecordedCall(name, item["call"]))
+            recording.schemas[name] = schema
+    return recording
 
 
 def _start_with_listener(

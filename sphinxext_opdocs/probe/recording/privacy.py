@@ -5,11 +5,11 @@ A call passes through here before it is written down, and again when it is read 
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Any
 
 from . import private_scalars, private_tensors
-from .call_data import CallData, is_tensor, items_of
+from .call_data import CallData, is_dict, is_tensor, items_of
 
 #: These stand in a call in place of a value.
 WITHHELD_TEXT = {"withheld": "text"}
@@ -18,7 +18,7 @@ WITHHELD_REFERENCE = {"withheld": "reference"}
 
 def cleaned(call: CallData, written: Container[str] = ()) -> CallData:
     """*call* with only what may be stored. *written* names the arguments that are outputs."""
-    return {name: _cleaned(name, value, name in written) for name, value in call.items()}
+    return {name: _cleaned([name], value, name in written) for name, value in call.items()}
 
 
 def withheld_as(name: str, value: object) -> dict[str, str] | None:
@@ -39,9 +39,24 @@ def references_in(call: CallData) -> list[str]:
     return [name for name, value in call.items() if WITHHELD_REFERENCE in items_of(value)]
 
 
-def _cleaned(name: str, value: Any, is_written: bool) -> Any:
+def _cleaned(names: Sequence[str], value: Any, is_written: bool) -> Any:
+    """*names* are the argument's name, and then the keys under which a ``Dict`` has the value."""
     if isinstance(value, list):
-        return [_cleaned(name, item, is_written) for item in value]
+        return [_cleaned(names, item, is_written) for item in value]
     if is_tensor(value):
         return private_tensors.cleaned(value, is_written=is_written)
-    return withheld_as(name, value) or value
+    if is_dict(value):
+        return {
+            "dict": [_cleaned_pair(names, key, item, is_written) for key, item in value["dict"]]
+        }
+    by_name = [withheld_as(name, value) for name in names]
+    for withheld in WITHHELD_REFERENCE, WITHHELD_TEXT:
+        if withheld in by_name:
+            return withheld
+    return value
+
+
+def _cleaned_pair(names: Sequence[str], key: Any, value: Any, is_written: bool) -> list[Any]:
+    """A key names its value as an argument does, so the text under ``"password"`` is withheld."""
+    names_of_value = [*names, key] if isinstance(key, str) else names
+    return [_cleaned(names, key, is_written), _cleaned(names_of_value, value, is_written)]

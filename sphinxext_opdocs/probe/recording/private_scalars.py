@@ -136,4 +136,5 @@ def _secrets_in(variable: str, value: str) -> list[str]:
 
 
 def _snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    """*name* with underscores between its words. A key of a ``Dict`` may have other signs there."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()

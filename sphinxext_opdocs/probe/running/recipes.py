@@ -8,7 +8,7 @@ argument is a plain tuple. The records here are named tuples, so code that looks
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 #: The fill of an ``out=`` argument, which is made like the result of the functional overload.
@@ -72,6 +72,13 @@ class DtypeValue(NamedTuple):
     dtype: str
 
 
+class DictValue(NamedTuple):
+    """The value of a ``Dict`` argument. Only a recorded or supplied call has one."""
+
+    keys: tuple[Any, ...]
+    values: tuple[Any, ...]
+
+
 class Named(NamedTuple):
     """An attribute of ``torch`` such as ``strided``, or else ``DEVICE`` or ``STORAGE``."""
 
@@ -93,16 +100,27 @@ def out_spec(dtype: str) -> TensorSpec:
 
 
 def items_in(value: Any) -> Sequence[Any]:
-    """The items of a list argument, or else the argument alone."""
+    """The items of a list, all that a ``Dict`` holds, or else the argument alone."""
+    if isinstance(value, DictValue):
+        return [item for part in (*value.keys, *value.values) for item in items_in(part)]
     return value if type(value) is tuple else [value]
 
 
+def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    """One argument, with *change* applied to it, or to each item of a list or value of a dict."""
+    if type(value) is tuple:
+        return tuple(mapped(item, change) for item in value)
+    if isinstance(value, DictValue):
+        return value._replace(values=mapped(value.values, change))
+    return change(value)
+
+
 def tensors_in(value: object) -> Iterator[TensorSpec]:
-    """The tensors of one argument, which may be a tensor, a list or something else."""
+    """The tensors of one argument, which may be a tensor, a list, a dict or something else."""
     if isinstance(value, TensorSpec):
         yield value
-    elif type(value) is tuple:
-        yield from (item for item in value if isinstance(item, TensorSpec))
+    elif type(value) is tuple or isinstance(value, DictValue):
+        yield from (item for item in items_in(value) if isinstance(item, TensorSpec))
 
 
 def all_tensors(recipe: Recipe) -> Iterator[TensorSpec]:
@@ -144,8 +162,8 @@ def altered(value: Any, **changes: Any) -> Any:
         if "shape" in changes and len(changes["shape"]) != len(value.shape):
             return value._replace(**changes, order=())  # the order was for the old rank
         return value._replace(**changes)
-    if type(value) is tuple:
-        return tuple(altered(item, **changes) for item in value)
+    if type(value) is tuple or isinstance(value, DictValue):
+        return mapped(value, lambda item: altered(item, **changes))
     return value
 
 
@@ -157,12 +175,12 @@ def with_tensors(recipe: Recipe, names: Iterable[str], **changes: Any) -> Recipe
 def retyped(recipe: Recipe, names: Iterable[str], dtype: str) -> Recipe:
     """*recipe*, with the named arguments in *dtype*.
 
-    In a list of tensors, only those change that have the dtype of the first.
+    In a list or a dict of tensors, only those change that have the dtype of the first.
     """
 
     def changed(value: Any, old: str) -> Any:
-        if type(value) is tuple:
-            return tuple(changed(item, old) for item in value)
+        if type(value) is tuple or isinstance(value, DictValue):
+            return mapped(value, lambda item: changed(item, old))
         if old and dtype_of(value) == old:
             return value._replace(dtype=dtype)
         return value
@@ -178,6 +196,9 @@ def from_record(value: Any) -> Any:
         return value
     if "shape" in value:
         return _tensor_from_record(value)
+    if "dict" in value:
+        keys = [from_record(key) for key, _ in value["dict"]]
+        return DictValue(distinct_keys(keys), from_record([item for _, item in value["dict"]]))
     if "withheld" in value:
         return STAND_IN
     if "dtype" in value:
@@ -185,6 +206,18 @@ def from_record(value: Any) -> Any:
     if "torch" in value:
         return Named(value["torch"])
     return float(value["number"])
+
+
+def distinct_keys(keys: Sequence[Any]) -> tuple[Any, ...]:
+    """*keys* with a number after each stand-in but the first, so that no value is lost."""
+    distinct: list[Any] = []
+    for number, key in enumerate(keys, 1):
+        distinct.append(f"{STAND_IN}{number}" if key == STAND_IN and key in distinct else key)
+    return tuple(distinct)
+
+
+def is_stand_in(value: object) -> bool:
+    return isinstance(value, str) and value.rstrip("0123456789") == STAND_IN
 
 
 def _tensor_from_record(tensor: dict[str, Any]) -> TensorSpec:
@@ -208,6 +241,10 @@ def _shown(value: Any, is_varied: bool) -> str:
     if type(value) is tuple:
         items = ", ".join(_shown(item, is_varied) for item in value)
         return f"[{items}]"
+    if isinstance(value, DictValue):
+        pairs = zip(value.keys, value.values, strict=True)
+        items = ", ".join(f"{_shown(key, False)}: {_shown(item, is_varied)}" for key, item in pairs)
+        return f"{{{items}}}"
     if isinstance(value, Named):
         return value.name
     if not isinstance(value, (TensorSpec, DtypeValue)):

@@ -12,6 +12,7 @@ import torch
 from sphinxext_opdocs.probe.running.recipes import (
     DEVICE,
     STORAGE,
+    DictValue,
     DtypeValue,
     Named,
     TensorSpec,
@@ -50,6 +51,9 @@ def build(value: Any, device: str, seed: int = 0) -> Any:
         return getattr(torch, value.name)
     if type(value) is tuple:
         return [build(item, device, item_seed(seed, index)) for index, item in enumerate(value)]
+    if isinstance(value, DictValue):
+        keys, values = (build(part, device, seed) for part in value)
+        return dict(zip(keys, values, strict=True))
     return value
 
 
@@ -199,6 +203,8 @@ def flatten(value: Any) -> Iterator[torch.Tensor]:
     elif isinstance(value, (list, tuple)):
         for item in value:
             yield from flatten(item)
+    elif isinstance(value, dict):
+        yield from flatten(list(value.values()))
 
 
 def has_tensor(value: Any) -> bool:

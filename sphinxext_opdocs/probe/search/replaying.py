@@ -5,14 +5,14 @@ from __future__ import annotations
 import contextlib
 import mmap
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from itertools import combinations, islice
 from typing import Any
 
 from sphinxext_opdocs.probe.recording.call_data import CallData
 from sphinxext_opdocs.probe.running import recipes, safety
-from sphinxext_opdocs.probe.running.recipes import STAND_IN, Recipe, TensorSpec
+from sphinxext_opdocs.probe.running.recipes import STAND_IN, DictValue, Recipe, TensorSpec
 from sphinxext_opdocs.probe.running.trials import Trials
 
 #: What is tried in a tensor whose values were left out.
@@ -48,22 +48,32 @@ def _with_stand_ins(trials: Trials, recipe: Recipe) -> Iterator[Recipe]:
     A word that the library's code does not have may be a user's name or a file's. So it is passed,
     and published, only if the call does not run without it.
     """
-    unknown = [
-        name
-        for name, value in recipe.items()
-        if not all(_is_known(trials, word) for word in recipes.strings_in(value))
-    ]
+    is_known = cache(partial(_is_known, trials))
+    unknown = [name for name, value in recipe.items() if not all(map(is_known, _words_in(value)))]
     for count in reversed(range(len(unknown) + 1)):
         for replaced in combinations(unknown, count):
-            yield recipe | {name: _stand_in_for(recipe[name]) for name in replaced}
+            yield recipe | {name: _stand_in_for(recipe[name], is_known) for name in replaced}
 
 
-def _stand_in_for(value: Any) -> Any:
-    return (STAND_IN,) * len(value) if type(value) is tuple else STAND_IN
+def _words_in(value: Any) -> list[str]:
+    """The strings of an argument, however deep in lists and dicts they are."""
+    if type(value) is tuple or isinstance(value, DictValue):
+        return [word for part in value for word in _words_in(part)]
+    return [value] if isinstance(value, str) else []
+
+
+def _stand_in_for(value: Any, is_known: Callable[[str], bool]) -> Any:
+    """One argument with a stand-in for each unknown string."""
+    if isinstance(value, DictValue):
+        keys, values = (_stand_in_for(part, is_known) for part in value)
+        return DictValue(recipes.distinct_keys(keys), values)
+    if type(value) is tuple:
+        return tuple(_stand_in_for(item, is_known) for item in value)
+    return STAND_IN if isinstance(value, str) and not is_known(value) else value
 
 
 def _is_known(trials: Trials, word: str) -> bool:
-    if word in ("", STAND_IN):
+    if not word or recipes.is_stand_in(word):
         return True
     # Searching a large library may take too long. As a trial, it then fails like a call that hangs.
     return trials.run(partial(_is_in_code, trials.code_files, word)) is True
@@ -90,7 +100,8 @@ def _with_best_fill(trials: Trials, recipe: Recipe) -> Recipe | None:
     """
     best = None
     for fill in _FILLS:
-        filled = {name: _refilled(value, fill) for name, value in recipe.items()}
+        refill = partial(_refilled, fill=fill)
+        filled = {name: recipes.mapped(value, refill) for name, value in recipe.items()}
         outcome = trials.attempt(filled)
         if outcome.status == "ran" and (best is None or outcome.work > trials.attempt(best).work):
             best = filled
@@ -100,7 +111,5 @@ def _with_best_fill(trials: Trials, recipe: Recipe) -> Recipe | None:
 
 
 def _refilled(value: Any, fill: str) -> Any:
-    if type(value) is tuple:
-        return tuple(_refilled(item, fill) for item in value)
     lacks_values = isinstance(value, TensorSpec) and isinstance(value.fill, str)
     return value._replace(fill=fill) if lacks_values else value

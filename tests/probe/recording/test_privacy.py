@@ -133,3 +133,24 @@ def test_indices_offsets_packed_bytes_and_boxes_are_kept():
 def test_a_tensor_that_is_written_keeps_only_its_outline():
     outline = {"dtype": "int64", "shape": [2], "written": True}
     assert cleaned({"out": [tensor("int64", [4, 2])]}, {"out"}) == {"out": [outline]}
+
+
+@pytest.mark.parametrize(
+    ("name", "pair", "expected"),
+    [
+        ("options", ["mode", "bilinear"], ["mode", "bilinear"]),
+        ("options", ["/home/alice", 1], [WITHHELD_REFERENCE, 1]),
+        ("options", ["my own words", "results.txt"], [WITHHELD_TEXT, WITHHELD_REFERENCE]),
+        ("options", ["db-password", ["hunter"]], ["db-password", [WITHHELD_TEXT]]),
+        ("options", ["fd", 3], ["fd", WITHHELD_REFERENCE]),
+        ("passwords", ["alice", "hunter"], [WITHHELD_TEXT, WITHHELD_TEXT]),
+        (
+            "parts",
+            [1, {"dtype": "uint8", "shape": [len(SECRET)], "values": list(SECRET)}],
+            [1, {"dtype": "uint8", "shape": [len(SECRET)]}],
+        ),
+    ],
+)
+def test_the_rules_hold_for_the_keys_and_values_of_a_dict(name, pair, expected):
+    once = cleaned({name: {"dict": [pair]}})
+    assert once == cleaned(once) == {name: {"dict": [expected]}}

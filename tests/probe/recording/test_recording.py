@@ -126,3 +126,90 @@ def test_a_recorded_short_cut_does_not_stand_for_the_kernel(site):
     script = "import torch, mylib; [torch.ops.mylib.blur(torch.rand(20), n) for n in (1, 4321)]"
     record(site, "-c", script).passed()
     assert rows(site)[1]["blur"]["supported"] == ["float32"]
+
+
+def test_a_dict_is_replayed_without_its_private_parts(site):
+    code = """
+        def total(parts, options):
+            assert len(parts) == 4 and parts["left"].is_floating_point()
+            return sum(parts.values())
+        lib.define("total(Dict(str, Tensor) parts, Dict(str, str[]) options) -> Tensor")
+        lib.impl("total", total, "CompositeImplicitAutograd")
+    """
+    site.library(code, probe={"calls": ["mylib.calls"]})
+    script = """
+import torch, mylib
+parts = {key: torch.rand(4, 5) for key in ("left", "zebedee", "my own key", "your own key")}
+torch.ops.mylib.total(parts, {"password": ["hunter"], "left": ["zebedee"]})
+"""
+    record(site, "-c", script).passed()
+    stored = (site.docs / "mylib.calls").read_text()
+    assert "hunter" not in stored and "own key" not in stored
+    row = rows(site)[1]["total"]
+    assert {"float16", "float64"} <= set(row["supported"]) and "int8" in row["unsupported"]
+    assert "'left': T[4, 5], 'example': T[4, 5]" in row["call"]
+    assert "'left': torch.rand(" in row["example"]
+    assert "zebedee" not in json.dumps(row)
+
+
+SCRIPTED = """
+import io, torch, mylib
+
+@torch.jit.script
+def function(x: torch.Tensor):
+    return torch.ops.mylib.composite(x, 499500), torch.ops.mylib.pieces(x)
+
+class Module(torch.nn.Module):
+    def forward(self, x):
+        return torch.ops.mylib.forward(x + 1, 499500)
+
+x = torch.ones(20, requires_grad=True)
+saved = io.BytesIO(torch.jit.script(Module()).save_to_buffer())
+torch.jit.load(saved)(x).sum().backward()
+assert x.grad.eq(2).all()
+assert all(function(x.detach())[0].eq(2).all() for _ in range(3))
+"""
+
+
+def test_torchscripts_calls_are_kept_or_reported(site):
+    pieces = """
+    lib.define("pieces(Tensor x) -> Tensor[]")
+    lib.impl("pieces", lambda x: [x + 1], "CPU")
+    """
+    site.library(LIBRARY + pieces)
+    run = record(site, site.write("scripted.py", SCRIPTED))
+    assert run.status == 0, run.err
+    assert {call["operator"] for call in calls(site)} == {
+        "composite",
+        "inner",
+        "forward",
+        "gradient",
+    }
+    assert "because TorchScript calls it, and it returns a list of tensors: pieces" in run.err
+
+
+def test_what_is_left_out_is_reported_by_overload_and_cause(site):
+    code = """
+        for name in "large", "sub", "fails", "turn":
+            lib.define(name + ".x(Tensor x, Scalar s) -> Tensor")
+            lib.impl(name + ".x", lambda x, s: x.reshape(2, -1) * s, "CPU")
+    """
+    site.library(code)
+    script = """
+import contextlib, torch, mylib
+class Special(torch.Tensor): pass
+ops = torch.ops.mylib
+ops.large(torch.ones(5_000_000), 2)
+ops.sub(torch.ones(4).as_subclass(Special), 2)
+ops.turn(torch.ones(4), 2j)
+ops.turn(torch.ones(4), 2)
+with contextlib.suppress(RuntimeError):
+    ops.fails(torch.ones(3), 2)
+"""
+    assert record(site, "-c", script).passed().err.splitlines()[-5:] == [
+        "opdocs: left out, because the call raised an error: fails.x",
+        "opdocs: left out, because the tensors have over 4,194,304 elements: large.x",
+        "opdocs: left out, because a tensor is of the subclass Special: sub.x",
+        "opdocs: left out, because an argument has the type complex: turn.x",
+        "opdocs: no call was kept of: fails.x, large.x, sub.x",
+    ]
