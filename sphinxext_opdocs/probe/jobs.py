@@ -26,6 +26,7 @@ from sphinxext_opdocs.model import (
     Wrapper,
     dotted,
 )
+from sphinxext_opdocs.probe.prose_ranks import ranks_of
 from sphinxext_opdocs.probe.protocol import Job, Measurement
 from sphinxext_opdocs.probe.recording.calls_file import Recorded
 
@@ -66,9 +67,10 @@ class JobPlanner:
             return []
         functional = live.functional_sibling(called)
         hints = _hints(operator.wrappers, called)
+        ranks = {} if functional else ranks_of(operator, called)  # an out= form has no example
         jobs = []
         for device in devices:
-            job = self._job(live, called, device)
+            job = replace(self._job(live, called, device), ranks=ranks)
             if functional:
                 sibling = self._job(live, functional, device)
                 job = replace(job, sibling=sibling, calls=job.calls or sibling.calls)

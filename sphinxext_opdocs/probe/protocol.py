@@ -90,6 +90,8 @@ class Job:
     receiver: str = ""
     #: Its calls damage the heap, so each gets a process of its own.
     is_isolated: bool = False
+    #: By argument, the rank that the operator's prose gives a tensor. The example uses it.
+    ranks: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def key(self) -> tuple[str, str]:
