@@ -48,5 +48,7 @@ def _rank_in(text: str) -> int:
         return 0
     axes = [axis.strip() for axis in _BETWEEN_AXES.split(shape["axes"])]
     named = [axis for axis in axes if axis and not _ANY_AXES.fullmatch(axis)]
-    # `[0, 1]` is a range of values, and no shape.
-    return len(named) if any(re.search("[A-Za-z]", axis) for axis in named) else 0
+    if not any(re.search("[A-Za-z]", axis) for axis in named):
+        return 0  # `[0, 1]` is a range of values, and no shape
+    # With `(*, n)`, a single row would not show that there may be more.
+    return max(len(named), 2) if any(map(_ANY_AXES.fullmatch, axes)) else len(named)

@@ -20,6 +20,8 @@ from sphinxext_opdocs.probe.running.recipes import (
 
 #: A tensor with more elements is not written out.
 _MAX_LISTED_ELEMENTS = 16
+#: Indices have an order that random numbers would lose, so more of them are.
+_MAX_LISTED_INTEGERS = 24
 _LINE_LENGTH = 80
 
 
@@ -31,6 +33,7 @@ class ExampleCode:
     inputs: dict[str, str]
     #: The call, which uses those variables.
     call: str
+    device: str
 
 
 def variable_for(argument: str) -> str:
@@ -63,7 +66,8 @@ def code_of(job: Job, recipe: Recipe, *, is_exact: bool) -> ExampleCode:
             is_positional = False
         passed.append(text if is_positional else f"{name}={text}")
     function = _function_name(job)
-    return ExampleCode(inputs, f"{function}({_comma_separated(passed, taken=len(function))})")
+    call = f"{function}({_comma_separated(passed, taken=len(function))})"
+    return ExampleCode(inputs, call, job.device)
 
 
 def _function_name(job: Job) -> str:
@@ -160,12 +164,12 @@ class _ValueWriter:
         if spec.fill == "identity" and len(spec.shape) == 2:
             return "eye", sizes
 
-        can_be_listed = values.numel() <= _MAX_LISTED_ELEMENTS
         if is_integral:
-            if can_be_listed:
+            if values.numel() <= _MAX_LISTED_INTEGERS:
                 return "tensor", [repr(values.tolist())]
             return "randint", [str(int(values.min())), str(int(values.max()) + 1), repr(spec.shape)]
         is_arbitrary = spec.fill in ("varied", "signed") or isinstance(spec.fill, Values)
+        can_be_listed = values.numel() <= _MAX_LISTED_ELEMENTS
         if can_be_listed and (self.is_exact or not is_arbitrary):
             return "tensor", [repr(values.round(decimals=2).tolist())]
         if values.min() < 0:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
+from itertools import product
+from types import CodeType
 from typing import Any
 
 import torch
 
+from sphinxext_opdocs.probe.examples import teaching
 from sphinxext_opdocs.probe.examples.example_code import ExampleCode, code_of, variable_for
+from sphinxext_opdocs.probe.examples.margins import add_margin
 from sphinxext_opdocs.probe.recording import privacy
 from sphinxext_opdocs.probe.running import recipes, tensors
 from sphinxext_opdocs.probe.running.memory import GARBAGE_BYTE
@@ -18,8 +22,6 @@ from sphinxext_opdocs.probe.running.recipes import DictValue, Recipe
 from sphinxext_opdocs.probe.running.trials import Trials, foreign_code
 
 _SEEDS = (0, 1, 2)
-#: So many bytes after each input are watched.
-_MARGIN_BYTES = 4096
 _MAX_COMMENTS_FOR_A_LIST = 4
 
 
@@ -39,8 +41,8 @@ def example(trials: Trials, recipe: Recipe, loading_lines: Sequence[str]) -> str
     """
     if not _may_be_published(trials, recipe):
         return ""
-    for is_exact in False, True:
-        text = trials.run(partial(_verified_text, trials, recipe, is_exact))
+    for version, is_exact in product(teaching.versions_of(trials, recipe), (False, True)):
+        text = trials.run(partial(_verified_text, trials, version, is_exact))
         if isinstance(text, str):
             return "\n".join([*loading_lines, "", text])
     return ""
@@ -73,7 +75,8 @@ def _named_items(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 def _verified_text(trials: Trials, recipe: Recipe, is_exact: bool) -> str | None:
     """The example, or None if it reaches past its inputs or its comments depend on chance."""
     overload = trials.job.overload
-    with foreign_code():
+    # torch trusts the indices of a sparse tensor, and using a wrong one would reach outside memory.
+    with foreign_code(), torch.sparse.check_sparse_tensor_invariants():
         code = code_of(trials.job, recipe, is_exact=is_exact)
         if not all(_stays_inside_inputs(code, seed) for seed in _SEEDS):
             return None
@@ -91,24 +94,24 @@ def _verified_text(trials: Trials, recipe: Recipe, is_exact: bool) -> str | None
 
 def _run(code: ExampleCode, seed: int, margin_byte: int | None = None) -> _Run:
     """Run the example. With *margin_byte*, each input is followed in memory by such bytes."""
-    torch.manual_seed(seed)
-    variables = {name: eval(text, {"torch": torch}) for name, text in code.inputs.items()}
+    if code.device == "cpu":  # seeding every kind of device takes longer than most calls
+        torch.default_generator.manual_seed(seed)
+    else:
+        torch.manual_seed(seed)
+    variables = {
+        name: eval(_compiled(text), {"torch": torch}) for name, text in code.inputs.items()
+    }
     margins = []
     if margin_byte is not None:
         inputs = tensors.flatten(list(variables.values()))
-        margins = [_add_margin(tensor, margin_byte) for tensor in inputs]
-    variables["result"] = eval(code.call, {"torch": torch, **variables})
+        margins = [add_margin(tensor, margin_byte) for tensor in inputs]
+    variables["result"] = eval(_compiled(code.call), {"torch": torch, **variables})
     return _Run(variables, any((margin != margin_byte).any() for margin in margins))
 
 
-def _add_margin(tensor: torch.Tensor, byte: int) -> torch.Tensor:
-    """Move a dense tensor into a larger block of memory, and return the rest of that block."""
-    if tensor.layout != torch.strided or tensor.is_quantized:
-        return torch.empty(0)
-    margin = torch.full((_MARGIN_BYTES,), byte, dtype=torch.uint8)
-    memory = torch.cat([tensors.as_bytes(tensor.cpu()).flatten(), margin]).to(tensor.device)
-    tensor.data = memory.view(tensor.dtype)[: tensor.numel()].view(tensor.shape)
-    return memory[-_MARGIN_BYTES:]
+@lru_cache(maxsize=64)
+def _compiled(expression: str) -> CodeType:
+    return compile(expression, "<example>", "eval")
 
 
 def _stays_inside_inputs(code: ExampleCode, seed: int) -> bool:

@@ -48,11 +48,11 @@ def _with_stand_ins(trials: Trials, recipe: Recipe) -> Iterator[Recipe]:
     A word that the library's code does not have may be a user's name or a file's. So it is passed,
     and published, only if the call does not run without it.
     """
-    is_known = cache(partial(_is_known, trials))
-    unknown = [name for name, value in recipe.items() if not all(map(is_known, _words_in(value)))]
+    knows = cache(partial(is_known, trials))
+    unknown = [name for name, value in recipe.items() if not all(map(knows, _words_in(value)))]
     for count in reversed(range(len(unknown) + 1)):
         for replaced in combinations(unknown, count):
-            yield recipe | {name: _stand_in_for(recipe[name], is_known) for name in replaced}
+            yield recipe | {name: _stand_in_for(recipe[name], knows) for name in replaced}
 
 
 def _words_in(value: Any) -> list[str]:
@@ -62,17 +62,18 @@ def _words_in(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-def _stand_in_for(value: Any, is_known: Callable[[str], bool]) -> Any:
+def _stand_in_for(value: Any, knows: Callable[[str], bool]) -> Any:
     """One argument with a stand-in for each unknown string."""
     if isinstance(value, DictValue):
-        keys, values = (_stand_in_for(part, is_known) for part in value)
+        keys, values = (_stand_in_for(part, knows) for part in value)
         return DictValue(recipes.distinct_keys(keys), values)
     if type(value) is tuple:
-        return tuple(_stand_in_for(item, is_known) for item in value)
-    return STAND_IN if isinstance(value, str) and not is_known(value) else value
+        return tuple(_stand_in_for(item, knows) for item in value)
+    return STAND_IN if isinstance(value, str) and not knows(value) else value
 
 
-def _is_known(trials: Trials, word: str) -> bool:
+def is_known(trials: Trials, word: str) -> bool:
+    """Whether *word* is a stand-in, or a string of the library's own code."""
     if not word or recipes.is_stand_in(word):
         return True
     # Searching a large library may take too long. As a trial, it then fails like a call that hangs.

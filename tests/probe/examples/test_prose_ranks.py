@@ -19,7 +19,7 @@ def ranks(prose):
         (r"of shape :math:`(\text{out} , \frac{\text{in}}{\text{groups}} , kH , kW)`", 4),
         (r"a :math:`(n \times m)` matrix", 2),
         ("Of shape (channels, height, width).", 3),
-        ("``Tensor[K, 5]`` of shape `(*, n)` or `(*, n, k)`", 1),
+        ("``Tensor[K, 5]`` of shape `(*, n)` or `(*, n, k)`", 2),
         ("with values in `[0, 1]`", None),
         ("the input (optional, may be empty)", None),
     ],
