@@ -5,9 +5,9 @@ row of dtypes with an example, and whether the overload is differentiable. ``doc
 describes the method for users.
 
 The modules here run in the calling process, which never imports torch: ``jobs`` makes a job of
-each overload and device, ``pool`` hands the jobs to worker processes, and ``protocol`` has what
-passes between them. The folders are the steps that a worker takes. Start reading at
-``worker/torch_procedure.py``, which takes them in order.
+each overload and device, ``pool`` hands the jobs to worker processes, ``supervision`` deals with
+their crashes and hangs, and ``protocol`` has what passes between them. The folders are the steps
+that a worker takes. Start reading at ``worker/torch_procedure.py``, which takes them in order.
 
 These terms are used throughout:
 

@@ -1,8 +1,9 @@
 """What passes between the calling process and its workers.
 
 Each worker has a scratch folder, and the records here travel as pickled files in it. The pipes
-carry only short lines. The worker writes ``opdocs ready`` once. Then the pool writes ``go`` for
-each run of a job, and the worker answers ``opdocs`` and the exit status of that run.
+carry only short lines. The worker writes ``opdocs ready`` once. Then the pool writes a request
+for each run of a job. The worker answers ``opdocs done``, or else ``opdocs`` and the exit status of
+the fork that died in that run.
 """
 
 from __future__ import annotations
@@ -25,10 +26,20 @@ RESULT_FILE = "result.pickle"
 JOURNAL_FILE = "journal.pickle"
 #: Holds the error when a worker cannot start, or when our own code fails in it.
 FAULT_FILE = "fault.pickle"
+#: Names the fork that is running the job, so that the pool can end it when it hangs.
+PROCESS_ID_FILE = "process-id"
+
+#: The request for a job that needs a fresh fork.
+NEW_JOB = b"new"
+#: The request for a job that may run in the fork of the one before.
+SAME_OPERATOR = b"same"
+#: The request to go on with a job after a death.
+RESUME = b"resume"
 
 #: Starts each line that a worker writes to the pool.
 REPLY_PREFIX = b"opdocs "
 READY = b"ready"
+DONE = b"done"
 
 ASK_FOR_SAMPLE = "Supply a call with the 'calls' or 'samples' probe setting."
 
@@ -60,7 +71,7 @@ class Setup:
 
     @property
     def forks(self) -> bool:
-        """Whether each job runs in a fork of the worker, so that a crash needs no new start."""
+        """Whether jobs run in forks of the worker, so that a crash needs no new start."""
         # Accelerators do not survive a fork, and system libraries on macOS may not.
         is_safe = sys.platform == "linux" and self.device == "cpu" and self.runtime == "torch"
         return is_safe and not os.environ.get("OPDOCS_NO_FORK")
@@ -96,6 +107,15 @@ class Job:
     @property
     def key(self) -> tuple[str, str]:
         return self.qualified, self.device
+
+    @property
+    def family(self) -> str:
+        return family_of(self.qualified)
+
+
+def family_of(qualified: str) -> str:
+    """The name that all forms of an operator share: ``aten::add`` for ``aten::add_.Tensor``."""
+    return qualified.partition(".")[0].removesuffix("_")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from functools import partial
 
 from sphinxext_opdocs.model import Availability
 from sphinxext_opdocs.probe.outcomes import Failure, Outcome
+from sphinxext_opdocs.probe.protocol import family_of
 from sphinxext_opdocs.probe.running.recipes import Recipe
 from sphinxext_opdocs.probe.running.trials import (
     MAKING_THE_INPUT,
@@ -84,9 +85,9 @@ def _with_status_of_composite(
     keys_without_kernel = ("fallback",) if has_working_call else ("fallback", "")
     lacking = [name for name in reached if serving_key(name, trials.device) in keys_without_kernel]
 
-    computing = {_family(name) for name in reached if not _BOOKKEEPING.match(name)}
-    computing.discard(_family(TO_CPU))
-    if computing != {_family(trials.job.qualified)}:
+    computing = {family_of(name) for name in reached if not _BOOKKEEPING.match(name)}
+    computing.discard(family_of(TO_CPU))
+    if computing != {trials.job.family}:
         needs = tuple(name.removeprefix("aten::") for name in lacking)
         return replace(row, status="decomposed", needs=needs)
     # It only calls another form of itself, such as its `out=`, and so has the status of that.
@@ -116,8 +117,3 @@ def _trace(trials: Trials, recipe: Recipe) -> list[str]:
     ):
         trials.operator(**arguments)
     return list(dict.fromkeys(reached))
-
-
-def _family(qualified: str) -> str:
-    """The name that all forms of an operator share: ``aten::add`` for ``aten::add_.Tensor``."""
-    return qualified.partition(".")[0].removesuffix("_")

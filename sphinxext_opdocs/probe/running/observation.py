@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
 from dataclasses import dataclass
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import torch
 
@@ -14,6 +16,29 @@ from sphinxext_opdocs.probe.running import tensors
 _EMPTY = 0
 _CONSTANT_OR_COPY = 1
 _COMPUTED = 3
+
+
+class _Memory(NamedTuple):
+    """A tensor's shape and bytes. Python compares these much faster than torch compares tensors."""
+
+    shape: tuple[int, ...]
+    data: bytes
+    element_size: int
+
+    @classmethod
+    def of(cls, dense: torch.Tensor) -> _Memory:
+        if type(dense) is torch.Tensor and dense.data_ptr():
+            data = ctypes.string_at(dense.data_ptr(), dense.nbytes)
+        else:  # it is empty, or a subclass that keeps its elements elsewhere
+            data = bytes(tensors.as_bytes(dense).flatten().tolist())
+        return cls(tuple(dense.shape), data, dense.element_size())
+
+    @property
+    def is_constant(self) -> bool:
+        """A single element counts as constant only if it is zero."""
+        if len(self.data) == self.element_size:
+            return not any(self.data)
+        return self.data[self.element_size :] == self.data[: -self.element_size]
 
 
 @dataclass(frozen=True)
@@ -33,7 +58,7 @@ class ObservedValue:
         return cls(
             dtype=tensors.dtype_name(found[0]) if found else "",
             contents=[tensors.contents(tensor) for tensor in found],
-            is_sparse=any("sparse" in str(tensor.layout) for tensor in found),
+            is_sparse=any(_is_sparse(tensor.layout) for tensor in found),
         )
 
     @property
@@ -45,12 +70,14 @@ class ObservedValue:
         """Whether it has a tensor whose elements cannot be read, as on the ``meta`` device."""
         return any(tensor is None for tensor in self.contents)
 
+    @cached_property
+    def memory(self) -> list[_Memory | None]:
+        return [None if tensor is None else _Memory.of(tensor) for tensor in self.contents]
+
     def differs_from(self, other: ObservedValue) -> bool:
         """Whether a tensor that can be read in both has another shape or other bytes."""
-        for own, others in zip(self.contents, other.contents, strict=False):
-            if own is not None and others is not None and not tensors.are_same(own, others):
-                return True
-        return False
+        pairs = zip(self.memory, other.memory, strict=False)
+        return any(own and others and own != others for own, others in pairs)
 
 
 @dataclass(frozen=True)
@@ -60,8 +87,8 @@ class Observation:
     results: list[ObservedValue]
     #: The arguments whose contents changed, whatever the schema says.
     written: dict[str, ObservedValue]
-    #: The contents of all tensor arguments before the call.
-    inputs: list[torch.Tensor]
+    #: All tensor arguments before the call.
+    inputs: list[ObservedValue]
     #: The schema has a result that is no tensor.
     has_other_result: bool
     #: An argument's elements cannot be read, so a write to it would not show.
@@ -105,17 +132,17 @@ class Observation:
     def _score(self, output: ObservedValue) -> int:
         if output.is_opaque:
             return _COMPUTED
-        not_empty = [tensor for tensor in output.readable if tensor.numel()]
+        not_empty = [memory for memory in output.memory if memory and memory.data]
         if not not_empty:
             return _EMPTY
         if not output.is_sparse and all(map(self._is_constant_or_copy, not_empty)):
             return _CONSTANT_OR_COPY
         return _COMPUTED
 
-    def _is_constant_or_copy(self, tensor: torch.Tensor) -> bool:
-        elements = tensors.as_bytes(tensor)
-        if len(elements) == 1:  # a single element counts as constant only if it is zero
-            is_constant = not elements.any()
-        else:
-            is_constant = torch.equal(elements[1:], elements[:-1])
-        return is_constant or any(tensors.are_same(tensor, given) for given in self.inputs)
+    def _is_constant_or_copy(self, memory: _Memory) -> bool:
+        return memory.is_constant or any(memory in given.memory for given in self.inputs)
+
+
+@cache
+def _is_sparse(layout: torch.layout) -> bool:
+    return "sparse" in str(layout)

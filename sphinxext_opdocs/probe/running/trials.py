@@ -9,7 +9,8 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, lru_cache, partial
+from traceback import walk_tb
 from typing import Any, TypeVar
 
 import torch
@@ -31,6 +32,8 @@ Arguments = dict[str, Any]
 #: The ``source`` of an error that came while the arguments were built, before the call.
 MAKING_THE_INPUT = "making the input"
 _MAX_ELEMENTS = 1 << 22
+#: The contents of inputs with up to so many elements are kept from one trial to the next.
+_MAX_CACHED = 1 << 10
 #: The parts of an error message that differ between runs or machines.
 _UNSTABLE_TEXT = re.compile(
     r"0x[0-9a-f]{6,}"  # an address
@@ -73,6 +76,7 @@ class Trials:
         self._journal = journal
         self._redactor = Redactor()
         self._outcomes: dict[str, Outcome] = {}
+        self._failures: dict[object, Failure] = {}
 
         arguments = job.overload.arguments
         #: The ``out=`` arguments that are made like the sibling's results.
@@ -124,10 +128,10 @@ class Trials:
     def observe(self, recipe: Recipe, device: str = "") -> Observation:
         """Build the arguments of *recipe*, and call the operator."""
 
-        def original_arguments() -> Arguments:
-            return self._build(self._without_outs(recipe), "cpu")
+        def original(name: str) -> ObservedValue | None:
+            return None if name in self.outs else _as_built(recipe[name], self._positions[name])
 
-        return self.call(self.arguments(recipe, device), original_arguments)
+        return self._call(self.arguments(recipe, device), original)
 
     def call(
         self, arguments: Arguments, original_arguments: Callable[[], Arguments]
@@ -137,6 +141,16 @@ class Trials:
         *original_arguments* gives the arguments as they were before the call. It is a function
         because most calls fail, and then no copy is needed.
         """
+        originals = cache(original_arguments)
+
+        def original(name: str) -> ObservedValue | None:
+            return ObservedValue.of(originals()[name]) if name in originals() else None
+
+        return self._call(arguments, original)
+
+    def _call(
+        self, arguments: Arguments, original: Callable[[str], ObservedValue | None]
+    ) -> Observation:
         declared = self.job.overload.returns
         with foreign_code():
             returned = self.operator(**arguments)
@@ -152,20 +166,13 @@ class Trials:
                 for name, value in arguments.items()
                 if tensors.has_tensor(value)
             }
-            before = {
-                name: ObservedValue.of(value)
-                for name, value in original_arguments().items()
-                if name in after
-            }
-        inputs = []
-        for argument in before.values():
-            inputs += argument.readable
+            before = {name: value for name in after if (value := original(name))}
         return Observation(
             results=results or [after[name] for name in self.outs if name in after],
             written={
                 name: after[name] for name in before if before[name].differs_from(after[name])
             },
-            inputs=inputs,
+            inputs=list(before.values()),
             has_other_result=len(results) < len(declared),
             has_opaque_argument=any(argument.is_opaque for argument in after.values()),
             state=self._state.intersection(before),
@@ -235,9 +242,27 @@ class Trials:
     def _failure_of(self, foreign: ForeignError) -> Failure:
         """The error with a message that can be published, and that is the same on every run."""
         error = foreign.__cause__ or foreign
-        described = self._redactor.redact(importing.describe(error))
-        message = _UNSTABLE_TEXT.sub("...", described)[:MAX_MESSAGE_LENGTH]
-        return Failure("raised", message, source=str(foreign) or _failed_check(error))
+        described = importing.describe(error)
+        # A search meets the same few errors thousands of times.
+        lines = tuple((id(frame.f_code), line) for frame, line in walk_tb(error.__traceback__))
+        key = described, str(foreign), lines
+        if key not in self._failures:
+            message = _UNSTABLE_TEXT.sub("...", self._redactor.redact(described))
+            source = str(foreign) or _failed_check(error)
+            self._failures[key] = Failure("raised", message[:MAX_MESSAGE_LENGTH], source)
+        return self._failures[key]
+
+
+def _as_built(value: object, position: int) -> ObservedValue:
+    """The contents of a recipe's tensor argument before any call."""
+    is_small = all(math.prod(spec.shape) <= _MAX_CACHED for spec in recipes.tensors_in(value))
+    observe = _observe_built if is_small else _observe_built.__wrapped__
+    return observe(value, position)
+
+
+@lru_cache(maxsize=1024)
+def _observe_built(value: object, position: int) -> ObservedValue:
+    return ObservedValue.of(tensors.build(value, "cpu", position))
 
 
 def _failed_check(error: BaseException) -> str:

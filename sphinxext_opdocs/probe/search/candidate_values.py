@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -99,7 +100,8 @@ def alternatives(operand: Operand, recipe: Recipe, clues: Clues) -> Iterator[Any
     shapes = [spec.shape for spec in map(first_tensor, recipe.values()) if spec]
     main_shape = max(shapes, key=len, default=(SIDE, SIDE))
     if operand.type.is_tensor:
-        yield from _tensor_values(operand, recipe, main_shape, clues)
+        call_dtypes = tuple(recipes.dtypes_in(recipe))
+        yield from _tensor_values(operand, recipe.get(operand.name), call_dtypes, main_shape, clues)
     else:
         yield from _non_tensor_values(operand, len(main_shape), clues)
     if operand.has_default:
@@ -144,11 +146,17 @@ def _first_tensor_value(operand: Operand, shape: Shape) -> TensorSpec | tuple[Te
     return (spec, spec) if operand.type.is_list else spec
 
 
+@lru_cache(maxsize=1024)
 def _tensor_values(
-    operand: Operand, recipe: Recipe, main_shape: Shape, clues: Clues
+    operand: Operand, current: Any, call_dtypes: tuple[str, ...], main_shape: Shape, clues: Clues
+) -> tuple[Any, ...]:
+    return tuple(_changed_tensors(operand, current, call_dtypes, main_shape, clues))
+
+
+def _changed_tensors(
+    operand: Operand, current: Any, call_dtypes: tuple[str, ...], main_shape: Shape, clues: Clues
 ) -> Iterator[Any]:
     """The argument with another dtype, shape, fill, order in memory, layout or length."""
-    current = recipe.get(operand.name)
     if not first_tensor(current):
         current = _first_tensor_value(operand, main_shape)
         yield current
@@ -156,7 +164,7 @@ def _tensor_values(
     spec = first_tensor(current)
     assert spec is not None
 
-    for dtype in dict.fromkeys([*recipes.dtypes_in(recipe), *_SINGLE_TENSOR_DTYPES]):
+    for dtype in dict.fromkeys([*call_dtypes, *_SINGLE_TENSOR_DTYPES]):
         becomes_index = dtype in ("int32", "int64") and "float" in spec.dtype
         yield altered(current, dtype=dtype, fill="steps" if becomes_index else spec.fill)
     for shape in (main_shape, *other_shapes(spec.shape, clues)):

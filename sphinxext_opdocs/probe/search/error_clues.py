@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
@@ -36,6 +37,7 @@ class Clues:
     wants_sparse: bool = False
 
     @classmethod
+    @lru_cache(maxsize=256)
     def of(cls, text: str) -> Clues:
         numbers = [number for number in map(int, _NUMBER.findall(text)) if number != 0]
         shapes = [tuple(map(int, sides.split(","))) for sides in _SHAPE.findall(text)]

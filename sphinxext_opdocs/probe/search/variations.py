@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -19,6 +20,9 @@ from sphinxext_opdocs.probe.search.error_clues import Clues
 
 _MAX_ELEMENTS = 1 << 17
 _MAX_RANDOM_CHANGES = 3
+
+#: Makes a changed recipe. A random guess needs only one of hundreds, so they are made on demand.
+_Change = Callable[[], Recipe]
 
 
 def neighbours(
@@ -126,23 +130,31 @@ def _invites_short_cut(old: object, new: object) -> bool:
 
 def in_other_dtypes(recipe: Recipe) -> Iterator[Recipe]:
     """The recipes in which all arguments of one dtype have another."""
-    for old in recipes.dtypes_in(recipe):
-        names = recipes.names_with(recipe, old)
-        for new in candidate_values.DTYPES:
-            yield recipes.retyped(recipe, names, new)
+    return (change() for change in _changes_of_dtypes(recipe))
 
 
 def reshaped(recipe: Recipe, clues: Clues) -> Iterator[Recipe]:
     """The recipes in which all tensors of one shape have another, then those with other sides."""
+    return (change() for change in _changes_of_shapes(recipe, clues))
+
+
+def _changes_of_dtypes(recipe: Recipe) -> Iterator[_Change]:
+    for old in recipes.dtypes_in(recipe):
+        names = recipes.names_with(recipe, old)
+        for new in candidate_values.DTYPES:
+            yield partial(recipes.retyped, recipe, names, new)
+
+
+def _changes_of_shapes(recipe: Recipe, clues: Clues) -> Iterator[_Change]:
     names_by_shape: dict[Shape, list[str]] = {}
     for name, value in recipe.items():
         if spec := recipes.first_tensor(value):
             names_by_shape.setdefault(spec.shape, []).append(name)
     for shape, names in names_by_shape.items():
         for other in candidate_values.other_shapes(shape, clues):
-            yield recipes.with_tensors(recipe, names, shape=other)
+            yield partial(recipes.with_tensors, recipe, names, shape=other)
     for side in (*clues.numbers, 2 * SIDE, 4 * SIDE, 8 * SIDE):
-        yield _with_side(recipe, side)
+        yield partial(_with_side, recipe, side)
 
 
 def larger(recipe: Recipe) -> Recipe:
@@ -177,7 +189,8 @@ def changed_at_random(
     for _ in range(chance.randint(1, _MAX_RANDOM_CHANGES)):
         operand = chance.choice([*operands, None])
         if operand is None:  # change several tensors together
-            recipe = chance.choice([recipe, *reshaped(recipe, clues), *in_other_dtypes(recipe)])
+            changes = [*_changes_of_shapes(recipe, clues), *_changes_of_dtypes(recipe)]
+            recipe = chance.choice([recipe.copy, *changes])()
         else:
             values = list(candidate_values.alternatives(operand, recipe, clues))
             recipe = with_value(recipe, operand.name, chance.choice(values))

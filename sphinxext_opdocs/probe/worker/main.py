@@ -14,10 +14,11 @@ from pathlib import Path
 
 from sphinxext_opdocs.model import Availability, Location
 from sphinxext_opdocs.probe import protocol
-from sphinxext_opdocs.probe.journal import Journal
+from sphinxext_opdocs.probe.journal import Journal, StandBy
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Reply, Setup
 from sphinxext_opdocs.probe.running import memory
 from sphinxext_opdocs.probe.running.file_guard import FileGuard
+from sphinxext_opdocs.probe.worker.serving import Server
 from sphinxext_opdocs.support import importing, processes, torch_internals
 from sphinxext_opdocs.support.dependencies import Dependencies, Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -25,8 +26,10 @@ from sphinxext_opdocs.support.errors import OpdocsError
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 #: Most operators have no more tensors than this.
 _PREBUILT_TENSORS = 3
+#: A search keeps many small objects, which Python would otherwise scan again and again.
+_OBJECTS_PER_COLLECTION = 10_000
 
-_Measure = Callable[[Job], Reply]
+_Measure = Callable[[Job, Journal], Reply]
 
 
 def main(folder_name: str) -> None:
@@ -35,7 +38,7 @@ def main(folder_name: str) -> None:
     folder = Path(folder_name)
     # Libraries print and may read, so the pipes move to descriptors that they do not know of.
     replies = os.fdopen(os.dup(_STDOUT), "wb", buffering=0)
-    requests = os.fdopen(os.dup(_STDIN), "rb")
+    requests = os.fdopen(os.dup(_STDIN), "rb", buffering=0)
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(_STDERR, _STDOUT)  # what is printed while loading goes to the pool's log
     os.dup2(nowhere, _STDIN)
@@ -45,32 +48,28 @@ def main(folder_name: str) -> None:
         if setup.runtime == "torch":
             measure = _prepare_torch(setup, folder)
         else:
-            measure = _prepare_onnxruntime(folder)
+            measure = _prepare_onnxruntime()
     gc.freeze()  # or each fork would copy every page that the collector touches
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     if setup.device == "cpu":  # accelerators map far more than they use
         memory.limit()
     os.dup2(nowhere, _STDOUT)
     os.dup2(nowhere, _STDERR)
-    # The first line end closes whatever Python's start-up may have printed.
-    replies.write(b"\n" + protocol.REPLY_PREFIX + protocol.READY + b"\n")
+    replies.write(b"\n")  # This closes whatever Python's start-up may have printed.
 
-    for _ in requests:
-        if setup.forks:
-            exit_status = processes.in_fork(partial(_run_job, folder, measure))
-        else:
-            _run_job(folder, measure)
-            exit_status = 0
-        replies.write(protocol.REPLY_PREFIX + b"%d\n" % exit_status)
+    server = Server(folder, requests, replies)
+    server.reply(protocol.READY)
+    serve = server.serve_in_forks if setup.forks else server.serve_in_this_process
+    serve(partial(_run_job, folder, measure))
     os._exit(0)
 
 
-def _prepare_onnxruntime(folder: Path) -> _Measure:
+def _prepare_onnxruntime() -> _Measure:
     from sphinxext_opdocs.probe.onnx.onnx_procedure import OnnxProcedure
 
-    def measure(job: Job) -> Reply:
-        with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE)) as journal:
-            # The reader has imported the same packages, and the cache goes by what it read.
-            return Reply(OnnxProcedure(job, journal).measure(), Dependencies())
+    def measure(job: Job, journal: Journal) -> Reply:
+        # The reader has imported the same packages, and the cache goes by what it read.
+        return Reply(OnnxProcedure(job, journal).measure(), Dependencies())
 
     return measure
 
@@ -103,13 +102,12 @@ def _prepare_torch(setup: Setup, folder: Path) -> _Measure:
     is_present = devices.start(setup.device)
     FileGuard(folder)
 
-    def measure(job: Job) -> Reply:
+    def measure(job: Job, journal: Journal) -> Reply:
         if not is_present:
             note = f"Not measured: there was no {job.device} device."
             return Reply(Measurement(Availability(job.device, "measured", note=note)), loaded)
         memory.fill_new_with(0)
-        with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE)) as journal:
-            measurement = TorchProcedure(job, journal, setup, code_files).measure(samples)
+        measurement = TorchProcedure(job, journal, setup, code_files).measure(samples)
         called = recorder.finish(with_libraries=False).without(loaded)
         return Reply(measurement, loaded, called)
 
@@ -137,10 +135,12 @@ def _warm_up() -> None:
         importing.raised_at(error)
 
 
-def _run_job(folder: Path, measure: _Measure) -> None:
+def _run_job(folder: Path, measure: _Measure, stand_by: StandBy | None) -> None:
     """Measure the job in the folder. The result file appears only once it is complete."""
     with _reporting_faults(folder):
-        reply = measure(pickle.loads((folder / protocol.JOB_FILE).read_bytes()))
+        job = pickle.loads((folder / protocol.JOB_FILE).read_bytes())
+        with contextlib.closing(Journal(folder / protocol.JOURNAL_FILE, stand_by)) as journal:
+            reply = measure(job, journal)
         scratch = folder / "result.tmp"
         scratch.write_bytes(pickle.dumps(reply))
         scratch.replace(folder / protocol.RESULT_FILE)
