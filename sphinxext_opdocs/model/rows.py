@@ -20,6 +20,9 @@ Status = Literal["native", "decomposed", "fallback", "unsupported", ""]
 STATUSES: tuple[Status, ...] = ("native", "decomposed", "fallback", "unsupported")
 Evidence = Literal["declared", "registered", "measured", "stated"]
 ArgumentState = Literal["given", "absent", "true", "false", ""]
+#: How an argument sets a result's dtype: the result has the argument's dtype, always or only when
+#: the argument is given; or the two are promoted as by ``torch.result_type``; or by another rule.
+InfluenceKind = Literal["copied", "copied-if-given", "promoted", "other"]
 #: Why reading a kernel's source left a dtype unknown. Snapshots hold these words.
 UnknownCause = Literal[
     "always-fails",
@@ -75,6 +78,26 @@ class Condition:
 
 
 @dataclass(frozen=True)
+class Mix:
+    """A tensor that follows T takes other dtypes as well, as a mask takes bool."""
+
+    argument: str
+    dtypes: tuple[str, ...]
+    #: The T with which they were seen to run.
+    beside: str
+
+
+@dataclass(frozen=True)
+class Influence:
+    """An argument besides the main tensor changes the dtype of a result."""
+
+    #: The position in the row's ``results``.
+    result: int
+    argument: str
+    kind: InfluenceKind
+
+
+@dataclass(frozen=True)
 class Requirement:
     """A check on the arguments, which a kernel makes in every call."""
 
@@ -120,7 +143,7 @@ class Availability:
     call: str = ""
     #: The arguments whose dtype is T.
     varied: tuple[str, ...] = ()
-    #: Pairs of a dtype and the reason why it is not supported.
+    #: Pairs of a dtype and the reason why it is not supported, or what its yes depends on.
     errors: tuple[tuple[str, str], ...] = ()
     amendments: tuple[Amendment, ...] = ()
     #: What was measured, such as ``torch 2.13.0``. ``origin`` names the machine as well.
@@ -148,6 +171,8 @@ class Availability:
     reasons: tuple[UnknownReason, ...] = ()
     requirements: tuple[Requirement, ...] = ()
     conditions: tuple[Condition, ...] = ()
+    mixes: tuple[Mix, ...] = ()
+    influences: tuple[Influence, ...] = ()
 
     @property
     def answered(self) -> tuple[str, ...]:

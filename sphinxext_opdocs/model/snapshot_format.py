@@ -36,6 +36,8 @@ _LATER_KEYS = (
     "reasons",
     "requirements",
     "conditions",
+    "mixes",
+    "influences",
 )
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _NESTED = frozenset([dict, list, tuple])

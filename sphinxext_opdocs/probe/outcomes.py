@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -74,6 +75,14 @@ class Outcome(NamedTuple):
     def returned(self) -> bool:
         """Whether the call ended without an error, with or without a result."""
         return self.status in ("ran", "no result")
+
+    def does_as_much(self, other: Outcome) -> bool:
+        """Whether this call ran, and shows as much work as *other* does."""
+        return self.status == "ran" and self.work >= other.work and not self.has_shrunk_from(other)
+
+    def has_shrunk_from(self, other: Outcome) -> bool:
+        """Whether the result has come down to one element, for which kernels take short cuts."""
+        return bool(self.shape) and math.prod(self.shape) == 1 < math.prod(other.shape)
 
     @property
     def crashed_or_hung(self) -> bool:

@@ -2,7 +2,6 @@
 
 In goes a working recipe, or the user's ``samples`` function. Out come the facts of a row.
 ``main_tensor`` finds the argument whose dtype is T. ``judge`` then decides the ``Cell`` of each
-dtype, and is the place to start reading. ``secondary_dtypes`` finds the dtypes of the other tensors
-and of the results, ``autograd`` runs backward, and ``device_status`` says whether the device has a
-kernel of its own.
+dtype, and is the place to start reading. ``modes`` then tries the operator's other modes.
+``autograd`` runs backward, and ``device_status`` says whether the device has a kernel of its own.
 """

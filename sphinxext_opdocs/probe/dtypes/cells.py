@@ -17,7 +17,7 @@ class Cell:
     """One cell of a row. A yes always has the last three fields."""
 
     answer: Answer
-    #: Why the answer is not yes.
+    #: Why the answer is not yes, or what a yes depends on.
     reason: str = ""
     #: The call that was made.
     recipe: Recipe = field(default_factory=dict)

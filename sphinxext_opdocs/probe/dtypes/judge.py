@@ -8,9 +8,10 @@ or hangs, the answer is unknown. If it raises, the dtype need not be the reason,
    stay float32, or more arguments take the new one. A call that runs only because torch promotes T
    to the kept dtype does not count;
 2. calls with other scalars, sizes and options;
-3. changing the values and shapes that the error complains of, unless the error comes from a switch
-   on dtypes that has no case for this one.
+3. the ``remedies``, in which another argument changes its dtype or is added;
+4. changing the values and shapes that the error complains of.
 
+The last two are left out if the error comes from a switch on dtypes that has no case for this one.
 If none of that helps, the answer is no. But it is unknown when the error is about shapes, or when
 the same rounded values fail in the first dtype too.
 """
@@ -24,6 +25,7 @@ from functools import cached_property
 from itertools import chain, combinations, islice
 
 from sphinxext_opdocs.model import Answer
+from sphinxext_opdocs.probe.dtypes import remedies
 from sphinxext_opdocs.probe.dtypes.cells import LEAVES_NO_RESULT, Cell, Cells, that_ran
 from sphinxext_opdocs.probe.dtypes.main_tensor import WorkingCall
 from sphinxext_opdocs.probe.outcomes import Outcome
@@ -63,6 +65,8 @@ class Judge:
         self._regrouping_attempts = 0
         #: By kind of error, for how many dtypes a repair was wanted since one last worked.
         self._repair_attempts: Counter[tuple[str, str]] = Counter()
+        #: The same for the remedies.
+        self._remedy_attempts: Counter[tuple[str, str]] = Counter()
         #: The position of the first result whose dtype changes with T.
         self._result_with_t: int | None = None
 
@@ -139,7 +143,12 @@ class Judge:
 
         if failure.answer == "unknown" or failure.outcome.lacks_dtype_case:
             return failure
-        return self._repaired(dtype, failure) or self._no_if_dtype_is_to_blame(dtype, failure)
+        return (
+            self._with_bool_scalars(dtype, failure)
+            or self._remedied(dtype, failure)
+            or self._repaired(failure)
+            or self._no_if_dtype_is_to_blame(dtype, failure)
+        )
 
     def _regrouped(self, dtype: str) -> Cell | None:
         """Look for a call that runs when other arguments than before take *dtype*."""
@@ -233,7 +242,8 @@ class Judge:
         recipe = self._call.recipe
         options = [o for o in self._trials.operands if not o.type.is_tensor or o.type.is_optional]
         near = islice(variations.in_same_dtypes(options, recipe), _GUESSES_FOR_OTHER_CALLS)
-        guesses = chain([variations.larger(recipe)], near)
+        fewer = variations.without_an_optional_tensor(options, recipe)
+        guesses = chain([variations.larger(recipe)], fewer, near)
         calls += islice(filter(self._does_as_much, guesses), _MAX_OTHER_CALLS)
         return calls
 
@@ -246,8 +256,7 @@ class Judge:
         """Whether *recipe* is another call than the working one, and does as much work."""
         if self._trials.hangs or recipe == self._call.recipe:
             return False
-        outcome = self._trials.attempt(recipe)
-        return outcome.status == "ran" and outcome.work >= self._first_outcome.work
+        return self._trials.attempt(recipe).does_as_much(self._first_outcome)
 
     def _depending_on_change(self, failure: Cell, other: Recipe) -> Cell:
         """An unknown cell that names what differs between the call that failed and *other*."""
@@ -257,15 +266,51 @@ class Judge:
         else:
             changed = (name for name in recipe | other if recipe.get(name) != other.get(name))
             cause = ", ".join(changed)
-        return Cell("unknown", f"it depends on {cause}: {failure.reason}")
+        return replace(failure, answer="unknown", reason=f"it depends on {cause}: {failure.reason}")
 
-    def _repaired(self, dtype: str, failure: Cell) -> Cell | None:
+    def _with_bool_scalars(self, dtype: str, failure: Cell) -> Cell | None:
+        """A whole number suits every dtype but bool.
+
+        The call need not show work, because with True a product of bools changes nothing.
+        """
+        operands = self._trials.operands
+        scalars = [o.name for o in operands if o.type.base == "Scalar" and not o.type.is_list]
+        if dtype != "bool" or not scalars:
+            return None
+        for names in [name for name in scalars if name in failure.recipe], scalars:
+            cell = self._cell(failure.recipe | dict.fromkeys(names, True), failure.varied)
+            if cell.answer == "yes":
+                return cell
+        return None
+
+    def _remedied(self, dtype: str, failure: Cell) -> Cell | None:
+        """Look for a call that runs when another argument gives way. The reason says which."""
+        error_kind, operands = failure.outcome.error_kind, self._trials.operands
+        self._remedy_attempts[error_kind] += 1
+        calls = remedies.with_matching_tensors(failure, dtype)
+        if self._remedy_attempts[error_kind] <= _FULL_EFFORTS:
+            options = remedies.with_other_dtype_options(failure, operands)
+            calls = chain(calls, options, remedies.with_named_options(failure, operands))
+        for recipe in calls:
+            changed = {n: value for n, value in recipe.items() if value != failure.recipe.get(n)}
+            varied = dict.fromkeys([*failure.varied, *changed])
+            cell = self._cell(
+                recipe, tuple(n for n in varied if recipes.dtype_of(recipe[n]) == dtype)
+            )
+            if cell.outcome.crashed_or_hung:
+                break
+            if cell.answer == "yes":
+                self._remedy_attempts[error_kind] = 0
+                return replace(cell, reason=f"it runs with {recipes.describe(changed, ())}")
+        return None
+
+    def _repaired(self, failure: Cell) -> Cell | None:
         """Follow the error, as the search does, but keep the dtypes."""
         error_kind = failure.outcome.error_kind
         self._repair_attempts[error_kind] += 1
         if self._repair_attempts[error_kind] > _FULL_EFFORTS:
             return None
-        near = islice(self._repairs(dtype, failure), _MAX_REPAIRS)
+        near = islice(self._repairs(failure), _MAX_REPAIRS)
         for recipe in chain(near, self._searched_repair(failure)):
             cell = self._cell(recipe, failure.varied)
             if cell.outcome.crashed_or_hung:
@@ -273,18 +318,14 @@ class Judge:
             if cell.answer != "yes":
                 continue
             in_first_dtype = retyped(recipe, failure.varied, self._call.dtype)
-            if cell.outcome.work >= self._first_outcome.work or self._does_as_much(in_first_dtype):
+            if cell.outcome.does_as_much(self._first_outcome) or self._does_as_much(in_first_dtype):
                 self._repair_attempts[error_kind] = 0
                 self._other_calls.insert(0, in_first_dtype)  # the next dtype may need it too
                 return cell
         return None
 
-    def _repairs(self, dtype: str, failure: Cell) -> Iterator[Recipe]:
+    def _repairs(self, failure: Cell) -> Iterator[Recipe]:
         recipe, operands = failure.recipe, self._trials.operands
-        scalars = [o.name for o in operands if o.type.base == "Scalar" and not o.type.is_list]
-        if dtype == "bool" and scalars:  # a whole number suits every dtype but this one
-            yield recipe | {name: True for name in scalars if name in recipe}
-            yield recipe | dict.fromkeys(scalars, True)
         if failure.outcome.blames_dtype:
             return
         inputs = [name for name in failure.varied if name not in self._call.outputs]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import torch
 
@@ -36,14 +36,21 @@ class Comparison:
     #: The user's tolerances, by dtype.
     tolerances: Mapping[str, float]
 
-    def suspects(self) -> dict[str, str]:
-        """Each dtype that gives other numbers for no good reason, with a sentence that says so."""
+    @cached_property
+    def differing(self) -> dict[str, str]:
+        """Each dtype that gives other numbers than its reference, with the name of that."""
         if "nondeterministic_seeded" in self.trials.job.overload.tags:
             return {}
-        references = {}
-        for dtype in self.ran:
-            if reference := self._reference_that_differs(dtype):
-                references[dtype] = reference
+        references = {dtype: self._reference_that_differs(dtype) for dtype in self.ran}
+        return {dtype: reference for dtype, reference in references.items() if reference}
+
+    def differs(self, dtype: str, other: str) -> bool:
+        """Whether two dtypes clearly give other numbers on this device."""
+        return self._differs(dtype, other, self.trials.device) is True
+
+    def suspects(self) -> dict[str, str]:
+        """Each dtype that gives other numbers for no good reason, with a sentence that says so."""
+        references = self.differing
         # A difference from the CPU has no excuse, but one between dtypes of this device may have.
         excused = self._excused([d for d in references if references[d] == self.trusted])
         return {

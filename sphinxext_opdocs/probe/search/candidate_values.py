@@ -243,10 +243,15 @@ def _scalars(operand: Operand, clues: Clues) -> tuple[Any, ...]:
         # A list of flags is usually a mask of the results to compute.
         return (True, False) if operand.type.is_list else (False, True)
     if base == "str":
-        return (*hinted(str), *clues.words, *_WORDS)
+        return words_for(operand, clues)
     if operand.is_dtype:
         return tuple(map(DtypeValue, DTYPES))
     return _NAMED_VALUES.get(base, ())
+
+
+def words_for(operand: Operand, clues: Clues) -> tuple[str, ...]:
+    """The values for a string argument."""
+    return (*(hint for hint in operand.hints if isinstance(hint, str)), *clues.words, *_WORDS)
 
 
 def _integers_for_name(name: str) -> tuple[int, ...]:

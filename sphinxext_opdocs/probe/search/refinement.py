@@ -11,6 +11,7 @@ from sphinxext_opdocs.probe.running.trials import Trials
 from sphinxext_opdocs.probe.search import candidate_values, lengths, variations
 
 _MAX_CRASHES = 12
+_MAX_CRASHES_IN_ONE_STEP = 2
 _MAX_HANGS = 2
 _MAX_IMPROVEMENTS = 3
 _CALLS_PER_IMPROVEMENT = 150
@@ -68,10 +69,16 @@ def _neighbour_with_more_work(trials: Trials, recipe: Recipe) -> Recipe | None:
     for other in islice(near, _CALLS_PER_IMPROVEMENT):
         if has_crashed_or_hung_too_often(trials):
             return None
-        does_more = trials.attempt(other).work > outcome.work
+        tried = trials.attempt(other)
+        does_more = tried.work > outcome.work and not tried.has_shrunk_from(outcome)
         if does_more and not lengths.is_risky_change(trials, recipe, other):
             return other
     return None
+
+
+def has_crashed_often(trials: Trials, since: int) -> bool:
+    """Whether a step should stop that began when there had been *since* crashes."""
+    return trials.crashes - since > _MAX_CRASHES_IN_ONE_STEP
 
 
 def has_crashed_or_hung_too_often(trials: Trials) -> bool:

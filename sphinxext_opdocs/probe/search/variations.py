@@ -95,6 +95,12 @@ def in_same_dtypes(operands: list[Operand], recipe: Recipe) -> Iterator[Recipe]:
                 yield other
 
 
+def without_an_optional_tensor(operands: list[Operand], recipe: Recipe) -> Iterator[Recipe]:
+    for operand in operands:
+        if operand.type.is_optional and recipes.first_tensor(recipe.get(operand.name)):
+            yield with_value(recipe, operand.name, DEFAULT if operand.has_default else None)
+
+
 def _with_other_values(operand: Operand, recipe: Recipe) -> Iterator[Recipe]:
     current = recipe.get(operand.name)
     spec = recipes.first_tensor(current)

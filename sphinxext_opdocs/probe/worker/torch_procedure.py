@@ -1,7 +1,7 @@
 """Measuring one overload on one device, from start to finish.
 
 1. Get a working call: from the user's samples, else from a recording, else by search.
-2. Find its main tensor, and judge each dtype.
+2. Find its main tensor, and judge each dtype in each mode.
 3. Compare the numbers of the dtypes that ran.
 4. Find the dtypes of the other tensors, and run backward.
 5. Say how the device runs the overload, and write an example.
@@ -10,7 +10,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -20,8 +20,8 @@ from sphinxext_opdocs.model import Availability, dtypes
 from sphinxext_opdocs.probe.dtypes import (
     device_status,
     main_tensor,
+    modes,
     second_opinion,
-    secondary_dtypes,
 )
 from sphinxext_opdocs.probe.dtypes.autograd import MakeArguments, differentiate
 from sphinxext_opdocs.probe.dtypes.cells import Cells, that_ran
@@ -42,6 +42,8 @@ from sphinxext_opdocs.probe.search import (
     related_operators,
     replaying,
 )
+from sphinxext_opdocs.probe.secondary import argument_dtypes
+from sphinxext_opdocs.probe.secondary.result_dtypes import ResultFinder
 from sphinxext_opdocs.support import torch_internals
 
 #: The dtypes of a row, as far as the installed torch has them.
@@ -162,16 +164,19 @@ class TorchProcedure:
         if not call.main:
             return self._without_dtype_argument(recipe)
 
+        arguments_with_modes = modes.find(trials, call, recorded)
         cells = Judge(trials, call, recorded).cells(DTYPES)
         if all(cell.answer == "yes" for cell in cells.values()):
             cells = second_opinion.revised(trials, call, cells, recorded, DTYPES)
+        cells = modes.revised(trials, call, cells, arguments_with_modes)
         suspects = self._suspects(call, cells)
         unchecked = unchecked_tensors(trials, call, that_ran(cells)) if suspects else ()
         if unchecked:  # those spoiled the numbers, so judge again while they keep their dtype
             call = replace(call, unchecked=unchecked)
             cells = Judge(trials, call, recorded).cells(DTYPES)
+            cells = modes.revised(trials, call, cells, arguments_with_modes)
             suspects = self._suspects(call, cells)
-        row = self._row(call, cells, suspects, shown=call.recipe)
+        row = self._row(call, cells, suspects, call.recipe, arguments_with_modes)
 
         # A dtype that ran only with other arguments may reach other operators, so trace it too.
         for cell in that_ran(cells).values():
@@ -193,18 +198,28 @@ class TorchProcedure:
         return Measurement(row, "no")
 
     def _row(
-        self, call: WorkingCall, cells: Cells, suspects: Mapping[str, str], shown: Recipe
+        self,
+        call: WorkingCall,
+        cells: Cells,
+        suspects: Mapping[str, str],
+        shown: Recipe,
+        arguments_with_modes: Sequence[modes.ModeArgument] = (),
     ) -> Availability:
         """The row for *cells*, with the other tensors' dtypes. Pages show the call *shown*."""
         ran = {dtype: cell for dtype, cell in that_ran(cells).items() if dtype not in suspects}
-        varied = secondary_dtypes.varied(call, ran) if ran else [call.main]
+        varied = argument_dtypes.varied(call, ran) if ran else [call.main]
+        secondary = argument_dtypes.find(self._trials, call, ran, DTYPES)
+        finder = ResultFinder(self._trials, call, ran)
+        results, influences = finder.find(secondary.variants, arguments_with_modes)
         return replace(
             _with_cells(self._empty_row, cells, suspects),
             call=self._call_text(shown, varied),
             varied=tuple(varied),
-            arguments=tuple(secondary_dtypes.accepted(self._trials, call, ran, DTYPES)),
-            results=secondary_dtypes.results(ran),
-            followers=tuple(secondary_dtypes.optional_followers(self._trials, call, ran)),
+            arguments=secondary.arguments,
+            followers=secondary.followers,
+            mixes=secondary.mixes,
+            results=results,
+            influences=influences,
         )
 
     def _suspects(self, call: WorkingCall, cells: Cells) -> dict[str, str]:

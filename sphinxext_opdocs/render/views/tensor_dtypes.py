@@ -8,6 +8,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from sphinxext_opdocs.model import Argument, Availability, Overload, ResultDtype, dtypes
+from sphinxext_opdocs.model.rows import InfluenceKind
+
+_REMARKS: dict[InfluenceKind, str] = {
+    "promoted": "promoted with {}",
+    "copied-if-given": "or that of {}, if given",
+    "other": "depends on {}",
+}
 
 
 def of_argument(overload: Overload, argument: Argument) -> str:
@@ -38,6 +45,11 @@ def _argument(row: Availability, overload: Overload, argument: Argument) -> str:
     if name == row.varied[0]:  # only the first tensor of dtype T says what T may be
         at_least = "at least " if set(row.undetermined).intersection(dtypes.COMMON) else ""
         return f"T ({at_least}{dtypes.common_in_brief(row.supported)})"
+    for mix in row.mixes:
+        if mix.argument == name:
+            taken = dtypes.in_brief([*mix.dtypes, mix.beside])
+            others = min(taken, dtypes.in_brief(mix.dtypes), key=len)
+            return f"T, or {others} (seen with T = {mix.beside})"
     return "T"
 
 
@@ -53,6 +65,21 @@ def _on_all_devices(overload: Overload, on_device: Callable[[Availability], str]
 
 
 def _result(row: Availability, position: int) -> str:
+    """Return words such as "T", "that of labels" or "T (promoted with other)"."""
+    names: dict[InfluenceKind, list[str]] = {}
+    for influence in row.influences:
+        if influence.result == position:
+            names.setdefault(influence.kind, []).append(influence.argument)
+    if "copied" in names:
+        return f"that of {names['copied'][0]}"
+    usual = _result_by_t(row, position)
+    remarks = [
+        words.format(", ".join(names[kind])) for kind, words in _REMARKS.items() if kind in names
+    ]
+    return f"{usual} ({'; '.join(remarks)})" if usual and remarks else usual
+
+
+def _result_by_t(row: Availability, position: int) -> str:
     """Return words such as "T", "int64" or "T, but float32 for integers"."""
     result: ResultDtype = row.results[position] if position < len(row.results) else "unknown"
     if isinstance(result, str):
