@@ -24,6 +24,13 @@ from sphinxext_opdocs.probe.search import candidate_values, refinement
 from sphinxext_opdocs.probe.search.error_clues import Clues
 from sphinxext_opdocs.support import torch_internals
 
+#: Words that many libraries use, for errors that do not list the modes.
+_USUAL_MODES = (
+    *("max", "min", "prod", "add", "mul", "avg"),
+    *("nearest", "bilinear", "bicubic", "area"),
+    *("zeros", "reflect", "replicate", "circular", "border", "same", "valid"),
+    *("gelu", "silu", "tanh", "sigmoid"),
+)
 _CHOICE_NAME = re.compile(r"(^|_)(mode|reduction|reduce|method|algo(rithm)?|kind|interpolation)$")
 _CHOICES = (0, 1, 2)
 _ORDER_NAMES = ("ord", "p")
@@ -74,7 +81,7 @@ def _guesses(trials: Trials, recipe: Recipe, operand: Operand) -> list[Any]:
         hints = [hint for hint in operand.hints if isinstance(hint, str)]
         if refusal.returned:  # any word runs, so running does not show that a word is a mode
             return hints or [recipe.get(operand.name)]
-        return list(candidate_values.words_for(operand, Clues.of(refusal.full_text)))
+        return [*candidate_values.words_for(operand, Clues.of(refusal.full_text)), *_USUAL_MODES]
     if base == "Scalar" and operand.name in _ORDER_NAMES:
         return list(_ORDERS)
     if operand.type.is_integer and _CHOICE_NAME.search(operand.name):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -19,10 +19,12 @@ from sphinxext_opdocs.probe.numbers.tolerance import (
 from sphinxext_opdocs.probe.outcomes import Failure
 from sphinxext_opdocs.probe.running import memory, tensors
 from sphinxext_opdocs.probe.running.recipes import Recipe, TensorSpec, retyped, with_tensors
-from sphinxext_opdocs.probe.running.trials import ForeignError, Trials
+from sphinxext_opdocs.probe.running.trials import Arguments, ForeignError, Trials, foreign_code
 
 #: A dtype is suspect only if it differs on so many sets of values.
 _VALUE_SETS = 3
+#: The fractional parts of its multiples spread evenly and in no order.
+_GOLDEN_RATIO = 1.618034
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Comparison:
         references = []
         if own_device != "cpu":
             references += [(dtype, "cpu"), (self.trusted, "cpu")]
-        if dtype != self.trusted:
+        if dtype != self.trusted and not self._needs_further_arguments(dtype):
             references.append((self.trusted, own_device))
         for reference, device in references:
             differs = self._differs(dtype, reference, device)
@@ -75,6 +77,14 @@ class Comparison:
                 return ""
             return reference if device == own_device else f"{reference} on the CPU"
         return ""
+
+    def _needs_further_arguments(self, dtype: str) -> bool:
+        """Whether it runs only with an argument such as a scale, which other dtypes may ignore."""
+        if self.trusted not in self.ran:
+            return False
+        usual = self.ran[self.trusted].recipe
+        added = (value for name, value in self.ran[dtype].recipe.items() if usual.get(name) is None)
+        return any(isinstance(value, (TensorSpec, float)) for value in added)
 
     def _excused(self, differing: list[str]) -> set[str]:
         """Those of the dtypes that differ from the trusted one which are right to do so."""
@@ -120,16 +130,25 @@ class Comparison:
         return self.trials.run(partial(self._agrees_with_scaled_floats, cell, dtype)) is True
 
     def _agrees_with_scaled_floats(self, cell: Cell, dtype: str) -> bool:
-        make_arguments = partial(self.trials.arguments, cell.recipe)
-        main = cell.varied[0]
-        _, largest = value_range(dtype)
-        scaled = make_arguments()
-        scaled[main] = scaled[main].float() / largest
-        got = self.trials.call(make_arguments(), make_arguments).first_output
-        expected = self.trials.call(scaled, make_arguments).first_output
-        if got is None or expected is None:
+        """The values span the dtype's range, since small ones would all stand for nearly zero."""
+        main, (_, largest) = cell.varied[0], value_range(dtype)
+
+        def first_output(convert: Callable[[torch.Tensor], torch.Tensor]) -> torch.Tensor | None:
+            def arguments() -> Arguments:
+                built = self.trials.arguments(cell.recipe)
+                given = built[main]
+                with foreign_code():
+                    steps = torch.arange(given.numel(), dtype=torch.float64).view(given.shape)
+                    whole = ((steps * _GOLDEN_RATIO).frac() * 0.9 * largest).floor()
+                    return built | {main: convert(whole).to(given.device)}
+
+            return self.trials.call(arguments(), arguments).first_output
+
+        got = first_output(lambda whole: whole.to(getattr(torch, dtype)))
+        expected = first_output(lambda whole: (whole / largest).float())
+        if got is None or expected is None or got.dtype != expected.dtype:
             return False
-        return got.is_floating_point() and not is_clearly_wrong(got, expected, USUAL_TOLERANCE)
+        return not is_clearly_wrong(got, expected, USUAL_TOLERANCE)
 
     def _differs(self, dtype: str, reference: str, reference_device: str) -> bool | Failure:
         return self.trials.run(partial(self._always_differs, dtype, reference, reference_device))

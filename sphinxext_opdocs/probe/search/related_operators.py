@@ -25,8 +25,11 @@ from sphinxext_opdocs.probe.search import candidate_values, optional_tensors, re
 from sphinxext_opdocs.probe.search.call_search import Search
 from sphinxext_opdocs.probe.search.candidate_values import SIDE
 
-#: The limit of the search for a call of each related operator.
+# The related operators share these limits. The likeliest comes first, and may use them up.
 _MAX_CALLS = 1200
+_MAX_CRASHES = 12
+#: Each gets at least so many calls, which is enough for an operator that is easy to call.
+_MIN_CALLS = 60
 
 
 def find_call(trials: Trials, journal: Journal) -> Recipe | None:
@@ -39,23 +42,28 @@ def find_call(trials: Trials, journal: Journal) -> Recipe | None:
 
 def _candidates(trials: Trials, journal: Journal) -> Iterator[Recipe]:
     wanted = trials.job.sibling or trials.job
+    calls_left, crashes = _MAX_CALLS, 0
     for job in trials.job.related:
         related = Trials(
             replace(job, is_isolated=trials.job.is_isolated), journal, trials.code_files
         )
-        for recipe in _working_calls(related):
+        for recipe in _working_calls(related, max(calls_left, _MIN_CALLS)):
             calls = related.run(partial(_captured_calls, related, recipe, wanted))
             if not isinstance(calls, Failure):
                 for call in calls:
                     yield _fitted(replaying.to_recipe(call, trials), trials)
             yield _fitted(recipe, trials)  # a variant of an operator takes the same arguments
+        calls_left -= related.count
+        crashes += related.crashes
+        if crashes > _MAX_CRASHES or related.hangs:
+            return
 
 
-def _working_calls(trials: Trials) -> Iterator[Recipe]:
+def _working_calls(trials: Trials, max_calls: int) -> Iterator[Recipe]:
     yield from replaying.working_calls(trials)
     if safety.side_effect(trials.job) or not all(map(candidate_values.can_build, trials.operands)):
         return
-    if recipe := Search(trials, _MAX_CALLS).find():
+    if recipe := Search(trials, max_calls).find():
         # With its optional tensors, which come last, a backward has more gradients to compute.
         yield from reversed(optional_tensors.call_for_each_tensor(trials, recipe).values())
         yield recipe

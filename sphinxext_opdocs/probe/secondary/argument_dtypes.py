@@ -13,7 +13,7 @@ from sphinxext_opdocs.model import dtypes
 from sphinxext_opdocs.model.rows import Mix
 from sphinxext_opdocs.probe.dtypes.cells import Cell, Cells
 from sphinxext_opdocs.probe.dtypes.main_tensor import WorkingCall
-from sphinxext_opdocs.probe.numbers.misreading import misread_in_argument
+from sphinxext_opdocs.probe.numbers.misreading import MisreadingCheck, misread_in_argument
 from sphinxext_opdocs.probe.running import recipes, tensors
 from sphinxext_opdocs.probe.running.recipes import Recipe, retyped
 from sphinxext_opdocs.probe.running.trials import Trials
@@ -55,7 +55,9 @@ def find(trials: Trials, call: WorkingCall, ran: Cells, choices: Sequence[str]) 
     arguments, followers, mixes, variants = [], [], [], {}
     for name, recipe in _call_for_each_argument(trials, call, ran).items():
         is_added = bool(others) and _follows_when_added(trials, name, recipe, call, others[0])
-        if is_added and not _is_looked_at(trials, name, recipe):
+        is_optional = not call.recipe.get(name) and name not in trials.outs
+        is_unchecked = is_optional and not _is_looked_at(trials, name, recipe)
+        if is_unchecked and _is_ignored(trials, name, recipe):
             continue
         if is_added:
             followers.append(name)
@@ -82,10 +84,11 @@ def _in_other_dtypes(call: WorkingCall, ran: Cells) -> list[Cell]:
 def _call_for_each_argument(trials: Trials, call: WorkingCall, ran: Cells) -> dict[str, Recipe]:
     """For each tensor but the main one, a working call that has it."""
     calls = call_for_each_tensor(trials, call.recipe)
-    for cell in ran.values():  # some may be given only with another T, as a scale with int8
+    # Some are needed only with another T, as a scale with int8, and only there are they checked.
+    for cell in reversed(list(ran.values())):
         for name in recipes.tensor_names(cell.recipe):
-            if name not in trials.outs:
-                calls.setdefault(name, cell.recipe)
+            if name not in trials.outs and not call.recipe.get(name):
+                calls[name] = cell.recipe
     for name, result in zip(trials.outs, by_t(ran), strict=False):
         if result in dtypes.MEASURED:  # it has one dtype whatever T is
             calls[name] = call.recipe | {name: recipes.out_spec(str(result))}
@@ -112,6 +115,11 @@ def _is_looked_at(trials: Trials, name: str, recipe: Recipe) -> bool:
     """
     outcomes = (trials.attempt(retyped(recipe, [name], dtype)) for dtype in _UNUSUAL_DTYPES)
     return any(outcome.is_refusal for outcome in outcomes)
+
+
+def _is_ignored(trials: Trials, name: str, recipe: Recipe) -> bool:
+    dtype = recipes.dtype_of(recipe[name])
+    return MisreadingCheck(trials, {dtype: recipe}, name).ignores_values(dtype)
 
 
 def _variants(

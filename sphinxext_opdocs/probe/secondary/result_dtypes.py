@@ -18,11 +18,12 @@ from sphinxext_opdocs.probe.numbers import promotion
 from sphinxext_opdocs.probe.running import recipes
 from sphinxext_opdocs.probe.running.recipes import DtypeValue, Recipe
 from sphinxext_opdocs.probe.running.trials import Trials
+from sphinxext_opdocs.probe.search import candidate_values
 
 #: For each dtype that one argument takes, a call that runs with it.
 Variants = dict[str, Recipe]
 
-_OPTIONS = ("float64", "float16", "int64", "int8", "uint8", "float32", "complex128", "complex64")
+#: So many values of a ``ScalarType`` argument show whether a result has that dtype.
 _OPTIONS_TO_SEE = 2
 #: A dtype, a number of a higher kind, and the dtype that torch gives to the two together.
 _PROMOTIONS = (("int64", 0.5, "float32"), ("float32", 1j, "complex64"))
@@ -103,7 +104,10 @@ class ResultFinder:
     def _of_dtype_options(self) -> Iterator[Influence]:
         for operand in self.trials.operands:
             if operand.is_dtype and operand.name != self.call.main:
-                calls = ((d, self.call.recipe | {operand.name: DtypeValue(d)}) for d in _OPTIONS)
+                calls = (
+                    (d, self.call.recipe | {operand.name: DtypeValue(d)})
+                    for d in candidate_values.DTYPES
+                )
                 running = (pair for pair in calls if self.trials.attempt(pair[1]).returned)
                 yield from self._of_argument(operand.name, dict(islice(running, _OPTIONS_TO_SEE)))
 
