@@ -11,7 +11,8 @@ or hangs, the answer is unknown. If it raises, the dtype need not be the reason,
 3. the ``remedies``, in which another argument changes its dtype or is added;
 4. changing the values and shapes that the error complains of.
 
-The last two are left out if the error comes from a switch on dtypes that has no case for this one.
+If the error comes from a switch on dtypes that has no case for this one, then of the last two steps
+only other ``out=`` tensors are tried.
 If none of that helps, the answer is no. But it is unknown when the error is about shapes, or when
 the same rounded values fail in the first dtype too.
 """
@@ -141,7 +142,14 @@ class Judge:
                 is_trusted = other in self._recorded or not failure.outcome.lacks_dtype_case
                 return cell if is_trusted else self._depending_on_change(failure, other)
 
-        if failure.answer == "unknown" or failure.outcome.lacks_dtype_case:
+        if failure.answer == "unknown":
+            return failure
+        with_outs = remedies.with_given_outs(
+            failure, self._trials.outs, self._first_outcome.results
+        )
+        if remedied := self._first_that_runs(with_outs, dtype, failure):
+            return remedied
+        if failure.outcome.lacks_dtype_case:
             return failure
         return (
             self._with_bool_scalars(dtype, failure)
@@ -284,13 +292,20 @@ class Judge:
         return None
 
     def _remedied(self, dtype: str, failure: Cell) -> Cell | None:
-        """Look for a call that runs when another argument gives way. The reason says which."""
+        """Look for a call that runs when another argument gives way."""
         error_kind, operands = failure.outcome.error_kind, self._trials.operands
         self._remedy_attempts[error_kind] += 1
         calls = remedies.with_matching_tensors(failure, dtype)
         if self._remedy_attempts[error_kind] <= _FULL_EFFORTS:
             options = remedies.with_other_dtype_options(failure, operands)
             calls = chain(calls, options, remedies.with_named_options(failure, operands))
+        remedied = self._first_that_runs(calls, dtype, failure)
+        if remedied:
+            self._remedy_attempts[error_kind] = 0
+        return remedied
+
+    def _first_that_runs(self, calls: Iterable[Recipe], dtype: str, failure: Cell) -> Cell | None:
+        """The cell of the first call that runs. Its reason says how it differs from *failure*."""
         for recipe in calls:
             changed = {n: value for n, value in recipe.items() if value != failure.recipe.get(n)}
             varied = dict.fromkeys([*failure.varied, *changed])
@@ -300,7 +315,6 @@ class Judge:
             if cell.outcome.crashed_or_hung:
                 break
             if cell.answer == "yes":
-                self._remedy_attempts[error_kind] = 0
                 return replace(cell, reason=f"it runs with {recipes.describe(changed, ())}")
         return None
 

@@ -52,6 +52,21 @@ def _counterparts(own: str, dtype: str) -> list[str]:
     return [other for other in found if other != own]
 
 
+def with_given_outs(failure: Cell, outs: Sequence[str], usual: Sequence[str]) -> Iterator[Recipe]:
+    """The ``out=`` tensors have their *usual* dtypes, or the real one that goes with T.
+
+    They are empty, and torch resizes them. An overload may convert to their dtype, and so run where
+    the one that returns its results does not.
+    """
+    main = failure.varied[0]
+    if not outs or main in outs or len(usual) != len(outs) or not all(usual):
+        return
+    real = _REAL_OF.get(recipes.dtype_of(failure.recipe[main]))
+    for dtypes in usual, *([[real] * len(outs)] if real else []):
+        specs = (TensorSpec((0,), dtype) for dtype in dtypes)
+        yield failure.recipe | dict(zip(outs, specs, strict=True))
+
+
 def with_other_dtype_options(failure: Cell, operands: Sequence[Operand]) -> Iterator[Recipe]:
     """A ``ScalarType`` argument of the call has another value.
 

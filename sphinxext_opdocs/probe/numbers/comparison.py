@@ -83,7 +83,10 @@ class Comparison:
         if self.trusted not in self.ran:
             return False
         usual = self.ran[self.trusted].recipe
-        added = (value for name, value in self.ran[dtype].recipe.items() if usual.get(name) is None)
+        own = self.ran[dtype].recipe
+        added = (
+            own[name] for name in own if usual.get(name) is None and name not in self.trials.outs
+        )
         return any(isinstance(value, (TensorSpec, float)) for value in added)
 
     def _excused(self, differing: list[str]) -> set[str]:

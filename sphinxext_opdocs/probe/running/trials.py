@@ -190,8 +190,14 @@ class Trials:
     def _build_outs(self, recipe: Recipe, device: str) -> Arguments:
         """Make the ``out=`` tensors by calling the sibling, whose results have the right shapes.
 
-        Each has the dtype of the sibling's result, unless *recipe* gives it one.
+        Each has the dtype of the sibling's result, unless *recipe* gives it one. If *recipe*
+        describes them in full, the sibling is not called.
         """
+        given = {name: recipe[name] for name in self.outs if name in recipe}
+        if len(given) == len(self.outs) and all(
+            s.fill != recipes.LIKE_RESULT for s in given.values()
+        ):
+            return self._build(given, device)
         sibling = self.job.sibling
         assert sibling is not None
         inputs = self._build(self._without_outs(recipe), device)

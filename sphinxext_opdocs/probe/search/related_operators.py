@@ -30,6 +30,8 @@ _MAX_CALLS = 1200
 _MAX_CRASHES = 12
 #: Each gets at least so many calls, which is enough for an operator that is easy to call.
 _MIN_CALLS = 60
+#: In an isolated job each call costs a fork, so the limits on calls are divided by this.
+_COST_OF_ISOLATION = 4
 
 
 def find_call(trials: Trials, journal: Journal) -> Recipe | None:
@@ -43,17 +45,18 @@ def find_call(trials: Trials, journal: Journal) -> Recipe | None:
 def _candidates(trials: Trials, journal: Journal) -> Iterator[Recipe]:
     wanted = trials.job.sibling or trials.job
     calls_left, crashes = _MAX_CALLS, 0
+    cost = _COST_OF_ISOLATION if trials.job.is_isolated else 1
     for job in trials.job.related:
         related = Trials(
             replace(job, is_isolated=trials.job.is_isolated), journal, trials.code_files
         )
-        for recipe in _working_calls(related, max(calls_left, _MIN_CALLS)):
+        for recipe in _working_calls(related, max(calls_left, _MIN_CALLS) // cost):
             calls = related.run(partial(_captured_calls, related, recipe, wanted))
             if not isinstance(calls, Failure):
                 for call in calls:
                     yield _fitted(replaying.to_recipe(call, trials), trials)
             yield _fitted(recipe, trials)  # a variant of an operator takes the same arguments
-        calls_left -= related.count
+        calls_left -= related.count * cost
         crashes += related.crashes
         if crashes > _MAX_CRASHES or related.hangs:
             return

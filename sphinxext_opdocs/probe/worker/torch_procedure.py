@@ -149,10 +149,13 @@ class TorchProcedure:
             recipe = find()
             if recipe is not None:
                 return self._from_call(recipe, recorded=[])
-            if search.operator_without_kernel:
-                self._calls.insert(0, search.call_without_kernel)
-                return self._without_kernel(search.operator_without_kernel)
+            # A missing kernel ends the matter, unless crashes have cut the search short.
+            if search.operator_without_kernel and not trials.crashes:
+                break
 
+        if search.operator_without_kernel:
+            self._calls.insert(0, search.call_without_kernel)
+            return self._without_kernel(search.operator_without_kernel)
         row = replace(self._empty_row, note="No working call was found.", advice=ASK_FOR_SAMPLE)
         return Measurement(replace(row, errors=(("float32", search.first_error),)))
 
