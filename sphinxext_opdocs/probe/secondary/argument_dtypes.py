@@ -100,10 +100,10 @@ def _follows_when_added(
     trials: Trials, name: str, recipe: Recipe, call: WorkingCall, other: Cell
 ) -> bool:
     """Whether a tensor that *recipe* adds to *call* runs with T's dtype in the cell *other* too."""
-    own_dtypes = {recipes.dtype_of(recipe[name]), recipes.dtype_of(recipe[call.main])}
+    own_dtypes = {recipes.dtype_of(recipe[name]), recipes.dtype_of(recipe.get(call.main))}
     if call.recipe.get(name) or own_dtypes != {call.dtype}:
         return False
-    other_dtype = recipes.dtype_of(other.recipe[call.main])
+    other_dtype = recipes.dtype_of(other.recipe.get(call.main))
     added = other.recipe | {name: recipe[name]}
     return trials.attempt(retyped(added, [name], other_dtype)).returned
 
@@ -183,7 +183,7 @@ def _as_mask(
     trials: Trials, call: WorkingCall, recipe: Recipe, name: str, dtype: str
 ) -> Iterator[Recipe]:
     """Calls with a mask in place of indices. A mask needs the shape of what it selects from."""
-    data = recipes.first_tensor(recipe[call.main])
+    data = recipes.first_tensor(recipe.get(call.main))
     is_index = recipes.dtype_of(recipe[name]) in ("int32", "int64")
     if not data or not is_index or dtype not in _MASK_DTYPES or not _fit(recipe, [name], dtype):
         return

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from sphinxext_opdocs.model import Availability, Location
+from sphinxext_opdocs.model.schema import parse_schema
 from sphinxext_opdocs.probe import protocol
 from sphinxext_opdocs.probe.journal import Journal, StandBy
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Reply, Setup
@@ -24,8 +25,6 @@ from sphinxext_opdocs.support.dependencies import Dependencies, Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
-#: Most operators have no more tensors than this.
-_PREBUILT_TENSORS = 3
 #: A search keeps many small objects, which Python would otherwise scan again and again.
 _OBJECTS_PER_COLLECTION = 10_000
 
@@ -84,7 +83,8 @@ def _prepare_torch(setup: Setup, folder: Path) -> _Measure:
     from sphinxext_opdocs.probe.running import devices
     from sphinxext_opdocs.probe.worker.torch_procedure import TorchProcedure
 
-    _warm_up()
+    torch.set_num_threads(1)
+    _warm_up(setup, folder)
     recorder = Recorder(str(folder))
     read_by_torch = recorder.finish()
     importing.load_torch_library(setup.imports, setup.libraries)
@@ -114,25 +114,23 @@ def _prepare_torch(setup: Setup, folder: Path) -> _Measure:
     return measure
 
 
-def _warm_up() -> None:
-    """Fill the caches that every fork would otherwise fill again for itself."""
-    import torch
+def _warm_up(setup: Setup, folder: Path) -> None:
+    """Measure one ordinary overload, to fill the caches that every fork would otherwise fill.
 
-    from sphinxext_opdocs.probe.running import devices, recipes, tensors
-    from sphinxext_opdocs.probe.worker import torch_procedure
+    It is an ``out=`` overload, for which backward is not run. Autograd may not survive a fork.
+    """
+    from sphinxext_opdocs.probe.worker.torch_procedure import TorchProcedure
 
-    torch.set_num_threads(1)
-    torch_internals.has_declared_effect("aten::abs")
-    devices.origin("cpu")
-    with warnings.catch_warnings():
+    def job_of(qualified: str, sibling: Job | None = None) -> Job:
+        schema = parse_schema(torch_internals.schema_text(qualified) or "")
+        return Job(qualified, "cpu", schema.to_overload(), sibling)
+
+    job = job_of("aten::addcmul.out", sibling=job_of("aten::addcmul"))
+    path = folder / "warm-up.pickle"
+    path.write_bytes(b"")
+    with warnings.catch_warnings(), contextlib.closing(Journal(path)) as journal:
         warnings.simplefilter("ignore")
-        for dtype in torch_procedure.DTYPES:
-            for position in range(_PREBUILT_TENSORS):
-                tensor = tensors.build(recipes.TensorSpec((4, 4), dtype), "cpu", position)
-    try:
-        torch.ops.aten.mm.default(tensor, tensor)  # the first C++ exception is slow
-    except RuntimeError as error:
-        importing.raised_at(error)
+        TorchProcedure(job, journal, setup, code_files=()).measure(samples=None)
 
 
 def _run_job(folder: Path, measure: _Measure, stand_by: StandBy | None) -> None:
