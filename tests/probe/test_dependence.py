@@ -37,22 +37,27 @@ class Measured:
         return tensor_dtypes.of_result(self._overload, position)
 
 
+def job_of(qualified, sibling=None):
+    overload = parse_schema(torch_internals.schema_text(qualified)).to_overload()
+    return Job(qualified, "cpu", overload, sibling)
+
+
 @pytest.fixture
 def measure(tmp_path):
     """Measure an aten overload by its name, or else a kernel by its arguments."""
 
-    def run(text, kernel=None):
+    def run(text, kernel=None, sibling=None):
         qualified = f"aten::{text}"
         if kernel:
             name = f"op{next(NUMBERS)}"
             LIBRARY.define(f"{name}({text}) -> Tensor")
             LIBRARY.impl(name, kernel, "CompositeExplicitAutograd")
             qualified = f"dependence::{name}"
-        overload = parse_schema(torch_internals.schema_text(qualified)).to_overload()
-        job, setup = Job(qualified, "cpu", overload), Setup((), (), (), ProbeSettings())
+        job = job_of(qualified, sibling and job_of(f"aten::{sibling}"))
+        setup = Setup((), (), (), ProbeSettings())
         with contextlib.closing(Journal(tmp_path / str(next(NUMBERS)))) as journal:
             measurement = TorchProcedure(job, journal, setup, ()).measure(None)
-        return Measured(overload, measurement.availability)
+        return Measured(job.overload, measurement.availability)
 
     return run
 
@@ -161,6 +166,18 @@ def test_no_is_not_said_when_another_argument_can_give_way(
 
 def test_an_optional_tensor_is_described_by_the_call_that_needs_it(measure):
     assert measure("Tensor x, Tensor? scale=None", dequantised).argument("scale") == "float32"
+
+
+def test_an_out_tensor_may_keep_its_dtype(measure):
+    found = measure("normal.float_Tensor_out", sibling="normal.float_Tensor")
+    assert found.row.answer("int32") == "yes"
+    assert found.reasons["int32"] == "it runs with out=float32[0]"
+
+
+def test_a_complex_dtype_may_need_a_real_partner(measure):
+    found = measure("Tensor x, Tensor weights", lambda x, weights: x.abs() @ weights)
+    assert found.row.answer("complex64") == "yes"
+    assert found.reasons["complex64"] == "it runs with real values in weights"
 
 
 def test_a_product_of_bools_counts_although_it_changes_nothing(measure):

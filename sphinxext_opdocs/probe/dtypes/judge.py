@@ -26,9 +26,9 @@ from functools import cached_property
 from itertools import chain, combinations, islice
 
 from sphinxext_opdocs.model import Answer
-from sphinxext_opdocs.probe.dtypes import remedies
 from sphinxext_opdocs.probe.dtypes.cells import LEAVES_NO_RESULT, Cell, Cells, that_ran
 from sphinxext_opdocs.probe.dtypes.main_tensor import WorkingCall
+from sphinxext_opdocs.probe.dtypes.remedies import Remedies
 from sphinxext_opdocs.probe.outcomes import Outcome
 from sphinxext_opdocs.probe.running import recipes
 from sphinxext_opdocs.probe.running.recipes import DtypeValue, Recipe, retyped, with_tensors
@@ -48,7 +48,7 @@ _MAX_OTHER_CALLS = 14
 _GUESSES_FOR_OTHER_CALLS = 4 * _MAX_OTHER_CALLS
 _MAX_REPAIRS = 120
 _MAX_CALLS_FOR_SHAPES = 2000
-#: After a costly remedy has failed for so many dtypes, it is cut short for the rest.
+#: After a costly step has failed for so many dtypes, it is cut short for the rest.
 _FULL_EFFORTS = 3
 
 
@@ -66,8 +66,7 @@ class Judge:
         self._regrouping_attempts = 0
         #: By kind of error, for how many dtypes a repair was wanted since one last worked.
         self._repair_attempts: Counter[tuple[str, str]] = Counter()
-        #: The same for the remedies.
-        self._remedy_attempts: Counter[tuple[str, str]] = Counter()
+        self._remedies = Remedies(trials, self._first_outcome, self._cell)
         #: The position of the first result whose dtype changes with T.
         self._result_with_t: int | None = None
 
@@ -144,19 +143,11 @@ class Judge:
 
         if failure.answer == "unknown":
             return failure
-        with_outs = remedies.with_given_outs(
-            failure, self._trials.outs, self._first_outcome.results
-        )
-        if remedied := self._first_that_runs(with_outs, dtype, failure):
+        if remedied := self._remedies.find(dtype, failure):
             return remedied
         if failure.outcome.lacks_dtype_case:
             return failure
-        return (
-            self._with_bool_scalars(dtype, failure)
-            or self._remedied(dtype, failure)
-            or self._repaired(failure)
-            or self._no_if_dtype_is_to_blame(dtype, failure)
-        )
+        return self._repaired(failure) or self._no_if_dtype_is_to_blame(dtype, failure)
 
     def _regrouped(self, dtype: str) -> Cell | None:
         """Look for a call that runs when other arguments than before take *dtype*."""
@@ -188,7 +179,7 @@ class Judge:
             return cell
         if "complex" in dtype:
             # These arguments follow T in real dtypes, so the other dtypes must not keep them.
-            return replace(cell, reason=f"it runs with a real {', '.join(kept)}")
+            return replace(cell, reason=f"it runs with real values in {', '.join(kept)}")
         self._working_groupings.append(kept)
         return cell
 
@@ -275,48 +266,6 @@ class Judge:
             changed = (name for name in recipe | other if recipe.get(name) != other.get(name))
             cause = ", ".join(changed)
         return replace(failure, answer="unknown", reason=f"it depends on {cause}: {failure.reason}")
-
-    def _with_bool_scalars(self, dtype: str, failure: Cell) -> Cell | None:
-        """A whole number suits every dtype but bool.
-
-        The call need not show work, because with True a product of bools changes nothing.
-        """
-        operands = self._trials.operands
-        scalars = [o.name for o in operands if o.type.base == "Scalar" and not o.type.is_list]
-        if dtype != "bool" or not scalars:
-            return None
-        for names in [name for name in scalars if name in failure.recipe], scalars:
-            cell = self._cell(failure.recipe | dict.fromkeys(names, True), failure.varied)
-            if cell.answer == "yes":
-                return cell
-        return None
-
-    def _remedied(self, dtype: str, failure: Cell) -> Cell | None:
-        """Look for a call that runs when another argument gives way."""
-        error_kind, operands = failure.outcome.error_kind, self._trials.operands
-        self._remedy_attempts[error_kind] += 1
-        calls = remedies.with_matching_tensors(failure, dtype)
-        if self._remedy_attempts[error_kind] <= _FULL_EFFORTS:
-            options = remedies.with_other_dtype_options(failure, operands)
-            calls = chain(calls, options, remedies.with_named_options(failure, operands))
-        remedied = self._first_that_runs(calls, dtype, failure)
-        if remedied:
-            self._remedy_attempts[error_kind] = 0
-        return remedied
-
-    def _first_that_runs(self, calls: Iterable[Recipe], dtype: str, failure: Cell) -> Cell | None:
-        """The cell of the first call that runs. Its reason says how it differs from *failure*."""
-        for recipe in calls:
-            changed = {n: value for n, value in recipe.items() if value != failure.recipe.get(n)}
-            varied = dict.fromkeys([*failure.varied, *changed])
-            cell = self._cell(
-                recipe, tuple(n for n in varied if recipes.dtype_of(recipe[n]) == dtype)
-            )
-            if cell.outcome.crashed_or_hung:
-                break
-            if cell.answer == "yes":
-                return replace(cell, reason=f"it runs with {recipes.describe(changed, ())}")
-        return None
 
     def _repaired(self, failure: Cell) -> Cell | None:
         """Follow the error, as the search does, but keep the dtypes."""

@@ -1,19 +1,23 @@
 """Calls in which another argument than the main tensor gives way, after a dtype was refused.
 
-Each function takes the cell of the refused call. Nothing here runs a call.
+Throughout, *failure* is the cell of the refused call.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from sphinxext_opdocs.probe.dtypes.cells import Cell
+from sphinxext_opdocs.probe.outcomes import Outcome
 from sphinxext_opdocs.probe.running import recipes
 from sphinxext_opdocs.probe.running.operands import Operand
 from sphinxext_opdocs.probe.running.recipes import DtypeValue, Recipe, TensorSpec, retyped
+from sphinxext_opdocs.probe.running.trials import Trials
 from sphinxext_opdocs.probe.search import candidate_values
 
 _COMPLEX_OF = {"float16": "complex32", "float32": "complex64", "float64": "complex128"}
@@ -22,9 +26,72 @@ _REAL_OF = {complex_: real for real, complex_ in _COMPLEX_OF.items()}
 _MAX_SINGLE_TENSORS = 3
 #: A shorter part of a name, such as the ``x`` of ``x_scale``, would match any message.
 _MIN_WORD_LENGTH = 4
+#: After the costly remedies have failed for so many dtypes with one error, the rest go without.
+_FULL_EFFORTS = 3
+
+#: Makes a call, given the arguments whose dtype is T, and returns the cell that it suggests.
+_MakeCell = Callable[[Recipe, tuple[str, ...]], Cell]
 
 
-def with_matching_tensors(failure: Cell, dtype: str) -> Iterator[Recipe]:
+class Remedies:
+    """Tries the remedies for the dtypes of one row."""
+
+    def __init__(self, trials: Trials, first_outcome: Outcome, make_cell: _MakeCell) -> None:
+        """*first_outcome* is that of the working call."""
+        self._trials = trials
+        self._first_outcome = first_outcome
+        self._make_cell = make_cell
+        #: By kind of error, for how many dtypes a remedy was wanted since one last worked.
+        self._attempts: Counter[tuple[str, str]] = Counter()
+
+    def find(self, dtype: str, failure: Cell) -> Cell | None:
+        """A yes for *dtype*, or None if no remedy helps."""
+        trials = self._trials
+        calls = _with_given_outs(failure, trials.outs, self._first_outcome.results)
+        if failure.outcome.lacks_dtype_case:
+            return self._first_that_runs(calls, dtype, failure)
+        if dtype == "bool" and (cell := self._with_bool_scalars(failure)):
+            return cell
+
+        error_kind = failure.outcome.error_kind
+        self._attempts[error_kind] += 1
+        calls = chain(calls, _with_matching_tensors(failure, dtype))
+        if self._attempts[error_kind] <= _FULL_EFFORTS:
+            options = _with_other_dtype_options(failure, trials.operands)
+            calls = chain(calls, options, _with_named_options(failure, trials.operands))
+        if cell := self._first_that_runs(calls, dtype, failure):
+            self._attempts[error_kind] = 0
+        return cell
+
+    def _with_bool_scalars(self, failure: Cell) -> Cell | None:
+        """A whole number suits every dtype but bool.
+
+        The call need not show work, because with True a product of bools changes nothing.
+        """
+        operands = self._trials.operands
+        scalars = [o.name for o in operands if o.type.base == "Scalar" and not o.type.is_list]
+        given = [name for name in scalars if name in failure.recipe]
+        for names in filter(None, [given, scalars]):
+            cell = self._make_cell(failure.recipe | dict.fromkeys(names, True), failure.varied)
+            if cell.answer == "yes":
+                return cell
+        return None
+
+    def _first_that_runs(self, calls: Iterable[Recipe], dtype: str, failure: Cell) -> Cell | None:
+        """The cell of the first call that runs. Its reason says how it differs from *failure*."""
+        for recipe in calls:
+            changed = {n: value for n, value in recipe.items() if value != failure.recipe.get(n)}
+            names = dict.fromkeys([*failure.varied, *changed])
+            varied = tuple(name for name in names if recipes.dtype_of(recipe[name]) == dtype)
+            cell = self._make_cell(recipe, varied)
+            if cell.outcome.crashed_or_hung:
+                break
+            if cell.answer == "yes":
+                return replace(cell, reason=f"it runs with {recipes.describe(changed, ())}")
+        return None
+
+
+def _with_matching_tensors(failure: Cell, dtype: str) -> Iterator[Recipe]:
     """The tensors of other dtypes change with T, as complex64 widens beside float64 data."""
     recipe = failure.recipe
     names = [name for name in recipes.tensor_names(recipe) if name not in failure.varied]
@@ -52,7 +119,7 @@ def _counterparts(own: str, dtype: str) -> list[str]:
     return [other for other in found if other != own]
 
 
-def with_given_outs(failure: Cell, outs: Sequence[str], usual: Sequence[str]) -> Iterator[Recipe]:
+def _with_given_outs(failure: Cell, outs: Sequence[str], usual: Sequence[str]) -> Iterator[Recipe]:
     """The ``out=`` tensors have their *usual* dtypes, or the real one that goes with T.
 
     They are empty, and torch resizes them. An overload may convert to their dtype, and so run where
@@ -67,7 +134,7 @@ def with_given_outs(failure: Cell, outs: Sequence[str], usual: Sequence[str]) ->
         yield failure.recipe | dict(zip(outs, specs, strict=True))
 
 
-def with_other_dtype_options(failure: Cell, operands: Sequence[Operand]) -> Iterator[Recipe]:
+def _with_other_dtype_options(failure: Cell, operands: Sequence[Operand]) -> Iterator[Recipe]:
     """A ``ScalarType`` argument of the call has another value.
 
     One that the call leaves out stays out. It would mostly convert the input before the kernel.
@@ -81,7 +148,7 @@ def with_other_dtype_options(failure: Cell, operands: Sequence[Operand]) -> Iter
             yield failure.recipe | {operand.name: DtypeValue(dtype)}
 
 
-def with_named_options(failure: Cell, operands: Sequence[Operand]) -> Iterator[Recipe]:
+def _with_named_options(failure: Cell, operands: Sequence[Operand]) -> Iterator[Recipe]:
     """The optional arguments that the error names are given, as in "int8 needs a scale"."""
     recipe = failure.recipe
     words = {word.removesuffix("s") for word in re.findall(r"\w+", failure.outcome.full_text)}
