@@ -175,13 +175,27 @@ def test_an_out_tensor_may_keep_its_dtype(measure):
 
 
 def test_a_complex_dtype_may_need_a_real_partner(measure):
-    found = measure("Tensor x, Tensor weights", lambda x, weights: x.abs() @ weights)
-    assert found.row.answer("complex64") == "yes"
+    def power_times(x, weights):
+        return (x.abs().square() if x.is_complex() else x) @ weights
+
+    found = measure("Tensor x, Tensor weights", power_times)
+    assert found.row.answer("complex64") == found.row.answer("complex128") == "yes"
     assert found.reasons["complex64"] == "it runs with real values in weights"
 
 
 def test_a_product_of_bools_counts_although_it_changes_nothing(measure):
     assert "bool" in measure("mul_.Scalar").row.supported
+
+
+def test_an_early_return_for_a_window_of_one_makes_no_yes(measure):
+    def dilated(x, window):
+        if window == 1:
+            return x.clone()
+        require(window % 2 == 1 and x.dim() == 3, "bad arguments")
+        require(x.dtype == torch.float32, "wrong dtype")
+        return torch.nn.functional.max_pool2d(x, window, 1, window // 2)
+
+    assert measure("Tensor x, int window", dilated).row.supported == ("float32",)
 
 
 def test_a_result_of_one_element_makes_no_yes(measure):

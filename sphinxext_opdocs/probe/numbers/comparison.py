@@ -17,12 +17,13 @@ from sphinxext_opdocs.probe.numbers.tolerance import (
     value_range,
 )
 from sphinxext_opdocs.probe.outcomes import Failure
-from sphinxext_opdocs.probe.running import memory, tensors
+from sphinxext_opdocs.probe.running import memory, recipes, tensors
 from sphinxext_opdocs.probe.running.recipes import Recipe, TensorSpec, retyped, with_tensors
 from sphinxext_opdocs.probe.running.trials import Arguments, ForeignError, Trials, foreign_code
 
 #: A dtype is suspect only if it differs on so many sets of values.
 _VALUE_SETS = 3
+_PRECISIONS = ({"float32", "float64"}, {"complex64", "complex128"})
 #: The fractional parts of its multiples spread evenly and in no order.
 _GOLDEN_RATIO = 1.618034
 
@@ -162,7 +163,7 @@ class Comparison:
         coarser_first = tuple(sorted({dtype, reference}, key=_coarseness, reverse=True))
         for variant in range(_VALUE_SETS):
             own = with_tensors(cell.recipe, cell.varied, exact_in=coarser_first, variant=variant)
-            other = retyped(own, cell.varied, reference)
+            other = self._with_partners_of(reference, retyped(own, cell.varied, reference), cell)
             try:
                 if not self._differs_once(dtype, own, other, reference_device):
                     return False
@@ -171,6 +172,15 @@ class Comparison:
                 if variant == 0:
                     raise
         return True
+
+    def _with_partners_of(self, reference: str, recipe: Recipe, cell: Cell) -> Recipe:
+        """Give the tensors that do not follow T the precision that they have beside *reference*."""
+        usual = self.ran[reference].recipe if reference in self.ran else {}
+        for name in recipes.tensor_names(recipe):
+            pair = {recipes.dtype_of(recipe[name]), recipes.dtype_of(usual.get(name))}
+            if name not in cell.varied and pair in _PRECISIONS:
+                recipe = retyped(recipe, [name], recipes.dtype_of(usual[name]))
+        return recipe
 
     def _differs_once(self, dtype: str, own: Recipe, reference: Recipe, device: str) -> bool:
         """Whether the call *own* gives other numbers than the call *reference* does on *device*."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import islice
+from itertools import chain, islice
 
 from sphinxext_opdocs.model.argument_names import is_named_like_an_index
 from sphinxext_opdocs.probe.running import recipes
@@ -15,6 +15,7 @@ _MAX_CRASHES_IN_ONE_STEP = 2
 _MAX_HANGS = 2
 _MAX_IMPROVEMENTS = 3
 _CALLS_PER_IMPROVEMENT = 150
+_CALLS_PAST_AN_EARLY_RETURN = 16
 _MANY_TENSORS = 3
 
 
@@ -66,7 +67,8 @@ def _neighbour_with_more_work(trials: Trials, recipe: Recipe) -> Recipe | None:
     if outcome.has_full_work:
         return None
     near = filter(variations.is_affordable, variations.in_same_dtypes(trials.operands, recipe))
-    for other in islice(near, _CALLS_PER_IMPROVEMENT):
+    further = islice(variations.past_an_early_return(recipe), _CALLS_PAST_AN_EARLY_RETURN)
+    for other in chain(islice(near, _CALLS_PER_IMPROVEMENT), further):
         if has_crashed_or_hung_too_often(trials):
             return None
         tried = trials.attempt(other)

@@ -7,7 +7,7 @@ import random
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import Any
 
 from sphinxext_opdocs.probe.outcomes import Outcome
@@ -99,6 +99,18 @@ def without_an_optional_tensor(operands: list[Operand], recipe: Recipe) -> Itera
     for operand in operands:
         if operand.type.is_optional and recipes.first_tensor(recipe.get(operand.name)):
             yield with_value(recipe, operand.name, DEFAULT if operand.has_default else None)
+
+
+def past_an_early_return(recipe: Recipe) -> Iterator[Recipe]:
+    """The recipes in which an integer is no longer 1, and the tensors have a higher rank.
+
+    A kernel that returns early for a window or a factor of 1 has not yet checked the rank.
+    """
+    names = recipes.tensor_names(recipe)
+    ones = [name for name, value in recipe.items() if type(value) is int and value == 1]
+    if names:
+        for name, number, rank in product(ones, (2, 3), (3, 4)):
+            yield recipes.with_tensors(recipe, names, shape=(SIDE,) * rank) | {name: number}
 
 
 def _with_other_values(operand: Operand, recipe: Recipe) -> Iterator[Recipe]:
