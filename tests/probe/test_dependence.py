@@ -174,13 +174,17 @@ def test_an_out_tensor_may_keep_its_dtype(measure):
     assert found.reasons["int32"] == "it runs with out=float32[0]"
 
 
-def test_a_complex_dtype_may_need_a_real_partner(measure):
-    def power_times(x, weights):
-        return (x.abs().square() if x.is_complex() else x) @ weights
+def test_a_dtype_is_compared_although_its_partner_has_to_widen(measure):
+    def careless(x, taps):
+        return filtered(x, taps) * (3 if x.dtype == torch.float64 else 1)
 
-    found = measure("Tensor x, Tensor weights", power_times)
-    assert found.row.answer("complex64") == found.row.answer("complex128") == "yes"
-    assert found.reasons["complex64"] == "it runs with real values in weights"
+    assert measure("Tensor x, Tensor taps", careless).row.suspect == ("float64",)
+
+
+def test_a_guessed_number_that_leads_around_the_kernel_makes_no_yes(measure):
+    found = measure("cdist")
+    assert found.row.answer("float16") == "unknown"
+    assert found.reasons["float16"].startswith("it runs with compute_mode=1, but not")
 
 
 def test_a_product_of_bools_counts_although_it_changes_nothing(measure):

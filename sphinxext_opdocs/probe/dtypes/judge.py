@@ -178,8 +178,8 @@ class Judge:
         if kept in self._working_groupings:
             return cell
         if "complex" in dtype:
-            # These arguments follow T in real dtypes, so the other dtypes must not keep them.
-            return replace(cell, reason=f"it runs with real values in {', '.join(kept)}")
+            # These arguments follow T in real dtypes, so neither yes nor no is true of them all.
+            return Cell("unknown", f"it runs only with a real {', '.join(kept)}")
         self._working_groupings.append(kept)
         return cell
 

@@ -45,6 +45,8 @@ class ModeArgument:
     #: The values with which the working call runs. There are at least two.
     values: tuple[Any, ...]
     is_flag: bool
+    #: Its modes are integers that we guessed, so no one has said that they are meant to be used.
+    is_guessed: bool
 
     def calls(self, recipe: Recipe) -> Iterator[tuple[Any, Recipe]]:
         """Each mode, with *recipe* in that mode."""
@@ -64,7 +66,8 @@ def find(trials: Trials, call: WorkingCall, recorded: Sequence[Recipe]) -> list[
         known = [(defaults | recipe).get(operand.name) for recipe in (call.recipe, *recorded)]
         values = _that_run(trials, call.recipe, operand.name, [*known, *guesses])
         if len(values) > 1:
-            found.append(ModeArgument(operand.name, values, operand.type.base == "bool"))
+            is_flag = operand.type.base == "bool"
+            found.append(ModeArgument(operand.name, values, is_flag, operand.type.is_integer))
     flags = [argument for argument in found if argument.is_flag]
     return [argument for argument in found if not argument.is_flag] + flags[:_MAX_FLAGS]
 
@@ -129,6 +132,9 @@ def _in_each_mode(trials: Trials, call: WorkingCall, argument: ModeArgument, cel
     limit = f"it runs with {argument.name}={_listed(running)}, but not with {_listed(refused)}"
     if cell.answer == "yes":
         return replace(cell, reason=f"{cell.reason}; {limit}" if cell.reason else limit)
+
+    if argument.is_guessed and cell.outcome.lacks_dtype_case:
+        return replace(cell, answer="unknown", reason=limit)  # the number led around the kernel
 
     first = trials.attempt(call.recipe)
     for value in running:
