@@ -48,13 +48,13 @@ _DELIBERATE_EMPHASIS = (
 _DELIBERATE_MARKUP = (
     r"`[^`]+`"  # A code span.
     r"|\$\$.+?\$\$|\$[^\s$](?:[^$]*[^\s$])?\$"  # A formula.
-    r"|\\[*_`]"  # A character that the author has escaped.
-    r"|<\w+://[^>]*>"  # A URL in angle brackets.
+    r"|\\[*_`<>\[\]\"]"  # A character that the author has escaped.
+    r"|<\w+://[^>]*>|<[\w.+-]+@[\w.-]+>"  # An address in angle brackets, unlike <at::Tensor>.
     r"|(?<![\w\])])\[[^\]]+\]\([^)\s]*[/.#][^)\s]*\)"  # A link, and not a call like table[i](x).
     rf"|{_DELIBERATE_EMPHASIS}"
 )
 _MARKUP_OR_SPECIAL_CHARACTER = re.compile(
-    rf"(?P<deliberate>{_DELIBERATE_MARKUP})|[*_\\\[~]", re.DOTALL
+    rf"(?P<deliberate>{_DELIBERATE_MARKUP})|[*_\\\[~<]", re.DOTALL
 )
 #: Lines of casual text that Markdown would mistake for a heading or a list.
 _ACCIDENTAL_BLOCK = re.compile(
@@ -115,9 +115,18 @@ def _html_as_markdown(match: re.Match[str]) -> str:
         return f"[{match['title']}]({match['url']})"
     if match["sub_or_sup"]:
         return f"{{{match['sub_or_sup']}}}`{match['small_text']}`"  # A MyST role.
+    if match["tag"] and _is_template_argument(match):
+        return match[0]
     if match["tag"]:
         return _MARKDOWN_FOR_TAG.get(match["tag"], " ")
     return ""  # A comment, or a link with no address.
+
+
+def _is_template_argument(tag: re.Match[str]) -> bool:
+    """Whether it is the end of something like ``Tile<i>``: it follows a word, and is not closed."""
+    text, name = tag.string, tag["tag"]
+    follows_word = text[tag.start() - 1 : tag.start()].isalnum()
+    return follows_word and len(name) == 1 and f"</{name}>" not in text[tag.end() :]
 
 
 def _as_running_text(match: re.Match[str]) -> str:

@@ -28,6 +28,7 @@ def tree(rst):
         "Sets *out = *in for a T* p.",
         r"Splits at \. or \\ in C:\dir.",
         "Calls table[i](x) on a vector<int> within ~5 or ~~6.",
+        "Gives a std::vector<at::Tensor> or a std::optional<c10::Device> of each Tile<i>.",
         "> 0 means forward.",
         "# of rows is kept.",
         "It is out = a\n+ b\n* c in all.",

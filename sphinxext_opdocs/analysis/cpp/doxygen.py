@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from sphinxext_opdocs.prose import rst
 
 # Each command may start with a backslash in place of the at sign.
-#: ``@name`` or ``@name[in]`` at the start of a line.
-_COMMAND = re.compile(r"^[ \t]*[@\\](?P<name>[a-z]+)(?:\[[\w, ]*\])?(?=\s|$)", re.MULTILINE)
+#: Whether a parameter is read or written: ``[in]``, ``[in, out]``, ``[in/out]`` or ``[inout]``.
+#: The schema says that, so it is dropped. People put it before the name or behind it.
+_DIRECTION = r"(?i:[ \t]*\[(?:in|out|[ ,/|&-])+\])"
+#: ``@name`` at the start of a line.
+_COMMAND = re.compile(
+    rf"^[ \t]*[@\\](?P<name>[a-z]+)(?:{_DIRECTION}|\[[\w, ]*\]|(?=\s|$))", re.MULTILINE
+)
+_PARAMETER = re.compile(
+    rf"(?P<names>[^\s,\[:]*(?:,[^\s,\[:]+)*){_DIRECTION}?(?: ?:| -(?=\s))?(?P<text>.*)", re.DOTALL
+)
+#: ``@copydoc ops::blur(Tensor, int)``, which stands for the comment of that function.
+_COPY = re.compile(r"[@\\]copy(?P<part>doc|brief|details) +(?:::)?(?P<name>[\w:]*\w)(?:\([^)]*\))?")
 #: ``@code{.py} ... @endcode``. The groups are the language and the code.
 _CODE = re.compile(
     r"[@\\](?:code|verbatim)(?:\{\.?(\w+)\})?(.*?)[@\\]end(?:code|verbatim)", re.DOTALL
@@ -55,6 +66,26 @@ def to_markdown(comment: str) -> str:
     return "\n\n".join(part.strip("\n") for part in parts if part.strip())
 
 
+def with_copies(
+    comment: str, comment_of: Callable[[str], str], copying: frozenset[str] = frozenset()
+) -> str:
+    """Replace ``@copydoc`` and its relatives with what *comment_of* gives for the name.
+
+    A copy of a comment that is not found, or that leads back to itself, is empty.
+    """
+
+    def copy(command: re.Match[str]) -> str:
+        name = command["name"]
+        if name in copying:
+            return ""
+        whole = with_copies(comment_of(name), comment_of, copying | {name}).strip()
+        brief, *details = re.split(r"\n\s*\n|\n(?=\s*[@\\][a-z]+\b)", whole, maxsplit=1)
+        parts = {"doc": whole, "brief": brief, "details": "".join(details)}
+        return f"{parts[command['part']]}\n"
+
+    return _COPY.sub(copy, comment)
+
+
 def _fenced_code(match: re.Match[str]) -> str:
     language, code = match.groups("")
     return f"```{language}{code}```"
@@ -68,10 +99,9 @@ def _dollar_math(match: re.Match[str]) -> str:
 def _converted(command: str, text: str) -> str:
     """The Markdown for one command and the paragraph that belongs to it."""
     if command == "param":
-        name, _, description = re.sub(r"\s", " ", text, count=1).partition(" ")
-        return rst.hanging_indent(
-            f":param {name.rstrip(':')}: ", description.strip().removeprefix("- ")
-        )
+        parameter = _PARAMETER.fullmatch(text)
+        assert parameter is not None  # each of its parts may be empty
+        return rst.hanging_indent(f":param {parameter['names']}: ", parameter["text"].strip())
     if command in _RESULTS:
         return rst.hanging_indent(":returns: ", text)
     if command in _TITLES:

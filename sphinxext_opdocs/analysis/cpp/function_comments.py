@@ -18,10 +18,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sphinxext_opdocs.analysis.cpp import comments
+from sphinxext_opdocs.analysis.cpp import comments, doxygen
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.outline import CppName
-from sphinxext_opdocs.analysis.cpp.tokens import COMMENT, DIRECTIVE, comment_text, is_doxygen
+from sphinxext_opdocs.analysis.cpp.tokens import (
+    COMMENT,
+    DIRECTIVE,
+    TRAILING_MARK,
+    Token,
+    comment_text,
+    is_doxygen,
+)
+from sphinxext_opdocs.analysis.cpp.trailing_comments import commented_in
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.prose import comment_sections
 
@@ -78,7 +86,23 @@ class _Block(NamedTuple):
 class FunctionComments:
     def __init__(self, functions: Functions) -> None:
         self._functions = functions
-        self._blocks = functions.project.memo.cached(self._blocks_above)
+        memo = functions.project.memo
+        self._blocks = memo.cached(self._blocks_of)
+        self._trailing = memo.cached(lambda file: commented_in(memo.text(file)))
+
+    def of_call(self, call: Token) -> str:
+        """The comment above a call such as ``m.def``, with the one that trails it."""
+        on_line = (one for one in self._trailing(call.file) if one.line == call.line)
+        text = "\n".join(filter(None, [call.comment, *(one.as_leading_comment for one in on_line)]))
+        return self._with_copies(text, call.file)
+
+    def _with_copies(self, text: str, file: str) -> str:
+        def comment_of(name: str) -> str:
+            functions = self._functions.named(name.split("::"), file)
+            blocks = (block for function in functions for block in self._blocks(function))
+            return next((one.text for one in blocks if one.is_attached and one.is_doxygen), "")
+
+        return doxygen.with_copies(text, comment_of)
 
     def proses(self, function: CppName, name: str, *, looks_further: bool) -> Iterator[Prose]:
         """What the comments in its file say of *function*, which is the operator *name*.
@@ -105,6 +129,7 @@ class FunctionComments:
                     is_meant = title == function.name or _are_variants(other, function)
                 if not is_meant:
                     continue
+                block = block._replace(text=self._with_copies(block.text, function.span.file))
                 prose = _prose_of(block, function, name, parameters)
                 if prose and (is_own or _is_about(prose, parameters)):
                     yield prose
@@ -119,11 +144,19 @@ class FunctionComments:
         ]
         return other.scopes != function.scopes or types[0] != types[1]
 
-    def _blocks_above(self, function: CppName) -> list[_Block]:
+    def _blocks_of(self, function: CppName) -> list[_Block]:
+        """The comments above *function*. Its trailing comments join the last of them."""
         span = function.span
         text = self._functions.project.memo.text(span.file)
         blocks = _blocks_in(text, span.start, span.line)
-        return _joined([block for block in blocks if not _LICENCE.search(block.text)])
+        blocks = _joined([block for block in blocks if not _LICENCE.search(block.text)])
+        for one in self._trailing(span.file):
+            if one.name == function.name and span.start <= one.position < span.end:
+                is_joined = bool(blocks) and blocks[-1].is_attached
+                above = blocks.pop() if is_joined else _Block("", one.line, True, False)
+                text = f"{above.text}\n{one.as_leading_comment}"
+                return [*blocks, above._replace(text=text, is_doxygen=True, is_attached=True)]
+        return blocks
 
 
 def _blocks_in(text: str, start: int, first_line: int) -> list[_Block]:
@@ -134,7 +167,8 @@ def _blocks_in(text: str, start: int, first_line: int) -> list[_Block]:
     follows_block = False
     while match := _BEFORE_CODE.match(text, position):
         # A comment on the last line of the statement before belongs to that.
-        if match["comment"] and (line > first_line or not start):
+        is_own_line = line > first_line or not start
+        if match["comment"] and is_own_line and not TRAILING_MARK.match(match[0]):
             written = comment_text(match["comment"])
             marked = is_doxygen(match["comment"])
             if follows_block and line <= line_below:

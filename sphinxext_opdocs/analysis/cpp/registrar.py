@@ -61,7 +61,7 @@ class Registrar:
         """All that one macro defines is on one line, and its comment is only about the first."""
         if call.location in self._lines_with_definition:
             return None
-        return comments.prose_of(call.comment, name, call.location)
+        return comments.prose_of(self._result.comments.of_call(call), name, call.location)
 
     # torch
 
@@ -192,7 +192,8 @@ class Registrar:
         if is_sentence(definition.prose) or _ABOUT_SEVERAL.match(call.comment):
             return bound
         comment = self._comment_of(call, definition.name)
-        is_text = any(is_sentence(Prose(line)) for line in call.comment.split("\n"))
+        lines = self._result.comments.of_call(call).split("\n")
+        is_text = any(is_sentence(Prose(line)) for line in lines)
         drawbacks = [heads_group, definition.prose is not None, not is_text]
         if comment and sum(drawbacks) < 2:
             return bound._replace(definition=replace(definition, prose=comment))

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sphinxext_opdocs.analysis.cpp.bound_functions import BoundFunction
 from sphinxext_opdocs.analysis.cpp.census import Call
+from sphinxext_opdocs.analysis.cpp.function_comments import FunctionComments
 from sphinxext_opdocs.analysis.cpp.functions import Functions
 from sphinxext_opdocs.analysis.cpp.outline import Span
 from sphinxext_opdocs.analysis.cpp.string_constants import string_constants_in
@@ -60,6 +62,10 @@ class ScanResult:
     #: Where each pybind11 module is opened. Those that the build names share one name.
     modules: dict[str, list[Location]] = field(default_factory=dict)
     _constants: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @cached_property
+    def comments(self) -> FunctionComments:
+        return FunctionComments(self.functions)
 
     def declaration(
         self, token: Token, library: LibraryBlock | None

@@ -44,6 +44,8 @@ _COMMENT_OR_LITERAL = re.compile(rf"{COMMENT}|include\s*<[^>\n]*>|{LITERAL}", re
 _COMMENT_MARKS = re.compile(r"^\s*(//[/!]*|/\*[*!]*|\*(?!/)(?= |$)) ?|\s*\*+/$", re.MULTILINE)
 #: ``///``, ``/**``, ``//!`` or ``/*!``, but no longer row of slashes or stars.
 _DOXYGEN_MARK = re.compile(r"///(?!/)|/\*\*(?!\*)|/[/*]!")
+#: With a ``<`` behind that mark, the comment is about what comes before it.
+TRAILING_MARK = re.compile(r"/(?://|\*\*|[/*]!)<")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED_CHARACTERS = {"n": "\n", "t": "\t"}
 
@@ -129,7 +131,8 @@ def tokenize(
                     previous_token_end = token_end
                 continue
             if kind == "comment":
-                if first_line != last_code_line:  # a comment behind code belongs to that code
+                # A comment behind code belongs to that code.
+                if first_line != last_code_line and not TRAILING_MARK.match(written):
                     if first_line > line_below_comments:
                         comments = []  # a blank line parts it from the comments before it
                     comments.append(written)
