@@ -9,13 +9,18 @@ version = "1.0"
 extensions = ["sphinxext_opdocs"]
 exclude_patterns = ["_build"]
 
+PYTORCH = "https://github.com/pytorch/pytorch/blob/v2.13.0"
 opdocs_sources = {
     "tinyvision": {
         "kind": "torch",
         "descriptions": "descriptions",
         "availability": [{"path": "declarations/npu.csv", "device": "npu", "unlisted": "fallback"}],
     },
-    "aten": {"kind": "torch", "check": "listed"},
+    "aten": {
+        "kind": "torch",
+        "check": "listed",
+        "source_url": f"{PYTORCH}/aten/src/ATen/native/native_functions.yaml#L{{line}}",
+    },
     "native": {"kind": "native_functions", "path": "declarations/native_functions.yaml"},
     "generated": {"kind": "declarations", "path": "declarations/Declarations.yaml"},
     "legacy": {"kind": "cwrap", "path": "declarations/Image.cwrap"},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,13 +11,18 @@ from urllib.parse import quote
 
 from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.model import Availability, Link, Location, Operator
+from sphinxext_opdocs.model.records import SOURCE_LINK
 
 #: Between the words of a name such as ``MaxPool`` or ``GRUCell``.
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+#: Those of a checkout, and that of an unpacked source distribution.
+_MARKS_OF_ROOT = (".git", ".hg", ".jj", ".sl", "PKG-INFO")
 
 
 def with_links(operator: Operator, spec: SourceSpec) -> Operator:
-    """*operator* with the links that the settings give it and its requirements."""
+    """*operator* with the name of its file, and the links that the settings give it."""
+    if (place := _declaration(operator, spec)) and Path(place.file).suffix:
+        operator = replace(operator, declared_at=f"{Path(place.file).name}:{place.line}")
     if links := tuple(_links_of(operator, spec)):
         operator = replace(operator, links=(*operator.links, *links))
     if not spec.source_url:
@@ -35,7 +40,7 @@ def _links_of(operator: Operator, spec: SourceSpec) -> Iterator[Link]:
         target = spec.implementation.replace("{name}", operator.name)
         yield Link("Implementation", target.replace("{snake_name}", snake_name))
     if url := _url_of(operator.location, spec):
-        yield Link("Source", url)
+        yield Link(SOURCE_LINK, url)
 
 
 def _linked(row: Availability, spec: SourceSpec) -> Availability:
@@ -43,12 +48,24 @@ def _linked(row: Availability, spec: SourceSpec) -> Availability:
     return replace(row, requirements=tuple(linked))
 
 
+def _declaration(operator: Operator, spec: SourceSpec) -> Location | None:
+    """A snapshot already has what its source said. Its own lines are no declarations."""
+    return None if spec.reader.kind == "snapshot" else operator.location
+
+
 def _url_of(place: Location | None, spec: SourceSpec) -> str:
-    # A snapshot already has the links of the source that it was made from.
     if not spec.source_url or not place or spec.reader.kind == "snapshot":
         return ""
     path = _path_in_repository(place.file)
-    return path and spec.source_url.replace("{path}", path).replace("{line}", str(place.line))
+    if not path and "{path}" in spec.source_url:
+        return ""
+    return spec.source_url.replace("{path}", path).replace("{line}", str(place.line))
+
+
+def first_without_link(operators: Iterable[Operator], spec: SourceSpec) -> Location | None:
+    """The first declaration that ``source_url`` cannot lead to, as its file is in no repository."""
+    places = filter(None, (_declaration(operator, spec) for operator in operators))
+    return next((one for one in places if spec.source_url and not _url_of(one, spec)), None)
 
 
 @cache
@@ -58,6 +75,7 @@ def _path_in_repository(file: str) -> str:
     An installed package is taken to lie at the root of its repository.
     """
     for folder in Path(file).parents:
-        if folder.name in ("site-packages", "dist-packages") or (folder / ".git").exists():
+        is_root = any((folder / mark).exists() for mark in _MARKS_OF_ROOT)
+        if is_root or folder.name in ("site-packages", "dist-packages"):
             return quote(Path(file).relative_to(folder).as_posix())
     return ""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sphinxext_opdocs.catalog import cached_reading
-from sphinxext_opdocs.catalog.configured_links import with_links
+from sphinxext_opdocs.catalog.configured_links import first_without_link, with_links
 from sphinxext_opdocs.catalog.declared_operators import are_other_releases, with_declarations
 from sphinxext_opdocs.catalog.lookup import DescriptionFile, Source
 from sphinxext_opdocs.catalog.probing import Prober, RuntimeProber, prober_for
@@ -137,6 +137,8 @@ def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterato
         # A name that the settings leave out need not be readable.
         if problem.code != "bad-export" or spec.keeps(problem.subject):
             yield gaps.unreadable(source, problem)
+    if place := first_without_link(library.operators, spec):
+        yield gaps.unlinked(source, place)
     for problem in overlays.problems:
         yield gaps.unused_part(source, problem)
     for row in overlays.unmatched:

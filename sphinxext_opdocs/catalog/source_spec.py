@@ -65,7 +65,8 @@ class SourceSpec:
     detail: Literal["full", "summary"] | None = Key(
         "detail",
         one_of("full", "summary"),
-        "`summary` shows first paragraphs, and turns references that do not resolve into text. "
+        "`summary` [abridges](prose.md#abridged-texts) docstrings, and turns references that do "
+        "not resolve into text. "
         "Description files and `autoop` bodies are always whole.",
         """`"summary"` for torch's own docstrings, else `"full"`""",
     ).field(None)

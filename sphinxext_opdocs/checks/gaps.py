@@ -52,6 +52,15 @@ def other_version(source: str, location: Location | None, installed: str, in_fil
     return Finding("source", f"{source}::version", location, message)
 
 
+def unlinked(source: str, declaration: Location) -> Finding:
+    message = (
+        f"the source {source!r} gets no links from 'source_url', because this file is in no "
+        "checkout, so its {path} is unknown. Build from a checkout, or make an empty folder '.git' "
+        "at the top of the tree."
+    )
+    return Finding("source", f"{source}::source_url", declaration, message)
+
+
 def unused_part(source: str, problem: Problem) -> Finding:
     """For a part of an availability file, such as a column, that could not be used."""
     return _of_problem(source, problem, problem.message)

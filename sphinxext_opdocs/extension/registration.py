@@ -88,6 +88,7 @@ def _connect_handlers(app: Sphinx) -> None:
     # Last: autosummary and its like open every known page here, and generated ones have no file.
     app.connect("builder-inited", _start, _LAST)
     app.connect("object-description-transform", python_entries.note_entry)
+    app.connect("doctree-read", tocs.add_subentries, _LATE)
     app.connect("doctree-read", tocs.keep_out_of_sidebar, _LATE)
     app.connect("doctree-resolved", search_index.remember_stems)
     app.connect("env-purge-doc", last_build.forget_page)

@@ -104,6 +104,25 @@ class Prose:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """A number that an argument takes, and the word for it, such as ``0`` for ``sum``."""
+
+    value: str
+    word: str
+
+
+@dataclass(frozen=True)
+class Passing:
+    """What a wrapper's code passes for one of the operator's arguments."""
+
+    argument: str
+    #: The wrapper's own parameter. It is empty if the code works the value out.
+    parameter: str = ""
+    #: If the parameter takes words and the argument numbers, how the code translates them.
+    choices: tuple[Choice, ...] = ()
+
+
+@dataclass(frozen=True)
 class Wrapper:
     """A Python callable that stands for an operator, such as ``torch.add`` for ``aten::add``."""
 
@@ -111,6 +130,8 @@ class Wrapper:
     #: None when the callable hides its signature.
     parameters: tuple[Argument, ...] | None = None
     prose: Prose | None = None
+    #: As far as tracing its code shows them. A compiled function has none.
+    passings: tuple[Passing, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -165,6 +186,10 @@ class Overload:
         return self.name or "default"
 
 
+#: The title of the link to an operator's declaration.
+SOURCE_LINK = "Source"
+
+
 @dataclass(frozen=True)
 class Link:
     """``target`` is a URL or a dotted Python name."""
@@ -217,6 +242,8 @@ class Operator:
     #: It is no in-place twin, although it is named like one.
     stands_alone: bool = False
     examples: tuple[Example, ...] = ()
+    #: For readers: the file's name and the line of ``location``, which a snapshot does not store.
+    declared_at: str = ""
 
     @property
     def description(self) -> Prose | None:

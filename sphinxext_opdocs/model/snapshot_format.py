@@ -38,6 +38,7 @@ _LATER_KEYS = (
     "conditions",
     "mixes",
     "influences",
+    "passings",
 )
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _NESTED = frozenset([dict, list, tuple])
@@ -55,8 +56,8 @@ def to_text(library: Library) -> str:
 def is_up_to_date(stored: Library, current: Library) -> bool:
     """Whether a *stored* snapshot says the same as one that would be made now.
 
-    It makes no difference on which processor a row was measured, or that the file's release did not
-    have some key yet.
+    It makes no difference on which processor a row was measured, on which line an operator is
+    declared, or that the file's release did not have some key yet.
     """
     rows = [row for op in stored.operators for o in op.overloads for row in o.availability]
     has_details = any(row.results or row.arguments for row in rows)
@@ -84,13 +85,13 @@ def _answers_only(row: Availability) -> Availability:
 
 
 def _with_rows(library: Library, row: Callable[[Availability], Availability]) -> Library:
-    """*library* with the function *row* applied to each of its rows."""
+    """*library* with the function *row* applied to each row, and without its operators' lines."""
 
     def overload(found: Overload) -> Overload:
         return replace(found, availability=tuple(map(row, found.availability)))
 
     def operator(found: Operator) -> Operator:
-        return replace(found, overloads=tuple(map(overload, found.overloads)))
+        return replace(found, overloads=tuple(map(overload, found.overloads)), declared_at="")
 
     return replace(library, operators=tuple(map(operator, library.operators)))
 

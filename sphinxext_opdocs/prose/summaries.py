@@ -91,12 +91,17 @@ def first_sentence(text: str) -> str:
     return paragraph
 
 
+def blocks_of(text: str) -> list[str]:
+    """Split rst at the empty lines before each unindented line."""
+    return _BETWEEN_BLOCKS.split(text.strip("\n"))
+
+
 def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
     """Yield each top-level paragraph on one line, with the block that comes right after it.
 
     The first item of a list counts as a paragraph.
     """
-    blocks = _BETWEEN_BLOCKS.split(text.strip("\n"))
+    blocks = blocks_of(text)
     following_blocks = [*blocks[1:], ""]
     for block, following in zip(blocks, following_blocks, strict=True):
         if not block.strip() or _NOT_A_PARAGRAPH.match(block):

@@ -22,7 +22,7 @@ from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose.docstrings import from_rst
 from sphinxext_opdocs.render.markdown.markdown_style import Markdown
 from sphinxext_opdocs.render.plain.entries import PartWriter, entry_text
-from sphinxext_opdocs.render.rst.context import Entry, Form
+from sphinxext_opdocs.render.rst.context import Form
 from sphinxext_opdocs.render.rst.environment import Templates
 from sphinxext_opdocs.render.rst.helpers import Helpers
 from sphinxext_opdocs.render.rst.part_writer import write_part
@@ -84,6 +84,16 @@ def bare_entry():
     return EntryView(Subject("ops", (undeclared,)))
 
 
+def abridged_entry():
+    docstring = "Does it.\n\nIt is slow.\n\n:param str mode: A word."
+    wrapper = Wrapper("mine.h", None, from_rst(docstring, None))
+    operators = (operator("h(int mode) -> ()", wrappers=(wrapper,)),)
+    return EntryView(Subject("ops", operators, detail="summary"))
+
+
+ENTRIES = [full_entry, bare_entry, abridged_entry]
+
+
 def whole(view, form):
     if form in STYLES:
         return entry_text(view, STYLES[form])
@@ -96,19 +106,19 @@ def blocks_of(part, form):
     return [write_part(part, HELPERS[form])]
 
 
-def test_the_two_entries_have_every_kind_of_part():
-    found = [*entry_layout.parts_of(full_entry()), *entry_layout.parts_of(bare_entry())]
+def test_the_entries_have_every_kind_of_part():
+    found = [part for entry in ENTRIES for part in entry_layout.parts_of(entry())]
     folded = [inner for part in found if isinstance(part, parts.Folded) for inner in part.parts]
     assert set(map(type, found + folded)) == set(get_args(parts.Part))
 
 
 @pytest.mark.parametrize("form", FORMATS)
-@pytest.mark.parametrize("entry", [full_entry, bare_entry])
+@pytest.mark.parametrize("entry", ENTRIES)
 def test_every_part_is_written_in_its_order(entry, form):
     rest = whole(entry(), form)
     for part in entry_layout.parts_of(entry()):
         blocks = [block for block in blocks_of(part, form) if block]
-        can_be_drawn = form == "site" or not isinstance(part, parts.Graph)
+        can_be_drawn = form == "site" or not isinstance(part, (parts.Graph, parts.Remainder))
         assert bool(blocks) == can_be_drawn, part
         for block in blocks:
             assert block in rest, part
@@ -140,11 +150,11 @@ def test_arguments_that_are_all_positional_are_said_to_be_once(form):
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_new_section_needs_no_change_to_any_format(form, monkeypatch):
-    for sections, context, words in [
-        (entry_layout.ENTRY_SECTIONS, Entry, "About the entry"),
-        (entry_layout.FORM_SECTIONS, Form, "About the form"),
+    for sections, words in [
+        (entry_layout.ENTRY_SECTIONS, "About the entry"),
+        (entry_layout.FORM_SECTIONS, "About the form"),
     ]:
         monkeypatch.setitem(sections, "new", lambda _, words=words: [parts.Note([(words,)])])
-        monkeypatch.setattr(context, "sections", tuple(sections))
+    monkeypatch.setattr(Form, "sections", tuple(entry_layout.FORM_SECTIONS))
     text = whole(bare_entry(), form)
     assert "About the entry" in text and "About the form" in text

@@ -59,7 +59,7 @@ def test_one_number_is_offered_for_a_list_exactly_where_torch_takes_it(name, dec
             ["CPU", "SparseCsrCPU", "QuantizedCUDA"],
             "CPU (dense, sparse compressed), CUDA (quantized)",
         ),
-        (["CompositeImplicitAutograd"], "a generic one for all devices"),
+        (["CompositeImplicitAutograd"], ""),
         (["MPS", "CompositeExplicitAutograd"], "MPS, and a generic one for the rest"),
     ],
 )

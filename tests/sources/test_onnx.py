@@ -5,6 +5,9 @@ import shutil
 import pytest
 from sites import dtype_marks, needs, rows, text_of
 
+from sphinxext_opdocs.model import Overload, Prose
+from sphinxext_opdocs.sources.onnx import version_changes
+
 pytestmark = needs("onnx")
 
 CUSTOM = """
@@ -153,3 +156,16 @@ def test_each_version_has_its_own_words(site):
     assert "onnx.helper.make_node" in folded["softmax"]
     assert "coordinate_transformation_mode loses tf_half_pixel_for_nn" in site.text("resize")
     assert "Mean optional" in site.text("norm")
+
+
+@pytest.mark.parametrize(
+    ("new", "changes"),
+    [
+        ("Adds *two*\n``tensors``, if:\n\n- x < 0", ()),
+        ("Adds `two <https://example.org>`__ 'tensors', if: x < 0", ()),
+        ("Adds two tensors, if: x <= 0", ("description changed",)),
+    ],
+)
+def test_a_change_of_markup_is_no_change(new, changes):
+    old = Overload("1", prose=Prose("Adds two tensors, if: x < 0"))
+    assert version_changes.between(old, Overload("2", prose=Prose(new))) == changes

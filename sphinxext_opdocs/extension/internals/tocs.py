@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence, Set
+from typing import Any
 
 from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.docutils import new_document
+
+_SUBENTRIES = "opdocs_subentries"
 
 
 def hidden_toctree(parent: str, pages: Sequence[str], *, in_sidebar: bool) -> addnodes.toctree:
@@ -37,6 +40,29 @@ def name_in_toc(heading: addnodes.desc_signature, title: str, parts: tuple[str, 
     """Make Sphinx list an entry under *title* in its page's table of contents."""
     heading["_toc_name"] = title
     heading["_toc_parts"] = parts
+
+
+def list_below(env: BuildEnvironment, entry_anchor: str, titles: dict[str, str]) -> None:
+    """Have ``add_subentries`` list *titles*, by their anchors, under an entry's own line."""
+    entries: Any = env.temp_data.setdefault(_SUBENTRIES, {})
+    entries[entry_anchor] = titles
+
+
+def add_subentries(app: Sphinx, doctree: nodes.document) -> None:
+    """Sphinx lists only sections and objects in a page's table of contents, so we add the rest."""
+    env = app.env
+    entries: Any = env.temp_data.pop(_SUBENTRIES, {})
+    for reference in list(env.tocs[env.docname].findall(nodes.reference)) if entries else ():
+        titles = entries.get(reference["anchorname"].removeprefix("#"), {})
+        items = [_toc_item(env.docname, anchor, title) for anchor, title in titles.items()]
+        if items:
+            reference.parent.parent.append(nodes.bullet_list("", *items))
+            env.toc_num_entries[env.docname] += len(items)
+
+
+def _toc_item(docname: str, anchor: str, title: str) -> nodes.list_item:
+    link = nodes.reference("", title, internal=True, refuri=docname, anchorname=f"#{anchor}")
+    return nodes.list_item("", addnodes.compact_paragraph("", "", link, skip_section_number=True))
 
 
 def keep_out_of_sidebar(app: Sphinx, doctree: nodes.document) -> None:

@@ -57,7 +57,7 @@ def cell_data(cell: Cell, helpers: Helpers) -> CellData:
                 return CellData()
             if cell.is_excerpt:
                 return CellData(kind="excerpt", text=rst.one_line(cell.rst))
-            return CellData(kind="authored", text=cell.rst)
+            return CellData(kind="authored", text=helpers.passage(cell))
 
 
 def _code_data(cell: CodeCell, helpers: Helpers) -> CellData:

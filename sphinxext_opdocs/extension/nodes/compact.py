@@ -49,6 +49,22 @@ class folded(nodes.General, nodes.Element):
     """Content under a ``title``, which HTML shows when the reader asks for it."""
 
 
+class text_line(nodes.General, nodes.Element):
+    """A paragraph of our own words, which has nothing to resolve.
+
+    The attribute ``spans`` has pairs of a kind and a text. The kinds are ``text``, ``code``,
+    ``strong`` and ``badge``.
+    """
+
+
+def badge_class(badge: str) -> str:
+    return f"op-badge-{nodes.make_id(badge)}"
+
+
+class remainder(nodes.General, nodes.Element):
+    """Plain ``text`` that HTML shows on request, under a ``title``. Other formats leave it out."""
+
+
 class cell_table(nodes.General, nodes.Element):
     """A table that has nodes only for the cells that need them.
 

@@ -20,6 +20,7 @@ from sphinxext_opdocs.render.views.device_support import SupportCells, support_l
 from sphinxext_opdocs.render.views.dtype_grid import dtype_grid
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
 from sphinxext_opdocs.render.views.forms import Signature
+from sphinxext_opdocs.render.views.phrases import Code, Phrase, as_text
 from sphinxext_opdocs.render.views.tables import Cells, Table, without_empty_columns
 
 EXCERPT = ".. op:excerpt:: "
@@ -48,6 +49,16 @@ def _dtypes(rows: Sequence[DtypeRow], targets: Targets, *, is_matrix: bool) -> s
         "is_matrix": is_matrix,
     }
     return _with_data("dtypes", data)
+
+
+def _line(spans: Sequence[tuple[str, str]], *classes: str) -> str:
+    """Write the directive of a ``text_line`` node."""
+    printable = [(kind, rst.printable(text)) for kind, text in spans]
+    return _with_data("line", {"spans": printable, "classes": classes})
+
+
+def _spans(text: Phrase) -> list[tuple[str, str]]:
+    return [("code", span.text) if isinstance(span, Code) else ("text", span) for span in text]
 
 
 class CompactHelpers(Helpers):
@@ -116,7 +127,8 @@ class CompactHelpers(Helpers):
         return _with_data("signatures", list(map(vars, signatures)))
 
     def badges(self, badges: Sequence[str]) -> str:
-        return _with_data("badges", badges) if badges else ""
+        spans = [span for badge in badges for span in (("text", " · "), ("badge", badge))]
+        return _line(spans[1:], "op-badges") if badges else ""
 
     def bar(self, documented: int, generated_only: int, absent: int) -> str:
         return _with_data(
@@ -126,8 +138,22 @@ class CompactHelpers(Helpers):
     def note(self, text: str) -> str:
         return rst.hanging_indent(".. op:note:: ", text)
 
+    def sentences(self, text: Phrase) -> str:
+        if "://" in as_text(text):  # only docutils makes a link of an address
+            return super().sentences(text)
+        return _line(_spans(text), "op-note")
+
+    def labelled_line(self, label: str, text: Phrase) -> str:
+        return _line([("strong", f"{label}:"), ("text", " "), *_spans(text)])
+
     def excerpt(self, text: str) -> str:
         return EXCERPT + rst.one_line(text) if text else ""
+
+    def extract(self, text: str) -> str:
+        return ".. op:extract::\n\n" + rst.hanging_indent("   ", text)
+
+    def remainder(self, title: str, text: str) -> str:
+        return _with_data("remainder", {"title": title, "text": text})
 
     def apart(self, text: str) -> str:
         if not _DEFINES_A_NAME.search(text):

@@ -52,3 +52,12 @@ class HelperDirective(SphinxDirective):
             paragraph = self.paragraph(_ATTR_ROLE.sub(r"``\1``", text), line)
         excerpts.prevent_warnings(paragraph, self.state.document)
         return paragraph
+
+    def extract(self) -> list[nodes.Node]:
+        """Parse the whole content like an ``excerpt``, but as blocks."""
+        # The escaped spaces keep each line as long as it was, which a table needs.
+        self.content.data = [_ATTR_ROLE.sub(r"\\ \\ ``\1``", line) for line in self.content.data]
+        with warnings.silenced(self.state.document.reporter):
+            holder = nodes.container("", *self.parsed_content())
+        excerpts.prevent_warnings(holder, self.state.document)
+        return holder.children

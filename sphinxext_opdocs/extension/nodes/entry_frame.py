@@ -32,7 +32,20 @@ def framed(
     names = [operator.name for operator in subject.operators]
     tocs.name_in_toc(heading, " / ".join(names), (subject.source, names[0]))
     _add_anchors(subject, heading, inside, document)
+    if versions := _versions(subject):
+        tocs.list_below(document.settings.env, heading["ids"][0], versions)
     return [_index_entries(subject), entry]
+
+
+def _versions(subject: Subject) -> dict[str, str]:
+    """Return the title of each version by its anchor, if the operator has several."""
+    operator = subject.operators[0]
+    if not any(overload.superseded for overload in operator.overloads):
+        return {}
+    return {
+        page_names.anchor(subject.source, operator.name, overload.name): overload.since.capitalize()
+        for overload in operator.overloads
+    }
 
 
 def _heading(subject: Subject) -> addnodes.desc_signature:

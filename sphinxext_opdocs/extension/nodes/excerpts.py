@@ -22,19 +22,31 @@ _UNRESOLVED = "opdocs_unresolved"
 _ROLE_MARKUP = re.compile(r"^:[\w:.-]+:|`")
 
 
-def prevent_warnings(paragraph: nodes.paragraph, document: nodes.document) -> None:
+def prevent_warnings(excerpt: nodes.Element, document: nodes.document) -> None:
     """Remove the errors from a parsed excerpt, and mark its references as optional."""
-    for node in list(paragraph.children):
+    for node in list(excerpt.children):
         if isinstance(node, nodes.system_message):
-            paragraph.remove(node)
+            # docutils quotes a block that it cannot read. It is shown as it was written.
+            quoted = [
+                nodes.literal_block("", one.astext(), language="text")
+                for one in node.findall(nodes.literal_block)
+            ]
+            excerpt.replace(node, quoted)
         elif isinstance(node, nodes.problematic):
-            paragraph.replace(node, nodes.Text(_ROLE_MARKUP.sub("", node.astext())))
+            excerpt.replace(node, nodes.Text(_ROLE_MARKUP.sub("", node.astext())))
         elif isinstance(node, nodes.math):
-            paragraph.replace(node, formula("", node.astext()))
+            excerpt.replace(node, formula("", node.astext()))
+        elif isinstance(node, nodes.math_block):
+            line = nodes.paragraph("", "", formula("", node.astext()), classes=["op-formula"])
+            excerpt.replace(node, line)
+        elif isinstance(node, nodes.literal_block):
+            node["language"] = "text"  # a highlighter warns of code that it cannot read
         elif isinstance(node, addnodes.pending_xref):
             node["opdocs_quiet"] = True
         elif _refers_to_a_name(node):
             page_state(document).setdefault(_UNRESOLVED, []).append(node)
+        elif isinstance(node, nodes.Element) and not isinstance(node, nodes.Inline):
+            prevent_warnings(node, document)
 
 
 def _refers_to_a_name(node: nodes.Node) -> bool:

@@ -11,14 +11,17 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinxext_opdocs.extension.nodes.compact import (
     ShortCell,
     TableCell,
+    badge_class,
     cell_table,
     dtype_table,
     folded,
     formula,
     reasons,
+    remainder,
     signature,
     support_table,
     text_cell,
+    text_line,
 )
 
 #: A column is as wide as its longest cell up to this many characters. Longer cells wrap.
@@ -34,7 +37,9 @@ class ExpandCompactNodes(SphinxPostTransform):
     def run(self, **kwargs: Any) -> None:
         # From the inside out, since a column's width follows from what its cells become.
         for node in reversed(list(self.document.findall(nodes.Element))):
-            if replacement := _expanded(node):
+            if isinstance(node, remainder):
+                node.parent.remove(node)
+            elif replacement := _expanded(node):
                 node.replace_self(replacement)
 
 
@@ -43,6 +48,8 @@ def _expanded(node: nodes.Element) -> nodes.Element | None:
     if isinstance(node, reasons):
         items = (nodes.list_item("", nodes.paragraph(text=line)) for line in node["lines"])
         return nodes.bullet_list("", *items, bullet="-")
+    if isinstance(node, text_line):
+        return nodes.paragraph("", "", *(_span(kind, text) for kind, text in node["spans"]))
     if isinstance(node, folded):
         return nodes.container("", nodes.rubric("", node["title"]), *node.children)
     if isinstance(node, (dtype_table, support_table)):
@@ -54,6 +61,14 @@ def _expanded(node: nodes.Element) -> nodes.Element | None:
     if isinstance(node, formula):
         return nodes.math("", node.astext())
     return None
+
+
+def _span(kind: str, text: str) -> nodes.Node:
+    if kind == "code":
+        return nodes.literal("", text)
+    if kind == "badge":
+        return nodes.inline("", text, classes=[badge_class(text)])
+    return nodes.strong("", text) if kind == "strong" else nodes.Text(text)
 
 
 def _entry(cell: TableCell) -> nodes.entry:

@@ -14,8 +14,10 @@ from sphinxext_opdocs.extension.nodes.compact import (
     dtype_table,
     folded,
     reasons,
+    remainder,
     signature,
     support_table,
+    text_line,
 )
 from sphinxext_opdocs.extension.nodes.directive_base import HelperDirective
 from sphinxext_opdocs.extension.nodes.table_directives import RstTableDirective, TypedTableDirective
@@ -35,16 +37,25 @@ class ExcerptDirective(HelperDirective):
         return [self.excerpt(" ".join(self.content), self.lineno)]
 
 
-class BadgesDirective(HelperDirective):
-    """A line of badges, each with a CSS class of its own."""
+class ExtractDirective(HelperDirective):
+    """Any blocks of rst that never give a warning."""
 
     def run(self) -> list[nodes.Node]:
-        paragraph = nodes.paragraph(classes=["op-badges"])
-        for number, badge in enumerate(self.data()):
-            if number > 0:
-                paragraph += nodes.Text(" · ")
-            paragraph += nodes.inline("", badge, classes=[f"op-badge-{nodes.make_id(badge)}"])
-        return [paragraph]
+        return self.extract()
+
+
+class RemainderDirective(HelperDirective):
+    """What an abridged entry leaves out."""
+
+    def run(self) -> list[nodes.Node]:
+        return [remainder(**self.data())]
+
+
+class LineDirective(HelperDirective):
+    """A paragraph of our own words, such as a note or the badges."""
+
+    def run(self) -> list[nodes.Node]:
+        return [text_line(**self.data())]
 
 
 class SignaturesDirective(HelperDirective):
@@ -143,15 +154,17 @@ class ApartDirective(HelperDirective):
 
 DIRECTIVES: dict[str, type[Directive]] = {
     "apart": ApartDirective,
-    "badges": BadgesDirective,
     "bar": BarDirective,
     "body": BodyDirective,
     "dtypes": DtypesDirective,
     "excerpt": ExcerptDirective,
+    "extract": ExtractDirective,
     "folded": FoldedDirective,
+    "line": LineDirective,
     "markdown": MarkdownDirective,
     "note": NoteDirective,
     "reasons": ReasonsDirective,
+    "remainder": RemainderDirective,
     "signatures": SignaturesDirective,
     "support": SupportDirective,
     "table": RstTableDirective,

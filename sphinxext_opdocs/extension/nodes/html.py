@@ -18,13 +18,16 @@ from sphinx.writers.html5 import HTML5Translator
 from sphinxext_opdocs.extension.nodes.compact import (
     ShortCell,
     TableCell,
+    badge_class,
     cell_table,
     dtype_table,
     folded,
     formula,
     reasons,
+    remainder,
     signature,
     support_table,
+    text_line,
 )
 from sphinxext_opdocs.extension.nodes.html_tables import (
     visit_dtype_table,
@@ -106,12 +109,33 @@ def visit_formula(translator: HTML5Translator, node: formula) -> None:
     raise nodes.SkipNode
 
 
+def visit_text_line(translator: HTML5Translator, node: text_line) -> None:
+    spans = (_span_html(kind, text) for kind, text in node["spans"])
+    translator.body.append(f"{translator.starttag(node, 'p', '')}{''.join(spans)}</p>\n")
+    raise nodes.SkipNode
+
+
+def _span_html(kind: str, text: str) -> str:
+    if kind == "code":
+        return f'<code class="docutils literal notranslate">{escape(text)}</code>'
+    if kind == "badge":
+        return f'<span class="{badge_class(text)}">{escape(text)}</span>'
+    return f"<strong>{escape(text)}</strong>" if kind == "strong" else escape(text)
+
+
 def visit_reasons(translator: HTML5Translator, node: reasons) -> None:
     items = "".join(f"<li>{escape(line)}</li>" for line in node["lines"])
     summary = f"<summary>{REASONS_TITLE}</summary>"
     translator.body.append(
         f'<details class="op-folded op-reasons">{summary}<ul>{items}</ul></details>\n'
     )
+    raise nodes.SkipNode
+
+
+def visit_remainder(translator: HTML5Translator, node: remainder) -> None:
+    summary = f"<summary>{escape(node['title'])}</summary>"
+    text = f'<pre class="op-remainder">{escape(node["text"])}</pre>'
+    translator.body.append(f'<details class="op-folded">{summary}{text}</details>\n')
     raise nodes.SkipNode
 
 
@@ -126,7 +150,9 @@ VISITORS: dict[type[nodes.Element], Callable[[HTML5Translator, Any], None]] = {
     dtype_table: visit_dtype_table,
     folded: visit_folded,
     reasons: visit_reasons,
+    remainder: visit_remainder,
     support_table: visit_support_table,
+    text_line: visit_text_line,
     formula: visit_formula,
     cell_table: visit_cell_table,
     signature: visit_signature,

@@ -63,6 +63,10 @@ class PartWriter:
                 return [self.table(part)]
             case parts.Signatures():
                 return [style.code(signature.text) for signature in part.signatures]
+            case parts.WrapperSignature():
+                return [style.code(part.text)]
+            case parts.Remainder():
+                return []  # it cannot be folded away here, and `--detail full` shows it
             case parts.Heading():
                 return [self._bold((*part.title, ":"))]
             case parts.LabelledLine():
@@ -142,6 +146,8 @@ class PartWriter:
 
     def _link(self, link: Link) -> str:
         title = self._style.text(link.title)
+        if not link.target:
+            return title
         is_url = "/" in link.target  # otherwise it is a dotted Python name
         if is_url:
             return self._style.link(title, link.target)

@@ -110,9 +110,6 @@ class Form:
 class Entry:
     """The ``entry`` of ``operator.rst``. ``EntryView`` explains the attributes of the same name."""
 
-    #: The names of its sections, in their order.
-    sections = tuple(entry_layout.ENTRY_SECTIONS)
-
     def __init__(self, view: EntryView, helpers: Helpers) -> None:
         self._view = view
         self._helpers = helpers
@@ -127,6 +124,11 @@ class Entry:
         self.calls = view.calls
         self.links = view.links
         self.examples = view.operator.examples
+
+    @property
+    def sections(self) -> list[str]:
+        """The names of its sections, in their order."""
+        return entry_layout.section_names(self._view)
 
     def section(self, name: str) -> str:
         """Return the rst of one of ``sections``."""

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from sphinxext_opdocs.prose import rst
-from sphinxext_opdocs.render.rst.inline import code_cell
+from sphinxext_opdocs.render.rst.inline import code_cell, phrase
 from sphinxext_opdocs.render.views.device_support import SupportCells, support_lists
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_lists
 from sphinxext_opdocs.render.views.forms import Signature
-from sphinxext_opdocs.render.views.phrases import Passage
+from sphinxext_opdocs.render.views.phrases import Passage, Phrase
 from sphinxext_opdocs.render.views.summary_table import SummaryRowView, summary_table
 from sphinxext_opdocs.render.views.tables import (
     Cell,
@@ -77,6 +77,8 @@ class Helpers:
         """Write an author's text, which may be Markdown or an excerpt."""
         if text.markdown:
             return self.markdown(text.markdown, text.file, text.rst)
+        if text.is_extract:
+            return self.extract(text.rst)
         return self.excerpt(text.rst) if text.is_excerpt else text.rst
 
     def dtype_table(self, rows: Sequence[DtypeRow]) -> str:
@@ -130,6 +132,14 @@ class Helpers:
         """Write the rst *text* as small print."""
         return text
 
+    def sentences(self, text: Phrase) -> str:
+        """Write our own words as small print."""
+        return self.note(phrase(text))
+
+    def labelled_line(self, label: str, text: Phrase) -> str:
+        """Write a line of our own words, such as "Returns: Tensor"."""
+        return f"**{label}:** {phrase(text)}"
+
     def legend(self, meanings: Mapping[str, str]) -> str:
         """Write each term with its meaning, as small print."""
         sentences = [f"{rst.emphasis(term)}: {meaning}." for term, meaning in meanings.items()]
@@ -138,6 +148,14 @@ class Helpers:
     def excerpt(self, text: str) -> str:
         """Write one paragraph of rst that gives no warning if what it refers to is missing."""
         return rst.standalone(text)
+
+    def extract(self, text: str) -> str:
+        """Like ``excerpt``, for any blocks of rst."""
+        return text
+
+    def remainder(self, title: str, text: str) -> str:
+        """Write the plain *text* that an abridged entry leaves out, for HTML to open on request."""
+        return ""
 
     def apart(self, text: str) -> str:
         """Write rst whose footnotes and link names must not clash with those of the entry."""

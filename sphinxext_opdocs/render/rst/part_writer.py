@@ -8,7 +8,8 @@ from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.rst.helpers import Helpers
 from sphinxext_opdocs.render.rst.inline import phrase
 from sphinxext_opdocs.render.views import parts
-from sphinxext_opdocs.render.views.phrases import Passage, as_text
+from sphinxext_opdocs.render.views.forms import Signature
+from sphinxext_opdocs.render.views.phrases import Passage, as_text, joined
 from sphinxext_opdocs.render.views.requirement_list import RequirementLine
 from sphinxext_opdocs.render.views.tables import Table
 
@@ -22,7 +23,7 @@ def write_part(part: parts.Part, helpers: Helpers) -> str:
     """Return the rst of one part."""
     match part:
         case parts.Note():
-            return helpers.note(" ".join(map(phrase, part.sentences)))
+            return helpers.sentences(joined(part.sentences, " "))
         case Table():
             return helpers.typed_table(part)
         case parts.Signatures():
@@ -30,9 +31,13 @@ def write_part(part: parts.Part, helpers: Helpers) -> str:
         case parts.Heading():
             return f".. rubric:: {phrase(part.title)}"
         case parts.LabelledLine():
-            return f"**{part.label}:** {phrase(part.text)}"
+            return helpers.labelled_line(part.label, part.text)
         case Passage():
             return helpers.passage(part)
+        case parts.Remainder():
+            return helpers.remainder(part.title, part.text)
+        case parts.WrapperSignature():
+            return helpers.signatures([Signature("", "", part.text)])
         case parts.Description():
             return write_parts(part.passages, helpers) or write_part(part.placeholder, helpers)
         case parts.SeparateProse():
@@ -43,8 +48,13 @@ def write_part(part: parts.Part, helpers: Helpers) -> str:
         case parts.PythonNames():
             names = ", ".join(map(helpers.python, part.names))
             return helpers.excerpt(f"**{part.label}:** {names}")
+        case parts.Links() if not any(link.target for link in part.links):
+            return helpers.sentences((" · ".join(link.title for link in part.links),))
         case parts.Links():
-            links = [helpers.link(link.title, link.target) for link in part.links]
+            links = [
+                helpers.link(link.title, link.target) if link.target else rst.escape(link.title)
+                for link in part.links
+            ]
             return helpers.excerpt(" · ".join(links))
         case parts.Requirements():
             return "\n".join(f"- {_requirement(line, helpers)}" for line in part.lines)

@@ -10,13 +10,17 @@ from sphinxext_opdocs.catalog.lookup import Source
 from sphinxext_opdocs.model import Link, Operator, Overload, Prose
 from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose import rst, summaries
+from sphinxext_opdocs.prose.abridging import Abridged, abridged
 from sphinxext_opdocs.prose.prose_detection import is_prose
 from sphinxext_opdocs.render.views import python_types
 from sphinxext_opdocs.render.views.argument_texts import ArgumentDescription, passage_of, texts_for
+from sphinxext_opdocs.render.views.choices import choices_in_words, known_choices
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_rows, dtypes_by_device
 from sphinxext_opdocs.render.views.evidence import evidence_in_full
 from sphinxext_opdocs.render.views.forms import FormView, forms_of
 from sphinxext_opdocs.render.views.phrases import Code, Passage, Phrase, code_list, joined
+from sphinxext_opdocs.render.views.shared_rows import without_repetition
+from sphinxext_opdocs.render.views.wrapper_forms import WrapperForm, wrapper_forms
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,19 @@ class EntryView:
         passages = [self._description(prose) for prose in proses]
         return [passage for passage in passages if passage]
 
+    @cached_property
+    def abridged(self) -> Abridged:
+        """What else the prose says, and that of the twin, if only first paragraphs are shown."""
+        proses = filter(None, [self.prose, *map(_main_prose, self.subject.operators[1:])])
+        parts = [abridged(prose) for prose in proses if self.subject.is_abridged(prose)]
+        kept = dict.fromkeys(part.kept for part in parts if part.kept)
+        rest = dict.fromkeys(part.rest for part in parts if part.rest)
+        return Abridged("\n\n".join(kept), "\n\n".join(rest))
+
+    @property
+    def wrapper_forms(self) -> list[WrapperForm]:
+        return wrapper_forms(self._used_texts)
+
     @property
     def twin_description(self) -> Passage | None:
         """The description of the in-place twin, if the entry has a twin that has one."""
@@ -110,9 +127,9 @@ class EntryView:
         opening = "Argument texts are"
         if self._describing_wrapper:
             wrappers.insert(0, self._describing_wrapper)
-            opening = "The text is"
+            opening = "The text is abridged" if self.abridged.rest else "The text is"
         if not wrappers:
-            return ()
+            return ("The text is abridged.",) if self.abridged.rest else ()
         return (f"{opening} from the docstring of ", *code_list(dict.fromkeys(wrappers)), ".")
 
     @property
@@ -129,9 +146,14 @@ class EntryView:
         """The overloads, grouped by the table that they share. Earlier versions are included."""
 
         def passages(overload: Overload) -> dict[str, Passage]:
-            return {name: text.passage for name, text in self._texts[id(overload)].items()}
+            written = {name: text.passage for name, text in self._texts[id(overload)].items()}
+            for argument in overload.arguments:
+                has_no_text = argument.name not in written and not argument.description
+                if has_no_text and (choices := known_choices(self.operator, argument)):
+                    written[argument.name] = Passage(choices_in_words(choices), is_excerpt=True)
+            return written
 
-        return forms_of(self.subject.operators, passages)
+        return without_repetition(forms_of(self.subject.operators, passages))
 
     @property
     def current_forms(self) -> list[FormView]:
@@ -172,7 +194,11 @@ class EntryView:
         tags = {tag for overload in overloads for tag in overload.tags}
         tags.difference_update(self.operator.conventions.bookkeeping_tags)
         badges = [*sorted(variants), *_behaviour_badges(overloads), *sorted(tags)]
-        versions = [overload.since for overload in self.operator.overloads if overload.since]
+        # Behind "deprecated", a version would be read as that of the deprecation.
+        dated = [
+            one for one in self.operator.overloads if one.deprecated or "deprecated" not in badges
+        ]
+        versions = [overload.since for overload in dated if overload.since]
         if versions:
             badges.append(f"since {versions[-1]}")  # the oldest version comes last
         return badges

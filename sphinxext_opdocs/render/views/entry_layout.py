@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from sphinxext_opdocs.model.records import SOURCE_LINK, Link
 from sphinxext_opdocs.prose import rst
 from sphinxext_opdocs.render.views.dtype_rows import DTYPES_TITLE
 from sphinxext_opdocs.render.views.entry import EntryView
@@ -28,24 +29,38 @@ from sphinxext_opdocs.render.views.parts import (
     Part,
     PythonCode,
     PythonNames,
+    Remainder,
     Requirements,
     SeparateProse,
     Signatures,
     UnknownDtypes,
+    WrapperSignature,
 )
 from sphinxext_opdocs.render.views.phrases import Passage
 from sphinxext_opdocs.render.views.requirement_list import requirement_lines
 from sphinxext_opdocs.render.views.tables import CodeCell, Table
 
-#: A longer list is folded after its first lines, so that it does not push the dtypes far down.
+#: A longer list is folded after its first lines.
 _MAX_OPEN_REQUIREMENTS = 10
 _OPEN_BEFORE_FOLD = 8
+_MAX_LINES_ABOVE_DTYPES = 14
+_CHARACTERS_IN_LINE = 90
 
 
 def parts_of(entry: EntryView) -> Iterator[Part]:
     """Yield all parts of *entry*, in their order."""
-    for section in ENTRY_SECTIONS.values():
-        yield from section(entry)
+    for name in section_names(entry):
+        yield from ENTRY_SECTIONS[name](entry)
+
+
+def section_names(entry: EntryView) -> list[str]:
+    """The order of the sections. The dtypes go before a description that would fill the screen."""
+    names = list(ENTRY_SECTIONS)
+    texts = [passage.rst for passage in entry.descriptions]
+    lines = sum(max(text.count("\n"), len(text) // _CHARACTERS_IN_LINE) for text in texts)
+    if entry.dtypes and lines > _MAX_LINES_ABOVE_DTYPES:
+        names.sort(key=lambda name: name != "availability")
+    return names
 
 
 def _heading(title: str) -> Heading:
@@ -84,8 +99,23 @@ def _calls(entry: EntryView) -> Iterator[Part]:
 
 
 def _links(entry: EntryView) -> Iterator[Part]:
-    if entry.links:
-        yield Links(entry.links)
+    links = list(entry.links)
+    if place := entry.operator.declared_at:
+        url = next((link.target for link in links if link.title == SOURCE_LINK), "")
+        links = [link for link in links if link.title != SOURCE_LINK]
+        links.append(Link(f"{SOURCE_LINK}: {place}", url))
+    if links:
+        yield Links(links)
+
+
+def _details(entry: EntryView) -> Iterator[Part]:
+    """Yield what an abridged entry has of its description besides the first paragraph."""
+    kept, rest = entry.abridged
+    if kept:
+        yield _heading("Details")
+        yield Passage(kept, is_extract=True)
+    if rest:
+        yield Remainder("The rest of the docstring", rest)
 
 
 def _overloads(entry: EntryView) -> Iterator[Part]:
@@ -102,6 +132,10 @@ def after_forms(entry: EntryView) -> Iterator[Part]:
     if returns := entry.returns:
         yield Heading(entry.returns_title)
         yield returns
+    for form in entry.wrapper_forms:
+        yield WrapperSignature(form.signature)
+        if form.table.rows:
+            yield form.table
     if others := entry.other_arguments:
         rows = [(CodeCell(name), text) for name, text in others]
         yield Table("results", ("Also described", "Description"), rows)
@@ -188,8 +222,10 @@ def _signatures(form: FormView) -> Iterator[Part]:
 def _arguments(form: FormView) -> Iterator[Part]:
     if form.overload.signature_unknown:
         yield _note("The source does not declare the arguments.")
-    if form.rows:
-        yield form.argument_table
+    if (table := form.own_argument_table).rows:
+        yield table
+    if form.sharing_sentence:
+        yield Note([form.sharing_sentence])
 
 
 def _returns(form: FormView) -> Iterator[Part]:
@@ -210,8 +246,8 @@ def _body(form: FormView) -> Iterator[Part]:
 
 
 def _facts(form: FormView) -> Iterator[Part]:
-    if form.facts:
-        yield Note(form.facts)
+    if facts := form.shown_facts:
+        yield Note(facts)
 
 
 #: The sections of an entry, in their order.
@@ -220,9 +256,10 @@ ENTRY_SECTIONS: dict[str, Callable[[EntryView], Iterator[Part]]] = {
     "badges": _badges,
     "calls": _calls,
     "links": _links,
+    "availability": _availability,
+    "details": _details,
     "overloads": _overloads,
     "requirements": _requirements,
-    "availability": _availability,
     "example": _example,
     "examples": _examples,
     "history": _history,

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sphinxext_opdocs.model import Amendment, Availability, Evidence, dtypes
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
+from sphinxext_opdocs.render.views.error_patterns import without_name
 from sphinxext_opdocs.render.views.phrases import Code, Phrase, code_list, joined
 
 REASONS_TITLE = "Reasons"
@@ -40,7 +41,7 @@ def evidence_in_full(rows: Sequence[DtypeRow]) -> list[Phrase]:
             sentences.append((f"{claim}, varying ", *joined(dict.fromkeys(calls), "; "), "."))
         else:
             sentences.append((f"{claim}.",))
-    return [*_conditions(rows), *sentences]
+    return list(filter(None, [meaning_of_t(rows), *_conditions(rows), *sentences]))
 
 
 def _conditions(rows: Sequence[DtypeRow]) -> list[Phrase]:
@@ -98,15 +99,32 @@ def evidence_in_brief(rows: Sequence[DtypeRow]) -> list[Phrase]:
 
 
 def reasons_of(rows: Sequence[DtypeRow]) -> list[Phrase]:
-    """Return a line for each distinct error, which starts with the dtypes that raised it."""
-    by_error: dict[tuple[str, str], list[str]] = {}
+    """Return a line for each distinct error, which starts with the rows and dtypes that raised it.
+
+    Errors that differ only in the dtype that they name share a line.
+    """
+    subjects: dict[tuple[str, str], list[str]] = {}
     for row in rows:
+        alike: dict[str, dict[str, str]] = {}
         for dtype, error in row.availability.errors:
-            by_error.setdefault((row.subject, error), []).append(dtype)
+            alike.setdefault(without_name(dtype, error), {})[dtype] = error
+        for pattern, errors in alike.items():
+            first, *others = dict.fromkeys(errors.values())
+            line = (dtypes.in_brief(errors), pattern if others else first)
+            subjects.setdefault(line, []).append(row.subject)
     return [
-        (f"{subject}, {dtypes.in_brief(names)}: ", Code(error))
-        for (subject, error), names in by_error.items()
+        (f"{'; '.join(own)}, {names}: ", Code(error)) for (names, error), own in subjects.items()
     ]
+
+
+def meaning_of_t(rows: Sequence[DtypeRow]) -> Phrase:
+    """Return the sentence that says which argument's dtype the columns are. It may be empty."""
+    found = (one for row in rows for one in (row.availability, *row.alike))
+    mains = dict.fromkeys(row.varied[0] for row in found if row.varied and row.answered)
+    if not mains:
+        return ()
+    names = joined(((Code(name),) for name in mains), " or ")
+    return ("The columns are for T, the dtype of ", *names, ".")
 
 
 def _has_origin(row: Availability) -> bool:

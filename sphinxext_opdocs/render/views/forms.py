@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sphinxext_opdocs.model import Argument, Conventions, Operator, Overload, dotted
+from sphinxext_opdocs.model import Argument, Operator, Overload, dotted
 from sphinxext_opdocs.render.views import tensor_dtypes
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
 from sphinxext_opdocs.render.views.kernels import kernels_in_words
@@ -93,6 +93,19 @@ class FormView:
     rows: tuple[RowView, ...]
     #: Sentences about this overload alone, such as the devices that have a kernel for it.
     facts: tuple[Phrase, ...]
+    #: The arguments that the table of an earlier form has too, and the sentence that says so.
+    shared_names: frozenset[str] = frozenset()
+    sharing_sentence: Phrase = ()
+    #: The facts that every form of the entry has. Only one form says them.
+    common_facts: tuple[Phrase, ...] = ()
+    says_common_facts: bool = False
+
+    @property
+    def shown_facts(self) -> list[Phrase]:
+        own = [fact for fact in self.facts if fact not in self.common_facts]
+        if not self.says_common_facts or not self.common_facts:
+            return own
+        return [*own, ("For all overloads:",), *self.common_facts]
 
     @cached_property
     def results(self) -> list[RowView]:
@@ -124,10 +137,12 @@ class FormView:
 
     @property
     def argument_table(self) -> Table:
-        rows = [
-            (row.name_cell, row.type_cell, row.default_cell, row.description) for row in self.rows
-        ]
-        return Table("arguments", ("Argument", "Type", "Default", "Description"), rows)
+        return _argument_table(self.rows)
+
+    @property
+    def own_argument_table(self) -> Table:
+        """``argument_table`` without the rows that an earlier form has shown."""
+        return _argument_table([r for r in self.rows if r.argument.name not in self.shared_names])
 
     @property
     def result_table(self) -> Table:
@@ -147,6 +162,11 @@ class FormView:
     def dtypes(self) -> list[DtypeRow]:
         """The dtypes of this overload alone. An entry shows them for an earlier version."""
         return [DtypeRow(row.device, (), row) for row in self.overload.availability]
+
+
+def _argument_table(rows: Sequence[RowView]) -> Table:
+    cells = [(row.name_cell, row.type_cell, row.default_cell, row.description) for row in rows]
+    return Table("arguments", ("Argument", "Type", "Default", "Description"), cells)
 
 
 def _declaration(result: Argument) -> str:
@@ -180,7 +200,7 @@ def forms_of(
             else:
                 position = len(forms)
                 rows = tuple(_argument_rows(overload, texts))
-                facts = tuple(_facts(overload, operator.conventions))
+                facts = tuple(_facts(overload, operator))
                 forms.append(FormView(overload, (signature,), rows, facts))
                 if not is_twin:
                     without_twin.setdefault(inputs, position)
@@ -246,7 +266,7 @@ def _row(argument: Argument, texts: Texts, dtypes: str) -> RowView:
     return RowView(argument, marks, description, argument.required, dtypes)
 
 
-def _facts(overload: Overload, conventions: Conventions) -> Iterator[Phrase]:
+def _facts(overload: Overload, operator: Operator) -> Iterator[Phrase]:
     """Yield the sentences that stand below the overload's tables."""
     if _takes_no_keywords(overload):
         yield ("All arguments are positional-only.",)
@@ -259,9 +279,11 @@ def _facts(overload: Overload, conventions: Conventions) -> Iterator[Phrase]:
     origin = f" (measured with {overload.autograd_origin})" if overload.autograd_origin else ""
     if overload.differentiable:
         yield "Differentiable in ", *code_list(overload.differentiable), f"{origin}."
-    if overload.autograd == "no":
+    # If it holds for all overloads, a badge says it.
+    is_in_badge = all(other.autograd == "no" for other in operator.current_overloads)
+    if overload.autograd == "no" and (origin or not is_in_badge):
         yield (f"Not differentiable{origin}.",)
-    if overload.python_module:
+    if overload.python_module and not any(wrapper.prose for wrapper in operator.wrappers):
         yield "Python module: ", Code(overload.python_module), "."
-    if kernels := kernels_in_words(overload.backends, conventions):
+    if kernels := kernels_in_words(overload.backends, operator.conventions):
         yield (f"Kernels: {kernels}.",)

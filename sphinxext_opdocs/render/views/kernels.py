@@ -35,9 +35,7 @@ def kernels_in_words(keys: Sequence[str], conventions: Conventions) -> str:
         elif parts and not _NO_DEVICE.match(parts["device"]):
             layouts_by_device.setdefault(parts["device"], set()).add(parts["layout"])
     own = ", ".join(_device(name, layouts_by_device[name]) for name in sorted(layouts_by_device))
-    if not has_generic_kernel:
-        return own
-    return f"{own}, and a generic one for the rest" if own else "a generic one for all devices"
+    return f"{own}, and a generic one for the rest" if own and has_generic_kernel else own
 
 
 def _device(name: str, layouts: set[str]) -> str:

@@ -6,13 +6,12 @@ may have no entry, so here they are put together dtype by dtype.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from sphinxext_opdocs.model import Availability, Evidence, Mark, dtypes
 from sphinxext_opdocs.render.views import unknown_reasons
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
+from sphinxext_opdocs.render.views.error_patterns import without_name
 
 _NO_WITHOUT_ERROR: dict[Evidence, str] = {
     "declared": "Ruled out by {}.",
@@ -20,10 +19,6 @@ _NO_WITHOUT_ERROR: dict[Evidence, str] = {
     "measured": "The call failed with {}.",
     "stated": "Stated in {}.",
 }
-#: A word that may spell a dtype, such as ``Half``, ``torch.int8`` or ``torch.HalfTensor``.
-_WORD = re.compile(r"\b(?:torch\.)?[A-Za-z]\w+")
-#: Stands for the dtype's name in an error that several dtypes share.
-_ANY_DTYPE = "<dtype>"
 
 
 def reasons_in(row: DtypeRow) -> list[str]:
@@ -37,7 +32,7 @@ def reasons_in(row: DtypeRow) -> list[str]:
         answer = found.answer(dtype)
         if answer != "yes":
             for reason in _reasons(found, dtype, errors.get(dtype, "")):
-                groups.setdefault((answer, _without_name(dtype, reason)), {})[dtype] = reason
+                groups.setdefault((answer, without_name(dtype, reason)), {})[dtype] = reason
 
     lines = []
     for (answer, in_common), by_dtype in groups.items():
@@ -84,16 +79,3 @@ def _why_unknown(row: Availability, dtype: str) -> str:
     if row.no_kernel and row.note:
         return row.note
     return f"Not settled by {row.origin}." if row.origin else "Not measured, declared or stated."
-
-
-@lru_cache(maxsize=4096)
-def _without_name(dtype: str, reason: str) -> str:
-    def replaced(word: re.Match[str]) -> str:
-        return _ANY_DTYPE if _dtype_spelled(word[0]) == dtype else word[0]
-
-    return _WORD.sub(replaced, reason)
-
-
-@lru_cache(maxsize=4096)
-def _dtype_spelled(word: str) -> str | None:
-    return dtypes.from_spelling(word.removesuffix("Tensor"))

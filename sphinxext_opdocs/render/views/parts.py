@@ -83,6 +83,7 @@ class PythonNames:
 class Links:
     """Links to the operator's declaration and implementation."""
 
+    #: One without a target is only text.
     links: Sequence[Link]
 
 
@@ -161,6 +162,21 @@ class Folded:
     parts: Sequence[Part]
 
 
+@dataclass(frozen=True)
+class Remainder:
+    """What an abridged entry leaves out of a docstring, as plain text. Only HTML holds it."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class WrapperSignature:
+    """How a wrapper is called, such as ``mylib.blur(image, mode='box')``."""
+
+    text: str
+
+
 Part = (
     Badges
     | Description
@@ -176,9 +192,11 @@ Part = (
     | Passage
     | PythonCode
     | PythonNames
+    | Remainder
     | Requirements
     | SeparateProse
     | Signatures
     | Table
     | UnknownDtypes
+    | WrapperSignature
 )

@@ -29,6 +29,8 @@ class Passage:
     markdown: str = ""
     #: The file that has the Markdown. Empty for the body of a directive.
     file: str = ""
+    #: Like ``is_excerpt``, for any number of paragraphs, lists and formulas.
+    is_extract: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.rst)
@@ -41,7 +43,7 @@ class Passage:
         """
         starts_with_paragraph = self.is_excerpt or self.rst[:1].isalpha()
         separator = " " if starts_with_paragraph else "\n\n"
-        return Passage(label + separator + self.rst, self.is_excerpt)
+        return Passage(label + separator + self.rst, self.is_excerpt, is_extract=self.is_extract)
 
 
 def joined(phrases: Iterable[Phrase], separator: str) -> Phrase:

@@ -14,6 +14,13 @@ _CHOICE = re.compile(
     r"""(?<!\w)["'`]+(?P<quoted>[A-Za-z][\w-]+)["'`]"""  # "nearest", 'nearest' or ``nearest``
     r"|\b(?P<capitals>[A-Z][A-Z_]{2,})\b"  # SAME_UPPER
 )
+_MARKUP = re.compile(
+    r"^\s*\.\.( (code|list-table):: ?\w*| rubric::|$)|:header-rows: 1|::$"  # Directives.
+    r"|^[ *-]*[*-] "  # The markers of lists and tables.
+    r"| <\w+://[^>]*>`__?|:\w+:(?=`)"  # A link's address, or the name of a role.
+    r"|[`*\\\"']",  # Code, emphasis, escapes and quotes.
+    re.MULTILINE,
+)
 
 
 def between(old: Overload, new: Overload) -> tuple[str, ...]:
@@ -28,18 +35,18 @@ def between(old: Overload, new: Overload) -> tuple[str, ...]:
     for result in new.returns:
         if result.name in old_values and old_values[result.name].omissible != result.omissible:
             changes.append(f"{result.name}: now {'optional' if result.omissible else 'required'}")
-    if _prose_words(old) != _prose_words(new):
+    if _without_markup(_prose_text(old)) != _without_markup(_prose_text(new)):
         changes.append("description changed")
     return tuple(changes)
 
 
 def _description_changes(old: Argument, new: Argument, all_names: set[str]) -> Iterator[str]:
-    """Yield how the description of an argument or result has changed, apart from its spacing.
+    """Yield how the description of an argument or result has changed, apart from its markup.
 
     For a string attribute, that includes the values that it gains and loses. *all_names* are the
     operator's arguments and results, which a description may quote although they are no values.
     """
-    if old.description.split() == new.description.split():
+    if _without_markup(old.description) == _without_markup(new.description):
         return
     if new.attribute and new.parsed_type.base == "string":
         if gained := _choices_only_in(new, old) - all_names:
@@ -60,5 +67,10 @@ def _choices_only_in(one: Argument, other: Argument) -> set[str]:
     return choices - set(other_words)
 
 
-def _prose_words(version: Overload) -> list[str]:
-    return version.prose.text.split() if version.prose else []
+def _prose_text(version: Overload) -> str:
+    return version.prose.text if version.prose else ""
+
+
+def _without_markup(text: str) -> str:
+    """Return the signs of an rst text that a reader would read out."""
+    return "".join(_MARKUP.sub("", text).split())

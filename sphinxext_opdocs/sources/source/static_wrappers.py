@@ -8,6 +8,7 @@ from collections.abc import Iterator, Set
 from dataclasses import replace
 from functools import cached_property
 
+from sphinxext_opdocs.analysis.python import forwarding
 from sphinxext_opdocs.analysis.python.interpreter import Interpreter
 from sphinxext_opdocs.analysis.python.modules import Modules
 from sphinxext_opdocs.analysis.python.sites import Sites
@@ -17,6 +18,7 @@ from sphinxext_opdocs.model import Library, Operator, Wrapper
 from sphinxext_opdocs.prose.loose_docstrings import from_loose_docstring
 from sphinxext_opdocs.prose.prose_detection import is_sentence
 from sphinxext_opdocs.sources.common.callables import parse_parameters
+from sphinxext_opdocs.sources.common.passed_arguments import with_passings
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.sources.source.module_calls import calls_bound_function
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -78,10 +80,25 @@ class _WrapperFinder:
                 prose = from_loose_docstring(
                     function.docstring, short_name, function.location, self._spec.napoleon, names
                 )
-                yield Wrapper(name, parse_parameters(ast.unparse(function.node.args)), prose)
+                wrapper = Wrapper(name, parse_parameters(ast.unparse(function.node.args)), prose)
+                yield with_passings(wrapper, operator, self._calls_in(function, operator.name))
         yield from operator.wrappers
         if not operator.wrappers and self._is_namespace_used:
             yield Wrapper(f"torch.ops.{self._namespace}.{operator.name}")
+
+    def _calls_in(self, function: PythonFunction, operator: str) -> list[forwarding.Passed]:
+        """The calls of *operator* that stand in the function itself."""
+
+        def role_of(name: ast.expr) -> forwarding.Role:
+            is_operator = _mentions(ast.unparse(name), self._namespace, operator)
+            is_dotted = isinstance(name, ast.Attribute) and "(" not in ast.unparse(name)
+            return (
+                forwarding.Role.OPERATOR if is_operator and is_dotted else forwarding.Role.UNKNOWN
+            )
+
+        if not isinstance(function.node, ast.FunctionDef):
+            return []
+        return forwarding.trace(forwarding.Function(function.node, role_of)).calls
 
     @cached_property
     def _is_namespace_used(self) -> bool:
