@@ -139,6 +139,8 @@ def _findings(spec: SourceSpec, library: Library, overlays: Overlays) -> Iterato
             yield gaps.unreadable(source, problem)
     if place := first_without_link(library.operators, spec):
         yield gaps.unlinked(source, place)
+    elif spec.source_url and not any(one.location for one in library.operators):
+        yield gaps.unlocated(source, spec.location)
     for problem in overlays.problems:
         yield gaps.unused_part(source, problem)
     for row in overlays.unmatched:

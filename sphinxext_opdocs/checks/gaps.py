@@ -61,6 +61,14 @@ def unlinked(source: str, declaration: Location) -> Finding:
     return Finding("source", f"{source}::source_url", declaration, message)
 
 
+def unlocated(source: str, location: Location | None) -> Finding:
+    message = (
+        f"the source {source!r} gets no links from 'source_url', because the files that declare "
+        "its operators are not on this machine. Remove the key, or use 'implementation'."
+    )
+    return Finding("source", f"{source}::source_url", location, message)
+
+
 def unused_part(source: str, problem: Problem) -> Finding:
     """For a part of an availability file, such as a column, that could not be used."""
     return _of_problem(source, problem, problem.message)

@@ -48,3 +48,11 @@ def test_onnxs_versions_are_in_the_contents_and_date_the_deprecation(site):
     assert list(links) == ["Opset 10", "Opset 9", "Opset 7", "Opset 1"]
     assert all(page.find(id=href[1:]) for href in links.values())
     assert page.select_one(".op-badges").get_text().endswith("deprecated · since opset 10")
+
+
+@needs("onnx")
+def test_a_url_for_declarations_without_a_file_is_a_warning(site):
+    site.configure({"onnx": {"kind": "onnx", "check": "none", "source_url": URL}})
+    site.summary("onnx::Abs")
+    [warning] = site.build().warnings
+    assert "no links from 'source_url'" in warning and "not on this machine" in warning

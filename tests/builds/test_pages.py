@@ -39,7 +39,7 @@ def test_one_changed_operator_rereads_only_the_pages_that_show_it(site, declare)
     site.summary("mylib::*", more=".. toctree::\n\n   other")
     site.page("other", ".. autoop:: c")
     site.build().passed()
-    declare("a(Tensor x, int k=2) -> Tensor", "c", "b")
+    declare("a(Tensor x, int k=2) -> Tensor", "b", "c")
     assert site.build().passed().read == {"index", "gen/mylib.a"}
     assert rows(site.html("gen/mylib.a"))[1] == ["k", "int", "2"]
 

@@ -1,5 +1,6 @@
 """Whose words stand beside an argument."""
 
+import pytest
 from records import operator
 
 from sphinxext_opdocs.model import Wrapper
@@ -45,6 +46,22 @@ def test_a_renamed_argument_is_matched_by_position_unless_its_type_differs():
     assert not matched.other_arguments
     other = view(schema, parameters="boxes: int, scores: Tensor", text=text)
     assert texts(other)[0]["dets"] == "" and other.other_arguments[0][0] == "boxes"
+
+
+def test_a_type_in_the_docstring_rules_out_a_match_by_position():
+    entry = view(
+        "f(Tensor x, bool exact) -> ()", parameters="x, dim=None", text=":param int dim: An axis."
+    )
+    assert texts(entry)[0]["exact"] == ""
+
+
+@pytest.mark.parametrize(
+    ("parameters", "name"), [("self, tensor", "tensor"), ("self, *sizes", "sizes")]
+)
+def test_no_other_parameter_of_a_method_describes_its_object(parameters, name):
+    text = f":param Tensor {name}: The new contents."
+    entry = view("f(Tensor self, Tensor source) -> ()", parameters=parameters, text=text)
+    assert texts(entry)[0]["self"] == ""
 
 
 def test_each_signature_of_a_docstring_keeps_its_texts():

@@ -83,7 +83,7 @@ def _names_in_prose(
     receiver = operator.conventions.receiver
     names = {one.name.lstrip("*"): [one.name.lstrip("*")] for one in overload.arguments}
     # A method has a parameter for its object, so none of its others is the receiver.
-    parameters = {one.name for one in (wrapper and wrapper.parameters) or ()}
+    parameters = {one.name.lstrip("*") for one in (wrapper and wrapper.parameters) or ()}
     if receiver in names:
         aliases = receiver_names(prose, operator)
         names[receiver] += aliases - parameters if receiver in parameters else aliases
@@ -187,7 +187,12 @@ def _texts_about(overload: Overload, prose: Prose, operator: Operator) -> Sequen
 
 def _renamed_by(wrapper: Wrapper, overload: Overload) -> dict[str, str]:
     """Map the wrapper's names to the overload's, where they differ and position leaves no doubt."""
-    parameters = _positional(wrapper.parameters or ())
+    # A compiled function has its parameters' types only in its docstring.
+    types = {text.name: text.type for text in wrapper.prose.arguments} if wrapper.prose else {}
+    typed = [
+        replace(one, type=one.type or types.get(one.name, "")) for one in wrapper.parameters or ()
+    ]
+    parameters = _positional(typed)
     arguments = _positional(overload.arguments)
     pairs = by_position(list(parameters), list(arguments))
     for used, declared in pairs.items():
