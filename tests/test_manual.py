@@ -96,7 +96,7 @@ def test_the_template_and_the_handler(site):
 
 @pytest.mark.parametrize("code", snippets("python", "opdocs_sources"))
 def test_settings_are_valid(site, code):
-    for folder in "csrc", "../csrc", "../mylib", "examples/csrc":
+    for folder in "csrc", "../csrc", "../mylib", "examples/csrc", "../aten/src/ATen":
         site.write(f"{folder}/ops.cpp", "")
     names = {}
     exec(code, names)
