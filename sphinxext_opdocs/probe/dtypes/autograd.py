@@ -77,6 +77,8 @@ def _tracked(value: Any, leaves: list[torch.Tensor]) -> Any:
     """*value* with each float or complex tensor computed from a new leaf, which joins *leaves*."""
     if isinstance(value, (list, tuple)):
         return [_tracked(item, leaves) for item in value]
+    if isinstance(value, dict):
+        return {key: _tracked(item, leaves) for key, item in value.items()}
     if isinstance(value, torch.Tensor) and (value.is_floating_point() or value.is_complex()):
         leaf = value.detach().requires_grad_()
         leaves.append(leaf)

@@ -21,7 +21,8 @@ def call_for_each_tensor(trials: Trials, recipe: Recipe) -> dict[str, Recipe]:
     """
     calls = {}
     for operand in trials.operands:
-        if operand.type.is_tensor:
+        # A Dict is no tensor type, but a recorded one may hold tensors.
+        if operand.type.is_tensor or recipes.first_tensor(recipe.get(operand.name)):
             call = _call_with(trials, recipe, operand)
             if call is not None:
                 calls[operand.name] = call

@@ -145,11 +145,14 @@ torch.ops.mylib.total(parts, {"password": ["hunter"], "left": ["zebedee"]})
     record(site, "-c", script).passed()
     stored = (site.docs / "mylib.calls").read_text()
     assert "hunter" not in stored and "own key" not in stored
-    row = rows(site)[1]["total"]
+    run, found = rows(site)
+    row = found["total"]
     assert {"float16", "float64"} <= set(row["supported"]) and "int8" in row["unsupported"]
     assert "'left': T[4, 5], 'example': T[4, 5]" in row["call"]
     assert "'left': torch.rand(" in row["example"]
     assert "zebedee" not in json.dumps(row)
+    [operator] = json.loads(run.out)["operators"]
+    assert operator["overloads"][0]["differentiable"] == ["parts"]
 
 
 SCRIPTED = """
