@@ -16,8 +16,8 @@ from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.checks.findings import Subtype
 from sphinxext_opdocs.cli import make_parser
 from sphinxext_opdocs.model import snapshot_format
-from sphinxext_opdocs.overlays import csv_tables
 from sphinxext_opdocs.overlays.overlay_file import OverlayFile
+from sphinxext_opdocs.overlays.tables import files
 from sphinxext_opdocs.sources.kinds import KINDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -120,7 +120,7 @@ def test_files_are_read(site):
         == "add"
     )
     table = site.write("t.csv", snippets("text", "operator,device")[0])
-    assert len(csv_tables.read(OverlayFile(table))[0]) == 2
+    assert len(files.read(OverlayFile(table), is_operator=bool)[0]) == 2
     assert [line.is_optional for line in baseline.parse(snippets("text", "SUBTYPE")[0], "f")] == [
         False,
         True,

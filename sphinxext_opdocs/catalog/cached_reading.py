@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-import pickle
+import gc
+import os
 import sys
-import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from sphinxext_opdocs.catalog import reader_process
-from sphinxext_opdocs.catalog.cache import CacheFile, digest, unpickled
+from sphinxext_opdocs.catalog import child_process
+from sphinxext_opdocs.catalog.cache import CacheFile, digest
 from sphinxext_opdocs.model import Library
+from sphinxext_opdocs.sources import kinds
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
-from sphinxext_opdocs.support import processes
-from sphinxext_opdocs.support.dependencies import Dependencies
+from sphinxext_opdocs.support.dependencies import Dependencies, Recorder
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.progress import Progress, wait
+from sphinxext_opdocs.support.memo import Memo
+from sphinxext_opdocs.support.progress import Progress
 
 _Reply = tuple[Library, Dependencies]
 
@@ -48,30 +50,22 @@ def read(spec: ReaderSpec, cache: Path, progress: Progress | None = None) -> Rea
 
 
 def _read_in_child(spec: ReaderSpec, parts: CacheFile, progress: Progress | None) -> _Reply:
-    """*parts* has the partial results of the last run. The child uses them, and stores its own."""
-    with tempfile.TemporaryDirectory(prefix="opdocs-") as name:
-        folder = Path(name)
-        (folder / reader_process.REQUEST_FILE).write_bytes(pickle.dumps((spec, parts)))
-        with (folder / "log").open("wb") as log:
-            process = processes.start(reader_process.__name__, folder, log)
-        try:
-            status = wait(process, folder / "log", progress)
-        finally:
-            processes.stop(process)
-        if status or not (folder / reader_process.REPLY_FILE).exists():
-            raise _crash_error(spec, status, folder / "log")
-        reply: OpdocsError | _Reply = unpickled((folder / reader_process.REPLY_FILE).read_bytes())
-    if isinstance(reply, OpdocsError):
-        raise reply
+    try:
+        return child_process.call(partial(_run_reader, spec, parts), progress)
+    except child_process.ChildCrashed as crash:
+        modules = ", ".join(spec.imports or (spec.wanted_namespace,))
+        raise OpdocsError(
+            f"the process that loads it {crash}. Check that 'python -c \"import {modules}\"' works "
+            "here, or build from a snapshot made with 'opdocs snapshot'."
+        ) from None
+
+
+def _run_reader(spec: ReaderSpec, parts: CacheFile) -> _Reply:
+    """In the child. It uses the partial results of the last run in *parts*, and stores its own."""
+    spec = replace(spec, memo=Memo(*parts.read()))
+    gc.freeze()  # those results stay to the end, so the collector need not visit them
+    recorder = Recorder(scratch=os.environ["TMPDIR"])
+    reply = kinds.read(spec), recorder.finish()
+    if spec.memo.results:
+        parts.replace(spec.memo.results)
     return reply
-
-
-def _crash_error(spec: ReaderSpec, status: int, log: Path) -> OpdocsError:
-    cause = f"the process that loads it crashed ({processes.describe_exit(status)})"
-    if output := processes.last_line(log):
-        cause += f" after printing {output!r}"
-    modules = ", ".join(spec.imports or (spec.wanted_namespace,))
-    return OpdocsError(
-        f"{cause}. Check that 'python -c \"import {modules}\"' works here, "
-        "or build from a snapshot made with 'opdocs snapshot'."
-    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,22 +35,16 @@ class LoadedSource:
     spec: SourceSpec
     prober: Prober | RuntimeProber | None
     overlays: Overlays
+    #: The source's operators, and those that its settings leave out, which a model may use too.
+    declared: Mapping[str, Operator]
 
     def completed(self, names: Iterable[str], progress: Progress | None) -> list[Operator]:
         """The named operators with their availability. Without *progress*, nothing is measured."""
-        operators = [self.source.operators[name] for name in names]
+        operators = [self.declared[name] for name in names]
         if operators and progress and self.prober:
             with _naming_errors(self.spec):
                 operators = self.prober.measured(operators, progress)
         return list(map(self.overlays.applied_to, operators))
-
-    def measuring_only(self, devices: Iterable[str]) -> LoadedSource:
-        """The source with measuring limited to *devices*.
-
-        A device that an availability file describes is not looked for on this machine.
-        """
-        live = tuple(device for device in devices if device not in self.overlays.devices)
-        return replace(self, prober=self.prober and self.prober.on(live))
 
 
 def load(
@@ -94,8 +88,10 @@ def load(
         unused_descriptions=unused_descriptions,
         findings=findings,
         rows=frozenset(overlays.matched),
+        other_rows=tuple(overlays.other_rows(spec.hides_as_private)),
     )
-    return LoadedSource(source, spec, prober, overlays)
+    every_operator = {operator.name: operator for operator in library.operators} | operators
+    return LoadedSource(source, spec, prober, overlays, every_operator)
 
 
 def _kept(

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.model import Location, Operator, Prose
+from sphinxext_opdocs.overlays.overlay_file import SupportClaim
 
 
 class Address(NamedTuple):
@@ -56,6 +57,8 @@ class Source:
     findings: tuple[Finding, ...] = ()
     #: The rows of its availability files that are about it.
     rows: frozenset[Location] = frozenset()
+    #: The rows of its backends' lists that are about none of its operators.
+    other_rows: tuple[SupportClaim, ...] = ()
 
     @property
     def addresses(self) -> list[Address]:

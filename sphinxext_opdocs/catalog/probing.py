@@ -12,7 +12,7 @@ from pathlib import Path
 from sphinxext_opdocs.catalog import cached_reading
 from sphinxext_opdocs.catalog.cached_reading import Reading
 from sphinxext_opdocs.catalog.measurement_cache import Measurements
-from sphinxext_opdocs.model import Operator, Overload, Problem, dotted
+from sphinxext_opdocs.model import Availability, Operator, Overload, Problem, dotted
 from sphinxext_opdocs.probe import jobs, pool
 from sphinxext_opdocs.probe.probe_settings import ProbeSettings
 from sphinxext_opdocs.probe.protocol import Job, Measurement, Setup
@@ -101,6 +101,8 @@ class RuntimeProber:
     settings: ProbeSettings
     read: Reading
     cache: Path
+    #: The source's, or 0 for the newest.
+    opset: int
     unfit_calls: tuple[tuple[str, Problem], ...] = ()
 
     def on(self, devices: tuple[str, ...]) -> RuntimeProber:
@@ -113,7 +115,7 @@ class RuntimeProber:
             return f"{self.read.library.namespace}::{dotted(operator.name, overload.name)}"
 
         wanted = (
-            Job(name_of(operator, overload), row.device, overload)
+            self._job(name_of(operator, overload), operator, overload, row)
             for operator in operators
             for overload in operator.overloads
             for row in overload.availability
@@ -133,12 +135,29 @@ class RuntimeProber:
             replace(op, overloads=tuple(filled(op, o) for o in op.overloads)) for op in operators
         ]
 
+    def _job(self, name: str, operator: Operator, overload: Overload, row: Availability) -> Job:
+        """A version is measured in the source's opset, or else in the last one that has it.
+
+        What a function expands to differs between the opsets of one version.
+        """
+        version = int(overload.name)
+        by_version = {int(one.name): one for one in operator.overloads}
+        limits = [later - 1 for later in by_version if later > version]
+        if self.opset >= version:
+            limits.append(self.opset)
+        if row.newest_opset:
+            limits.append(row.newest_opset)
+        opset = min(limits, default=version)
+        # The runtime may be behind, and then the row is for an earlier version.
+        in_opset = by_version[max((one for one in by_version if one <= opset), default=version)]
+        return Job(name, row.device, replace(in_opset, availability=(row,)), opset=opset)
+
 
 def prober_for(
     settings: ProbeSettings, spec: ReaderSpec, read: Reading, cache: Path
 ) -> Prober | RuntimeProber:
     if isinstance(spec, OnnxSpec):
-        return RuntimeProber(settings, read, cache)
+        return RuntimeProber(settings, read, cache, spec.opset)
     return Prober(settings, spec, read, cache)
 
 

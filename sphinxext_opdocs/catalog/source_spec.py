@@ -111,13 +111,17 @@ class SourceSpec:
 
     def keeps(self, operator: str) -> bool:
         """Whether ``private``, ``include`` and ``exclude`` let this operator through."""
+        return self._is_included(operator) and not self.hides_as_private(operator)
 
+    def hides_as_private(self, operator: str) -> bool:
+        """Whether the operator is left out only because its name starts with ``_``."""
+        return operator.startswith("_") and not self.private and self._is_included(operator)
+
+    def _is_included(self, operator: str) -> bool:
         def matches(globs: tuple[str, ...]) -> bool:
             return any(fnmatchcase(operator, glob.rpartition("::")[2]) for glob in globs)
 
-        is_visible = self.private or not operator.startswith("_")
-        is_included = not self.include or matches(self.include)
-        return is_visible and is_included and not matches(self.exclude)
+        return (not self.include or matches(self.include)) and not matches(self.exclude)
 
 
 #: Every key that some kind takes.

@@ -37,7 +37,10 @@ def missing_operators(
 
 def unmatched_row(source: str, name: str, location: Location) -> Finding:
     """For a row of an availability file that names no operator of *source*."""
-    message = f"the row names {name}, which {source!r} lacks. Correct or remove it."
+    message = (
+        f"the row names {name}, which {source!r} lacks. Correct or remove it, "
+        "or write its namespace before it."
+    )
     return Finding("stale", _without_blanks(f"{source}::{name}"), location, message)
 
 

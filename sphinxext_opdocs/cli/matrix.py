@@ -6,7 +6,7 @@ import argparse
 
 from sphinxext_opdocs.cli import one_source
 from sphinxext_opdocs.cli.options import STYLES
-from sphinxext_opdocs.overlays import csv_text
+from sphinxext_opdocs.overlays.tables import csv_text
 from sphinxext_opdocs.render.views.overlay_table import overlay_table
 
 HELP = "print the dtype table"

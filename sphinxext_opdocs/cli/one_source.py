@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sphinxext_opdocs.catalog import loading
+from sphinxext_opdocs.catalog import device_choice, loading
 from sphinxext_opdocs.catalog.cache import cache_folder
+from sphinxext_opdocs.catalog.loading import LoadedSource
 from sphinxext_opdocs.catalog.lookup import Catalog, Source
 from sphinxext_opdocs.catalog.source_settings import parse_sources
 from sphinxext_opdocs.catalog.source_spec import PROBE_KEYS, SOURCE_KEYS, SourceSpec
@@ -19,9 +22,14 @@ from sphinxext_opdocs.cli.projects import conf_file, default_conf, settings_in
 from sphinxext_opdocs.cli.terminal_progress import show_progress
 from sphinxext_opdocs.model import Library, Location
 from sphinxext_opdocs.plan.choosing import choose
+from sphinxext_opdocs.plan.listed_rows import other_operators
 from sphinxext_opdocs.plan.requests import Mention, Query
+from sphinxext_opdocs.probe.probe_settings import ProbeSettings
+from sphinxext_opdocs.render.views.device_support import also_listed
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
+
+_DEVICE_HELP = "Only this device. It is measured, unless the source or its files have rows for it."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,24 +51,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         options: dict[str, Any] = {**key.type.argparse_options, "dest": key.name, "default": None}
         if key.metavar:
             options["metavar"] = key.metavar
+        meaning = _DEVICE_HELP if key.name == "devices" else key.meaning.replace("`", "")
         if flags:
-            group.add_argument(*flags, help=key.meaning.replace("`", ""), **options)
+            group.add_argument(*flags, help=meaning, **options)
 
 
-def load(
-    options: argparse.Namespace, tags: Sequence[str] = (), only_devices: Sequence[str] = ()
-) -> tuple[Source, Library]:
+def load(options: argparse.Namespace, tags: Sequence[str] = ()) -> tuple[Source, Library]:
     """The source, and the operators that the arguments choose from it, with their dtypes.
 
-    *tags* keeps only the overloads that have them all. *only_devices* narrows measuring to these
-    devices, without turning it on as ``--device`` otherwise does.
+    *tags* keeps only the overloads that have them all.
     """
     name, _, pattern = options.name.partition("::")
-    if only_devices:
-        options = argparse.Namespace(**{**vars(options), "devices": None})
-    loaded = loading.load(_spec(name, options), cache_folder(), progress=show_progress)
-    if only_devices:
-        loaded = loaded.measuring_only(only_devices)
+    devices = asked_devices(options)
+    loaded = loaded_for_devices(spec_of(options), options)
     source = loaded.source
     mention = Mention(f"{name}::{pattern or '*'}", Location(""))
     query = Query((mention,), tags=tuple(tags), is_exact=True)
@@ -73,9 +76,48 @@ def load(
         raise OpdocsError(
             f"{options.name} matches no operator. Try 'opdocs show {name}::*{pattern}*'."
         )
-    completed = loaded.completed((address.name for address in found), show_progress)
-    operators = (op.narrowed(names) for op, names in zip(completed, found.values(), strict=True))
+    narrowed = device_choice.measuring_only(loaded, devices, traces=True)
+    with suggesting_devices(loaded, devices):
+        completed = narrowed.completed((address.name for address in found), show_progress)
+    device_choice.refuse_unknown(devices, loaded, completed)
+    operators = (
+        device_choice.with_rows_of(operator.narrowed(names), devices)
+        for operator, names in zip(completed, found.values(), strict=True)
+    )
+    if pattern in ("", "*") and not tags:
+        for sentence in also_listed(other_operators([source], devices)):
+            print(sentence, file=sys.stderr)
     return source, Library(source.namespace, tuple(operators), source.version, source.detail)
+
+
+def asked_devices(options: argparse.Namespace) -> list[str]:
+    return list(dict.fromkeys(device.lower() for device in options.devices or ()))
+
+
+def loaded_for_devices(spec: SourceSpec, options: argparse.Namespace) -> LoadedSource:
+    """Load the source. A ``--device`` that it has no rows for turns measuring on."""
+    loaded = loading.load(spec, cache_folder(), progress=show_progress)
+    asked = asked_devices(options)
+    if asked and not spec.probe and options.probe is not False:
+        known = device_choice.known_devices(loaded)
+        if lacking := tuple(device for device in asked if device not in known):
+            spec = replace(spec, probe=ProbeSettings(devices=lacking))
+            return loading.load(spec, cache_folder(), progress=show_progress)
+    return loaded
+
+
+@contextlib.contextmanager
+def suggesting_devices(loaded: LoadedSource, devices: Sequence[str]) -> Iterator[None]:
+    """If measuring fails for a device, its name may be a misspelling of one in the files."""
+    try:
+        yield
+    except OpdocsError as error:
+        known = loaded.overlays.devices
+        wrong = next((name for name in devices if repr(name) in error.message), None)
+        if wrong is None or wrong in known or not known:
+            raise
+        message = f"{loaded.source.name} has no device {wrong!r}. {choose_from(wrong, known)}"
+        raise OpdocsError(f"{message} Measuring it failed too: {error.message}") from None
 
 
 def namespace_in(name: str, conf: Path) -> str:
@@ -101,9 +143,14 @@ def report(source: Source, known_gaps: Sequence[baseline.Line] = ()) -> int:
     return 1 if findings else 0
 
 
-def _spec(name: str, options: argparse.Namespace) -> SourceSpec:
-    """The settings of the source: those in the project's file, if any, and over them the flags."""
+def spec_of(options: argparse.Namespace, *, needs_devices: bool = False) -> SourceSpec:
+    """The settings of the source: those in the project's file, if any, and over them the flags.
+
+    With *needs_devices*, ONNX without any file of devices gets those of onnxruntime.
+    """
+    name = options.name.partition("::")[0]
     flags = {key: value for key, value in vars(options).items() if value is not None}
+    flags.pop("devices", None)  # they choose among the rows, and are no setting
     conf = conf_of(options)
     if conf:
         sources, napoleon = settings_in(conf)
@@ -112,6 +159,8 @@ def _spec(name: str, options: argparse.Namespace) -> SourceSpec:
         napoleon = {}
         sys.path.append(os.getcwd())
         keys = {"kind": flags.get("kind") or _implied_kind(name, flags.get("path"))}
+        if needs_devices and keys["kind"] == "onnx" and "availability" not in flags:
+            keys["runtime"] = "onnxruntime"
     probe_keys = _probe_keys(keys.get("probe"), flags)
     keys |= {key: flags[key] for key in SOURCE_KEYS if key in flags}
     # `--probe` must not discard the probe keys, but `--no-probe` does.

@@ -63,11 +63,12 @@ class Build:
         # Without a way to show progress, the phases measure nothing. The gate needs no dtypes.
         progress = None if isinstance(app, GateOnly) else reporting.progress
         pages = phases.written_pages(app, self._pages.names)
-        loaded = phases.load_sources(app, self._specs, pages, cache_folder(self._folder), progress)
+        cache = cache_folder(self._folder)
+        loaded = phases.load_sources(app, self._specs, pages, cache, progress)
         self._plan = phases.make_plan(app, self._specs, pages, loaded, self._pages.names)
         placement = self._plan.placement
         stand_ins.repeat_warnings(pages, placement)
-        contents = phases.measure(self._plan, loaded, progress)
+        contents = phases.measure(self._plan, loaded, cache, progress)
         self._handovers.enter_context(PLAN.offering(app, self._plan))
         read = self._second_reading.run(placement, contents)
         self._pages.use_origins(placement.pages, placement.catalog)

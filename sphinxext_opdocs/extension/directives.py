@@ -9,6 +9,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar
 
 from docutils import nodes
@@ -33,6 +34,7 @@ from sphinxext_opdocs.plan.requests import (
     CoverageRequest,
     MatrixRequest,
     Mention,
+    ModelRequest,
     Query,
     Request,
     SummaryRequest,
@@ -258,13 +260,33 @@ class OpSupport(RequestingDirective):
     """``opsupport``: how each device supports each operator."""
 
     has_content = True
-    option_spec: ClassVar[OptionSpec] = {**FILTER_OPTIONS, "devices": _names, "columns": _columns}
+    option_spec: ClassVar[OptionSpec] = {
+        **FILTER_OPTIONS,
+        "devices": _names,
+        "columns": _columns,
+        "only-listed": directives.flag,
+        "model": directives.unchanged_required,
+    }
 
     def request(self) -> Request:
-        query = replace(self.query(), is_exact=True)
         devices = self.options.get("devices", ())
-        columns = self.options.get("columns", _COLUMNS)
-        return SupportRequest(self.location(), query, devices, columns=columns)
+        if "model" in self.options:
+            return self._model_request(devices)
+        return SupportRequest(
+            self.location(),
+            replace(self.query(), is_exact=True),
+            devices,
+            columns=self.options.get("columns", _COLUMNS),
+            only_listed="only-listed" in self.options,
+        )
+
+    def _model_request(self, devices: tuple[str, ...]) -> Request:
+        if others := sorted(self.options.keys() - {"model", "devices"}):
+            raise self.error(f"':model:' chooses the operators and columns. Drop ':{others[0]}:'.")
+        every_source = Query((Mention("*", self.location()),))
+        query = self.query() if any(self.content) else every_source
+        path = Path(self.env.relfn2path(self.options["model"].strip())[1])
+        return ModelRequest(self.location(), query, devices, path)
 
 
 class OpCoverage(RequestingDirective):

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from sphinx.application import Sphinx
 
+from sphinxext_opdocs.catalog import model_files
 from sphinxext_opdocs.catalog.loading import LoadedSource, load
 from sphinxext_opdocs.catalog.lookup import Address, Catalog, by_source
+from sphinxext_opdocs.catalog.model_operators import gather
 from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.checks import baseline
 from sphinxext_opdocs.extension import config, only_directives, reporting
@@ -20,8 +22,17 @@ from sphinxext_opdocs.model import Operator
 from sphinxext_opdocs.plan import gate
 from sphinxext_opdocs.plan.directive_contents import Content, contents_of, shown_operators
 from sphinxext_opdocs.plan.link_targets import links_of
+from sphinxext_opdocs.plan.model_report import ModelReport, report_on
 from sphinxext_opdocs.plan.place_entries import place
-from sphinxext_opdocs.plan.requests import Records, Request, Slot, TablesRequest, requests_of
+from sphinxext_opdocs.plan.requests import (
+    ModelRequest,
+    Records,
+    Request,
+    Slot,
+    TablesRequest,
+    requests_of,
+)
+from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.progress import Progress
 
 Loaded = Mapping[str, LoadedSource]
@@ -70,7 +81,9 @@ def make_plan(
     return Plan(placement, links_of(placement, other_extensions.external_operators(app.env)))
 
 
-def measure(plan: Plan, loaded: Loaded, progress: Progress | None) -> Mapping[Slot, Content]:
+def measure(
+    plan: Plan, loaded: Loaded, cache: Path, progress: Progress | None
+) -> Mapping[Slot, Content]:
     """Measure the operators that some page shows, and return the contents of each directive.
 
     All operators of one source are measured together, so that the workers can run side by side. If
@@ -81,7 +94,22 @@ def measure(plan: Plan, loaded: Loaded, progress: Progress | None) -> Mapping[Sl
         completed = loaded[source].completed((address.name for address in addresses), progress)
         operators.update(zip(addresses, completed, strict=True))
     reporting.advise(operators)
-    return contents_of(plan.placement, operators, is_complete=progress is not None)
+    contents = contents_of(plan.placement, operators, is_complete=progress is not None)
+    for slot, (request, chosen) in plan.placement.models.items():
+        if chosen and progress:
+            sources = [loaded[name] for name in by_source(chosen)]
+            contents[slot] = _model_report(request, sources, cache, progress)
+    return contents
+
+
+def _model_report(
+    request: ModelRequest, sources: list[LoadedSource], cache: Path, progress: Progress
+) -> ModelReport:
+    try:
+        graph = model_files.read(request.path, cache)
+        return report_on(gather(request.path, graph, sources, request.devices, cache, progress))
+    except OpdocsError as error:
+        raise OpdocsError(str(error), request.location) from None
 
 
 def judge(app: Sphinx, plan: Plan, known_gaps: Sequence[baseline.Line]) -> baseline.Verdict:

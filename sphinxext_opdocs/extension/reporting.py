@@ -15,6 +15,7 @@ from sphinxext_opdocs.extension.internals import messages
 from sphinxext_opdocs.model import Operator
 from sphinxext_opdocs.plan.coverage import Coverage
 from sphinxext_opdocs.render.views import unknown_reasons
+from sphinxext_opdocs.render.views.phrases import some_of
 from sphinxext_opdocs.support.errors import OpdocsError
 
 logger = logging.getLogger(__name__)
@@ -45,10 +46,7 @@ def advise(operators: Mapping[Address, Operator]) -> None:
         for advice in _advice_on(operator):
             names_by_advice.setdefault(advice, []).append(str(address))
     for advice, names in names_by_advice.items():
-        listed = ", ".join(names[:_NAMES_IN_ADVICE])
-        if len(names) > _NAMES_IN_ADVICE:
-            listed += f" and {len(names) - _NAMES_IN_ADVICE} more"
-        logger.info("opdocs: no dtypes for %s. %s", listed, advice)
+        logger.info("opdocs: no dtypes for %s. %s", some_of(names, _NAMES_IN_ADVICE), advice)
     for address, operator in operators.items():
         for reason in unknown_reasons.of_operators([operator]):
             logger.info("opdocs: %s::%s", address.source, reason)

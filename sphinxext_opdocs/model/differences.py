@@ -112,7 +112,7 @@ def _dtype_changes(old: Overload, new: Overload) -> Iterator[str]:
         was = before.get(row.device, row)
         if was.status and row.status and was.status != row.status:
             yield f"{row.device}: {was.status} → {row.status}"
-        elif was.status and not row.status and was.evidence == row.evidence == "stated":
+        elif was.status and not row.status and was.is_from_list and row.is_from_list:
             yield f"{row.device}: {was.status} → no longer listed"
         gained = set(row.supported) & {*was.unsupported, *was.suspect}
         lost = set(was.supported) & {*row.unsupported, *row.suspect}

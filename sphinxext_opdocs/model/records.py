@@ -144,6 +144,17 @@ class TypeConstraint:
 
 
 @dataclass(frozen=True)
+class Decomposition:
+    """The overloads that one call of a composite reaches.
+
+    Each path goes from an overload that it calls to one that calls no other, as in ``("matmul",
+    "mm")`` for ``linear``. A device needs a kernel for one overload of each path.
+    """
+
+    paths: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
 class Overload:
     """One signature of an operator. The default overload has an empty name."""
 
@@ -179,6 +190,10 @@ class Overload:
     location: Location | None = field(default=None, compare=False)
     #: Only an earlier version has prose of its own.
     prose: Prose | None = None
+    #: For a structured overload, the ``name.overload`` of the ``out=`` form that does its work.
+    delegate: str = ""
+    #: What its kernel for all devices was seen to call. Calls of other shapes may add another.
+    decompositions: tuple[Decomposition, ...] = ()
 
     @property
     def label(self) -> str:

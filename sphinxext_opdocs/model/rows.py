@@ -18,7 +18,8 @@ ResultDtype = str | tuple[tuple[str, str], ...]
 #: How an overload runs on a device. Empty when that is unknown.
 Status = Literal["native", "decomposed", "fallback", "unsupported", ""]
 STATUSES: tuple[Status, ...] = ("native", "decomposed", "fallback", "unsupported")
-Evidence = Literal["declared", "registered", "measured", "stated"]
+#: A row is inferred when it follows from a device's list, which does not have the overload itself.
+Evidence = Literal["declared", "registered", "measured", "stated", "inferred"]
 ArgumentState = Literal["given", "absent", "true", "false", ""]
 #: How an argument sets a result's dtype: the result has the argument's dtype, always or only when
 #: the argument is given; or the two are promoted as by ``torch.result_type``; or by another rule.
@@ -98,6 +99,24 @@ class Influence:
 
 
 @dataclass(frozen=True)
+class VariableTypes:
+    """The types that a kernel takes for one type variable, such as ``tensor(float)`` for ``T``."""
+
+    variable: str
+    types: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RuntimeKernel:
+    """What an ONNX runtime's kernels take in one range of opsets."""
+
+    first_opset: int
+    #: 0 if the range is open.
+    last_opset: int = 0
+    variables: tuple[VariableTypes, ...] = ()
+
+
+@dataclass(frozen=True)
 class Requirement:
     """A check on the arguments, which a kernel makes in every call."""
 
@@ -173,6 +192,26 @@ class Availability:
     conditions: tuple[Condition, ...] = ()
     mixes: tuple[Mix, ...] = ()
     influences: tuple[Influence, ...] = ()
+    #: For an inferred row, the listed overload whose kernel serves this one too.
+    served_by: str = ""
+    #: Whether the device has no kernel for it, so that it gets the one that is for all devices.
+    composite: bool = False
+    #: The yeses that an ONNX runtime gets by putting casts around another dtype's kernel.
+    with_casts: tuple[str, ...] = ()
+    #: All that an ONNX runtime registers for the operator, in any opset.
+    kernels: tuple[RuntimeKernel, ...] = ()
+    #: The last opset in which an ONNX runtime has it, if that is known. No row is for a later one.
+    newest_opset: int = 0
+
+    @property
+    def may_be_composite(self) -> bool:
+        """Whether the device may run the overload by calling others. Old snapshots do not say."""
+        return self.composite or self.status == "decomposed"
+
+    @property
+    def is_from_list(self) -> bool:
+        """Whether it rests on what a person wrote in a table or a backend's file."""
+        return self.evidence in ("stated", "inferred")
 
     @property
     def answered(self) -> tuple[str, ...]:

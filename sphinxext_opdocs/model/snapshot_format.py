@@ -39,6 +39,13 @@ _LATER_KEYS = (
     "mixes",
     "influences",
     "passings",
+    "delegate",
+    "decompositions",
+    "served_by",
+    "composite",
+    "with_casts",
+    "kernels",
+    "newest_opset",
 )
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _NESTED = frozenset([dict, list, tuple])

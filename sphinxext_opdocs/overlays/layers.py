@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cached_property, reduce
 
-from sphinxext_opdocs.model import Library, Location, Operator, Overload, Problem
-from sphinxext_opdocs.overlays import csv_tables
+from sphinxext_opdocs.model import Availability, Library, Location, Operator, Overload, Problem
+from sphinxext_opdocs.overlays import one_file
+from sphinxext_opdocs.overlays.inference import DeviceList
+from sphinxext_opdocs.overlays.one_file import Match
 from sphinxext_opdocs.overlays.overlay_file import OverlayFile, SupportClaim
-from sphinxext_opdocs.overlays.row_merging import with_layer, with_unlisted_rows
+from sphinxext_opdocs.overlays.related_forms import RelatedForms
+from sphinxext_opdocs.overlays.row_merging import with_layer
 from sphinxext_opdocs.overlays.row_names import OverloadKey, RowNames
 from sphinxext_opdocs.support.errors import OpdocsError
 
@@ -22,27 +26,24 @@ class Overlays:
     """
 
     def __init__(self, files: Iterable[OverlayFile], source: str, library: Library) -> None:
-        #: The rows that name nothing in the source.
+        #: The rows that should name something in the source, and do not.
         self.unmatched: list[SupportClaim] = []
-        #: The locations of the rows that do name something.
+        #: The locations of the rows whose names are all in the source.
         self.matched: set[Location] = set()
         self.problems: list[Problem] = []
-        self._names = RowNames(source, library)
+        self.names = RowNames(source, library)
         self._version = library.version
         #: A layer is an ``Overload`` of which only the rows and the facts on autograd are used.
         self._layers: dict[OverloadKey, list[Overload]] = {}
         #: The files that list all of a device's operators, by device.
         self._backends: dict[str, OverlayFile] = {}
+        #: The rows of the backends' lists.
+        self._listed: list[Match] = []
         for file in files:
-            suffix = file.path.suffix.lower()
-            if suffix == ".json":
+            if file.path.suffix.lower() == ".json":
                 self._add_snapshot(file)
-            elif suffix in (".yaml", ".yml"):
-                self._add_claims(file, self._read_yaml(file), is_backend_list=True)
             else:
-                claims, problems = csv_tables.read(file)
-                self.problems += problems
-                self._add_claims(file, claims, is_backend_list=bool(file.device))
+                self._add_claims(file)
 
     @property
     def devices(self) -> set[str]:
@@ -52,6 +53,34 @@ class Overlays:
             for layer in layers:
                 devices.update(row.device for row in layer.availability)
         return devices
+
+    @property
+    def listed_devices(self) -> set[str]:
+        """The devices that have a complete list."""
+        return set(self._backends)
+
+    def other_rows(self, is_hidden: Callable[[str], bool]) -> list[SupportClaim]:
+        """The rows of backends' lists that name no operator of the source, or only hidden ones."""
+        return [
+            match.claim for match in self._listed if all(is_hidden(name) for name, _ in match.keys)
+        ]
+
+    def rows_for_stranger(self, name: str) -> dict[str, Availability]:
+        """By device, the rows for ``namespace::name.overload``, which the source does not have."""
+        whole = _dotted_words(name)
+        rows = {}
+        for match in self._listed:
+            listed = _dotted_words(match.claim.full_name)
+            # The file may leave out the namespace, the overload or both.
+            if not match.keys and listed in (whole, whole[:2], whole[1:], whole[1:2]):
+                rows[match.claim.availability.device] = match.claim.availability
+        return rows
+
+    def devices_listing(self, operator: str) -> set[str]:
+        """The devices whose list has a kernel for the operator."""
+        matches = (match for match in self._listed if operator in dict(match.keys))
+        rows = (match.claim.availability for match in matches)
+        return {row.device for row in rows if row.status == "native"}
 
     def applied_to(self, operator: Operator) -> Operator:
         """Return *operator* with all that the files say about it."""
@@ -63,9 +92,37 @@ class Overlays:
                 overload = with_layer(overload, layer)
             overloads.append(overload)
         operator = replace(operator, overloads=tuple(overloads))
-        for file in self._backends.values():
-            operator = with_unlisted_rows(operator, file)
-        return operator
+        completed = (self._with_inferred_rows(operator, overload) for overload in overloads)
+        return replace(operator, overloads=tuple(completed))
+
+    def _with_inferred_rows(self, operator: Operator, overload: Overload) -> Overload:
+        rows = {row.device: row for row in overload.availability}
+        for device, device_list in self._device_lists.items():
+            row = rows.get(device)
+            if row is None or not (row.status or row.answered or row.evidence == "stated"):
+                rows[device] = device_list.inferred_row(operator, overload)
+        return replace(overload, availability=tuple(rows.values()))
+
+    @cached_property
+    def _device_lists(self) -> dict[str, DeviceList]:
+        listed: dict[str, dict[OverloadKey, Availability]] = {name: {} for name in self._backends}
+        for key, layers in self._layers.items():
+            for row in reduce(with_layer, layers).availability:
+                if row.device in listed and row.evidence == "stated":
+                    listed[row.device][key] = row
+        forms = RelatedForms(self.names.operators)
+        return {
+            device: DeviceList(file, listed[device], self._out_kernels(device), forms)
+            for device, file in self._backends.items()
+        }
+
+    def _out_kernels(self, device: str) -> set[OverloadKey]:
+        return {
+            key
+            for match in self._listed
+            if match.claim.serves_functional and match.claim.availability.device == device
+            for key in match.keys
+        }
 
     def _add_snapshot(self, file: OverlayFile) -> None:
         """Add the rows of a snapshot, or only those for the file's ``device`` if it has one.
@@ -75,7 +132,7 @@ class Overlays:
         from sphinxext_opdocs.model import snapshot_format
 
         snapshot = snapshot_format.read_whole(file.path)
-        if not any(operator.name in self._names.operators for operator in snapshot.operators):
+        if not any(operator.name in self.names.operators for operator in snapshot.operators):
             raise OpdocsError(
                 "the snapshot has none of this source's operators. Correct 'availability'.",
                 Location(str(file.path)),
@@ -88,61 +145,32 @@ class Overlays:
                 layer = replace(overload, availability=rows)
                 self._layers.setdefault((operator.name, overload.name), []).append(layer)
 
-    def _read_yaml(self, file: OverlayFile) -> list[SupportClaim]:
-        """Return the claims of a backend's YAML file for the overloads that it has kernels for."""
-        from sphinxext_opdocs.overlays import dialects
-
-        claims = dialects.read(file, self._version)
-        if not claims:
-            raise OpdocsError(
-                "this lists no operators as a torchgen backend file, edge.yaml or Ascend's does. "
-                "Correct 'availability'.",
-                Location(str(file.path)),
-            )
-        if not claims[0].availability.device:
-            message = "the file names no device. Give it as {'path': ..., 'device': ...}."
-            raise OpdocsError(message, Location(str(file.path)))
-        return [claim for claim in claims if claim.availability.status]
-
-    def _add_claims(
-        self, file: OverlayFile, claims: list[SupportClaim], *, is_backend_list: bool
-    ) -> None:
-        for device in dict.fromkeys(claim.availability.device for claim in claims):
+    def _add_claims(self, file: OverlayFile) -> None:
+        matches, problems = one_file.read(file, self.names, self._version)
+        self.problems += problems
+        for device in dict.fromkeys(match.claim.availability.device for match in matches):
             # A device's first list decides about unlisted operators, unless a file sets `unlisted`.
-            if file.unlisted or (is_backend_list and device not in self._backends):
+            if file.unlisted or (file.is_backend_list and device not in self._backends):
                 self._backends[device] = replace(file, device=device)
+        if file.is_backend_list:
+            self._listed += matches
+        else:
+            one_file.refuse_contradictions(matches)
 
-        names = self._names
-        match = names.match_backend_row if is_backend_list else names.match_table_row
-        matches = [(claim, match(claim)) for claim in claims]
-        # Broad rows go first, so that a row for one overload refines the row for the whole
-        # operator wherever it stands in the file.
-        matches.sort(key=lambda claim_and_keys: len(claim_and_keys[1]), reverse=True)
-        first_claims: dict[Hashable, SupportClaim] = {}
-        for claim, keys in matches:
-            if keys:
-                self.matched.add(claim.location)
-                _refuse_contradiction(claim, keys, first_claims)
-            elif not (is_backend_list and names.may_be_of_another_namespace(claim)):
-                self.unmatched.append(claim)
-            for operator_name, overload_name in keys:
-                layer = Overload(overload_name, availability=(claim.availability,))
-                self._layers.setdefault((operator_name, overload_name), []).append(layer)
+        strays = [match.claim for match in matches if not match.keys]
+        if file.is_backend_list:
+            strays = [one for one in strays if not self.names.may_be_of_another_namespace(one)]
+        self.unmatched += strays
+        self.matched |= {match.claim.location for match in matches if match.keys}
+        self.matched -= {claim.location for claim in strays}
+        for keys, row in one_file.combined_rows(matches):
+            for key in keys:
+                layer = Overload(key[1], availability=(row,))
+                self._layers.setdefault(key, []).append(layer)
 
 
-def _refuse_contradiction(
-    claim: SupportClaim, keys: list[OverloadKey], first_claims: dict[Hashable, SupportClaim]
-) -> None:
-    """Raise an error if an earlier row gave another answer for the same overloads and device.
-
-    *first_claims* has the first row of the file that answered for each cell, and is updated here.
-    """
-    row = claim.availability
-    for dtype in row.answered:
-        first = first_claims.setdefault((*keys, row.device, dtype), claim)
-        if first.availability.answer(dtype) != row.answer(dtype):
-            raise OpdocsError(
-                f"line {first.location.line} says the opposite of {dtype} for "
-                f"{claim.name} on {row.device}. Keep one of the two.",
-                claim.location,
-            )
+def _dotted_words(name: str) -> list[str]:
+    """``["llama", "sdpa"]`` for ``llama::sdpa`` and for ``torch.ops.llama.sdpa.default``."""
+    name = name.removeprefix("torch.ops.").removesuffix(".default")
+    namespace, _, rest = name.replace("::", ":").rpartition(":")
+    return [namespace, *rest.split(".")] if namespace else rest.split(".")

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sphinxext_opdocs.model import STATUSES, Availability, Location, Status
+from sphinxext_opdocs.model import STATUSES, Availability, Location, Status, dtypes
 from sphinxext_opdocs.support.errors import choose_from
 from sphinxext_opdocs.support.keys import (
     PAIRS,
     PATH,
     PATHS,
     TEXT,
+    TEXTS,
     Given,
     Key,
     SettingError,
@@ -24,10 +26,10 @@ from sphinxext_opdocs.support.keys import (
     refuse_unknown,
 )
 
-#: What a column of a CSV table can be for, apart from answering for one dtype.
+#: What a column of a table can be for, apart from answering for one dtype.
 COLUMN_ROLES = (
     *("operator", "namespace", "overload", "device", "status"),
-    *("dtypes", "constraints", "quantization", "notes"),
+    *("dtypes", "constraints", "quantization", "opsets", "notes"),
 )
 _PLURAL_ROLES = {"note": "notes", "dtype": "dtypes", "constraint": "constraints"}
 #: The namespace of a claim that is about whichever source has an operator of its name.
@@ -46,6 +48,16 @@ class SupportClaim:
     namespace: str = ""
     #: The overload's schema, if the file has it.
     schema: str = ""
+    #: Whether it is an ``out=`` kernel to which export sends the functional form's calls too.
+    serves_functional: bool = False
+
+    @property
+    def full_name(self) -> str:
+        """The name with its namespace or Python module, for a row that names no known operator."""
+        if self.namespace in ("", ANY_NAMESPACE):
+            return self.name
+        is_module = self.namespace == "torch" or bool(re.match(r"torch\w*\.", self.namespace))
+        return f"{self.namespace}{'.' if is_module else '::'}{self.name}"
 
 
 def one_overload(name: str) -> str:
@@ -64,6 +76,13 @@ def _columns(given: Given) -> dict[str, str]:
             )
         headings[role] = heading
     return headings
+
+
+def _dtypes(given: Given) -> tuple[str, ...]:
+    names = [dtypes.from_spelling(word) or "" for word in TEXTS.parse(given)]
+    if not all(names):
+        raise given.should_be("a list of dtypes, such as ['float16', 'float32']")
+    return dtypes.ordered(names)
 
 
 @dataclass(frozen=True)
@@ -87,6 +106,23 @@ class OverlayFile:
         "The status of an operator that the file does not list and that has no composite kernel.",
         '`"unknown"`',
     ).field("")
+    section: str = Key(
+        "section", TEXT, "In a page with several tables, the heading above those to read."
+    ).field("")
+    dtypes: tuple[str, ...] = Key(
+        "dtypes",
+        ValueType(_dtypes),
+        "The dtypes that every listed kernel takes, for rows that give none.",
+    ).field(())
+
+    @property
+    def is_yaml(self) -> bool:
+        return self.path.suffix.lower() in (".yaml", ".yml")
+
+    @property
+    def is_backend_list(self) -> bool:
+        """Whether it lists what one device has, so that being listed means having a kernel."""
+        return self.is_yaml or bool(self.device)
 
     def row(self, **fields: Any) -> Availability:
         """Return a row of a dtype table that names this file as its evidence."""

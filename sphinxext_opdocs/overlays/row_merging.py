@@ -5,52 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sphinxext_opdocs.model import Amendment, Availability, Condition, Operator, Overload, dtypes
-from sphinxext_opdocs.overlays.overlay_file import OverlayFile
+from sphinxext_opdocs.model import Amendment, Availability, Condition, Overload, dtypes
 
 
 def with_layer(overload: Overload, layer: Overload) -> Overload:
-    """Lay the rows of *layer* over those of *overload*, and take its word on unknown autograd."""
+    """Lay the rows of *layer* over those of *overload*, and take its word on what is unknown."""
     rows = {row.device: row for row in overload.availability}
     for row in layer.availability:
         rows[row.device] = _merged(rows[row.device], row) if row.device in rows else row
     if overload.autograd == "unknown":
         overload = replace(overload, autograd=layer.autograd, differentiable=layer.differentiable)
-    return replace(overload, availability=tuple(rows.values()))
-
-
-def with_unlisted_rows(operator: Operator, file: OverlayFile) -> Operator:
-    """Give every overload a row for the device of *file*, which lists all that it supports."""
-    overloads = []
-    for overload in operator.overloads:
-        row = _row_on_backend(operator, overload, file)
-        overloads.append(with_layer(overload, Overload(overload.name, availability=(row,))))
-    return replace(operator, overloads=tuple(overloads))
-
-
-def _row_on_backend(operator: Operator, overload: Overload, file: OverlayFile) -> Availability:
-    """Return the overload's row for the device of *file*, or the row that it gets if unlisted."""
-    listed = next((row for row in overload.availability if row.device == file.device), None)
-    if listed and listed.status:
-        return listed
-    # Backends list the functional form, and the out= form comes with it.
-    if functional := operator.functional_sibling(overload):
-        return _row_on_backend(operator, functional, file)
-    if listed and listed.answered:  # it has dtypes, but no status
-        return listed
-    return file.row(status="decomposed" if _is_composite(overload) else file.unlisted)
-
-
-def _is_composite(overload: Overload) -> bool:
-    """Whether *overload* has a kernel that runs on any device by calling other operators.
-
-    ``CompositeExplicitAutogradNonFunctional`` does not count beside a CPU kernel. There it only
-    calls the same operator's ``out=`` form, which still needs a kernel on the device.
-    """
-    keys = [key for key in overload.backends if key.startswith("Composite")]
-    if "CPU" in overload.backends:
-        keys = [key for key in keys if "NonFunctional" not in key]
-    return bool(keys)
+    decompositions = overload.decompositions or layer.decompositions
+    return replace(overload, availability=tuple(rows.values()), decompositions=decompositions)
 
 
 def _merged(below: Availability, above: Availability) -> Availability:
@@ -62,6 +28,7 @@ def _merged(below: Availability, above: Availability) -> Availability:
         _merged_cells(below, above),
         status=status,
         needs=needs,
+        composite=above.composite if above.status else below.composite,
         constraints=constraints,
         requirements=above.requirements or below.requirements,
     )

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 
-from sphinxext_opdocs.model import Library, Operator, Overload
+from sphinxext_opdocs.model import Availability, Library, Location, Operator, Overload
 from sphinxext_opdocs.overlays.overlay_file import ANY_NAMESPACE, SupportClaim
+from sphinxext_opdocs.overlays.python_names import PythonNames
+from sphinxext_opdocs.overlays.tables.cells import parse_names
 
 #: An operator's name and an overload's.
 OverloadKey = tuple[str, str]
@@ -19,16 +21,30 @@ class RowNames:
         #: A file may call the namespace by its own name or by the source's.
         self._namespaces = {source.lower(), library.namespace.lower()}
         namespaces = "|".join(map(re.escape, self._namespaces))
-        #: Such as ``aten::``, ``aten.``, ``torch.ops.aten.`` or ``exir_ops.edge.aten.``.
-        self._prefix = re.compile(rf"(?i)^((torch|exir_ops)\.(ops|edge)\.)?({namespaces})(::|\.)")
+        #: Such as ``aten::``, ``ai.onnx:``, ``torch.ops.aten.`` or ``exir_ops.edge.aten.``.
+        self._prefix = re.compile(rf"(?i)^((torch|exir_ops)\.(ops|edge)\.)?({namespaces})(::?|\.)")
         self._by_lower_case: dict[str, list[Operator]] = {}
         for operator in library.operators:
             self._by_lower_case.setdefault(operator.name.lower(), []).append(operator)
+        self._python_names = PythonNames(library)
+        #: Finding a table's column of operators asks about the same cells many times.
+        self._is_operator: dict[str, bool] = {}
+
+    def is_operator(self, cell: str) -> bool:
+        """Whether a table's cell names an operator of the source."""
+        if cell not in self._is_operator:
+            self._is_operator[cell] = any(map(self.match_text, parse_names(cell)[0]))
+        return self._is_operator[cell]
+
+    def match_text(self, name: str) -> list[OverloadKey]:
+        """Return the overloads that a name in any spelling stands for."""
+        return self.match_backend_row(SupportClaim(name, Availability("", "stated"), Location("")))
 
     def match_table_row(self, claim: SupportClaim) -> list[OverloadKey]:
         """Return the overloads that a row of the user's own table names."""
         # The prefix may only look like one, where an operator is named like the namespace.
-        return self._overloads(self._prefix.sub("", claim.name)) or self._overloads(claim.name)
+        keys = self._overloads(self._prefix.sub("", claim.name)) or self._overloads(claim.name)
+        return keys or self._behind_python_name(claim.name)
 
     def match_backend_row(self, claim: SupportClaim) -> list[OverloadKey]:
         """Return the overloads that a row of a backend's list names.
@@ -37,7 +53,7 @@ class RowNames:
         ``mean.dim``, and a functional overload may stand for its ``out=`` form.
         """
         if claim.namespace.lower() not in ("", ANY_NAMESPACE, *self._namespaces):
-            return []
+            return self._behind_python_name(f"{claim.namespace}.{claim.name}")
         written = self._prefix.sub("", claim.name)
         spellings = [written]
         if "." not in written:
@@ -46,14 +62,18 @@ class RowNames:
         for spelling in spellings:
             if keys := self._overloads(spelling):
                 return keys
-        return self._out_form(written)
+        return self._out_form(written) or self._behind_python_name(claim.name)
+
+    def _behind_python_name(self, name: str) -> list[OverloadKey]:
+        operators = self._python_names.operators_behind(name)
+        return [(op.name, overload.name) for op in operators for overload in op.overloads]
 
     def may_be_of_another_namespace(self, claim: SupportClaim) -> bool:
-        """Whether *claim* may be meant for another source, so that it need not match here."""
+        """Whether *claim* may be for another source or for Python code, and need not match here."""
         if claim.namespace:
             return claim.namespace.lower() not in self._namespaces
         written = self._prefix.sub("", claim.name)
-        return "::" in written or written.count(".") > 1
+        return ":" in written or written.count(".") > 1 or written.startswith("torch.")
 
     def _overloads(self, written: str) -> list[OverloadKey]:
         """Return all overloads for ``name``, and one for ``name.overload``.

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from sphinxext_opdocs.catalog.lookup import Address, Chosen
+from sphinxext_opdocs.catalog.lookup import Address, Chosen, Source
 from sphinxext_opdocs.checks.comparing import Changes, compare
 from sphinxext_opdocs.model import Location, Operator, Prose
 from sphinxext_opdocs.plan.coverage import Coverage, coverage_of
+from sphinxext_opdocs.plan.listed_rows import only_listed, other_operators
+from sphinxext_opdocs.plan.model_report import ModelReport
 from sphinxext_opdocs.plan.placement import Listing, Placement, Rendering
-from sphinxext_opdocs.plan.requests import ChangesRequest, MatrixRequest, Slot
+from sphinxext_opdocs.plan.requests import (
+    ChangesRequest,
+    MatrixRequest,
+    Query,
+    Slot,
+    SupportRequest,
+)
 from sphinxext_opdocs.prose.prose_detection import is_prose
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 
@@ -84,6 +92,8 @@ class MatrixContent:
 
     items: tuple[MatrixItem, ...]
     request: MatrixRequest
+    #: What the devices' files list besides the items, for an ``opsupport`` of whole sources.
+    others: tuple[Operator, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -105,7 +115,13 @@ class ChangesContent:
 
 
 Content = (
-    EntryContent | TableContent | SummaryContent | MatrixContent | CoverageContent | ChangesContent
+    EntryContent
+    | TableContent
+    | SummaryContent
+    | MatrixContent
+    | CoverageContent
+    | ChangesContent
+    | ModelReport
 )
 
 
@@ -196,7 +212,28 @@ class _Contents:
         # Without measuring, a device may have no row yet and still be spelled right.
         if self.is_complete:
             _refuse_unknown_devices(request, items)
+        if isinstance(request, SupportRequest):
+            return self._support(items, request)
         return MatrixContent(tuple(items), request)
+
+    def _support(self, items: list[MatrixItem], request: SupportRequest) -> MatrixContent:
+        sources = (self.placement.catalog.sources[name] for name in {i.source: 0 for i in items})
+        whole = [source for source in sources if _asks_for_all(request.query, source)]
+        others = other_operators(whole, request.devices)
+        if not request.only_listed:
+            return MatrixContent(tuple(items), request, tuple(others))
+        listed = [
+            replace(item, operator=operator)
+            for item in items
+            if (operator := only_listed(item.operator, request.devices))
+        ]
+        listed += [MatrixItem(operator, None, whole[0].name) for operator in others]
+        if not listed and self.is_complete:
+            message = (
+                "no device lists any of these operators. Drop ':only-listed:', or name others."
+            )
+            raise OpdocsError(message, request.location)
+        return MatrixContent(tuple(listed or items), request)
 
     def _changes(self, request: ChangesRequest) -> ChangesContent:
         def operators_of(source: str) -> list[Operator]:
@@ -207,6 +244,12 @@ class _Contents:
             address.name for address in self.placement.entry_places if address.source == request.new
         )
         return ChangesContent(request.old, request.new, changes, tuple(linked))
+
+
+def _asks_for_all(query: Query, source: Source) -> bool:
+    everything = ("*", f"{source.name}::*", f"{source.namespace}::*")
+    is_filtered = query.tags or query.variant
+    return not is_filtered and any(mention.text in everything for mention in query.mentions)
 
 
 def _refuse_unknown_devices(request: MatrixRequest, items: list[MatrixItem]) -> None:

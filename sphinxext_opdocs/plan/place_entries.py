@@ -25,6 +25,7 @@ from sphinxext_opdocs.plan.requests import (
     CoverageRequest,
     MatrixRequest,
     Mention,
+    ModelRequest,
     PythonEntry,
     Query,
     Records,
@@ -75,6 +76,10 @@ class _Placer:
             slot: (request, self._choose(request.query))
             for slot, request in requests_of(self._records, MatrixRequest)
         }
+        models = {
+            slot: (request, self._choose(request.query))
+            for slot, request in requests_of(self._records, ModelRequest)
+        }
         coverages = {
             slot: self._choose(choosing.coverage_query(self._catalog, request))
             for slot, request in requests_of(self._records, CoverageRequest)
@@ -95,6 +100,7 @@ class _Placer:
             autoops=autoops,
             listings=listings,
             matrices=matrices,
+            models=models,
             coverages=coverages,
             comparisons=self._comparisons(),
             tables=tables,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sphinxext_opdocs.catalog.lookup import Address, Catalog, Chosen
 from sphinxext_opdocs.model import Location, Prose
 from sphinxext_opdocs.plan.choosing import Miss
-from sphinxext_opdocs.plan.requests import ChangesRequest, MatrixRequest, Slot
+from sphinxext_opdocs.plan.requests import ChangesRequest, MatrixRequest, ModelRequest, Slot
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Placement:
     autoops: Mapping[Slot, Rendering]
     listings: Mapping[Slot, Listing]
     matrices: Mapping[Slot, tuple[MatrixRequest, Chosen]]
+    models: Mapping[Slot, tuple[ModelRequest, Chosen]]
     coverages: Mapping[Slot, Chosen]
     comparisons: Mapping[Slot, ChangesRequest]
     #: The Python-domain entries that get an operator's dtype table.

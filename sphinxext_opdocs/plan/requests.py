@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from sphinxext_opdocs.model import Location, Prose
@@ -95,6 +96,16 @@ class SupportRequest(MatrixRequest):
 
     #: What each cell shows, of the status, the dtypes, the constraints and the notes.
     columns: tuple[str, ...] = ()
+    only_listed: bool = False
+
+
+@dataclass(frozen=True)
+class ModelRequest(Request):
+    """An ``opsupport`` with a ``:model:``. Its query only says which sources to ask."""
+
+    query: Query
+    devices: tuple[str, ...]
+    path: Path
 
 
 @dataclass(frozen=True)

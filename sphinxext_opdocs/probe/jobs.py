@@ -200,6 +200,8 @@ def with_measurement(overload: Overload, found: Measurement, *, is_live: bool) -
     if row.device not in rows or (is_live and (row.supported or row.suspect)):
         rows[row.device] = row
         overload = replace(overload, availability=tuple(rows.values()))
+    if found.decompositions and not overload.decompositions:
+        overload = replace(overload, decompositions=found.decompositions)
     if overload.autograd != "unknown" or found.autograd == "unknown":
         return overload
     names = {argument.name for argument in overload.arguments}

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from sphinxext_opdocs.model import Answer, Availability, Overload
+from sphinxext_opdocs.model import Answer, Availability, Decomposition, Overload
 from sphinxext_opdocs.probe.probe_settings import ProbeSettings
 from sphinxext_opdocs.probe.recording.call_data import CallData
 from sphinxext_opdocs.support.dependencies import Dependencies
@@ -103,6 +103,8 @@ class Job:
     is_isolated: bool = False
     #: By argument, the rank that the operator's prose gives a tensor. The example uses it.
     ranks: Mapping[str, int] = field(default_factory=dict)
+    #: For ONNX, the opset of the models that are run.
+    opset: int = 0
 
     @property
     def key(self) -> tuple[str, str]:
@@ -120,11 +122,12 @@ def family_of(qualified: str) -> str:
 
 @dataclass(frozen=True)
 class Measurement:
-    """What a job found out: a row of dtypes, and which arguments get a gradient."""
+    """What a job found out: a row of dtypes, which arguments get a gradient, and what is called."""
 
     availability: Availability
     autograd: Answer = "unknown"
     differentiable: tuple[str, ...] = ()
+    decompositions: tuple[Decomposition, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from sphinxext_opdocs.support.location import Location
 MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_DECLARATIONS = 200_000
 MAX_DEPTH = 100
+#: The JSON of an exported program.
+MAX_GRAPH_BYTES = 256 * 1024 * 1024
 
 # Past one of these, a statement of C++ becomes a problem, and the rest of the source is read.
 #: For one use of a macro. The tokens also limit what the includes of one statement add.

@@ -38,5 +38,7 @@ ProblemCode = Literal[
     "duplicate",
     "incomplete-entry",
     "unknown-column",
+    "unknown-status",
     "unmatched-bracket",
+    "unread-table",
 ]

@@ -11,7 +11,7 @@ import importlib
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sphinxext_opdocs.support.location import Location
@@ -19,11 +19,13 @@ from sphinxext_opdocs.support.location import Location
 #: A line of the dispatcher's dump of an overload: a dispatch key, a file and a line number.
 _DUMP_LINE = re.compile(r"^(\w+)(?:\[alias\])?: registered at (.+?):(\d+)", re.MULTILINE)
 _FACTORY_KEY = "BackendSelect"
+EXPLICIT_COMPOSITE = "CompositeExplicitAutograd"
+_IMPLICIT_COMPOSITE = "CompositeImplicitAutograd"
 #: In the order in which the dispatcher prefers them.
 _COMPOSITE_KEYS = (
     "CompositeExplicitAutogradNonFunctional",
-    "CompositeExplicitAutograd",
-    "CompositeImplicitAutograd",
+    EXPLICIT_COMPOSITE,
+    _IMPLICIT_COMPOSITE,
 )
 #: torch's helper for falling back, which XLA, MPS and XPU use, moves its inputs with this.
 TO_CPU = "aten::_to_cpu"
@@ -134,6 +136,64 @@ def reaching_device(device: str, on_leaf: Callable[[str], object]) -> Any:
                 return func.redispatch(keys, *wrapped, **kwargs)
 
     return Mode()
+
+
+@functools.cache
+def composite_key(qualified: str) -> str:
+    """The key of an overload's kernel for all devices, or "". A structured one has none."""
+    has_kernel = _torch()._C._dispatch_has_kernel_for_dispatch_key
+    keys = (key for key in (EXPLICIT_COMPOSITE, _IMPLICIT_COMPOSITE) if has_kernel(qualified, key))
+    return next(keys, "")
+
+
+def run_kernel(
+    overload: Any,
+    key: str,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    on_call: Callable[[Any, Sequence[Any], Mapping[str, Any]], Any],
+) -> Any:
+    """Run the overload's kernel for *key*. Each call that that makes goes to *on_call* instead."""
+    wrapped = _with_numbers_wrapped(overload, args)
+    with _intercepting_mode()(on_call):
+        return overload._op_dk(getattr(_torch()._C.DispatchKey, key), *wrapped, **kwargs)
+
+
+@functools.cache
+def _intercepting_mode() -> Any:
+    base: Any = importlib.import_module("torch.utils._python_dispatch").TorchDispatchMode
+
+    class Mode(base):  # type: ignore[misc]
+        def __init__(self, on_call: Callable[..., Any]) -> None:
+            super().__init__()
+            self._on_call = on_call
+
+        @classmethod
+        def _should_skip_dynamo(cls) -> bool:
+            return False  # otherwise the first call imports the compiler, which takes seconds
+
+        def __torch_dispatch__(
+            self, func: Any, types: Any, args: Any = (), kwargs: Any = None
+        ) -> Any:
+            return self._on_call(func, args, kwargs or {})
+
+    return Mode
+
+
+def as_dispatched(overload: Any, arguments: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """*arguments* as the dispatcher passes them: by position, as far as that is possible."""
+    kwargs = dict(arguments)
+    args = []
+    for declared in overload._schema.arguments:
+        if declared.kwarg_only or declared.name not in kwargs:
+            break
+        args.append(kwargs.pop(declared.name))
+    return args, kwargs
+
+
+def by_name(overload: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    names = (declared.name for declared in overload._schema.arguments)
+    return {**dict(zip(names, args, strict=False)), **kwargs}
 
 
 def _with_numbers_wrapped(overload: Any, args: Any) -> list[Any]:

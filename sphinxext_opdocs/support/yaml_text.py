@@ -26,8 +26,10 @@ Value = Union[str, list["Value"], "Record"]
 class Record(dict[str, Value]):
     """A mapping, with accessors that refuse a value of the wrong shape."""
 
-    __slots__ = ("line",)
+    __slots__ = ("key_lines", "line")
     line: int
+    #: The line of each key. It also has the keys whose value is null, which the mapping lacks.
+    key_lines: dict[str, int]
 
     def text(self, key: str, default: str = "") -> str:
         value = self.get(key, default)
@@ -136,6 +138,7 @@ def _compose(text: str, start: Location, repeats: list[OpdocsError]) -> Value:
 def _record(items: list[Value], location: Location, repeats: list[OpdocsError]) -> Record:
     own: dict[str, Value] = {}
     merged: dict[str, Value] = {}
+    key_lines: dict[str, int] = {}
     for key, value in zip(items[::2], items[1::2], strict=True):
         if key == "<<":
             merged = _merged(value, location) | merged
@@ -149,8 +152,10 @@ def _record(items: list[Value], location: Location, repeats: list[OpdocsError]) 
                 place = Location(location.file, key.line)
                 repeats.append(OpdocsError(message, place, code="duplicate", subject=str(key)))
             own[str(key)] = value
+            key_lines[str(key)] = key.line
     record = Record()
     record.line = location.line
+    record.key_lines = key_lines
     for name, value in (merged | own).items():
         # As a name or a default, `null` is a word of C++.
         if not getattr(value, "is_null", False) or (name in ("name", "default") and value != "~"):

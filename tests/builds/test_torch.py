@@ -260,7 +260,7 @@ def test_a_library_that_gives_nothing_is_an_error(site, code, phrases):
 def test_the_example_site(site):
     site.copy_examples()
     site.build("-n").passed()
-    assert "unknown" not in text_of(site.html().select_one("table.op-summary"))
+    assert "cpu: unknown" not in text_of(site.html().select_one("table.op-summary"))
     marks = dict(dtype_marks(site.html("generated/tinyvision.adjust_gamma")))["cpu"]
     assert [name for name, answer in marks.items() if answer == "yes"] == [
         "float16",

@@ -74,7 +74,7 @@ def test_each_dialect(site, file, details):
     configure(site, {"path": file, "device": "NPU"})
     found = rows(site)
     assert {name: row.get("status") for name, row in found.items()} == {
-        "add.Tensor": "native", "add.out": "native", "add.Scalar": None, "gather.": None, "square.": "decomposed",
+        "add.Tensor": "native", "add.out": "native", "add.Scalar": None, "gather.": None, "square.": None,
     }  # fmt: skip
     assert details.items() <= found["add.Tensor"].items()
 
@@ -120,12 +120,12 @@ def test_the_page_and_the_gate(site):
         ["Operator", "xla", "gpu", "dsp"],
         ["add", "native", "native <b>fast</b>", "unknown"],
         ["gather", "fallback", "unknown", "fallback"],
-        ["square", "decomposed", "decomposed", "unknown"],
+        ["square", "unknown", "unknown", "unknown"],
     ]
-    share = "xla: 1 of 3 core overloads native, 1 decomposed, 1 fallback"
+    share = "xla: 1 of 3 core overloads native, 1 fallback, 1 unknown"
     assert share in site.text()
     site.build(builder="text", out=site.root / "text").passed()
-    assert "decomposed" in (site.root / "text/index.txt").read_text().partition("Operator")[2]
+    assert "fallback" in (site.root / "text/index.txt").read_text().partition("Operator")[2]
     command = "support", "aten", "-c", site.docs, "--device", "xla", "--tag", "core", "--fail-under"
     assert share in site.opdocs(*command, "33").passed().out
     assert site.opdocs(*command, "34").status == 1
@@ -156,7 +156,7 @@ def test_lost_support_is_a_change(site):
 
 @pytest.mark.parametrize(
     ("item", "words"),
-    [("list.csv", "'device': ..."), ("edge.yaml", "names no device"), ("ops.yaml", "lists no operators"), ({"path": "list.csv", "devise": "a"}, "Did you mean 'device'")],
+    [("list.csv", "'device': ..."), ("edge.yaml", "names no device"), ({"path": "ops.yaml", "device": "a"}, "lists no operators"), ({"path": "list.csv", "devise": "a"}, "Did you mean 'device'")],
 )  # fmt: skip
 def test_mistakes(site, item, words):
     configure(site, item)

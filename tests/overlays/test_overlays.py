@@ -6,9 +6,9 @@ import pytest
 from sites import dtype_marks
 
 from sphinxext_opdocs.model import Availability, Library, Operator, Overload
-from sphinxext_opdocs.overlays import csv_text
 from sphinxext_opdocs.overlays.layers import Overlays
 from sphinxext_opdocs.overlays.overlay_file import OverlayFile
+from sphinxext_opdocs.overlays.tables import csv_text
 from sphinxext_opdocs.render.views.overlay_table import overlay_table
 from sphinxext_opdocs.support.errors import OpdocsError
 

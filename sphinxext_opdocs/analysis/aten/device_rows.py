@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
 from sphinxext_opdocs.analysis.aten.entries import Delegate, Entry, Registered
 from sphinxext_opdocs.analysis.aten.native_operators import IN_OBJECTIVE_C, NativeOperators, Outcome
 from sphinxext_opdocs.analysis.kernels import declared_rows
 from sphinxext_opdocs.analysis.kernels.kernel_choice import DEVICES, USUAL_DEVICES
-from sphinxext_opdocs.model import Availability, dtypes
+from sphinxext_opdocs.model import Availability, Status, dtypes
 
 #: No device works without a kernel for this. A tree that lacks it has only some of that device's.
 _MAKES_TENSORS = "empty.memory_format"
@@ -61,11 +61,22 @@ def _row(
         on_others = {other.summary.reached for other in outcomes.values()}
         reached = on_others.pop() if len(on_others) == 1 else frozenset()
         needs = frozenset(name for name in reached if not entries[name].kernel_for(device))
+    row = replace(row, composite=True)
     if {_family(name) for name in reached | needs} != {_family(entry.name)}:
-        return replace(row, status="decomposed", needs=tuple(sorted(needs)))
+        status = _status_of_composite(reached, needs, is_walked=outcome is not None)
+        return replace(row, status=status, needs=tuple(sorted(needs)))
     # It only calls another form of itself, such as its `out=`, and so has the status of that.
     lacking = [entries[name] for name in sorted(needs)]
     return _without_kernel(row, lacking, device) if needs else replace(row, status="native")
+
+
+def _status_of_composite(reached: Set[str], needs: Set[str], *, is_walked: bool) -> Status:
+    """Unless it was walked for the device, its parts are only those that it has on the others."""
+    if needs:
+        return "unsupported" if is_walked else ""
+    if not reached:  # it does its own work, or chooses its parts by device
+        return "native" if is_walked else ""
+    return "decomposed"
 
 
 def _without_kernel(row: Availability, lacking: list[Entry], device: str) -> Availability:

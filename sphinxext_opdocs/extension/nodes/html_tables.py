@@ -89,11 +89,16 @@ def _support_cell(cell: SupportCell) -> str:
 
 def _support_line(line: SupportLine) -> str:
     overloads = f"<code>{escape(line['overloads'])}</code> " if line["overloads"] else ""
-    remarks = "".join(f" <small>{escape(remark)}</small>" for remark in line["remarks"])
+    remarks = "".join(f" <small>{_with_code(remark)}</small>" for remark in line["remarks"])
     return (
         f'<div data-status="{line["status"]}"{_data_attributes(line["by_answer"])}>'
         f"{overloads}<b>{escape(line['label'])}</b> {escape(line['dtypes'])}{remarks}</div>"
     )
+
+
+def _with_code(remark: str) -> str:
+    """A vendor's remark is plain text, in which backticks mark code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(remark))
 
 
 def _grid(grid: Grid, rows: Iterable[str]) -> str:

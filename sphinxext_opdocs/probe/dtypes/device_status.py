@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from sphinxext_opdocs.model import Availability
+from sphinxext_opdocs.model import Availability, Status
 from sphinxext_opdocs.probe.outcomes import Failure, Outcome
 from sphinxext_opdocs.probe.protocol import family_of
 from sphinxext_opdocs.probe.running.recipes import Recipe
@@ -29,6 +29,7 @@ from sphinxext_opdocs.support.torch_internals import (
 _BOOKKEEPING = re.compile(
     r"aten::(empty|resize_|copy_|_copy_from|as_strided|view|_reshape_alias|detach)"
 )
+_ALLOCATING = re.compile(r"aten::(empty|resize_)")
 
 
 def fallback_only_raises(trials: Trials, guesses: list[Recipe]) -> bool:
@@ -87,13 +88,20 @@ def _with_status_of_composite(
 
     computing = {family_of(name) for name in reached if not _BOOKKEEPING.match(name)}
     computing.discard(family_of(TO_CPU))
-    if computing != {trials.job.family}:
-        needs = tuple(name.removeprefix("aten::") for name in lacking)
-        return replace(row, status="decomposed", needs=needs)
-    # It only calls another form of itself, such as its `out=`, and so has the status of that.
-    if not lacking and TO_CPU not in reached:
-        return replace(row, status="native")
-    return replace(row, status="fallback" if has_working_call else "unsupported")
+    # If it only calls another form of itself, such as its `out=`, it has the status of that.
+    is_one_operator = computing == {trials.job.family}
+    needs = () if is_one_operator else tuple(name.removeprefix("aten::") for name in lacking)
+    status: Status
+    if lacking or TO_CPU in reached:
+        status = "fallback" if has_working_call else "unsupported"
+    elif is_one_operator:
+        status = "native"
+    elif not has_working_call:
+        status = ""  # a trace ends at the first error, so other parts may be missing
+    else:
+        does_own_work = all(map(_ALLOCATING.match, reached))
+        status = "native" if does_own_work else "decomposed"
+    return replace(row, status=status, needs=needs, composite=True)
 
 
 def _reached_operators(trials: Trials, calls: Sequence[Recipe]) -> list[str]:

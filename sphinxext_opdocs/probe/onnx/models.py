@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import tempfile
 import warnings
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -15,8 +17,10 @@ from sphinxext_opdocs.model import Overload
 from sphinxext_opdocs.model.type_variables import element_types
 from sphinxext_opdocs.probe.onnx.seeds import Seed, declared_inputs
 
-A_RECENT_OPSET = 21
+_A_RECENT_OPSET = 21
 _IR_VERSION = 10
+#: How the names of the nodes start that the runtime puts around a kernel for float32.
+_INSERTED_CAST = b"InsertedPrecisionFreeCast"
 #: The attributes that choose the dtype of a result.
 _DTYPE_ATTRIBUTES = ("dtype", "output_datatype")
 
@@ -81,8 +85,13 @@ def _attributes_for(seed: Seed, overload: Overload, dtype: str) -> dict[str, Any
     return attributes
 
 
-def run(seed: Seed, domain: str, name: str, opset: int, provider: str) -> None:
-    """Run a model of one node. It raises whatever onnx or the runtime raises."""
+class Model(NamedTuple):
+    proto: ModelProto
+    #: The inputs that have to be passed when it is run.
+    sequences: dict[str, list[np.ndarray]]
+
+
+def of_one_node(seed: Seed, domain: str, name: str, opset: int) -> Model:
     # An input that is left out has the empty name.
     input_names = ["" if value is None else f"in{n}" for n, value in enumerate(seed.inputs)]
     output_names = [f"out{n}" for n in range(seed.output_count)]
@@ -101,20 +110,35 @@ def run(seed: Seed, domain: str, name: str, opset: int, provider: str) -> None:
         outputs=[helper.make_empty_tensor_value_info(key) for key in output_names],
         initializer=[numpy_helper.from_array(array, key) for key, array in arrays.items()],
     )
-    opsets = {"": A_RECENT_OPSET, domain: opset}
+    opsets = {"": _A_RECENT_OPSET, domain: opset}
     imports = [helper.make_opsetid(key, version) for key, version in opsets.items()]
-    model = helper.make_model(graph, opset_imports=imports, ir_version=_IR_VERSION)
-    session = _session(model, provider)
-    if sequences:
-        session.run(output_names, sequences)
+    return Model(helper.make_model(graph, opset_imports=imports, ir_version=_IR_VERSION), sequences)
+
+
+def run(model: Model, provider: str) -> None:
+    """It raises whatever the runtime raises."""
+    session = _session(model.proto, provider)
+    output_names = [output.name for output in model.proto.graph.output]
+    if model.sequences:
+        session.run(output_names, model.sequences)
     else:
         session.run_with_ort_values(output_names, {})
 
 
-def _session(model: ModelProto, provider: str) -> onnxruntime.InferenceSession:
+def gets_casts(model: Model, provider: str) -> bool:
+    """Whether the runtime puts casts into the model, as the graph that it would run shows."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(Exception):
+        path = Path(folder, "as_run.onnx")
+        _session(model.proto, provider, saved_as=str(path))
+        return _INSERTED_CAST in path.read_bytes()
+    return False
+
+
+def _session(model: ModelProto, provider: str, saved_as: str = "") -> onnxruntime.InferenceSession:
     """A session in which the node is neither folded into a constant nor run by another provider."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.optimized_model_filepath = saved_as
     options.intra_op_num_threads = 1
     if provider != "CPUExecutionProvider":
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import onnxruntime
 
@@ -49,6 +49,7 @@ _LIKELY_DTYPES = 2
 class _Verdict(NamedTuple):
     answer: Answer
     reason: str = ""
+    has_casts: bool = False
 
 
 class OnnxProcedure:
@@ -66,7 +67,6 @@ class OnnxProcedure:
         #: The type variable of the data, and the dtypes that the schema allows for it.
         self._variable, self._allowed = next(iter(allowed.items()))
         self._has_other_types = len(allowed) > 1
-        self._opsets = _opsets_to_try(self._domain, self._name, int(job.overload.name))
         self._provider = _provider_for(job.device)
 
     def measure(self) -> Measurement:
@@ -82,9 +82,7 @@ class OnnxProcedure:
         refused = {dtype for dtype in verdicts if verdicts[dtype].answer == "no"}
         not_allowed = set(self._registered.unsupported) - self._allowed
         status = self._registered.status
-        if (
-            supported and not status
-        ):  # it runs without a kernel, so the runtime expands its function
+        if supported and not status:  # it runs without a kernel, so its function is expanded
             status = "decomposed"
         elif not supported and refused == self._allowed:
             status = "unsupported"
@@ -93,7 +91,9 @@ class OnnxProcedure:
             evidence="measured",
             supported=supported,
             unsupported=dtypes.ordered(refused | not_allowed),
-            errors=tuple((dtype, reason) for dtype, (_, reason) in verdicts.items() if reason),
+            origin=f"{self._registered.origin} in opset {self._job.opset}",
+            errors=tuple((dtype, one.reason) for dtype, one in verdicts.items() if one.reason),
+            with_casts=tuple(dtype for dtype, one in verdicts.items() if one.has_casts),
             status=status,
         )
 
@@ -130,7 +130,9 @@ class OnnxProcedure:
                 # A function may expand to fewer operators when an option is left out.
                 if not self._has_other_types and any(map(_NO_KERNEL.search, errors)):
                     return _Verdict("unknown", f"only some models run: {errors[0]}")
-                return _Verdict("yes")
+                return _Verdict(
+                    "yes", has_casts=self._needs_casts(seed, dtype, with_other_variables)
+                )
             if self._is_conclusive(failure.message, dtype):
                 return _Verdict("no", failure.message)
             errors.append(failure.message)
@@ -156,34 +158,39 @@ class OnnxProcedure:
     def _attempt(
         self, seed: Seed, dtype: str | None, *, with_other_variables: bool = True
     ) -> Failure | None:
-        """Run the seed in *dtype*, or in its own. Return None if it runs in one of the opsets."""
-        failure: Failure | None = None
-        for opset in self._opsets:
-            trial = partial(self._record, seed, dtype, with_other_variables, opset)
-            failure = self._journal.next_result(trial)
-            if failure is None:
-                break
+        """Run the seed in *dtype*, or in its own. Return None if it runs."""
+        trial = partial(self._record, seed, dtype, with_other_variables)
+        failure: Failure | None = self._journal.next_result(trial)
         return failure
 
-    def _record(
-        self, seed: Seed, dtype: str | None, with_other_variables: bool, opset: int
-    ) -> None:
+    def _record(self, seed: Seed, dtype: str | None, with_other_variables: bool) -> None:
         """Run one model, and append None or its failure to the journal."""
         failure = None
         try:
-            if dtype:
-                seed = models.retyped(
-                    seed,
-                    self._job.overload,
-                    self._variable,
-                    dtype,
-                    with_other_variables=with_other_variables,
-                )
-            models.run(seed, self._domain, self._name, opset, self._provider)
+            models.run(self._model(seed, dtype, with_other_variables), self._provider)
         except Exception as error:  # onnx, numpy and the runtime each have their own
             text = " ".join(_CLUTTER.sub("", str(error)).split())
             failure = Failure("raised", f"{type(error).__name__}: {text}"[:MAX_MESSAGE_LENGTH])
         self._journal.append(failure)
+
+    def _model(self, seed: Seed, dtype: str | None, with_other_variables: bool) -> models.Model:
+        if dtype:
+            overload, variable = self._job.overload, self._variable
+            seed = models.retyped(
+                seed, overload, variable, dtype, with_other_variables=with_other_variables
+            )
+        return models.of_one_node(seed, self._domain, self._name, self._job.opset)
+
+    def _needs_casts(self, seed: Seed, dtype: str, with_other_variables: bool) -> bool:
+        """Whether a model that runs does so with casts that the runtime has put into it."""
+        if dtype != "float16" or dtype in self._registered.supported:
+            return False
+
+        def trial() -> None:
+            model = self._model(seed, dtype, with_other_variables)
+            self._journal.append(models.gets_casts(model, self._provider))
+
+        return self._journal.next_result(trial) is True
 
 
 def _is_refusal(error: str) -> bool:
@@ -210,30 +217,3 @@ def _provider_for(device: str) -> str:
         if provider.lower().startswith(f"{device}exec"):
             return str(provider)
     return ""
-
-
-def _opsets_to_try(domain: str, name: str, version: int) -> list[int]:
-    """The last and the first opset in which the runtime uses this version of the operator.
-
-    What the runtime puts around a node, such as a cast, may lack a kernel in one of them.
-    """
-    known = _runtime_versions().get((domain, name), [])
-    first = max((since for since in known if since <= version), default=version)
-    later = [since for since in known if since > first]
-    if later:
-        last = min(later) - 1
-    elif domain:
-        last = first
-    else:
-        last = max(first, models.A_RECENT_OPSET)
-    return sorted({first, last}, reverse=True)
-
-
-@cache
-def _runtime_versions() -> dict[tuple[str, str], list[int]]:
-    """The versions that the runtime knows of each operator, by domain and name."""
-    state: Any = onnxruntime.capi._pybind_state
-    found: dict[tuple[str, str], list[int]] = {}
-    for schema in state.get_all_operator_schema():
-        found.setdefault((schema.domain, schema.name), []).append(schema.since_version)
-    return found

@@ -16,8 +16,9 @@ from functools import partial
 
 import torch
 
-from sphinxext_opdocs.model import Availability, dtypes
+from sphinxext_opdocs.model import Availability, Decomposition, dtypes
 from sphinxext_opdocs.probe.dtypes import (
+    decompositions,
     device_status,
     main_tensor,
     modes,
@@ -77,7 +78,16 @@ class TorchProcedure:
         if row.supported and not self._job.sibling:
             example = verification.example(self._trials, self._calls[0], self._setup.loading_lines)
             row = replace(row, example=example)
-        return replace(found, availability=row)
+        return replace(found, availability=row, decompositions=self._decompositions(row))
+
+    def _decompositions(self, row: Availability) -> tuple[Decomposition, ...]:
+        """An ``out=`` overload has none, since it fares as its functional form does."""
+        job = self._job
+        if not row.call or job.sibling or not torch_internals.composite_key(job.qualified):
+            return ()
+        with_optional = optional_tensors.call_for_each_tensor(self._trials, self._calls[0])
+        calls = {repr(recipe): recipe for recipe in (self._calls[0], *with_optional.values())}
+        return decompositions.traced(self._trials, list(calls.values()))
 
     def _dtypes_and_autograd(self, samples: SampleFunction | None) -> Measurement:
         name, device = self._job.qualified, self._job.device

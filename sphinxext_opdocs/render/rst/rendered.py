@@ -16,8 +16,10 @@ from sphinxext_opdocs.plan.directive_contents import (
     SummaryContent,
     TableContent,
 )
+from sphinxext_opdocs.plan.model_report import ModelReport
 from sphinxext_opdocs.plan.requests import SupportRequest
 from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.render.rst import model_table
 from sphinxext_opdocs.render.rst.context import Entry, SummaryRow
 from sphinxext_opdocs.render.rst.environment import ENTRY_TEMPLATE, Templates
 from sphinxext_opdocs.render.rst.inline import phrase
@@ -61,6 +63,10 @@ def render_content(content: Content, templates: Templates) -> list[RenderedRst]:
             return [_support(content, request, templates)]
         case MatrixContent():
             return [_matrix(content, templates)]
+        case ModelReport():
+            return [
+                RenderedRst(templates.render("opdocs/model.rst", **model_table.variables(content)))
+            ]
         case CoverageContent():
             return [
                 RenderedRst(templates.render("opdocs/coverage.rst", sources=list(content.sources)))
@@ -140,6 +146,7 @@ def _support(content: MatrixContent, request: SupportRequest, templates: Templat
         cells=cells,
         targets=[item.target for item in content.items],
         spellings=spellings,
+        also_listed=device_support.also_listed(content.others),
         evidence=list(map(phrase, evidence_in_brief(dtype_rows))),
     )
     return RenderedRst(text)

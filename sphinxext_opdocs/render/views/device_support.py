@@ -12,13 +12,16 @@ from sphinxext_opdocs.render.views.dtype_rows import (
     OPERATOR_TITLE,
     DtypesByAnswer,
     by_answer,
+    casts_in_words,
     stated_note,
     status_in_words,
     unknown_on,
 )
+from sphinxext_opdocs.render.views.phrases import some_of
 
 UNKNOWN = "unknown"
 SUPPORT_TITLE = "Support by device"
+_MAX_OTHER_NAMES = 50
 
 
 class SupportLine(TypedDict):
@@ -81,7 +84,7 @@ def devices_of(operators: Sequence[Operator]) -> list[str]:
         for overload in operator.current_overloads:
             rows += overload.availability
     names = list(dict.fromkeys(row.device for row in rows))
-    real_devices = {row.device for row in rows if row.status or row.evidence == "stated"}
+    real_devices = {row.device for row in rows if row.status or row.is_from_list}
     return [name for name in names if name in real_devices] or names
 
 
@@ -119,6 +122,19 @@ def cell_of(operator: Operator, device: str, columns: Sequence[str]) -> list[Sup
     return [line for line, _ in groups.values()]
 
 
+def also_listed(others: Sequence[Operator]) -> list[str]:
+    """For each device's file, a sentence with those of its names that a table has no row for."""
+    names_by_file: dict[tuple[str, str], list[str]] = {}
+    for operator in others:
+        for row in operator.overloads[0].availability:
+            names_by_file.setdefault((row.device, row.origin), []).append(operator.name)
+    return [
+        f"{device}: {file} also lists {len(names)} private or foreign "
+        f"name{'s' * (len(names) > 1)}: {some_of(names, _MAX_OTHER_NAMES)}."
+        for (device, file), names in names_by_file.items()
+    ]
+
+
 def support_lists(
     devices: Sequence[str], names: Sequence[str], cells: SupportCells
 ) -> list[list[str]]:
@@ -153,7 +169,11 @@ def _line_of(row: Availability, columns: Sequence[str]) -> SupportLine:
 def _dtypes_in_brief(row: Availability) -> str:
     words = []
     if row.supported:
-        words.append(dtypes.common_in_brief(row.supported))
+        # A vendor names few dtypes, and means each of them.
+        in_brief = dtypes.in_brief if row.is_from_list else dtypes.common_in_brief
+        words.append(in_brief(row.supported))
+    if row.with_casts:
+        words.append(casts_in_words(row))
     if row.suspect:
         words.append(f"wrong numbers in {dtypes.in_brief(row.suspect)}")
     return "; ".join(words)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sphinxext_opdocs.model import Availability, Mark, Operator, Overload, dotted, dtypes
+from sphinxext_opdocs.render.views.phrases import some_of
 from sphinxext_opdocs.render.views.tables import without_empty_columns
 
 DTYPES_TITLE = "Dtype availability"
@@ -22,6 +23,7 @@ _ANSWER_TITLES: dict[Mark, str] = {
 }
 #: The device that a matrix names for an operator that has no row at all.
 _NO_DEVICE = "any"
+_MAX_NEEDS = 4
 
 #: The dtypes that have the answer yes, no or suspect. Any other dtype is unknown.
 DtypesByAnswer = dict[str, Sequence[str]]
@@ -61,7 +63,7 @@ class DtypeRow:
     def remark(self) -> str:
         """The constraints and the note that a person has stated beside the dtypes."""
         row = self.availability
-        return " · ".join(filter(None, [row.constraints, stated_note(row)]))
+        return " · ".join(filter(None, [row.constraints, stated_note(row), casts_in_words(row)]))
 
     @property
     def subject(self) -> str:
@@ -79,7 +81,7 @@ class DtypeRow:
         row = self.availability
         if row.no_kernel:
             return f"No dense kernel for {self.device}"
-        if row.status and row.evidence == "stated" and not row.answered:
+        if row.status and row.is_from_list and not row.answered:
             return "Dtypes are not stated"
         if row.reasons and not row.answered:
             return "Dtypes could not be determined"
@@ -190,13 +192,19 @@ def _unknown_row(device: str) -> DtypeRow:
 
 
 def status_in_words(row: Availability) -> str:
-    """Return the status with the kernels that are missing, as in "decomposed, lacking mul"."""
-    return f"{row.status}, lacking {', '.join(row.needs)}" if row.needs else row.status
+    """Return the status with the kernels that are missing, as in "fallback, lacking mul"."""
+    if not row.needs:
+        return row.status
+    return f"{row.status or 'unknown'}, lacking {some_of(row.needs, _MAX_NEEDS)}"
+
+
+def casts_in_words(row: Availability) -> str:
+    return f"{', '.join(row.with_casts)} runs through casts to float32" if row.with_casts else ""
 
 
 def stated_note(row: Availability) -> str:
     """Return the row's note if a person stated it. Other notes are about the measuring."""
-    return row.note if row.evidence == "stated" else ""
+    return row.note if row.is_from_list else ""
 
 
 def by_answer(row: Availability) -> DtypesByAnswer:
@@ -276,6 +284,7 @@ def _what_it_shows(row: Availability) -> object:
         DtypeRow(row.device, (), row).status,
         row.constraints,
         row.conditions,
+        row.with_casts,
     )
 
 
@@ -293,7 +302,7 @@ def _brief(rows: list[Availability]) -> str:
     supported = {name for row in rows for name in row.supported}
     first = rows[0]
     all_have_one_status = bool(first.status) and all(row.status == first.status for row in rows)
-    only_status_is_stated = first.evidence == "stated" and not supported
+    only_status_is_stated = first.is_from_list and not supported
     if all_have_one_status and (first.status == "fallback" or only_status_is_stated):
         return first.status
     if supported:

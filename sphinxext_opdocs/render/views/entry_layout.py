@@ -38,6 +38,7 @@ from sphinxext_opdocs.render.views.parts import (
 )
 from sphinxext_opdocs.render.views.phrases import Passage
 from sphinxext_opdocs.render.views.requirement_list import requirement_lines
+from sphinxext_opdocs.render.views.runtime_kernels import kernel_table
 from sphinxext_opdocs.render.views.tables import CodeCell, Table
 
 #: A longer list is folded after its first lines.
@@ -154,6 +155,12 @@ def _requirements(entry: EntryView) -> Iterator[Part]:
         yield Folded(f"{len(folded)} more requirements", [Requirements(folded)])
 
 
+def _kernels(entry: EntryView) -> Iterator[Part]:
+    if (table := kernel_table(entry.operator)).rows:
+        yield _heading("Kernels")
+        yield table
+
+
 def _availability(entry: EntryView) -> Iterator[Part]:
     heading = _heading(DTYPES_TITLE)
     if entry.dtypes:
@@ -260,6 +267,7 @@ ENTRY_SECTIONS: dict[str, Callable[[EntryView], Iterator[Part]]] = {
     "details": _details,
     "overloads": _overloads,
     "requirements": _requirements,
+    "kernels": _kernels,
     "example": _example,
     "examples": _examples,
     "history": _history,

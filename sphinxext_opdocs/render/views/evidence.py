@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sphinxext_opdocs.model import Amendment, Availability, Evidence, dtypes
-from sphinxext_opdocs.render.views.dtype_rows import DtypeRow
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, casts_in_words
 from sphinxext_opdocs.render.views.error_patterns import without_name
 from sphinxext_opdocs.render.views.phrases import Code, Phrase, code_list, joined
 
@@ -16,6 +16,7 @@ _VERBS: dict[Evidence, str] = {
     "registered": "Registered in",
     "measured": "Measured with",
     "stated": "Stated in",
+    "inferred": "Inferred from",
 }
 
 
@@ -61,6 +62,9 @@ def _origin_claim(row: DtypeRow) -> str:
     rows = [found, *(other for other in row.alike if _has_origin(other))]
     origins = ", ".join(dict.fromkeys(one.origin for one in rows))
     claim = _claim(row.device, replace(found, origin=origins))
+    if found.evidence == "inferred":
+        basis = f"lists {found.served_by}" if found.served_by else "does not list it"
+        return f"{_claim(row.subject, found)}, which {basis}"
     # A row that was read from a kernel's source has no call. It names the arguments that the
     # kernel dispatches on.
     if found.varied and found.answered and not found.call and not row.alike:
@@ -78,6 +82,8 @@ def _further_claims(row: DtypeRow) -> Iterator[str]:
         yield f"{row.subject}: Runs, but gives other numbers than the reference, in {names}"
     if found.answered and (names := dtypes.in_brief(found.undetermined)):
         yield f"{row.subject}: Could not be determined from the source: {names}"
+    if found.with_casts:
+        yield f"{row.subject}: {casts_in_words(found)}"
     if found.constraints:
         yield f"{row.subject}: Constraints: {found.constraints.rstrip('.')}"
     if found.note:
@@ -92,6 +98,8 @@ def evidence_in_brief(rows: Sequence[DtypeRow]) -> list[Phrase]:
         if found.evidence == "declared" and found.varied:
             # Each row that was read from a kernel has its own file and line, too many to list.
             claims.append(_claim(row.device, replace(found, origin="the kernels' source")))
+        elif found.evidence == "inferred" and _has_origin(found):
+            claims.append(f"{row.device}: Inferred for what {found.origin} does not list")
         elif _has_origin(found):
             claims.append(_claim(row.device, found))
         claims += [_claim(row.device, amendment) for amendment in row.availability.amendments]
@@ -129,7 +137,8 @@ def meaning_of_t(rows: Sequence[DtypeRow]) -> Phrase:
 
 def _has_origin(row: Availability) -> bool:
     """Whether the row names an origin, and has any answer that the origin could stand for."""
-    has_status = row.status and not row.reasons  # a kernel's status comes from its registration
+    # A kernel's status comes from its registration.
+    has_status = (row.status or row.needs) and not row.reasons
     return bool(row.origin and (row.answered or row.arguments or has_status))
 
 

@@ -18,6 +18,7 @@ _NO_WITHOUT_ERROR: dict[Evidence, str] = {
     "registered": "No kernel is registered in {}.",
     "measured": "The call failed with {}.",
     "stated": "Stated in {}.",
+    "inferred": "Inferred from {}.",
 }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from sphinxext_opdocs.model import Availability, Operator, dtypes
-from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, unknown_on
+from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, casts_in_words, unknown_on
 
 
 def overlay_table(operators: Sequence[Operator]) -> list[list[str]]:
@@ -40,4 +40,5 @@ def _evidence(row: Availability) -> str:
 def _note(row: Availability) -> str:
     if row.no_kernel:
         return f"{DtypeRow(row.device, (), row).words}."
-    return " · ".join(filter(None, [row.constraints, f"{row.note} {row.advice}".strip()]))
+    note = f"{row.note} {row.advice}".strip()
+    return " · ".join(filter(None, [row.constraints, casts_in_words(row), note]))

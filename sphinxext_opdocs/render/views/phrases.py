@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -70,3 +70,9 @@ def code_list(texts: Iterable[str]) -> Phrase:
 def as_text(phrase: Phrase) -> str:
     """Return the words of *phrase*, with nothing to mark its code."""
     return "".join(span.text if isinstance(span, Code) else span for span in phrase)
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    """Return a list such as "a, b and 3 more", with at most so many names."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

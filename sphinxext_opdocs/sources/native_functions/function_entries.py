@@ -68,6 +68,7 @@ class FunctionEntries:
             backends=self._dispatch_keys(record),
             python_module=record.text("python_module"),
             deprecated=record.flag("deprecated"),
+            delegate=record.text("structured_delegate"),
         )
         if self._is_cpp_style:
             overload = aten_names.with_mutated_self(name, overload)

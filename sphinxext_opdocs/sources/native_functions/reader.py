@@ -23,6 +23,7 @@ from sphinxext_opdocs.sources.native_functions.function_entries import (
     FunctionEntry,
 )
 from sphinxext_opdocs.sources.native_functions.kernel_entries import KernelEntries
+from sphinxext_opdocs.support import yaml_text
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.yaml_text import Record
@@ -131,9 +132,11 @@ def _read_backend_file(spec: ReaderSpec) -> Collector | None:
     The result is None if the file is in none of them.
     """
     path = spec.paths[0]
-    if not _MAY_BE_BACKEND_FILE.search(read_text(path)):
+    text = read_text(path)
+    if not _MAY_BE_BACKEND_FILE.search(text):
         return None
-    claims = dialects.read(OverlayFile(path))
+    document, _repeated_keys = yaml_text.parse(text, Location(str(path)))
+    claims = dialects.read(document, OverlayFile(path))
     if claims is None:
         return None
     collector = Collector()

@@ -18,6 +18,8 @@ from sphinxext_opdocs.sources.common.kind import Kind
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.support.keys import Given, Key, ValueType, one_of
 
+DEFAULT_DOMAIN = "ai.onnx"
+
 
 def _opset(given: Given) -> int:
     if not str(given.value).isdecimal() or int(given.value) == 0:
@@ -35,8 +37,17 @@ class OnnxSpec(ReaderSpec):
         'Set it to `"onnxruntime"` to add a row of dtypes for each execution provider.',
     ).field("")
     opset: int = Key(
-        "opset", ValueType(_opset), "The version to show as current.", "the newest", metavar="N"
+        "opset",
+        ValueType(_opset),
+        "The version to show as current, and to measure.",
+        "the newest",
+        metavar="N",
     ).field(0)
+
+    @property
+    def domain(self) -> str:
+        """The domain as schemas have it, where the default one has the empty name."""
+        return "" if self.wanted_namespace in ("onnx", DEFAULT_DOMAIN) else self.wanted_namespace
 
 
 KIND = Kind(__name__, OnnxSpec, Conventions(), measured="with a runtime")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from sphinxext_opdocs.model import Availability, Overload, Status, dtypes
+from sphinxext_opdocs.model import Availability, Overload, dtypes
 from sphinxext_opdocs.model.type_variables import allowed_by_type, element_types
 from sphinxext_opdocs.sources.onnx.runtime_kernels import Runtime
 
@@ -54,7 +54,7 @@ def _provider_row(schema: Any, overload: Overload, runtime: Runtime, provider: s
 
     notes = []
     if is_function(schema) and registered_data != allowed_data:
-        notes.append("Where it has no kernel it runs as a function of other operators.")
+        notes.append("Where it has no kernel it may run as a function of other operators.")
     elif not kernels:
         notes.append(f"{runtime.origin} registers no kernel for it.")
         last = runtime.last_opset_with_kernel(schema, provider)
@@ -74,15 +74,21 @@ def _provider_row(schema: Any, overload: Overload, runtime: Runtime, provider: s
         if len(allowed.get(argument.type, ())) > 1 and registered[argument.type]:
             other_inputs.append((argument.name, dtypes.ordered(registered[argument.type])))
 
-    row = _row(provider.removesuffix("ExecutionProvider").lower(), registered_data, runtime.origin)
+    row = _row(device_of(provider), registered_data, runtime.origin)
     return replace(
         row,
         evidence="registered",
         unsupported=tuple(name for name in row.unsupported if name not in may_run),
         note=" ".join(notes),
         arguments=tuple(other_inputs),
-        status=_status(schema, kernels),
+        # Whether a function's parts have kernels is only known once it has run.
+        status="native" if kernels else "",
+        newest_opset=0 if schema.domain else runtime.newest_opset,
     )
+
+
+def device_of(provider: str) -> str:
+    return provider.removesuffix("ExecutionProvider").lower()
 
 
 def _registered_dtypes(kernels: list[Any], allowed: _DtypesByVariable) -> _DtypesByVariable:
@@ -94,12 +100,6 @@ def _registered_dtypes(kernels: list[Any], allowed: _DtypesByVariable) -> _Dtype
             in_kernel = element_types(kernel.type_constraints.get(variable, ())) or in_schema
             registered[variable] |= in_kernel & in_schema
     return registered
-
-
-def _status(schema: Any, kernels: list[Any]) -> Status:
-    if kernels:
-        return "native"
-    return "decomposed" if is_function(schema) else ""
 
 
 def is_function(schema: Any) -> bool:

@@ -20,17 +20,18 @@ from sphinxext_opdocs.model import (
 from sphinxext_opdocs.model.schema import signature_of
 from sphinxext_opdocs.prose.markdown_to_rst import from_markdown, to_rst
 from sphinxext_opdocs.sources.onnx import (
+    DEFAULT_DOMAIN,
     OnnxSpec,
     dtype_constraints,
     graphs,
     test_cases,
     version_changes,
 )
+from sphinxext_opdocs.sources.onnx.kernel_history import with_kernels
 from sphinxext_opdocs.sources.onnx.runtime_kernels import Runtime
 from sphinxext_opdocs.support import importing
 from sphinxext_opdocs.support.errors import OpdocsError
 
-_DEFAULT_DOMAIN = "ai.onnx"
 #: What the relative links in a schema's Markdown are relative to.
 _RELATIVE_LINKS = "https://github.com/onnx/onnx/blob/main/docs/"
 _STANDARD_URL = "https://onnx.ai/onnx/operators/onnx_{domain}_{name}.html"
@@ -47,12 +48,15 @@ def read(spec: OnnxSpec) -> Library:
     onnx = importing.require("onnx")
     for module in spec.imports or ():
         importing.import_object(module, "import")
-    runtime = Runtime() if spec.runtime else None
-    # In a schema, the default domain has the empty name.
-    domain = "" if spec.wanted_namespace in ("onnx", _DEFAULT_DOMAIN) else spec.wanted_namespace
+    runtime = Runtime(onnx) if spec.runtime else None
+    domain = spec.domain
     schemas, origin = _schemas_in(domain, onnx, runtime)
+    additions = runtime.additions_to(schemas) if runtime else []
+    added_names = {schema.name for schema in additions}
     versions_by_name: dict[str, list[Any]] = {}
-    for schema in sorted(schemas, key=lambda schema: (schema.name, schema.since_version)):
+    for schema in sorted(
+        [*schemas, *additions], key=lambda schema: (schema.name, schema.since_version)
+    ):
         versions_by_name.setdefault(schema.name, []).append(schema)
     opset = spec.opset or max(schema.since_version for schema in schemas)
     examples = test_cases.by_operator(onnx) if _is_standard(domain) else {}
@@ -63,19 +67,26 @@ def read(spec: OnnxSpec) -> Library:
         if not up_to_opset:
             continue
         current = up_to_opset[-1]
-        operator = _operator(onnx, versions, current, origin, runtime)
+        if runtime and name in added_names:
+            operator = replace(
+                _operator(onnx, versions, current, runtime.origin, runtime), links=()
+            )
+        else:
+            operator = _operator(onnx, versions, current, origin, runtime)
+        if runtime:
+            operator = with_kernels(operator, current, runtime, is_opset_chosen=bool(spec.opset))
         # The test cases are written for the newest version.
         if current is versions[-1]:
             operator = replace(operator, examples=tuple(examples.get(name.lower(), ())))
         operators.append(operator)
     if not operators:
         raise OpdocsError(f"the domain has no operator in opset {opset}. Raise 'opset'.")
-    return Library(domain or _DEFAULT_DOMAIN, tuple(operators))
+    return Library(domain or DEFAULT_DOMAIN, tuple(operators))
 
 
 def _is_standard(domain: str) -> bool:
     """Whether the ONNX standard defines *domain*, as it does the default one and ``ai.onnx.ml``."""
-    return not domain or domain.startswith(_DEFAULT_DOMAIN)
+    return not domain or domain.startswith(DEFAULT_DOMAIN)
 
 
 def _schemas_in(domain: str, onnx: Any, runtime: Runtime | None) -> tuple[list[Any], str]:
@@ -88,7 +99,7 @@ def _schemas_in(domain: str, onnx: Any, runtime: Runtime | None) -> tuple[list[A
         schemas = [schema for schema in registered if schema.domain == domain]
         if schemas:
             return schemas, origin
-        known_domains.update(schema.domain or _DEFAULT_DOMAIN for schema in registered)
+        known_domains.update(schema.domain or DEFAULT_DOMAIN for schema in registered)
     raise OpdocsError(
         f"no schema is registered in the domain {domain!r}. Set 'import' to the module that "
         "registers it, 'runtime' for onnxruntime's own domains, or 'namespace' to one of: "

@@ -26,7 +26,7 @@ def test_statuses(site, refuses, without_kernel):
         "trace": (without_kernel,),
         "exp": (without_kernel,),
         "negative": ("decomposed",),
-        "square": ("decomposed", "pow.Tensor_Scalar_out"),
+        "square": (without_kernel, "pow.Tensor_Scalar_out"),
     }
     assert rows["cos"]["suspect"] == ["float16"]
     assert ("float32" in rows["trace"]["supported"]) == (not refuses)

@@ -6,55 +6,32 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
 
 from sphinxext_opdocs.model import Location
+from sphinxext_opdocs.overlays.tables.table import Row, Table
 from sphinxext_opdocs.support.errors import OpdocsError
-from sphinxext_opdocs.support.files import read_text
-from sphinxext_opdocs.support.limits import check_count
 
 _DELIMITERS = (",", ";", "\t", "|")
 #: The start of a cell that a spreadsheet would run as a formula, unless an apostrophe comes first.
 _FORMULA_START = re.compile(r"^(?=\s*[=+@-])")
-_NOT_CONTENT = re.compile(
-    r"^'(?=[=+@-])"  # the apostrophe that keeps a cell from being a formula
-    r"|[\u200b\ufe0f\ufeff]"  # a zero-width space, an emoji's style selector, a byte order mark
-)
+#: The apostrophe that keeps a cell from being a formula.
+_FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")
 
 
-@dataclass(frozen=True)
-class CsvRow:
-    """One row of a file. A column past its end reads as an empty cell."""
-
-    location: Location
-    cells: list[str]
-
-    def __getitem__(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
-
-    @property
-    def headings(self) -> list[str]:
-        """The cells as headings are compared: in lower case, and without a leading ``#``."""
-        return [cell.lstrip("# ").lower() or cell for cell in self.cells]
-
-
-def read(path: Path, is_header: Callable[[CsvRow], bool]) -> tuple[CsvRow, list[CsvRow]] | None:
+def read(text: str, file: str, is_header: Callable[[Row], bool]) -> Table | None:
     """Return the first row that *is_header* accepts and the rows below it, or None without one.
 
     Each delimiter is tried in turn. Rows above the header, such as a title, are skipped.
     """
-    text = read_text(path)
-    check_count(text.count("\n"), Location(str(path)))
     for delimiter in _DELIMITERS:
-        rows = _rows(text, str(path), delimiter)
+        rows = _rows(text, file, delimiter)
         for header in rows:
             if is_header(header):
                 # The iterator goes on below the header, which comes again where tables were joined.
                 body = [row for row in rows if row.headings != header.headings]
                 for row in body:
                     _check_quoting(row, len(header.cells), delimiter)
-                return header, body
+                return Table(header, body)
     return None
 
 
@@ -67,15 +44,15 @@ def to_text(cells: Iterable[Iterable[str]]) -> str:
     return stream.getvalue()
 
 
-def _rows(text: str, file: str, delimiter: str) -> Iterator[CsvRow]:
+def _rows(text: str, file: str, delimiter: str) -> Iterator[Row]:
     """Yield the rows that are not empty, each with the line on which it starts."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
     line = 1
     try:
         for raw in reader:
-            cells = [_NOT_CONTENT.sub("", cell).strip() for cell in raw]
-            if any(cells):
-                yield CsvRow(Location(file, line), cells)
+            row = Row.of(Location(file, line), (_FORMULA_GUARD.sub("", cell) for cell in raw))
+            if any(row.cells):
+                yield row
             line = reader.line_num + 1
     except csv.Error as error:
         raise OpdocsError(
@@ -83,7 +60,7 @@ def _rows(text: str, file: str, delimiter: str) -> Iterator[CsvRow]:
         ) from None
 
 
-def _check_quoting(row: CsvRow, width: int, delimiter: str) -> None:
+def _check_quoting(row: Row, width: int, delimiter: str) -> None:
     """Raise an error for a row with a missing quote. *width* is the header's number of cells."""
     if any(row.cells[width:]) and not row[0].startswith("#"):
         raise OpdocsError("the row has more cells than the header. Quote the note.", row.location)
