@@ -117,11 +117,11 @@ def _linked_libraries() -> list[str]:
 
 
 def _called_by_user() -> bool:
-    """Variables that torch or Python itself reads do not decide which operators exist."""
+    """Variables that torch, Python or this package reads do not decide which operators exist."""
     frame = sys._getframe(2)
     while frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
         if frame.f_code.co_name not in ("get", "getenv", "__contains__"):
             return False  # a copy of the whole environment
         frame = frame.f_back
     package = str(frame.f_globals.get("__name__")).partition(".")[0]
-    return package != "torch" and package not in sys.stdlib_module_names
+    return package not in ("torch", "sphinxext_opdocs") and package not in sys.stdlib_module_names

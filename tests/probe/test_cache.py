@@ -44,3 +44,17 @@ def test_only_content_that_a_kernel_can_see_counts(site, tmp_path_factory):
     assert measure(checkout) == (True, ["float32", "float64"])
     checkout.environment["ALSO"] = "float16"
     assert measure(checkout) == (True, ["float16", "float64"])
+
+
+def test_a_variable_that_no_kernel_reads_does_not_count(site):
+    code = """
+        def pool(x, mode):
+            return {"max": x.amax, "mean": x.mean}[mode](0)
+        lib.define("pool(Tensor x, str mode='max') -> Tensor")
+        lib.impl("pool", pool, "CPU")
+    """
+    site.library(code, probe=True)
+    site.environment |= {"OPDOCS_CACHE_DIR": str(site.root / "cache"), "BUILD_NUMBER": "1"}
+    assert measure(site)[0]
+    site.environment["BUILD_NUMBER"] = "2"
+    assert not measure(site)[0]

@@ -1,4 +1,7 @@
-"""Finding the tables of operators in a file of any format."""
+"""Finding the tables of operators in a file of any format.
+
+Each format's parser is imported only when a file needs it, since every build imports this module.
+"""
 
 from __future__ import annotations
 
@@ -6,16 +9,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 from sphinxext_opdocs.model import Location, Problem
 from sphinxext_opdocs.overlays.overlay_file import OverlayFile, SupportClaim, one_overload
-from sphinxext_opdocs.overlays.tables import claims, columns, csv_text, keyed_yaml
+from sphinxext_opdocs.overlays.tables import claims, columns, csv_text
 from sphinxext_opdocs.overlays.tables.columns import IsOperator
 from sphinxext_opdocs.overlays.tables.table import Table
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
 from sphinxext_opdocs.support.files import read_text
 from sphinxext_opdocs.support.limits import check_count
-from sphinxext_opdocs.support.yaml_text import Value
+
+if TYPE_CHECKING:
+    from sphinxext_opdocs.support.yaml_text import Value
 
 #: A title or a row of grouping headings may stand above the real header.
 _MAX_ROWS_ABOVE_HEADER = 2
@@ -55,6 +61,8 @@ def read_keyed(
     document: Value, file: OverlayFile, is_operator: IsOperator
 ) -> tuple[list[SupportClaim], list[Problem]]:
     """Like ``read``, for YAML with an entry for each operator. Other YAML gives no claims."""
+    from sphinxext_opdocs.overlays.tables import keyed_yaml
+
     tables = [
         t for t in keyed_yaml.read(document, file) if columns.has_operators(t, 0, is_operator)
     ]

@@ -50,11 +50,14 @@ def fallback_only_raises(trials: Trials, guesses: list[Recipe]) -> bool:
     return on_cpu.general_message != outcomes[0].general_message or cpu_lacks_kernel_too
 
 
-def with_status(row: Availability, trials: Trials, calls: Sequence[Recipe]) -> Availability:
-    """*row* with its ``status`` and ``needs``. If the dispatcher cannot tell, *calls* are run."""
+def with_status(row: Availability, trials: Trials, calls: Sequence[Recipe], has_parts: bool) -> Availability:
+    """*row* with its ``status`` and ``needs``. If the dispatcher cannot tell, *calls* are run.
+
+    *has_parts* says that it is known to call other operators, which may be composites too.
+    """
     key = serving_key(trials.job.qualified, trials.device)
     if key.startswith("Composite"):
-        return _with_status_of_composite(row, trials, _reached_operators(trials, calls))
+        return _with_status_of_composite(row, trials, _reached_operators(trials, calls), has_parts)
     if row.no_kernel:
         return replace(row, status="unsupported" if row.unsupported else "")
     if key == "fallback" and not _ends_in_autograd(trials, calls):
@@ -79,7 +82,7 @@ def _ends_in_autograd(trials: Trials, calls: Sequence[Recipe]) -> bool:
 
 
 def _with_status_of_composite(
-    row: Availability, trials: Trials, reached: list[str]
+    row: Availability, trials: Trials, reached: list[str], has_parts: bool
 ) -> Availability:
     has_working_call = bool(row.call)
     # If the call works, an operator with no dense kernel was served by a sparse or quantized one.
@@ -99,7 +102,7 @@ def _with_status_of_composite(
     elif not has_working_call:
         status = ""  # a trace ends at the first error, so other parts may be missing
     else:
-        does_own_work = all(map(_ALLOCATING.match, reached))
+        does_own_work = not has_parts and all(map(_ALLOCATING.match, reached))
         status = "native" if does_own_work else "decomposed"
     return replace(row, status=status, needs=needs, composite=True)
 

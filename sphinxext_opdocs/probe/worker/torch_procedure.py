@@ -74,11 +74,13 @@ class TorchProcedure:
 
     def measure(self, samples: SampleFunction | None) -> Measurement:
         found = self._dtypes_and_autograd(samples)
-        row = device_status.with_status(found.availability, self._trials, self._calls)
+        traced = self._decompositions(found.availability)
+        has_parts = any(decomposition.paths for decomposition in traced)
+        row = device_status.with_status(found.availability, self._trials, self._calls, has_parts)
         if row.supported and not self._job.sibling:
             example = verification.example(self._trials, self._calls[0], self._setup.loading_lines)
             row = replace(row, example=example)
-        return replace(found, availability=row, decompositions=self._decompositions(row))
+        return replace(found, availability=row, decompositions=traced)
 
     def _decompositions(self, row: Availability) -> tuple[Decomposition, ...]:
         """An ``out=`` overload has none, since it fares as its functional form does."""
