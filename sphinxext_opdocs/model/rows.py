@@ -200,7 +200,8 @@ class Availability:
     with_casts: tuple[str, ...] = ()
     #: All that an ONNX runtime registers for the operator, in any opset.
     kernels: tuple[RuntimeKernel, ...] = ()
-    #: The last opset in which an ONNX runtime has it, if that is known. No row is for a later one.
+    #: The first and the last opset in which an ONNX runtime has the operator, or 0 if unknown.
+    oldest_opset: int = 0
     newest_opset: int = 0
 
     @property

@@ -165,7 +165,7 @@ class Overlays:
         self.matched -= {claim.location for claim in strays}
         for keys, row in one_file.combined_rows(matches):
             for key in keys:
-                layer = Overload(key[1], availability=(row,))
+                layer = Overload(key[1], availability=(one_file.for_version(row, key, keys),))
                 self._layers.setdefault(key, []).append(layer)
 
 

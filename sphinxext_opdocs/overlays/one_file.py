@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sphinxext_opdocs.model import Amendment, Availability, Location, Problem, dtypes
@@ -75,6 +76,17 @@ def combined_rows(matches: list[Match]) -> list[tuple[tuple[OverloadKey, ...], A
             device = match.claim.availability.device
             groups.setdefault((match.keys, device), []).append(match.claim)
     return [(keys, combined(claims)) for (keys, _), claims in groups.items()]
+
+
+def for_version(row: Availability, key: OverloadKey, keys: Sequence[OverloadKey]) -> Availability:
+    """*row*, or that it is unsupported if *key* is a version of ONNX outside the row's opsets."""
+    if not key[1].isdecimal():
+        return row
+    version = int(key[1])
+    later = (int(name) for _, name in keys if name.isdecimal() and int(name) > version)
+    if 0 < row.newest_opset < version or any(one <= row.oldest_opset for one in later):
+        return replace(row, status="unsupported", supported=(), suspect=(), amendments=())
+    return row
 
 
 def combined(claims: list[SupportClaim]) -> Availability:

@@ -28,6 +28,8 @@ def _merged(below: Availability, above: Availability) -> Availability:
         _merged_cells(below, above),
         status=status,
         needs=needs,
+        oldest_opset=above.oldest_opset or below.oldest_opset,
+        newest_opset=above.newest_opset or below.newest_opset,
         composite=above.composite if above.status else below.composite,
         constraints=constraints,
         requirements=above.requirements or below.requirements,

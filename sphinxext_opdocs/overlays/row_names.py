@@ -55,7 +55,7 @@ class RowNames:
         if claim.namespace.lower() not in ("", ANY_NAMESPACE, *self._namespaces):
             return self._behind_python_name(f"{claim.namespace}.{claim.name}")
         written = self._prefix.sub("", claim.name)
-        spellings = [written]
+        spellings = [written, written.replace(" ", "")]  # a narrow column may break a long name
         if "." not in written:
             spellings.append(f"_{written}")
             spellings.append(".".join(written.rsplit("_", 1)))

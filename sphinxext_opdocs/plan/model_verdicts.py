@@ -20,6 +20,7 @@ Cause = Literal[
     "no-status",
     "no-kernel",
     "opset-too-new",
+    "opset-too-old",
     "fallback",
     "dtype-refused",
     "wrong-numbers",
@@ -91,6 +92,8 @@ def _by_row(runs: Ground, row: Availability, call: Call, overload: Overload) -> 
     """*runs* is the ground for a call that does run, and is changed for one that does not."""
     if 0 < row.newest_opset < call.opset:
         return replace(runs, verdict="blocked", cause="opset-too-new")
+    if 0 < call.opset < row.oldest_opset:
+        return replace(runs, verdict="blocked", cause="opset-too-old")
     if row.status == "unsupported":
         return replace(runs, verdict="blocked", cause="no-kernel")
     data_dtypes = main_dtypes(call, overload, row)

@@ -49,6 +49,11 @@ def test_the_verdict_is_for_the_models_dtypes_and_opset(site):
     assert len(set(truths)) == 2
 
 
+def test_a_function_that_runs_only_with_some_attributes_is_no_pass(site):
+    path = one_node(site.root / "m.onnx", "Gelu", "double", 20)
+    assert (site.opdocs("support", "onnx", "--model", path).status == 0) == runs(path)
+
+
 def test_a_yes_that_needs_casts_says_so(site):
     path = one_node(site.root / "m.onnx", "Sinh", "float16", 18)
     run = site.opdocs("support", "onnx", "--model", path).passed()
@@ -106,3 +111,12 @@ def test_damaged_and_newer_files(site):
     for content in path.read_bytes()[:30], b"", b"Relu\nAdd\n":
         path.write_bytes(content)
         site.opdocs(*command).refused("m.onnx", "Export the model again")
+
+
+def test_a_vendors_range_of_opsets(site):
+    site.write("npu.md", "| Op | Opsets | Dtypes |\n|-|-|-|\n| Relu | 11 - 13 | fp32 |")
+    site.configure({"onnx": {"kind": "onnx", "availability": [{"path": "npu.md", "device": "npu"}]}})
+    for opset, status in (10, 1), (11, 0), (14, 1):
+        path = one_node(site.root / "m.onnx", "Relu", "float", opset)
+        assert site.opdocs("support", "onnx", "-c", site.docs, "--model", path).status == status
+    assert "1 unsupported" in site.opdocs("support", "onnx::Relu", "-c", site.docs).out

@@ -47,6 +47,7 @@ _WITH_REMARK = re.compile(r"(?P<sign>[^\w\s?]).*|(?P<words>[a-z ]+?) ?[(\[*,;:â€
 _LETTER = re.compile(r"[^\W\d]")
 #: Such as ``cpu, cuda`` or ``cpu/cuda``.
 _LIST_OF_WORDS = re.compile(r"\w+( ?[,/&] ?\w+)+")
+_OPSET_RANGE = re.compile(r"\[?(?P<first>\d+) ?(\+|(-|â€“|~|to) ?((?P<last>\d+)|\*|latest))\]?")
 _NAME = re.compile(r"(?=\S*[^\W\d])[\w.:]+")
 #: A link to an operator's specification, as the readers of pages write it after the name.
 _LINK = re.compile(r" <https?://[^>]*>")
@@ -113,6 +114,12 @@ def parse_dtype_list(cell: str) -> tuple[list[str], str]:
     if all(re.fullmatch(r"\w*\d\w*", word) for word in others):
         return listed, ", ".join(others)
     return [], cell
+
+
+def parse_opsets(cell: str) -> tuple[int, int]:
+    """The first and the last opset of ``7 - 12``. An end that is open, as in ``7+``, is 0."""
+    parts = _OPSET_RANGE.fullmatch(cell.lower())
+    return (int(parts["first"]), int(parts["last"] or 0)) if parts else (0, 0)
 
 
 def parse_devices(cell: str, location: Location) -> list[str]:

@@ -126,7 +126,10 @@ class _RowReader:
 
         status, qualification = self._status(row, answers)
         constraints = [qualification, *self._cells(row, "constraints")]
+        oldest_opset, newest_opset = cells.parse_opsets(self._cell(row, "opsets"))
         return self._file.row(
+            oldest_opset=oldest_opset,
+            newest_opset=newest_opset,
             supported=dtypes_with("yes"),
             unsupported=dtypes_with("no"),
             suspect=dtypes_with("suspect"),

@@ -127,9 +127,8 @@ class OnnxProcedure:
         for seed, with_other_variables in product(seeds, choices):
             failure = self._attempt(seed, dtype, with_other_variables=with_other_variables)
             if failure is None:
-                # A function may expand to fewer operators when an option is left out.
-                if not self._has_other_types and any(map(_NO_KERNEL.search, errors)):
-                    return _Verdict("unknown", f"only some models run: {errors[0]}")
+                if missing := self._missing_part(seeds, dtype, with_other_variables):
+                    return _Verdict("unknown", f"only some models run: {missing}")
                 return _Verdict(
                     "yes", has_casts=self._needs_casts(seed, dtype, with_other_variables)
                 )
@@ -137,6 +136,22 @@ class OnnxProcedure:
                 return _Verdict("no", failure.message)
             errors.append(failure.message)
         return self._verdict_when_all_fail(errors, dtype)
+
+    def _missing_part(self, seeds: list[Seed], dtype: str, with_other_variables: bool) -> str:
+        """The error of a seed whose function expands to an operator that has no kernel.
+
+        The body depends on the attributes, as ``Gelu`` needs ``Erf`` unless it is approximated.
+        """
+        if dtype in self._registered.supported:
+            return ""
+        for seed in seeds:
+            failure = self._attempt(seed, dtype, with_other_variables=with_other_variables)
+            message = failure.message if failure else ""
+            # With other type variables, a seed's own kernel may be missing because of those.
+            is_own = self._has_other_types and f" {self._name}(" in message
+            if _NO_KERNEL.search(message) and not is_own:
+                return message
+        return ""
 
     def _is_conclusive(self, error: str, dtype: str) -> bool:
         table_says_no = not self._has_other_types and dtype in self._registered.unsupported

@@ -133,6 +133,8 @@ def _reason(ground: Ground) -> str:
             return _about_status(row)
         case "opset-too-new":
             return f"The runtime has it only up to opset {row.newest_opset}"
+        case "opset-too-old":
+            return f"The runtime has it only from opset {row.oldest_opset}"
         case "dtype-refused":
             return f"Not in {dtype}: {error}" if error else f"{origin} rules out {dtype}"
         case "wrong-numbers":
