@@ -136,15 +136,15 @@ class NodeByNode(torch.fx.Interpreter):
             got = target(*on_device[0], **on_device[1])
         except Exception:
             return "blocked"
-        if self.backend.FELL_BACK:
-            return "falls back"
+        verdict = "falls back" if self.backend.FELL_BACK else "runs"
         copies = copy.deepcopy(tree_map(lambda v: v.detach() if torch.is_tensor(v) else v, args))
         for result, expected in zip(
             *map(tree_leaves, (got, target(*copies, **kwargs))), strict=True
         ):
-            if not torch.allclose(result.cpu(), expected, rtol=0.02, atol=0.02):
-                return "blocked"
-        return "runs"
+            tolerance = 0.02 * float(expected.double().nan_to_num(0, 0, 0).abs().max())
+            if not torch.allclose(result.cpu(), expected, atol=tolerance):
+                return "blocked"  # as a call that gives wrong numbers is
+        return verdict
 
 
 def compare_with_device(folder: Path, module: str, device: str, names: list[str]) -> None:

@@ -111,7 +111,7 @@ def _by_row(runs: Ground, row: Availability, call: Call, overload: Overload) -> 
             cause = "dtype-not-in-model" if dtype == UNKNOWN_DTYPE else "dtype-unknown"
             return replace(runs, verdict="unknown", cause=cause, dtype=dtype)
     for argument, dtype in _named_inputs(call, overload):
-        if dtype not in data_dtypes and not _takes(row, argument, dtype):
+        if dtype not in data_dtypes and not _takes(row, argument, dtype, data_dtypes):
             return replace(
                 runs, verdict="unknown", cause="other-argument", dtype=dtype, subject=argument
             )
@@ -149,10 +149,15 @@ def _named_inputs(call: Call, overload: Overload) -> list[tuple[str, str]]:
     ]
 
 
-def _takes(row: Availability, argument: str, dtype: str) -> bool:
+def _takes(row: Availability, argument: str, dtype: str, data_dtypes: list[str]) -> bool:
     """Whether a further tensor may have *dtype*. A row that omits it is no objection."""
     if taken := dict(row.arguments).get(argument):
         return dtype in taken
     if row.evidence == "measured" and argument in (*row.varied, *row.followers):
-        return any(mix.argument == argument and dtype in mix.dtypes for mix in row.mixes)
+        # Mixtures are measured beside one T. A pair that ran is taken to run the other way round.
+        mixes = (mix for mix in row.mixes if mix.argument == argument)
+        return any(
+            {dtype, *data_dtypes} <= {mix.beside, *mix.dtypes} or dtype in mix.dtypes
+            for mix in mixes
+        )
     return True

@@ -115,7 +115,9 @@ def test_damaged_and_newer_files(site):
 
 def test_a_vendors_range_of_opsets(site):
     site.write("npu.md", "| Op | Opsets | Dtypes |\n|-|-|-|\n| Relu | 11 - 13 | fp32 |")
-    site.configure({"onnx": {"kind": "onnx", "availability": [{"path": "npu.md", "device": "npu"}]}})
+    site.configure(
+        {"onnx": {"kind": "onnx", "availability": [{"path": "npu.md", "device": "npu"}]}}
+    )
     for opset, status in (10, 1), (11, 0), (14, 1):
         path = one_node(site.root / "m.onnx", "Relu", "float", opset)
         assert site.opdocs("support", "onnx", "-c", site.docs, "--model", path).status == status

@@ -50,7 +50,9 @@ def fallback_only_raises(trials: Trials, guesses: list[Recipe]) -> bool:
     return on_cpu.general_message != outcomes[0].general_message or cpu_lacks_kernel_too
 
 
-def with_status(row: Availability, trials: Trials, calls: Sequence[Recipe], has_parts: bool) -> Availability:
+def with_status(
+    row: Availability, trials: Trials, calls: Sequence[Recipe], has_parts: bool
+) -> Availability:
     """*row* with its ``status`` and ``needs``. If the dispatcher cannot tell, *calls* are run.
 
     *has_parts* says that it is known to call other operators, which may be composites too.
@@ -97,6 +99,8 @@ def _with_status_of_composite(
     status: Status
     if lacking or TO_CPU in reached:
         status = "fallback" if has_working_call else "unsupported"
+    elif row.no_kernel and row.unsupported:
+        status = "unsupported"
     elif is_one_operator:
         status = "native"
     elif not has_working_call:

@@ -41,6 +41,15 @@ _NO_DENSE_KERNEL = re.compile(
     r"(with arguments from the '(?!Sparse|Quant|Nested|Mkldnn)"
     r"|is not currently (implemented|supported))"
 )
+#: ATen's error where it leaves a kernel to other backends, and this one has not supplied it.
+_NOT_OVERRIDDEN = re.compile(r"(?P<name>\w+_overrideable) not implemented")
+
+
+def _operator_without_kernel(error: str) -> str:
+    if not_overridden := _NOT_OVERRIDDEN.search(error):
+        return f"aten::{not_overridden['name']}"
+    no_kernel = _NO_DENSE_KERNEL.search(error)
+    return no_kernel["operator"] if no_kernel else ""
 
 
 class Search:
@@ -116,9 +125,9 @@ class Search:
             self._stop_within(_CALLS_AFTER_NO_RESULT)
         if outcome.status == "hung" and self._frontier.current is not None:
             self._stop_now()  # its neighbours would hang too
-        no_kernel = _NO_DENSE_KERNEL.search(outcome.message)
-        if no_kernel and not self.operator_without_kernel:
-            self.operator_without_kernel = no_kernel["operator"]
+        without_kernel = _operator_without_kernel(outcome.message)
+        if without_kernel and not self.operator_without_kernel:
+            self.operator_without_kernel = without_kernel
             self.call_without_kernel = recipe
             self._stop_within(_CALLS_AFTER_NO_KERNEL)
         if outcome.source != MAKING_THE_INPUT:

@@ -127,7 +127,10 @@ def _matrix(content: MatrixContent, templates: Templates) -> RenderedRst:
 def _support(content: MatrixContent, request: SupportRequest, templates: Templates) -> RenderedRst:
     operators = [item.operator for item in content.items]
     devices = list(request.devices) or device_support.devices_of(operators)
-    shares = [device_support.share_of(operators, device, request.query.tags) for device in devices]
+    words = ("listed", *request.query.tags) if request.only_listed else request.query.tags
+    shares = [device_support.share_of(operators, device, words) for device in devices]
+    if request.only_listed:  # a full bar would only say that what is listed is listed
+        shares = [share for share in shares if share.counts["native"] < share.total]
     cells = []
     dtype_rows = []
     spellings: dict[str, list[str]] = {}

@@ -6,7 +6,7 @@ import pytest
 from sites import DATA, needs
 
 pytestmark = needs("torch")
-NAMES = "neg", "sin", "cos", "erf", "trace", "exp", "negative", "square"
+NAMES = "neg", "sin", "cos", "erf", "trace", "exp", "negative", "square", "conv1d"
 
 
 @pytest.mark.parametrize(("refuses", "without_kernel"), [("", "fallback"), ("1", "unsupported")])
@@ -26,6 +26,7 @@ def test_statuses(site, refuses, without_kernel):
         "trace": (without_kernel,),
         "exp": (without_kernel,),
         "negative": ("decomposed",),
+        "conv1d": ("unsupported",),
         "square": (without_kernel, "pow.Tensor_Scalar_out"),
     }
     assert rows["cos"]["suspect"] == ["float16"]
