@@ -1,6 +1,6 @@
 """Build every public aten operator as a page of its own, with this extension and with autosummary.
 
-    python benchmarks/build_speed.py [peer] [scaling]     # Linux; scaling needs the themes
+    python benchmarks/build_speed.py [peer] [history] [scaling]     # Linux; scaling needs the themes
 
 Times are CPU seconds of the build and its children. The builds that are compared take turns, and
 the median of each counts. Set OPDOCS_CACHE_DIR to keep the measured dtypes between runs; they are
@@ -28,6 +28,7 @@ import sphinxext_opdocs
 THEMES = ("alabaster", "furo", "pydata_sphinx_theme")
 ROUNDS = 5
 SMALL_SITE = 1000
+RELEASES = 10
 SUMMARY = "Operators\n=========\n\n.. {}::\n   :toctree: generated\n\n"
 # The handler stands for an edit to one declaration.
 OUR_CONF = """
@@ -116,6 +117,26 @@ def against_peer(folder: Path, snapshot: dict[str, Any]) -> None:
     print(f"one operator changed: {edited}: {', '.join(edited.read)}")
 
 
+def with_history(folder: Path, snapshot: dict[str, Any]) -> None:
+    """Each of the earlier releases lacks some more of today's operators."""
+    history = {}
+    for number in range(RELEASES):
+        operators = [
+            op for n, op in enumerate(snapshot["operators"]) if n % 100 >= RELEASES - number
+        ]
+        history[f"1.{number}"] = str(folder / f"1.{number}.json")
+        Path(history[f"1.{number}"]).write_text(json.dumps({**snapshot, "operators": operators}))
+    index = SUMMARY.format("opsummary") + "   aten::*\n"
+    conf = f"{OUR_CONF}opdocs_sources['aten']['history'] = {history}"
+    sites = {
+        "with": project(folder / "with", conf, index),
+        "peer": project(folder / "without", OUR_CONF, index),
+    }
+    for name, docs in sites.items():
+        print(f"first build, {name}: {build(docs)}")
+    compare("history, unchanged", {name: partial(build, docs) for name, docs in sites.items()})
+
+
 def scaling(folder: Path, snapshot: dict[str, Any]) -> None:
     operators = snapshot["operators"]
     sample = operators[:: len(operators) // SMALL_SITE][:SMALL_SITE]
@@ -135,7 +156,7 @@ def scaling(folder: Path, snapshot: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    parts = {"peer": against_peer, "scaling": scaling}
+    parts = {"peer": against_peer, "history": with_history, "scaling": scaling}
     compileall.compile_dir(sphinxext_opdocs.__path__[0], quiet=1)  # as pip does
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

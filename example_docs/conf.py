@@ -13,6 +13,8 @@ PYTORCH = "https://github.com/pytorch/pytorch/blob/v2.13.0"
 opdocs_sources = {
     "tinyvision": {
         "kind": "torch",
+        "version": version,
+        "history": {"0.9": "declarations/tinyvision-0.9.json"},
         "descriptions": "descriptions",
         "availability": [{"path": "declarations/npu.csv", "device": "npu", "unlisted": "fallback"}],
     },

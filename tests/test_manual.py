@@ -38,9 +38,7 @@ def test_the_manual_builds_and_shows_what_its_examples_give(site):
     assert "result = torch.ops.mylib.blur(image)" in site.text("tutorial")
     assert dtype_marks(site.html("recipes/source-only"))[0][1]["float16"] == "yes"
     assert "ceil_mode=False" in text_of(site.html("recipes/backend").select_one(".op-support"))
-    assert "Removed mirror Renamed gamma_correct → adjust_gamma Changed box_area" in site.text(
-        "directives"
-    )
+    assert "Removed mirror Renamed gamma_correct → adjust_gamma" in site.text("directives")
 
 
 @needs("torch")

@@ -63,6 +63,9 @@ adjust_gamma.register_autograd(_gamma_backward, setup_context=_save_inputs)
 def apply_palette(palette: Tensor, labels: Tensor) -> Tensor:
     """Replace each label by its colour.
 
+    .. deprecated:: 1.0
+       Index the palette instead.
+
     :param palette: One row for each colour.
     :param labels: Row numbers, as ``int32`` or ``int64``.
     :returns: A colour for each label, in the palette's dtype.

@@ -12,10 +12,12 @@ from sphinxext_opdocs.catalog.configured_links import first_without_link, with_l
 from sphinxext_opdocs.catalog.declared_operators import are_other_releases, with_declarations
 from sphinxext_opdocs.catalog.lookup import DescriptionFile, Source
 from sphinxext_opdocs.catalog.probing import Prober, RuntimeProber, prober_for
+from sphinxext_opdocs.catalog.release_history import Past, past_of
 from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.checks import gaps, stale
 from sphinxext_opdocs.checks.findings import Finding
 from sphinxext_opdocs.model import Library, Location, Operator, Prose
+from sphinxext_opdocs.model.deprecation import with_written_deprecation
 from sphinxext_opdocs.overlays.layers import Overlays
 from sphinxext_opdocs.prose.descriptions import description_files, read_description
 from sphinxext_opdocs.prose.prose_detection import is_prose
@@ -37,6 +39,7 @@ class LoadedSource:
     overlays: Overlays
     #: The source's operators, and those that its settings leave out, which a model may use too.
     declared: Mapping[str, Operator]
+    past: Past | None
 
     def completed(self, names: Iterable[str], progress: Progress | None) -> list[Operator]:
         """The named operators with their availability. Without *progress*, nothing is measured."""
@@ -44,7 +47,8 @@ class LoadedSource:
         if operators and progress and self.prober:
             with _naming_errors(self.spec):
                 operators = self.prober.measured(operators, progress)
-        return list(map(self.overlays.applied_to, operators))
+        operators = list(map(self.overlays.applied_to, operators))
+        return list(map(self.past.added_to, operators)) if self.past else operators
 
 
 def load(
@@ -75,6 +79,8 @@ def load(
             *_mismatches(spec, library, declarations, unreached),
         )
         unused_descriptions = _unused_descriptions(spec, files, declared | operators.keys())
+        every_operator = {operator.name: operator for operator in library.operators} | operators
+        past = past_of(spec, version, every_operator, cache)
     source = Source(
         name=spec.name,
         namespace=library.namespace,
@@ -90,8 +96,7 @@ def load(
         rows=frozenset(overlays.matched),
         other_rows=tuple(overlays.other_rows(spec.hides_as_private)),
     )
-    every_operator = {operator.name: operator for operator in library.operators} | operators
-    return LoadedSource(source, spec, prober, overlays, every_operator)
+    return LoadedSource(source, spec, prober, overlays, every_operator, past)
 
 
 def _kept(
@@ -103,7 +108,7 @@ def _kept(
             continue
         if file := descriptions.get(operator.name):
             operator = _described(operator, read_description(file, spec.reader.napoleon))
-        operator = with_links(operator, spec)
+        operator = with_written_deprecation(with_links(operator, spec))
         handled = hook(spec.name, operator) if hook else operator
         if handled is operator:
             yield operator

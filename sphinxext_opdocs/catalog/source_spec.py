@@ -6,6 +6,8 @@ depends on are in the ``ReaderSpec`` of its kind.
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -17,11 +19,14 @@ from sphinxext_opdocs.probe.probe_settings import ProbeSettings
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.keys import (
+    PAIRS,
     PATH,
     SWITCH,
     TEXT,
     TEXTS,
+    Given,
     Key,
+    ValueType,
     keys_of,
     one_of,
     section,
@@ -33,6 +38,20 @@ KIND = Key(
     "Where the operators are read from, such as `torch` or `source`.",
     "required",
 )
+
+
+def _history(given: Given) -> tuple[tuple[str, Path], ...]:
+    pairs = PAIRS.parse(given)
+    # In TOML, a key such as 1.0 that is not quoted makes a table inside a table.
+    is_nested = isinstance(given.value, Mapping) and any(
+        isinstance(value, Mapping) for value in given.value.values()
+    )
+    if is_nested or not all(pairs.values()):
+        raise given.should_be("a dict such as {'1.0': 'mylib-1.0.json'}, with quoted versions")
+    numbers = [list(map(int, re.findall(r"\d+", version)[:3])) for version in pairs]
+    if all(re.fullmatch(r"v?[\d.]+", version) for version in pairs) and numbers != sorted(numbers):
+        raise given.should_be("in the order of the releases, with the oldest first")
+    return tuple((version, given.absolute(file)) for version, file in pairs.items())
 
 
 @dataclass(frozen=True)
@@ -83,6 +102,13 @@ class SourceSpec:
         OVERLAY_FILES,
         "Files that add dtypes or devices: snapshots, your own tables or a backend's lists.",
         metavar="FILE",
+    ).field(())
+    history: tuple[tuple[str, Path], ...] = Key(
+        "history",
+        ValueType(_history, PAIRS.argparse_options),
+        "A dict from each earlier version to its snapshot, oldest first. "
+        "It gives entries [their past](releases.md#history).",
+        metavar="VERSION=FILE",
     ).field(())
     implementation: str = Key(
         "implementation",

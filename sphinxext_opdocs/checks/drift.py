@@ -26,6 +26,8 @@ _STATED_DEFAULT = re.compile(
 )
 # NumPy style gives the default behind the type, as in "int, default 3".
 _DEFAULT_IN_TYPE = re.compile(rf"(?i:\bdefault(?:s to| is)?) *[:=]? *`*({_PLAIN})`*(?=[,)]|\.?$)")
+#: The name of a role, and stars other than those between numbers, as in "2.**16".
+_MARKUP = re.compile(r":\w+:(?=`)|(?<![\d.*])\*+|\*+(?![\d*])")
 _NOT_PLAIN = object()
 
 
@@ -87,7 +89,7 @@ def _wrong_default(
 ) -> str:
     """What is wrong with the default that *text* states. Empty if nothing is known to be."""
     in_text = _STATED_DEFAULT.findall(" ".join(text.text.split()))
-    type_without_markup = re.sub(r":\w+:(?=`)|\*", "", text.type)
+    type_without_markup = _MARKUP.sub("", text.type)
     in_type = _DEFAULT_IN_TYPE.findall(type_without_markup)
     stated = in_type or in_text
     if len(stated) != 1:

@@ -12,12 +12,22 @@ def undocumented(
 ) -> Finding:
     """*has_text* says that something is written about the operator, but it is no prose."""
     file = description_file or "a file in the source's 'descriptions' folder"
-    remedy = f"Give it a docstring, an 'autoop' entry with a body, or {file}."
+    stubs = f"'opdocs stubs {address.partition('::')[0]}' starts such files."
+    remedy = f"Give it a docstring, an 'autoop' entry with a body, or {file}. {stubs}"
     if has_text:
         remedy = (
             "What is written of it is no prose that readers see. Add a sentence on what it does."
         )
     return Finding("undocumented", address, location, f"{address} is undocumented. {remedy}")
+
+
+def prose_not_shown(address: str, entry: Location) -> Finding:
+    """For an operator with prose, whose only entry is a Python one that shows none."""
+    message = (
+        f"{address} is undocumented on this page: its entry does not show the operator's "
+        "description. Use 'autoop' for it, or give the entry a text."
+    )
+    return Finding("undocumented", address, entry, message)
 
 
 def unlisted(address: str, location: Location | None) -> Finding:

@@ -29,6 +29,7 @@ _COMMANDS = (
     "export",
     "check",
     "baseline",
+    "stubs",
     "diff",
     "record",
 )

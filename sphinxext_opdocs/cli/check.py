@@ -7,6 +7,7 @@ import json
 import sys
 
 from sphinxext_opdocs.checks.findings import Finding
+from sphinxext_opdocs.cli.annotations import annotation
 from sphinxext_opdocs.cli.options import add_project_arguments
 from sphinxext_opdocs.cli.projects import run_gate
 
@@ -14,7 +15,7 @@ HELP = "run the gate alone, ignoring other warnings"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=["text", "json"], default="text")
+    parser.add_argument("--format", choices=["text", "json", "github"], default="text")
     add_project_arguments(parser)
 
 
@@ -25,7 +26,7 @@ def run(options: argparse.Namespace) -> int:
         print(json.dumps(list(map(_as_json, findings)), indent=1, ensure_ascii=False))
     else:
         for finding in findings:
-            print(finding)
+            print(annotation(finding) if options.format == "github" else finding)
     print(f"{len(findings)} findings, {len(result.verdict.known)} in the baseline", file=sys.stderr)
     return 1 if findings else 0
 

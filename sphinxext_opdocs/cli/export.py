@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import difflib
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from sphinxext_opdocs.cli import one_source
-from sphinxext_opdocs.cli.options import add_output_arguments
+from sphinxext_opdocs.cli.options import add_output_arguments, at_most
 from sphinxext_opdocs.cli.projects import known_gaps
 from sphinxext_opdocs.render.markdown.site_pages import pages_of
 from sphinxext_opdocs.render.views.entry import EntryView
@@ -42,11 +44,20 @@ def run(options: argparse.Namespace) -> int:
         for name in changed:
             print(f"{folder / name} is out of date.", file=sys.stderr)
         if changed:
+            lines = [line for name in changed for line in _difference(name, present, wanted)]
+            print(*at_most(lines), sep="\n", file=sys.stderr)
             print("Run this command again without --check.", file=sys.stderr)
     else:
         _update(folder, changed, wanted)
     status = one_source.report(source, known_gaps(one_source.conf_of(options)))
     return 1 if options.only_check and changed else status
+
+
+def _difference(name: str, present: dict[str, str], wanted: dict[str, str]) -> Iterable[str]:
+    if name not in present or name not in wanted:
+        return [f"{name} {'is missing' if name in wanted else 'is for an operator that is gone'}."]
+    old, new = present[name].split("\n"), wanted[name].split("\n")
+    return difflib.unified_diff(old, new, name, f"{name}, as it should be", n=0, lineterm="")
 
 
 def _update(folder: Path, changed: list[str], wanted: dict[str, str]) -> None:

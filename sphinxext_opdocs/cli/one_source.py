@@ -28,8 +28,18 @@ from sphinxext_opdocs.probe.probe_settings import ProbeSettings
 from sphinxext_opdocs.render.views.device_support import also_listed
 from sphinxext_opdocs.sources.kinds import KINDS
 from sphinxext_opdocs.support.errors import OpdocsError, choose_from
+from sphinxext_opdocs.support.keys import keys_of
 
 _DEVICE_HELP = "Only this device. It is measured, unless the source or its files have rows for it."
+#: The groups of flags in ``--help``, each with the text under its title.
+_GROUPS = {
+    "what to read": (
+        "The flags from here on mirror the keys of opdocs_sources. Without -c the kind is torch, "
+        "or snapshot for a .json path."
+    ),
+    "what to keep and add": None,
+    "devices and measuring": None,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,12 +51,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DOCS_DIR",
         help="take NAME from its conf.py, or from a pyproject.toml",
     )
-    group = parser.add_argument_group(
-        "source",
-        "These mirror the keys of opdocs_sources. Without -c the kind is torch, or snapshot for "
-        "a .json path.",
-    )
+    groups = {title: parser.add_argument_group(title, text) for title, text in _GROUPS.items()}
     for key in (*SOURCE_KEYS.values(), *PROBE_KEYS.values()):
+        group = groups[_group_of(key.name)]
         flags = (f"--{key.name}",) if key.flags is None else key.flags
         options: dict[str, Any] = {**key.type.argparse_options, "dest": key.name, "default": None}
         if key.metavar:
@@ -54,6 +61,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         meaning = _DEVICE_HELP if key.name == "devices" else key.meaning.replace("`", "")
         if flags:
             group.add_argument(*flags, help=meaning, **options)
+
+
+def _group_of(key: str) -> str:
+    reading, keeping, measuring = _GROUPS
+    if key in (*PROBE_KEYS, "probe", "availability"):
+        return measuring
+    return keeping if key in keys_of(SourceSpec) else reading
 
 
 def load(options: argparse.Namespace, tags: Sequence[str] = ()) -> tuple[Source, Library]:

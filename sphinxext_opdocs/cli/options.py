@@ -10,6 +10,7 @@ from sphinxext_opdocs.render.plain.style import Style
 from sphinxext_opdocs.render.text.text_style import PlainText
 
 STYLES: dict[str, Style] = {"text": PlainText(), "markdown": Markdown()}
+_MAX_LINES = 200
 
 
 def add_output_arguments(parser: argparse.ArgumentParser, metavar: str) -> None:
@@ -20,6 +21,12 @@ def add_output_arguments(parser: argparse.ArgumentParser, metavar: str) -> None:
         dest="only_check",
         help=f"exit 1 if {metavar} is out of date",
     )
+
+
+def at_most(lines: list[str]) -> list[str]:
+    """The first of the lines with which ``--check`` says what differs."""
+    more = [f"... and {len(lines) - _MAX_LINES} more lines"] if len(lines) > _MAX_LINES else []
+    return lines[:_MAX_LINES] + more
 
 
 def add_project_arguments(parser: argparse.ArgumentParser) -> None:

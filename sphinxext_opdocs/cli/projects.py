@@ -56,23 +56,30 @@ def is_toml(conf: Path) -> bool:
     return conf.suffix.lower() == ".toml"
 
 
-def run_gate(options: argparse.Namespace, *, baseline_may_be_missing: bool = False) -> GateResult:
-    """Run the gate of the project that the arguments name.
+def conf_of_project(options: argparse.Namespace) -> Path:
+    """The settings of the project that the arguments name.
 
     Without ``-c``, its ``conf.py`` is beside the pages or in the folder above them.
     """
     pages = Path(options.docs).resolve()
     if toml := _toml_file(Path(options.conf or pages).resolve()):
-        return _gate_without_pages(toml, baseline_may_be_missing)
+        return toml
     if not pages.is_dir():
         raise OpdocsError(
             f"there is no folder {pages}. Name the one that holds conf.py and the pages."
         )
+    is_above = not (pages / "conf.py").exists() and (pages.parent / "conf.py").exists()
+    return conf_file(options.conf or str(pages.parent if is_above else pages))
+
+
+def run_gate(options: argparse.Namespace, *, baseline_may_be_missing: bool = False) -> GateResult:
+    """Run the gate of the project that the arguments name."""
+    conf = conf_of_project(options)
+    if is_toml(conf):
+        return _gate_without_pages(conf, baseline_may_be_missing)
     from sphinxext_opdocs.extension import gate_only
 
-    is_above = not (pages / "conf.py").exists() and (pages.parent / "conf.py").exists()
-    conf = conf_file(options.conf or str(pages.parent if is_above else pages))
-    project = gate_only.SphinxProject(conf, pages, tuple(options.tags))
+    project = gate_only.SphinxProject(conf, Path(options.docs).resolve(), tuple(options.tags))
     return gate_only.run_gate(project, baseline_may_be_missing=baseline_may_be_missing)
 
 
@@ -105,8 +112,10 @@ def _gate_without_pages(toml: Path, baseline_may_be_missing: bool) -> GateResult
         name: loading.load(spec, cache_folder(), progress=show_progress).source
         for name, spec in specs.items()
     }
-    verdict = gate.verdict_without_pages(Catalog(sources), _baseline_lines(file))
-    return GateResult(toml, verdict, file)
+    catalog = Catalog(sources)
+    return GateResult(
+        toml, catalog, gate.verdict_without_pages(catalog, _baseline_lines(file)), file
+    )
 
 
 def _read_pyproject(toml: Path) -> pyproject.Pyproject:

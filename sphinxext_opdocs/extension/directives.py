@@ -55,7 +55,7 @@ def ask(env: BuildEnvironment, request: Request) -> Sequence[RenderedRst]:
 
 
 def _variant(value: str) -> str:
-    return directives.choice(value, ("function", "method"))
+    return directives.choice(value, ("function", "method", "property"))
 
 
 def _names(value: str) -> tuple[str, ...]:

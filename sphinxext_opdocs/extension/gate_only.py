@@ -59,7 +59,9 @@ def run_gate(project: SphinxProject, *, baseline_may_be_missing: bool = False) -
         file = config.baseline_path(app)
         is_missing = baseline_may_be_missing and file is not None and not file.exists()
         verdict = phases.judge(app, plan, [] if is_missing else config.known_gaps(app))
-        return GateResult(project.conf, verdict, file, _suppressed_subtypes(app))
+        return GateResult(
+            project.conf, plan.placement.catalog, verdict, file, _suppressed_subtypes(app)
+        )
 
 
 def _application(project: SphinxProject, scratch: Path) -> GateOnly:

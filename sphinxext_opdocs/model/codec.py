@@ -123,7 +123,9 @@ _ROW_OVERRIDES = {
 def _overrides(record: type) -> dict[str, Any]:
     """How the fields of *record* differ in a file from what cattrs would write by itself."""
     return {
-        **dict.fromkeys(("location", "problems", "faults", "conventions"), override(omit=True)),
+        **dict.fromkeys(
+            ("location", "problems", "faults", "conventions", "history"), override(omit=True)
+        ),
         "variadic": override(omit=True),
         **dict.fromkeys(_ALWAYS_STORED.get(record, ()), override(omit_if_default=False)),
         **(_ROW_OVERRIDES if record is Availability else {}),

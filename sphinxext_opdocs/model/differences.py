@@ -1,96 +1,120 @@
-"""What differs between two overloads, in words."""
+"""What differs between two overloads, and whether a caller of the old one could break."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from sphinxext_opdocs.model import dtypes
-from sphinxext_opdocs.model.records import Argument, Overload
+from sphinxext_opdocs.model.records import Overload
 from sphinxext_opdocs.model.rows import Availability, Requirement
+from sphinxext_opdocs.model.signature_differences import Difference, breaking, signature_differences
+
+_DEVICE_KEYS = ("CPU", "CUDA", "MPS", "XPU", "XLA", "HPU", "MTIA", "PrivateUse1")
 
 
-def overload_changes(old: Overload, new: Overload) -> list[str]:
-    """A phrase for each difference, such as "k: default 1 → 2" or "cpu gains float16"."""
-    changes: list[str] = []
-    if not old.signature_unknown and not new.signature_unknown:
-        changes += _argument_changes(old.arguments, new.arguments)
-        if _results(old) != _results(new):
-            changes.append(f"returns {_results(new)} instead of {_results(old)}")
+def overload_differences(old: Overload, new: Overload) -> list[Difference]:
+    found = list(signature_differences(old, new))
     if old.deprecated != new.deprecated:
-        changes.append("deprecated" if new.deprecated else "no longer deprecated")
+        found.append(Difference("deprecated" if new.deprecated else "no longer deprecated"))
     if old.variants and new.variants and old.variants != new.variants:
-        changes.append(f"now {' and '.join(new.variants)}, was {' and '.join(old.variants)}")
-    changes += [*_constraint_changes(old, new), *_dtype_changes(old, new)]
-    return [*changes, *_requirement_changes(old, new)]
+        text = f"now {' and '.join(new.variants)}, was {' and '.join(old.variants)}"
+        found.append(Difference(text, is_breaking=not set(old.variants) <= set(new.variants)))
+    if new.condition and not old.condition:
+        found.append(breaking(f"now only in builds with {new.condition}"))
+    if (old.autograd, new.autograd) == ("yes", "no"):
+        found.append(breaking("no longer differentiable"))
+    found += _of_constraints(old, new)
+    found += _of_devices(old, new)
+    found += _of_requirements(old, new)
+    return found
 
 
-def _results(overload: Overload) -> str:
-    return ", ".join(f"{r.type} {r.name}".strip() for r in overload.returns) or "nothing"
-
-
-def _access(argument: Argument) -> str:
-    if argument.mutated:
-        return "mutated"
-    return "viewed" if argument.aliased else "only read"
-
-
-def _argument_changes(old: tuple[Argument, ...], new: tuple[Argument, ...]) -> Iterator[str]:
-    before = {argument.name: argument for argument in old}
-    after = {argument.name: argument for argument in new}
-    yield from (f"{name} removed" for name in before if name not in after)
-    for name, argument in after.items():
-        if name in before:
-            yield from (f"{name}: {change}" for change in _changes_of_one(before[name], argument))
-        else:
-            need = "required" if argument.required else "optional"
-            detail = need if argument.default is None else f"default {argument.default}"
-            yield f"{name} added ({argument.type}, {detail})"
-
-    positional_in_both = _positional_names(old) & _positional_names(new)
-    order = [name for name in after if name in positional_in_both]
-    if order != [name for name in before if name in positional_in_both]:
-        yield f"arguments reordered to {', '.join(order)}"
-
-
-def _changes_of_one(was: Argument, now: Argument) -> Iterator[str]:
-    if was.type != now.type:
-        yield f"type {was.type} → {now.type}"
-    if was.default != now.default:
-        yield f"default {was.default or 'absent'} → {now.default or 'absent'}"
-    elif was.required != now.required:
-        yield "now required" if now.required else "now optional"
-    if _access(was) != _access(now):
-        yield f"{_access(was)} → {_access(now)}"
-    if was.keyword_only != now.keyword_only:
-        yield "now keyword-only" if now.keyword_only else "no longer keyword-only"
-
-
-def _positional_names(arguments: tuple[Argument, ...]) -> set[str]:
-    return {argument.name for argument in arguments if not argument.keyword_only}
-
-
-def _constraint_changes(old: Overload, new: Overload) -> Iterator[str]:
+def _of_constraints(old: Overload, new: Overload) -> Iterator[Difference]:
     before = {constraint.name: set(constraint.types) for constraint in old.constraints}
     for constraint in new.constraints:
         was, now = before.get(constraint.name, set(constraint.types)), set(constraint.types)
-        for verb, types in ("gains", now - was), ("loses", was - now):
-            if types:
-                yield f"{constraint.name} {verb} {', '.join(sorted(types))}"
+        if gained := now - was:
+            yield Difference(f"{constraint.name} gains {', '.join(sorted(gained))}")
+        if lost := was - now:
+            yield breaking(f"{constraint.name} loses {', '.join(sorted(lost))}")
 
 
-def _requirement_changes(old: Overload, new: Overload) -> Iterator[str]:
+def _of_devices(old: Overload, new: Overload) -> Iterator[Difference]:
+    before = {row.device: row for row in old.availability}
+    after = {row.device: row for row in new.availability}
+    for device in (name for name in after if name in before):
+        yield from _of_rows(before[device], after[device])
+    # A row may be missing only because nobody measured the device. The kernels tell.
+    had, has = _devices_of(old), _devices_of(new)
+    for device in sorted(had - has - after.keys()):
+        if not _has_kernel_for_all(new):
+            yield breaking(f"{device} removed")
+    for device in sorted(has - had - before.keys()):
+        if not _has_kernel_for_all(old):
+            yield Difference(f"{device} added", gained_on=device)
+
+
+def _devices_of(overload: Overload) -> set[str]:
+    """The devices on which it runs, by its rows or by its dispatch keys."""
+    by_rows = {row.device for row in overload.availability if _runs(row)}
+    return by_rows | {key.lower() for key in overload.backends if key in _DEVICE_KEYS}
+
+
+def _runs(row: Availability) -> bool:
+    return bool(row.supported) or row.status not in ("", "unsupported")
+
+
+def _has_kernel_for_all(overload: Overload) -> bool:
+    """A structured overload's kernel for all devices only calls the device's own."""
+    return any(
+        key.startswith("Composite") and not key.endswith("NonFunctional")
+        for key in overload.backends
+    )
+
+
+def _of_rows(was: Availability, now: Availability) -> Iterator[Difference]:
+    """A dtype that turns unknown counts only where a person took it off a list.
+
+    Otherwise only what was measured or understood has changed.
+    """
+    device, are_lists = now.device, was.is_from_list and now.is_from_list
+    if was.status and now.status and was.status != now.status:
+        gained_on = device if was.status == "unsupported" else ""
+        text = f"{device}: {was.status} → {now.status}"
+        yield Difference(text, is_breaking=now.status == "unsupported", gained_on=gained_on)
+    elif was.status and not now.status and are_lists:
+        yield Difference(f"{device}: {was.status} → no longer listed", is_breaking=_runs(was))
+    elif are_lists and was.evidence == "inferred" and not was.status and now.status == "native":
+        yield Difference(f"{device}: now listed", gained_on=device)
+
+    gained = set(now.supported) & {*was.unsupported, *was.suspect}
+    lost = set(was.supported) & {*now.unsupported, *now.suspect}
+    if are_lists and was.supported and now.supported:
+        gained, lost = (
+            set(now.supported) - set(was.supported),
+            set(was.supported) - set(now.supported),
+        )
+    if names := dtypes.ordered(gained):
+        yield Difference(f"{device} gains {', '.join(names)}", gained_on=device, dtypes=names)
+    if lost:
+        yield breaking(f"{device} loses {', '.join(dtypes.ordered(lost))}")
+
+
+def _of_requirements(old: Overload, new: Overload) -> Iterator[Difference]:
     """Only rows that were both read from a kernel's source are compared."""
     before = {row.device: row for row in old.availability if _is_from_source(row)}
-    devices_by_change: dict[str, list[str]] = {}
+    devices_by_change: dict[Difference, list[str]] = {}
     for row in filter(_is_from_source, new.availability):
         was = [_in_words(one) for one in before.get(row.device, row).requirements]
         now = [_in_words(one) for one in row.requirements]
-        changes = [f"now requires {rule}" for rule in now if rule not in was]
-        changes += [f"no longer lists the requirement {rule}" for rule in was if rule not in now]
+        changes = [breaking(f"now requires {rule}") for rule in now if rule not in was]
+        changes += [
+            Difference(f"no longer lists the requirement {rule}") for rule in was if rule not in now
+        ]
         for change in changes:
             devices_by_change.setdefault(change, []).append(row.device)
     for change, devices in devices_by_change.items():
-        yield f"{', '.join(devices)}: {change}"
+        yield Difference(f"{', '.join(devices)}: {change.text}", change.is_breaking)
 
 
 def _is_from_source(row: Availability) -> bool:
@@ -100,22 +124,3 @@ def _is_from_source(row: Availability) -> bool:
 def _in_words(requirement: Requirement) -> str:
     condition, argument, state = requirement.rule
     return f"{condition} if {argument} is {state}" if argument else condition
-
-
-def _dtype_changes(old: Overload, new: Overload) -> Iterator[str]:
-    """The changes of status, and the dtypes that turn from yes to no or back.
-
-    A dtype that turns unknown is left out, since only what was measured has changed.
-    """
-    before = {row.device: row for row in old.availability}
-    for row in new.availability:
-        was = before.get(row.device, row)
-        if was.status and row.status and was.status != row.status:
-            yield f"{row.device}: {was.status} → {row.status}"
-        elif was.status and not row.status and was.is_from_list and row.is_from_list:
-            yield f"{row.device}: {was.status} → no longer listed"
-        gained = set(row.supported) & {*was.unsupported, *was.suspect}
-        lost = set(was.supported) & {*row.unsupported, *row.suspect}
-        for verb, names in ("gains", gained), ("loses", lost):
-            if names:
-                yield f"{row.device} {verb} {', '.join(dtypes.ordered(names))}"

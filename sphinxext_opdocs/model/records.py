@@ -243,6 +243,39 @@ class Conventions:
 
 
 @dataclass(frozen=True)
+class Deprecation:
+    """What an operator's author has said in deprecating it. Both parts may be empty."""
+
+    since: str = ""
+    #: Plain text from a decorator.
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A device that has come to run an operator, or the ``dtypes`` that it has come to take."""
+
+    device: str
+    dtypes: tuple[str, ...] = ()
+    #: The labels of the overloads, unless it holds for all.
+    overloads: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Release:
+    """What happened to one operator in one release."""
+
+    version: str
+    #: Whether it happened after that version, in code that has not been released.
+    is_later: bool = False
+    is_first: bool = False
+    old_name: str = ""
+    deprecates: bool = False
+    changes: tuple[str, ...] = ()
+    gains: tuple[Gain, ...] = ()
+
+
+@dataclass(frozen=True)
 class Operator:
     """A name, and the overloads that share it."""
 
@@ -259,6 +292,13 @@ class Operator:
     examples: tuple[Example, ...] = ()
     #: For readers: the file's name and the line of ``location``, which a snapshot does not store.
     declared_at: str = ""
+    deprecation: Deprecation | None = None
+    #: From the setting ``history``, oldest first. A snapshot does not store it.
+    history: tuple[Release, ...] = ()
+
+    @property
+    def is_deprecated(self) -> bool:
+        return all(overload.deprecated for overload in self.current_overloads or self.overloads)
 
     @property
     def description(self) -> Prose | None:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from sphinxext_opdocs.model import codec, dtypes
-from sphinxext_opdocs.model.records import Library, Operator, Overload, Problem, Prose
-from sphinxext_opdocs.model.rows import Availability
+from sphinxext_opdocs.model.records import Library, Operator, Problem, Prose
 from sphinxext_opdocs.model.schema import signature_of
 from sphinxext_opdocs.model.upgrade import upgraded
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -21,32 +20,6 @@ from sphinxext_opdocs.support.limits import check_count, check_depth
 from sphinxext_opdocs.support.location import Location
 
 FORMAT = 1
-#: Keys that joined the format after its first release.
-_LATER_KEYS = (
-    "markdown",
-    "part",
-    "positional_only",
-    "stands_alone",
-    "status",
-    "needs",
-    "examples",
-    "advice",
-    "example",
-    "followers",
-    "reasons",
-    "requirements",
-    "conditions",
-    "mixes",
-    "influences",
-    "passings",
-    "delegate",
-    "decompositions",
-    "served_by",
-    "composite",
-    "with_casts",
-    "kernels",
-    "newest_opset",
-)
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _NESTED = frozenset([dict, list, tuple])
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
@@ -58,49 +31,6 @@ def to_text(library: Library) -> str:
     data = codec.encode(library)
     operators = data.pop("operators")
     return _layout({"format": FORMAT, **data, "operators": operators}, "") + "\n"
-
-
-def is_up_to_date(stored: Library, current: Library) -> bool:
-    """Whether a *stored* snapshot says the same as one that would be made now.
-
-    It makes no difference on which processor a row was measured, on which line an operator is
-    declared, or that the file's release did not have some key yet.
-    """
-    rows = [row for op in stored.operators for o in op.overloads for row in o.availability]
-    has_details = any(row.results or row.arguments for row in rows)
-    essence = _without_machine if has_details else _answers_only
-    old, new = (json.dumps(codec.encode(_with_rows(side, essence))) for side in (stored, current))
-    lacking = {key for key in _LATER_KEYS if f'"{key}": ' not in old}
-
-    def without_lacking(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {key: value for key, value in pairs if key not in lacking}
-
-    return bool(json.loads(old) == json.loads(new, object_pairs_hook=without_lacking))
-
-
-def _without_machine(row: Availability) -> Availability:
-    return replace(row, origin=row.software or row.origin)
-
-
-def _answers_only(row: Availability) -> Availability:
-    """The row without its call and details, for a snapshot that predates those."""
-    if not row.software:
-        return row
-    return replace(
-        _without_machine(row), call="", varied=(), errors=(), note="", arguments=(), results=()
-    )
-
-
-def _with_rows(library: Library, row: Callable[[Availability], Availability]) -> Library:
-    """*library* with the function *row* applied to each row, and without its operators' lines."""
-
-    def overload(found: Overload) -> Overload:
-        return replace(found, availability=tuple(map(row, found.availability)))
-
-    def operator(found: Operator) -> Operator:
-        return replace(found, overloads=tuple(map(overload, found.overloads)), declared_at="")
-
-    return replace(library, operators=tuple(map(operator, library.operators)))
 
 
 def _layout(value: Any, indent: str) -> str:
@@ -130,12 +60,15 @@ def read(path: Path) -> Library:
     An operator that cannot be read becomes a problem, and the rest loads. A fault elsewhere in the
     file is an error.
     """
-    text = read_text(path)
-    data = _parse(text, str(path))
+    return from_text(read_text(path), str(path))
+
+
+def from_text(text: str, file: str) -> Library:
+    data = _parse(text, file)
     operators: dict[str, Operator] = {}
     problems = []
     for item, line in zip(data["operators"], _operator_lines(text), strict=False):
-        location = Location(str(path), line)
+        location = Location(file, line)
         try:
             operator = _completed(codec.decode(item, Operator), location)
             if operators.setdefault(operator.name, operator) is not operator:
@@ -146,18 +79,21 @@ def read(path: Path) -> Library:
             problems.append(Problem.of_error(error, location))
     if not operators:
         cause = f" ({problems[0].message})" if problems else ""
-        raise OpdocsError(f"the snapshot has no operator{cause}. {_REMAKE}", Location(str(path)))
+        raise OpdocsError(f"the snapshot has no operator{cause}. {_REMAKE}", Location(file))
     try:
         library = codec.decode({**data, "operators": []}, Library)
     except OpdocsError as error:
-        raise OpdocsError(f"{error.message}. {_REMAKE}", Location(str(path))) from None
+        raise OpdocsError(f"{error.message}. {_REMAKE}", Location(file)) from None
     in_order = tuple(operator for _, operator in sorted(operators.items()))
     return replace(library, operators=in_order, problems=tuple(problems))
 
 
 def read_whole(path: Path) -> Library:
     """Like ``read``, but any problem is an error, for uses that a lost operator would mislead."""
-    library = read(path)
+    return whole(read(path))
+
+
+def whole(library: Library) -> Library:
     if library.problems:
         problem = library.problems[0]
         raise OpdocsError(f"{problem.message}. {_REMAKE}", problem.location)

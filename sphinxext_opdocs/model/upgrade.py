@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from sphinxext_opdocs.model.deprecation import with_written_deprecation
 from sphinxext_opdocs.model.records import Argument, Operator, Overload
 from sphinxext_opdocs.model.rows import Availability
 
@@ -16,7 +17,8 @@ _CWRAP_DEVICE = re.compile(r"(?P<layout>\w+)_(cpu|cuda)")
 
 
 def upgraded(operator: Operator) -> Operator:
-    return replace(operator, overloads=tuple(map(_overload, operator.overloads)))
+    operator = replace(operator, overloads=tuple(map(_overload, operator.overloads)))
+    return with_written_deprecation(operator)
 
 
 def _overload(overload: Overload) -> Overload:

@@ -25,6 +25,7 @@ class GateResult:
 
     #: The file with the settings.
     conf: Path
+    catalog: Catalog
     verdict: baseline.Verdict
     baseline_file: Path | None
     #: The subtypes that the project suppresses.
@@ -98,7 +99,9 @@ def _of_operator(placement: Placement, source: Source, address: Address) -> Iter
     operator = source.operators[address.name]
     location = operator.location or listed_at or source.location
     on_pages = placement.prose.get(address, ())
-    if not placement.is_documented(address):
+    if address in placement.with_hidden_prose:
+        yield gaps.prose_not_shown(str(address), placement.listed[address])
+    elif not placement.is_documented(address):
         folder = source.descriptions_folder
         file = f"{folder.name}/{address.name}.rst" if folder else ""
         yield gaps.undocumented(

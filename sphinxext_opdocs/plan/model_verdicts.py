@@ -84,7 +84,9 @@ def _of_overload(
     # A row is about the calls that were traced for it. The parts are those of this very call.
     of_parts = [ground for part in parts for ground in grounds_for(part, device, targets)]
     yield from of_parts
-    if own.cause in ("dtype-refused", "wrong-numbers") and verdict_of(of_parts) != "blocked":
+    # But a composite may take another branch on the device than on meta, as `lstm` does.
+    has_failed = own.verdict == "blocked" and row.evidence != "inferred"
+    if has_failed and verdict_of(of_parts) != "blocked":
         yield replace(own, verdict="unknown")
 
 

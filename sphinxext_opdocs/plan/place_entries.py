@@ -11,7 +11,7 @@ The placement also says which operators are documented, and what the matrices an
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
 from sphinxext_opdocs.catalog.lookup import Address, Catalog, Chosen
@@ -89,12 +89,14 @@ class _Placer:
             for slot, request in requests_of(self._records, TablesRequest)
             if request.name in python_operators
         }
+        hidden = frozenset(self._with_hidden_prose(autoops, listings, site))
         return Placement(
             catalog=self._catalog,
             entry_places=self._entry_places,
             listed=self._listed,
             prose=self._prose,
-            documented=frozenset(self._documented(site)),
+            documented=frozenset(self._documented(site)) - hidden,
+            with_hidden_prose=hidden,
             misses=tuple(self._misses),
             pages=self._pages,
             autoops=autoops,
@@ -113,6 +115,26 @@ class _Placer:
                 proses = (*self._prose.get(address, ()), *source.operators[address.name].proses)
                 if any(is_prose(prose, address.name, site) for prose in proses):
                     yield address
+
+    def _with_hidden_prose(
+        self,
+        autoops: Mapping[Slot, Rendering],
+        listings: Mapping[Slot, Listing],
+        site: ProjectContext,
+    ) -> Iterator[Address]:
+        """The operators that have prose, which no page shows, as their entry is a Python one."""
+        shown = {address for rendering in autoops.values() for address in rendering.chosen}
+        shown.update(a for listing in listings.values() for row in listing.rows for a in row)
+        for address, place in self._entry_places.items():
+            if not place.is_python or address in shown:
+                continue
+            on_pages, own = self._prose.get(address, ()), self._catalog.operator(address).proses
+            is_on_page, has_own = (
+                any(is_prose(prose, address.name, site) for prose in proses)
+                for proses in (on_pages, own)
+            )
+            if has_own and not is_on_page:
+                yield address
 
     def _place_autoops(self) -> dict[Slot, Rendering]:
         placed = {}

@@ -57,6 +57,8 @@ class Placement:
     #: Prose that pages hold.
     prose: Mapping[Address, Sequence[Prose]]
     documented: frozenset[Address]
+    #: These have prose that no page shows, and so are not among the documented.
+    with_hidden_prose: frozenset[Address]
     #: The names on pages that match no operator.
     misses: tuple[Miss, ...]
     #: The generated pages.

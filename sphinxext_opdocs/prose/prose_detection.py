@@ -211,6 +211,13 @@ _PLACEHOLDER = re.compile(
     # What pybind11, Boost.Python and Python itself write.
     r"|overloaded function|c\+\+ signature.*|an enumeration|.*see help\(type\(self\)\).*"
 )
+#: Each paragraph of the usual licence headers has one of these phrases.
+_LICENCE = re.compile(
+    r"(?i)^\W*(copyright\b|©|SPDX-|all rights reserved|redistributions?\b|neither the name of)"
+    r"|\blicen[sc]ed? (under|file)|\bpermission is hereby granted|\bcopyright notice"
+    r"|\bunless required by applicable law|\bsoftware is provided\b|\bis free software\b"
+    r"|\bwithout any warranty|\bgeneral public licen[sc]e|^https?://\S+/licen[sc]e\S*$"
+)
 _CALL = r"[\w.:<>]+ ?\(.*\)"
 _LINE_OF_CODE = re.compile(
     rf"(.* = )?{_CALL};"  # "y = other(x);"
@@ -233,6 +240,8 @@ def _says_something(paragraph: str, name: str) -> bool:
     """Whether *paragraph* tells a reader anything about the operator *name*."""
     plain = _INLINE_MARKUP.sub("", " ".join(paragraph.split()))
     if REMINDER.match(plain) or BANNER.fullmatch(plain) or _LINE_OF_CODE.fullmatch(plain):
+        return False
+    if _LICENCE.search(plain):
         return False
     line = plain.strip("*_~[]<>\"' ")
     words = line.rstrip(".!…")

@@ -25,6 +25,7 @@ from sphinxext_opdocs.prose import rst
 
 #: ``name(parameters) -> result``. The result is optional, and some write the arrow as ``-->``.
 _SIGNATURE = re.compile(r"(?P<name>[\w.]+)\((?P<parameters>.*?)\)(?:\s*-+>\s*(?P<result>.+))?")
+_SIGNATURE_DIRECTIVE = re.compile(r"^\.\. (?:py:)?(?:function|method):: +", re.MULTILINE)
 _OVERLOAD_LIST_TITLE = "Overloaded function."
 #: A line such as ``1. blur(image) -> Tensor``. nanobind puts the signature between backticks.
 _NUMBERED_SIGNATURE = re.compile(r"^\d+\. (?:``)?(?P<signature>[\w.]+\(.*?)(?:``)?$", re.MULTILINE)
@@ -56,6 +57,16 @@ def sections(docstring: str, name: str) -> list[Section]:
         return [Section(text)]
     first, *others = signatures
     return [_section(first, text), *(_section(signature, "") for signature in others)]
+
+
+def later_signatures(docstring: str, name: str) -> list[Section]:
+    """The further signatures that a docstring gives as directives, as those of torch do."""
+    found = []
+    for part in _SIGNATURE_DIRECTIVE.split(inspect.cleandoc(docstring))[1:]:
+        signatures, _ = _split_off_signatures(part, name)
+        own = (one for one in signatures if one["name"].rpartition(".")[2] == name)
+        found += [_section(signature, "") for signature in own]
+    return found
 
 
 def _section(signature: re.Match[str], text: str) -> Section:

@@ -17,6 +17,7 @@ from sphinxext_opdocs.sources import (
     source,
     torch,
 )
+from sphinxext_opdocs.sources.common.deprecating_decorators import with_decorated_deprecations
 from sphinxext_opdocs.sources.common.live_wrappers import with_wrappers
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -53,7 +54,9 @@ def read(spec: ReaderSpec) -> Library:
         raise
     operators = (replace(operator, conventions=kind.conventions) for operator in library.operators)
     library = replace(library, operators=tuple(operators))
-    return with_wrappers(library, spec) if kind.imports_wrappers else library
+    if kind.imports_wrappers:
+        library = with_wrappers(library, spec)
+    return with_decorated_deprecations(library)
 
 
 def _likelier_kind(spec: ReaderSpec) -> str | None:

@@ -22,10 +22,14 @@ def read_text(path: Path, errors: str = "strict") -> str:
             data = stream.read(MAX_FILE_BYTES)
     except OSError as error:
         raise OpdocsError(f"cannot read {path}: {error.strerror}. Check the path.") from None
+    return decoded(data, str(path), errors)
+
+
+def decoded(data: bytes, file: str, errors: str = "strict") -> str:
     try:
         text: str = webencodings.decode(data, "utf-8", errors)[0]
     except UnicodeDecodeError as error:
-        location = Location(str(path), error.object.count(b"\n", 0, error.start) + 1)
+        location = Location(file, error.object.count(b"\n", 0, error.start) + 1)
         raise OpdocsError("this is not UTF-8 text. Save the file as UTF-8.", location) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from records import operator
 
 from sphinxext_opdocs.model import Availability, Requirement
-from sphinxext_opdocs.model.differences import overload_changes
+from sphinxext_opdocs.model.differences import overload_differences
 from sphinxext_opdocs.overlays.row_merging import with_layer
 from sphinxext_opdocs.render.views.phrases import as_text
 from sphinxext_opdocs.render.views.requirement_list import requirement_lines
@@ -67,14 +67,14 @@ def test_measured_cells_leave_the_requirements():
     declared = overload(cpu=[matrix("x")])
     measured = replace(declared, availability=(Availability("cpu", "measured", ("float32",)),))
     assert lines(with_layer(declared, measured)) == ["x.dim() == 2."]
-    assert overload_changes(measured, declared) == []
+    assert overload_differences(measured, declared) == []
 
 
 def test_a_diff_reports_a_new_requirement_but_no_moved_or_reworded_one():
     old = overload(cpu=[matrix("x")], cuda=[contiguous("x")])
     moved = replace(matrix("x", "Now with words"), origin="b.cu:9")
     new = overload(cpu=[moved, matrix("y")], cuda=[matrix("y")])
-    assert overload_changes(old, new) == [
+    assert [one.text for one in overload_differences(old, new)] == [
         "cpu, cuda: now requires y.dim() == 2",
         "cuda: no longer lists the requirement x.is_contiguous()",
     ]

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from sphinxext_opdocs.checks.comparing import Change, Changes
 from sphinxext_opdocs.render.plain.style import Style, stacked
-from sphinxext_opdocs.render.views.report_wording import CHANGE_TITLES, no_changes
+from sphinxext_opdocs.render.views.report_wording import (
+    CHANGE_TITLES,
+    breaking_summary,
+    marked_details,
+    no_changes,
+)
 
 
 def changes_text(changes: Changes, style: Style) -> str:
@@ -15,7 +20,7 @@ def changes_text(changes: Changes, style: Style) -> str:
         "renamed": [_item(change, style) for change in changes.renamed],
         "changed": [_item(change, style) for change in changes.changed],
     }
-    blocks = []
+    blocks = [style.paragraph(style.phrase(breaking_summary(changes)))] if changes else []
     for kind, title in CHANGE_TITLES.items():
         if items := items_by_kind[kind]:
             blocks += [style.heading(title), style.items(items)]
@@ -27,5 +32,5 @@ def _item(change: Change, style: Style) -> str:
     names = style.code(change.name)
     if change.old_name != change.name:
         names = f"{style.code(change.old_name)} → {names}"
-    details = style.items(style.paragraph(style.text(line)) for line in change.details)
+    details = style.items(style.paragraph(style.text(line)) for line in marked_details(change))
     return f"{names}\n{details}".strip()

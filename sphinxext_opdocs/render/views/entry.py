@@ -8,11 +8,12 @@ from functools import cached_property
 
 from sphinxext_opdocs.catalog.lookup import Source
 from sphinxext_opdocs.model import Link, Operator, Overload, Prose
+from sphinxext_opdocs.model.deprecation import deprecation_in
 from sphinxext_opdocs.plan.directive_contents import Subject
 from sphinxext_opdocs.prose import rst, summaries
 from sphinxext_opdocs.prose.abridging import Abridged, abridged
 from sphinxext_opdocs.prose.prose_detection import is_prose
-from sphinxext_opdocs.render.views import python_types
+from sphinxext_opdocs.render.views import past, python_types
 from sphinxext_opdocs.render.views.argument_texts import ArgumentDescription, passage_of, texts_for
 from sphinxext_opdocs.render.views.choices import choices_in_words, known_choices
 from sphinxext_opdocs.render.views.dtype_rows import DtypeRow, dtype_rows, dtypes_by_device
@@ -58,7 +59,15 @@ class EntryView:
 
     @property
     def summary(self) -> Passage:
-        """The first sentence of the description, for a summary table."""
+        """The first sentence of the description, for a summary, and whether it is deprecated."""
+        sentence = self._first_sentence
+        is_deprecated = self.operator.is_deprecated or deprecation_in(self.prose)
+        if is_deprecated and not sentence.rst.lstrip("*").startswith("Deprecated"):
+            return Passage(f"**Deprecated.** {sentence.rst}".strip(), is_excerpt=True)
+        return sentence
+
+    @property
+    def _first_sentence(self) -> Passage:
         if not self.prose or not self.is_documented:
             return Passage()
         stored = self.prose.summary
@@ -201,6 +210,8 @@ class EntryView:
         versions = [overload.since for overload in dated if overload.since]
         if versions:
             badges.append(f"since {versions[-1]}")  # the oldest version comes last
+        if added := past.arrival(self.operator):
+            badges.append(added)
         return badges
 
     @cached_property
@@ -210,7 +221,7 @@ class EntryView:
     @property
     def evidence(self) -> list[Phrase]:
         """The sentences that say where the answers in ``dtypes`` came from."""
-        return evidence_in_full(self.dtypes)
+        return [*evidence_in_full(self.dtypes), *past.support_notes(self.operator)]
 
     @property
     def dtypes_in_brief(self) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 
 from sphinxext_opdocs.model.records import SOURCE_LINK, Link
 from sphinxext_opdocs.prose import rst
+from sphinxext_opdocs.render.views import past
 from sphinxext_opdocs.render.views.dtype_rows import DTYPES_TITLE
 from sphinxext_opdocs.render.views.entry import EntryView
 from sphinxext_opdocs.render.views.evidence import reasons_of
@@ -73,6 +74,9 @@ def _note(sentence: str) -> Note:
 
 
 def _description(entry: EntryView) -> Iterator[Part]:
+    if notice := past.deprecation_notice(entry.operator, entry.prose):
+        lead, _, message = notice.partition(":")
+        yield Passage(f"**{rst.escape(lead)}{':' * bool(message)}** {rst.escape(message)}".strip())
     yield Description(entry.descriptions, placeholder=_note("No description yet."))
     if twin := twin_prose(entry):
         yield twin
@@ -185,6 +189,12 @@ def _examples(entry: EntryView) -> Iterator[Part]:
 
 def _history(entry: EntryView) -> Iterator[Part]:
     """Yield what each version of the operator changed, newest first, and each old one in full."""
+    notes = list(past.release_notes(entry.operator))
+    if not entry.dtypes:  # otherwise these stand under the dtype table
+        notes += past.support_notes(entry.operator)
+    if notes:
+        yield _heading("History")
+        yield from (Note([note]) for note in notes)
     if not any(overload.superseded for overload in entry.operator.overloads):
         return
     yield _heading("Versions")

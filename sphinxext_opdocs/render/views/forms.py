@@ -272,7 +272,7 @@ def _facts(overload: Overload, operator: Operator) -> Iterator[Phrase]:
         yield ("All arguments are positional-only.",)
     if overload.condition:
         yield "Only in builds with ", Code(overload.condition), "."
-    if overload.deprecated:
+    if overload.deprecated and not operator.deprecation:  # else the top of the entry says it
         yield ("Deprecated.",)
     if overload.since:
         yield (f"Since {overload.since}.",)

@@ -5,8 +5,11 @@ The built-in templates get this module under the name ``wording``.
 
 from __future__ import annotations
 
+from sphinxext_opdocs.checks.comparing import Change, Changes
 from sphinxext_opdocs.plan.coverage import Coverage
-from sphinxext_opdocs.render.views.phrases import Code, Phrase
+from sphinxext_opdocs.render.views.phrases import Code, Phrase, code_list
+
+_MAX_BREAKING = 20
 
 #: The title of each list of a ``Changes`` record, by the name of the list.
 CHANGE_TITLES = {"added": "Added", "removed": "Removed", "renamed": "Renamed", "changed": "Changed"}
@@ -35,6 +38,19 @@ def no_changes(old: str = "", new: str = "") -> Phrase:
     """Say that two sources do not differ. The sentence names them if *old* and *new* are given."""
     sources: Phrase = (" from ", Code(old), " to ", Code(new)) if old else ()
     return ("No operator changed", *sources, ".")
+
+
+def breaking_summary(changes: Changes) -> Phrase:
+    """Say for which operators a caller of the old version could break."""
+    names = changes.breaking
+    if not names:
+        return ("No change breaks a caller.",)
+    more = f" and {len(names) - _MAX_BREAKING} more" if len(names) > _MAX_BREAKING else ""
+    return ("Breaking for callers of ", *code_list(names[:_MAX_BREAKING]), f"{more}.")
+
+
+def marked_details(change: Change) -> list[str]:
+    return [f"{text} (breaking)" if text in change.breaking else text for text in change.details]
 
 
 def coverage_counts(source: Coverage) -> str:

@@ -23,6 +23,7 @@ _COMPILED_FROM = ("_torchdynamo_inline", "py_func", "fn", "pyfunc")
 _OBVIOUS_MODULES = re.compile(r"\b(typing|collections\.abc)\.|\btorch\.(?=Tensor\b)")
 #: The parts of a ``repr`` that differ between machines: an address, or a module's path.
 _ADDRESS_OR_PATH = re.compile(r" (at 0x[0-9a-fA-F]+|from '.*?')")
+_TYPE_BEFORE_NAME = re.compile(r"(\w\S*) (\w+)")
 _STARS = {"VAR_POSITIONAL": "*", "VAR_KEYWORD": "**"}
 
 
@@ -153,6 +154,8 @@ def parse_parameters(text: str | None) -> tuple[Argument, ...] | None:
         declared, *default = split_outside_brackets(part, "=")
         name, _, annotation = declared.partition(":")
         name = name.strip()
+        if not annotation and (as_in_c := _TYPE_BEFORE_NAME.fullmatch(name)):
+            annotation, name = as_in_c.groups()
         has_star = name.startswith("*")
         if name not in ("", "*", "/"):
             parameters.append(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from sphinxext_opdocs.model import Argument, Overload
-from sphinxext_opdocs.model.differences import overload_changes
+from sphinxext_opdocs.model.differences import overload_differences
 
 #: ONNX lists an attribute's values only in its description: in quotes, as code, or in capitals.
 _CHOICE = re.compile(
@@ -25,7 +25,8 @@ _MARKUP = re.compile(
 
 def between(old: Overload, new: Overload) -> tuple[str, ...]:
     """Return a phrase for each change from the version *old* to the version *new*."""
-    changes = overload_changes(replace(old, availability=()), replace(new, availability=()))
+    differences = overload_differences(replace(old, availability=()), replace(new, availability=()))
+    changes = [difference.text for difference in differences]
     old_values = {value.name: value for value in (*old.arguments, *old.returns)}
     new_values = (*new.arguments, *new.returns)
     all_names = {*old_values, *(value.name for value in new_values)}

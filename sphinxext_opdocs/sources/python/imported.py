@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
+import types
 from dataclasses import replace
 from typing import Any
 
@@ -17,10 +19,12 @@ from sphinxext_opdocs.prose.docstrings import from_docstring
 from sphinxext_opdocs.sources.common import callables
 from sphinxext_opdocs.sources.common.reader_spec import ReaderSpec
 from sphinxext_opdocs.sources.python import def_statements
-from sphinxext_opdocs.sources.python.operators import operator_of, overload_of
+from sphinxext_opdocs.sources.python.operators import operator_of, overload_of, property_overload
 from sphinxext_opdocs.sources.python.signatures import signatures_of
 from sphinxext_opdocs.support import importing
 from sphinxext_opdocs.support.errors import OpdocsError
+
+_PROPERTIES = (property, functools.cached_property, types.GetSetDescriptorType)
 
 
 def read(spec: ReaderSpec) -> Library:
@@ -32,27 +36,30 @@ def read(spec: ReaderSpec) -> Library:
         raise OpdocsError(f"{namespace!r} is no module or class. Correct 'namespace'.")
     file = getattr(holder, "__file__", None)
     holder_location = Location(file) if file else callables.location_of(holder)
-    exported = getattr(holder, "__all__", None) if inspect.ismodule(holder) else None
+    exported = set(getattr(holder, "__all__", ())) if inspect.ismodule(holder) else set()
+    # Users call a public name whether or not `__all__` has it. A private one counts only without.
+    others = (name for name in dir(holder) if not (exported and name.startswith("_")))
 
     operators = []
     problems = []
-    for name in sorted(set(dir(holder) if exported is None else exported)):
+    for name in sorted(exported.union(others)):
         try:
             member = getattr(holder, name)
         except Exception as error:  # a lazy attribute can fail in any way
-            if exported is not None:
+            if name in exported:
                 cause = importing.describe(error)
                 message = f"__all__ names {name!r}, which gives {cause}"
                 location = holder_location or Location(namespace)
                 problems.append(Problem(location, message, "bad-export", name, cause))
             continue
         member = callables.original_function(member)
-        if not _is_function_or_class(member):
+        is_property = inspect.isclass(holder) and isinstance(member, _PROPERTIES)
+        if not is_property and not _is_function_or_class(member):
             continue
-        # Without __all__, leave out what was only imported or inherited from another package.
-        if exported is None and not _is_from_same_package(holder, name, member):
+        # Leave out what was only imported or inherited from another package.
+        if name not in exported and not _is_from_same_package(holder, name, member):
             continue
-        operators.append(_operator(holder, name, member, spec))
+        operators.append((_property if is_property else _operator)(holder, name, member, spec))
     if not operators:
         raise OpdocsError(
             f"{namespace!r} has no callable of its own. "
@@ -87,6 +94,15 @@ def _is_from_same_package(holder: Any, name: str, member: Any) -> bool:
     # An instance, such as a partial, only shows the module of its type, which tells nothing.
     is_instance = not (inspect.isroutine(member) or inspect.isclass(member))
     return module is None or (is_instance and module == type(member).__module__)
+
+
+def _property(holder: Any, name: str, member: Any, spec: ReaderSpec) -> Operator:
+    getter = getattr(member, "fget", None) or getattr(member, "func", member)
+    location = callables.location_of(getter)
+    prose = from_docstring(callables.own_docstring(member), name, location, spec.napoleon)
+    result = callables.annotation_text(getattr(getter, "__annotations__", {}).get("return", ""))
+    itself = Wrapper(f"{spec.wanted_namespace}.{name}")
+    return operator_of(name, [property_overload(name, result)], prose, itself, location)
 
 
 def _operator(holder: Any, name: str, member: Any, spec: ReaderSpec) -> Operator:

@@ -39,6 +39,14 @@ def overload_of(
     )
 
 
+def property_overload(name: str, result: str) -> Overload:
+    """A property is read and not called, so its signature has no parentheses."""
+    returns = (Argument("", result),) if result else ()
+    return Overload(
+        "", f"{name}: {result}" if result else name, (), returns, variants=("property",)
+    )
+
+
 def operator_of(
     name: str,
     overloads: list[Overload],

@@ -9,7 +9,7 @@ from typing import Any
 
 from sphinxext_opdocs.model import Argument
 from sphinxext_opdocs.model.schema import split_outside_brackets
-from sphinxext_opdocs.prose.signature_lines import sections
+from sphinxext_opdocs.prose.signature_lines import later_signatures, sections
 from sphinxext_opdocs.sources.common import callables
 from sphinxext_opdocs.sources.python.def_statements import DefStatement
 
@@ -83,7 +83,7 @@ def signatures_of(member: Any, name: str, definitions: list[DefStatement]) -> li
 def spelled_out_in(docstring: str, name: str) -> list[PythonSignature]:
     """Return the signatures in a docstring, where a function written in C usually has them."""
     signatures = []
-    for section in sections(docstring, name):
+    for section in (*sections(docstring, name), *later_signatures(docstring, name)):
         parameters = callables.parse_parameters(section.parameters)
         if parameters is not None:
             signatures.append(PythonSignature(parameters, section.result, section.parameters))

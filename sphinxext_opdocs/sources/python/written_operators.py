@@ -6,6 +6,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sphinxext_opdocs.analysis.python.public_api import classes
 from sphinxext_opdocs.analysis.python.public_api.constants import NotConstant
 from sphinxext_opdocs.analysis.python.public_api.members import Member
 from sphinxext_opdocs.analysis.python.public_api.resolver import Resolver
@@ -25,7 +26,7 @@ from sphinxext_opdocs.model import Location, Operator, Overload, Problem, Prose,
 from sphinxext_opdocs.sources.common import callables
 from sphinxext_opdocs.sources.python import PythonSpec
 from sphinxext_opdocs.sources.python.compiled_functions import CompiledFunctions
-from sphinxext_opdocs.sources.python.operators import operator_of, overload_of
+from sphinxext_opdocs.sources.python.operators import operator_of, overload_of, property_overload
 from sphinxext_opdocs.sources.python.written_prose import WrittenProse
 from sphinxext_opdocs.sources.python.written_signatures import WrittenSignatures
 
@@ -123,6 +124,8 @@ class OperatorMaker:
         if isinstance(target, Class):
             variant = "class"
         signatures = self._signatures.of(target, shown_name)
+        if classes.is_property(target):
+            return [property_overload(shown_name, signatures[0].result)]
         overloads = [overload_of(shown_name, one, prose, variant) for one in signatures]
         if isinstance(target, Apply) and self._has_backward(target.owner):
             return [replace(overload, autograd="yes") for overload in overloads]

@@ -18,7 +18,11 @@ from sphinxext_opdocs.prose.loose_docstrings import from_loose_docstring
 from sphinxext_opdocs.prose.prose_detection import is_prose, is_sentence
 
 #: Words that show a docstring to be about a fake or backward kernel, and not about the operator.
-_ABOUT_TRACING = re.compile(r"(?i)\b(fake|meta|abstract|shapes?|backward|gradients?)\b")
+_ABOUT_TRACING = re.compile(
+    r"(?i)\b(fake\w*|meta|abstract|shapes?|backward|gradients?|autograd"
+    r"|compil\w+|export\w*|trac(e[dr]?|ing)|dynamo|inductor|opcheck|symbolic"
+    r"|regist\w+|needed|required|stub|dummy|placeholder|empty|allocat\w+|no-?op)\b"
+)
 
 
 class ProseFinder:
@@ -87,8 +91,8 @@ class ProseFinder:
 
     def _of_kernel(self, kernel: Kernel, definition: OperatorDefinition) -> Iterator[Prose]:
         if isinstance(kernel.function, Docstring):
-            first_line = kernel.function.text.strip().partition("\n")[0]
-            if kernel.key in ("Meta", "Autograd") and _ABOUT_TRACING.search(first_line):
+            opening = kernel.function.text.strip().partition("\n\n")[0]
+            if kernel.key in ("Meta", "Autograd") and _ABOUT_TRACING.search(opening):
                 return
             if prose := self._of_docstring(kernel.function, definition):
                 yield prose

@@ -73,7 +73,7 @@ class Members:
         )
 
     def of_class(self, class_: Class, namespace: str) -> Iterator[Member]:
-        """Yield the methods, with those inherited from classes that have source."""
+        """Yield the methods and properties, with those inherited from classes that have source."""
         lineage = self._resolver.classes.lineage(class_)
         scopes = [self._resolver.body_scope(base.at) for base in lineage if isinstance(base, Class)]
         for name in sorted({name for scope in scopes for name in scope.history}):
@@ -81,7 +81,6 @@ class Members:
             targets = [
                 classes.bound(target) if isinstance(target, Function) else target
                 for target in next(filter(None, inherited), [])
-                if not classes.is_property(target)
             ]
             if member := self._member(name, namespace, targets, is_listed=False):
                 yield replace(member, is_method=True)
