@@ -1,6 +1,6 @@
 """Build every public aten operator as a page of its own, with this extension and with autosummary.
 
-    python benchmarks/build_speed.py [peer] [history] [scaling]     # Linux; scaling needs the themes
+    python benchmarks/build_speed.py [peer] [history] [scaling]   # Linux; scaling needs the themes
 
 Times are CPU seconds of the build and its children. The builds that are compared take turns, and
 the median of each counts. Set OPDOCS_CACHE_DIR to keep the measured dtypes between runs; they are

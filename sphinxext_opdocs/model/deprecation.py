@@ -10,7 +10,7 @@ from sphinxext_opdocs.model.records import Deprecation, Operator, Prose
 #: Sphinx's directive, or the paragraph that Doxygen's ``@deprecated`` becomes. One that is
 #: indented belongs to something inside the text, such as an argument.
 _IN_TEXT = re.compile(
-    r"^\.\. +(?:version-)?deprecated:: *(?P<version>\S*)|^\*\*Deprecated:\*\*", re.MULTILINE
+    r"^\.\. +(?:version-)?deprecated:: *(?P<version>\S*)|^\*\*Deprecated\\?:\*\*", re.MULTILINE
 )
 
 

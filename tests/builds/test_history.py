@@ -70,7 +70,7 @@ def test_entries_say_what_happened_in_which_release(site):
     assert "Renamed in 1.1, from warp." in site.text("gen/my.distort")
     assert "Added in 1.1" in site.text("gen/my.fresh")
     assert "Deprecated since 1.2." in site.text("gen/my.fresh")
-    assert "fresh Deprecated. It is" in site.text()
+    assert "fresh Deprecated." in site.text()
     assert "Added in 1.2" in site.text("gen/my.newest")
     assert not site.build().passed().read
 

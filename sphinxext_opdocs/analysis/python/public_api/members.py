@@ -77,13 +77,20 @@ class Members:
         lineage = self._resolver.classes.lineage(class_)
         scopes = [self._resolver.body_scope(base.at) for base in lineage if isinstance(base, Class)]
         for name in sorted({name for scope in scopes for name in scope.history}):
-            inherited = (self._resolver.own(scope, name) for scope in scopes)
+            inherited = (self._definitions(scope, name) for scope in scopes)
             targets = [
                 classes.bound(target) if isinstance(target, Function) else target
                 for target in next(filter(None, inherited), [])
             ]
             if member := self._member(name, namespace, targets, is_listed=False):
                 yield replace(member, is_method=True)
+
+    def _definitions(self, scope: Scope, name: str) -> list[Target]:
+        """A property is described by its getter, which a setter of the same name follows."""
+        targets = self._resolver.own(scope, name)
+        if any(has_decorator(target, "setter", "deleter") for target in targets):
+            return self._resolver.bound_by(scope.history[name][0])
+        return targets
 
     def of_module(self, scope: Scope, namespace: str) -> Iterator[Member]:
         """Yield the callables in ``__all__``, or without one those of the module's own package."""
