@@ -26,10 +26,10 @@ from sphinxext_opdocs.model import Location
 from sphinxext_opdocs.support.errors import OpdocsError
 from sphinxext_opdocs.support.limits import MAX_GRAPH_BYTES
 
-#: Where a program's JSON is. The second place is that of torch 2.7 and earlier.
+#: Where a program's JSON is. The second place is that of torch 2.6.
 _PROGRAM = re.compile(r"([^/]+/)?models/[^/]+\.json|serialized_exported_program\.json")
-#: The major versions of the JSON's schema that have been read. torch changes it when it breaks.
-_SCHEMA_VERSIONS = range(5, 9)
+#: The major version of the JSON's schema in torch 2.6 to 2.13, which changes when it breaks.
+_SCHEMA_VERSION = 8
 _EXPORT_AGAIN = "Save it again with torch.export.save."
 
 # The numbers of the schema's enumerations.
@@ -54,6 +54,9 @@ _BOOKKEEPING = re.compile(
     r"|torch\.ops\.aten\.(sym_|_assert_scalar|_assert_tensor_metadata).*"
     r"|torch\.ops\.higher_order\.(wrap_with_\w+|auto_functionalized\w*)"
 )
+#: torch 2.6 spells the path ``body.0`` as ``getattr(L['self'].body, '0')``.
+_GETATTR = re.compile(r"getattr\(([^()]*), '(\w+)'\)")
+_ROOT_MODULE = re.compile(r"^L\['\w+'\]\.?")
 
 
 class _NotInFile(Exception):
@@ -90,14 +93,14 @@ def _programs(path: Path) -> Iterator[Any]:
 
 
 def _check_version(major: int, place: Location) -> None:
-    if major > _SCHEMA_VERSIONS[-1]:
+    if major > _SCHEMA_VERSION:
         raise OpdocsError(
-            f"its schema has version {major}, and this release reads up to {_SCHEMA_VERSIONS[-1]}. "
+            f"its schema has version {major}, and this release reads up to {_SCHEMA_VERSION}. "
             "Please upgrade sphinxext-opdocs, or export with an older torch.",
             place,
         )
-    if major < _SCHEMA_VERSIONS[0]:
-        raise OpdocsError(f"its schema has the old version {major}. {_EXPORT_AGAIN}", place)
+    if major < _SCHEMA_VERSION:
+        raise OpdocsError(f"its schema has the old version {major}. Export it with torch 2.6 or later.", place)
 
 
 class _GraphReader:
@@ -200,6 +203,9 @@ def _tensor_names(value: Any) -> Iterator[str]:
 
 def _innermost_module(metadata: Any) -> str:
     """The stack has ``key,path,class`` for each module, with ``;`` between them."""
-    fields = metadata.get("nn_module_stack", "").rpartition(";")[2].split(",")
-    path = fields[1] if len(fields) > 2 else ""
+    innermost = metadata.get("nn_module_stack", "").rpartition(";")[2]
+    while _GETATTR.search(innermost):
+        innermost = _GETATTR.sub(r"\1.\2", innermost)
+    fields = innermost.split(",")
+    path = _ROOT_MODULE.sub("", fields[1]) if len(fields) > 2 else ""
     return "" if path.startswith("_empty_nn_module_stack") else path

@@ -22,7 +22,9 @@ def read(path: Path) -> Graph:
     check_count(text.count("\n"), Location(str(path)))
     nodes: list[Node] = []
     for number, line in enumerate(text.split("\n"), 1):
-        words = [word for word in _BETWEEN_WORDS.split(line.partition("#")[0]) if word]
+        parts = (part.rstrip(":") for part in _BETWEEN_WORDS.split(line.partition("#")[0]))
+        # A number counts the lines or the calls, which changes no verdict.
+        words = [part for part in parts if part and not part.rstrip(".").isdecimal()]
         for word in words:
             if not _NAME.fullmatch(word):
                 what = f"{word[:40]!r} is no operator's name" if word.isprintable() else "no text"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from sphinxext_opdocs.model import dtypes
@@ -10,6 +11,8 @@ from sphinxext_opdocs.model.rows import Availability, Requirement
 from sphinxext_opdocs.model.signature_differences import Difference, breaking, signature_differences
 
 _DEVICE_KEYS = ("CPU", "CUDA", "MPS", "XPU", "XLA", "HPU", "MTIA", "PrivateUse1")
+#: A namespace, the ``k`` of a constant such as ``kInt``, an empty argument list and blanks.
+_MERE_SPELLING = re.compile(r"\w+::|\bk(?=[A-Z])|\(\)|\s")
 
 
 def overload_differences(old: Overload, new: Overload) -> list[Difference]:
@@ -103,18 +106,41 @@ def _of_rows(was: Availability, now: Availability) -> Iterator[Difference]:
 def _of_requirements(old: Overload, new: Overload) -> Iterator[Difference]:
     """Only rows that were both read from a kernel's source are compared."""
     before = {row.device: row for row in old.availability if _is_from_source(row)}
+    new_arguments = {one.name for one in new.arguments} - {one.name for one in old.arguments}
     devices_by_change: dict[Difference, list[str]] = {}
     for row in filter(_is_from_source, new.availability):
-        was = [_in_words(one) for one in before.get(row.device, row).requirements]
-        now = [_in_words(one) for one in row.requirements]
-        changes = [breaking(f"now requires {rule}") for rule in now if rule not in was]
+        old_row = before.get(row.device, row)
+        was, now = _by_meaning(old_row), _by_meaning(row)
+        # A kernel that was not read to its end may have had the check all along.
+        was_read = all(reason.cause != "limit" for reason in old_row.reasons)
+        changes = [
+            # An old call passes no new argument, so a check of only those holds for their defaults.
+            Difference(f"now requires {_in_words(one)}", was_read and not _is_about_only(one, new_arguments))
+            for meaning, one in now.items()
+            if meaning not in was
+        ]
         changes += [
-            Difference(f"no longer lists the requirement {rule}") for rule in was if rule not in now
+            Difference(f"no longer lists the requirement {_in_words(one)}")
+            for meaning, one in was.items()
+            if meaning not in now
         ]
         for change in changes:
             devices_by_change.setdefault(change, []).append(row.device)
     for change, devices in devices_by_change.items():
         yield Difference(f"{', '.join(devices)}: {change.text}", change.is_breaking)
+
+
+def _by_meaning(row: Availability) -> dict[str, Requirement]:
+    """``x.dtype() == at::kInt`` means the same as ``x.scalar_type() == ScalarType::Int``."""
+    return {
+        _MERE_SPELLING.sub("", _in_words(one)).replace("scalar_type", "dtype"): one
+        for one in row.requirements
+    }
+
+
+def _is_about_only(requirement: Requirement, arguments: set[str]) -> bool:
+    is_opt_in = requirement.if_argument in arguments and requirement.if_state == "given"
+    return is_opt_in or (bool(requirement.arguments) and arguments >= set(requirement.arguments))
 
 
 def _is_from_source(row: Availability) -> bool:

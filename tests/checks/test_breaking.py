@@ -84,6 +84,20 @@ def test_devices_and_dtypes(old, new, details, breaks):
     assert bool(changes.breaking) == breaks
 
 
+def test_a_requirement_that_is_respelled_or_only_about_a_new_argument():
+    def checking(schema, *requirements):
+        return [operator(schema, **row(evidence="declared", requirements=requirements))]
+
+    old = checking("f(Tensor x) -> Tensor", Requirement("x.dtype() == at::kInt", arguments=("x",)))
+    new = checking(
+        "f(Tensor x, int k=1) -> Tensor",
+        Requirement("x.scalar_type() == torch::ScalarType::Int", arguments=("x",)),
+        Requirement("k > 0", arguments=("k",)),
+    )
+    [change] = compare(old, new).changed
+    assert (change.details, change.breaking) == (("k added (int, default 1)", "cuda: now requires k > 0"), ())
+
+
 def test_a_rename_with_the_same_signature_and_text():
     old = [
         operator("warp(Tensor x) -> Tensor", text="warp bends it."),

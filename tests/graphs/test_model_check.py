@@ -134,7 +134,7 @@ def small_source(site):
     [
         ("aten::abs\r\n\r\n# a comment\r\ntorch.ops.aten._relu.default", 0, "names.txt runs."),
         ("['torch.abs', 'llama::sdpa']", 0, "2 run"),
-        ("- neg", 0, "runs, partly on another device"),
+        ("- neg: 12", 0, "runs, partly on another device"),
         ("abs, FP16\nabs float32", 1, "npu.csv rules out float16"),
         ("abs int8", 3, "int8 is not settled by npu.csv"),
         ("_relu half", 3, "It has a kernel, but npu.csv states no dtypes"),
@@ -169,6 +169,13 @@ def zipped(site, **members):
         for name, text in members.items():
             archive.writestr({"model": "m/models/model.json"}.get(name, name), text)
     return site.root / "m.pt2"
+
+
+def test_a_modules_path_as_torch_2_6_spells_it(site):
+    path = "getattr(L['self'].body, '0')"
+    nodes = [node("torch.ops.aten.abs.default") | {"metadata": {"nn_module_stack": f"{path},{path},a.B"}}]
+    run = small_source(site)(zipped(site, **{"serialized_exported_program.json": program(nodes)}))
+    assert verdicts(run)["abs"][-1] == "body.0"
 
 
 def test_a_node_that_was_decomposed_from_a_listed_function_is_unknown(site):
