@@ -100,7 +100,9 @@ def _check_version(major: int, place: Location) -> None:
             place,
         )
     if major < _SCHEMA_VERSION:
-        raise OpdocsError(f"its schema has the old version {major}. Export it with torch 2.6 or later.", place)
+        raise OpdocsError(
+            f"its schema has the old version {major}. Export it with torch 2.6 or later.", place
+        )
 
 
 class _GraphReader:

@@ -115,7 +115,10 @@ def _of_requirements(old: Overload, new: Overload) -> Iterator[Difference]:
         was_read = all(reason.cause != "limit" for reason in old_row.reasons)
         changes = [
             # An old call passes no new argument, so a check of only those holds for their defaults.
-            Difference(f"now requires {_in_words(one)}", was_read and not _is_about_only(one, new_arguments))
+            Difference(
+                f"now requires {_in_words(one)}",
+                was_read and not _is_about_only(one, new_arguments),
+            )
             for meaning, one in now.items()
             if meaning not in was
         ]

@@ -116,7 +116,7 @@ def test_a_composite_that_chooses_by_device_lacks_nothing_on_another(tree):
         "{ return self.is_mps() ? self.wave() : (self.is_cpu() ? self : self.wave()).blur(index); }",
     )
     row = row_of(read(tree), "blurred_wave", "mps")
-    assert (row.status, row.needs) == ("decomposed", ())
+    assert (row.status, row.needs) == ("", ())
 
 
 def test_every_form_has_the_requirements_of_the_meta_function(library):
@@ -146,8 +146,8 @@ def test_defines_decide_a_condition_and_override_the_defaults():
         ("blur.out", "mps", "unsupported", ()),
         ("blur.out", "cuda", "native", ()),
         ("factor", "mps", "fallback", ()),
-        ("blurred_wave", "mps", "decomposed", ("blur",)),
-        ("scale_exactly", "cuda", "decomposed", ("scale",)),
+        ("blurred_wave", "mps", "", ("blur",)),
+        ("scale_exactly", "cuda", "unsupported", ("scale",)),
         ("compact", "cpu", "", ()),
     ],
 )

@@ -184,14 +184,16 @@ def test_a_real_rename(site, shared):
             "--private",
         )
         site.opdocs("snapshot", "aten", *flags, "-o", f"{name}.json").passed()
+    viewed = ["self: mutated → viewed"]
     assert json.loads(site.opdocs("diff", "before.json", "after.json", "--format", "json").out) == {
         "added": [],
         "removed": [],
         "changed": [],
         "renamed": [
-            {"old_name": "set_names", "name": "view_names", "details": ["self: mutated → viewed"]},
-            {"old_name": "set_names_", "name": "names_", "details": []},
+            {"old_name": "set_names", "name": "view_names", "details": viewed, "breaking": viewed},
+            {"old_name": "set_names_", "name": "names_", "details": [], "breaking": []},
         ],
+        "breaking": ["set_names", "set_names_"],
     }
     site.page("index", ".. autoop:: set_names\n\n   One.\n\n.. autoop:: set_names_\n\n   Other.")
     site.configure({"aten": {"kind": "snapshot", "path": "../before.json", "check": "listed"}})

@@ -95,7 +95,10 @@ def test_a_requirement_that_is_respelled_or_only_about_a_new_argument():
         Requirement("k > 0", arguments=("k",)),
     )
     [change] = compare(old, new).changed
-    assert (change.details, change.breaking) == (("k added (int, default 1)", "cuda: now requires k > 0"), ())
+    assert (change.details, change.breaking) == (
+        ("k added (int, default 1)", "cuda: now requires k > 0"),
+        (),
+    )
 
 
 def test_a_rename_with_the_same_signature_and_text():

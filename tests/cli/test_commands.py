@@ -42,7 +42,9 @@ def test_diff_lists_what_changed(site):
         source = ("ops", "--kind", "native_functions", "--path", "docs/ops.yaml")
         site.opdocs("snapshot", *source, "-o", f"{name}.json").passed()
     assert site.opdocs("diff", "old.json", "new.json", "--format", "markdown").passed().out == (
-        "## Removed\n\n- `gone`\n\n## Changed\n\n- `a`\n  - k: default 1 → 2\n"
+        "Breaking for callers of `a`, `gone`.\n\n"
+        "## Removed\n\n- `gone`\n\n"
+        "## Changed\n\n- `a`\n  - k: default 1 → 2 (breaking)\n"
     )
 
 

@@ -173,7 +173,9 @@ def zipped(site, **members):
 
 def test_a_modules_path_as_torch_2_6_spells_it(site):
     path = "getattr(L['self'].body, '0')"
-    nodes = [node("torch.ops.aten.abs.default") | {"metadata": {"nn_module_stack": f"{path},{path},a.B"}}]
+    nodes = [
+        node("torch.ops.aten.abs.default") | {"metadata": {"nn_module_stack": f"{path},{path},a.B"}}
+    ]
     run = small_source(site)(zipped(site, **{"serialized_exported_program.json": program(nodes)}))
     assert verdicts(run)["abs"][-1] == "body.0"
 

@@ -194,7 +194,8 @@ def test_a_call_that_writes_past_its_result_is_no_working_call(site):
         def scale(x, depth):
             result = x * 2
             if depth < 3:
-                ctypes.memset(result.data_ptr() + result.nbytes, 1, 1)
+                # glibc can take other bytes for its own mark, but never a one.
+                ctypes.memset(result.data_ptr(), 1, result.nbytes + 1)
             return result
         lib.impl(lib.define("scale(Tensor x, int depth) -> Tensor"), scale, "CPU")
     """

@@ -84,7 +84,7 @@ def test_aten_traps(site):
     assert common(found["one_hot"]) == {"int64"}
     assert found["cudnn_convolution"]["availability"]["cpu"]["no_kernel"]
     shown = site.opdocs("show", "aten::igamma").passed()
-    assert "not implemented for 'Long'" in shown.out
+    assert "not implemented for '<dtype>'" in shown.out
     assert "measuring" not in shown.err
 
 

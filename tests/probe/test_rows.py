@@ -164,7 +164,8 @@ def test_readers_get_reasons_and_the_author_gets_advice(site):
     page = site.html("gen/mylib.noisy")
     assert re.search("float64.*: AssertionError: dtype", page.select_one("details li").text)
     assert page.select_one(".op-legend").text.startswith("✓ supported · ✕ not supported")
-    assert page.select_one('a[href^="https://example.org/docs/mylib.py#L"]').text == "Source"
+    link = page.select_one('a[href^="https://example.org/docs/mylib.py#L"]')
+    assert link.text == "Source: mylib.py:6"
     site.build(builder="text", out=site.root / "text")
     assert "AssertionError: dtype" in " ".join(
         (site.root / "text/gen/mylib.noisy.txt").read_text().split()

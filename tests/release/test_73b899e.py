@@ -58,7 +58,7 @@ def test_every_flag_is_still_taken(project):
         --kind snapshot --path docs/kernels.json --version 1 --namespace kernels --import json
         --library a.so --libraries b.so --include * --exclude ramp --private --python json
         --descriptions docs/about --detail summary --availability docs/npu.csv
-        --implementation x.{name} --no-probe --device cpu --samples a.b --skip cap --timeout 3
+        --implementation x.{name} --no-probe --device npu --samples a.b --skip cap --timeout 3
     """
     table = project.opdocs("matrix", "kernels::soften", *flags.split(), "--format", "csv").passed()
-    assert table.out.splitlines()[2].startswith("soften,npu,unknown,unknown,no,")
+    assert table.out.splitlines()[1].startswith("soften,npu,unknown,unknown,no,")

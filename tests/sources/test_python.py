@@ -53,9 +53,9 @@ def test_a_module(site):
     assert rows(site.html("gen/thing.method")) == [["k", "2"]]
 
 
-def test_all_is_honoured(site):
+def test_a_public_callable_outside_all_is_listed(site):
     (site.root / "mod.py").write_text(MODULE + "__all__ = ['bare', 'LIMIT']")
-    assert list(names(site, "mod")) == ["bare"]
+    assert list(names(site, "mod")) == ["Thing", "bare", "documented", "half"]
 
 
 @needs("torch")
@@ -66,7 +66,7 @@ def test_built_ins(site):
         == "add(input, other, *, alpha=1, out=None) -> Tensor"
     )
     assert not {"nn", "pi", "float32"} & functions.keys()
-    assert "prose" in methods["add_"] and "shape" not in methods
+    assert "prose" in methods["add_"] and "prose" in methods["shape"]
 
 
 @needs("torch")

@@ -76,6 +76,7 @@ def importable(tmp_path, monkeypatch):
         del sys.modules[name]
 
 
+OUTSIDE_ALL = {"__all__ grown": ["sharpen"], "__all__ by decorator": ["export", "other"]}
 SAME_AS_IMPORTING = {
     "re-export": "from .a import blur as smooth\nfrom pkg.a import sharpen\nfrom os.path import join",
     "star": "from .a import *\nfrom .b import *",
@@ -216,7 +217,11 @@ def test_the_files_give_what_importing_gives(tmp_path, importable, case):
     }
     from_files = read(tmp_path, files)
     importlib.invalidate_caches()
-    assert shown(from_files) == shown(read_path("python", name="pkg"))
+    imported = shown(read_path("python", name="pkg"))
+    # Importing also lists the public callables that `__all__` leaves out.
+    for name in OUTSIDE_ALL.get(case, ()):
+        del imported[name]
+    assert shown(from_files) == imported
     assert not from_files.problems
 
 
@@ -368,8 +373,8 @@ def test_fields_and_methods(tmp_path):
         "Options(size: int, *, names: list = list())",
     ]
     methods = read(tmp_path, {"__init__.py": init}, "pkg.Options")
-    assert signatures(methods) == ["grow(by=1)", "load(file)"]
-    assert methods.operators[0].prose.text == "Make it larger."
+    assert signatures(methods) == ["area", "grow(by=1)", "load(file)"]
+    assert methods.operators[1].prose.text == "Make it larger."
 
 
 def test_stubs(tmp_path):
