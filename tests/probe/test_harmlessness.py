@@ -201,3 +201,16 @@ def test_a_call_that_writes_past_its_result_is_no_working_call(site):
     """
     site.library(library, probe=True)
     assert measure(site)[1]["scale"]["call"] == "scale(x=T[4, 4], depth=4)"
+
+
+def test_a_missing_kernel_that_is_met_between_crashes_gives_no_noes(site):
+    library = """
+        import os
+        lib.impl(lib.define("on_gpu(Tensor x) -> Tensor"), torch.clone, "CUDA")
+        def stray(x, count):
+            return torch.ops.mylib.on_gpu(x) if count % 2 else os.abort()
+        lib.impl(lib.define("stray(Tensor x, int count) -> Tensor"), stray, "CPU")
+    """
+    site.library(library, probe=True)
+    row = measure(site)[1]["stray"]
+    assert (row["unsupported"], row["note"]) == ([], "No working call was found.")

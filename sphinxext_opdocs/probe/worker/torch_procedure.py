@@ -112,7 +112,8 @@ class TorchProcedure:
             row = replace(row, evidence="registered")
         layouts = torch_internals.other_layouts(qualified, row.device)
         if layouts:  # some dtypes do work in those layouts, and we cannot tell which
-            note = f"Not measured: its kernels are for {', '.join(layouts)}."
+            whose = "its" if qualified == self._job.qualified else f"it calls {qualified}, whose"
+            note = f"Not measured: {whose} kernels are for {', '.join(layouts)}."
             return Measurement(replace(row, note=note))
         return Measurement(replace(row, unsupported=DTYPES))
 
@@ -161,13 +162,12 @@ class TorchProcedure:
             recipe = find()
             if recipe is not None:
                 return self._from_call(recipe, recorded=[])
-            # A missing kernel ends the matter, unless crashes have cut the search short.
+            # A missing kernel ends the matter. But a kernel that crashes may have reached it by
+            # reading outside its memory, and the crashes have cut the search short.
             if search.operator_without_kernel and not trials.crashes:
-                break
+                self._calls.insert(0, search.call_without_kernel)
+                return self._without_kernel(search.operator_without_kernel)
 
-        if search.operator_without_kernel:
-            self._calls.insert(0, search.call_without_kernel)
-            return self._without_kernel(search.operator_without_kernel)
         row = replace(self._empty_row, note="No working call was found.", advice=ASK_FOR_SAMPLE)
         return Measurement(replace(row, errors=(("float32", search.first_error),)))
 
