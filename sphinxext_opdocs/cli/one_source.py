@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import contextlib
 import os
 import sys
@@ -58,9 +59,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         options: dict[str, Any] = {**key.type.argparse_options, "dest": key.name, "default": None}
         if key.metavar:
             options["metavar"] = key.metavar
-        meaning = _DEVICE_HELP if key.name == "devices" else key.meaning.replace("`", "")
+        meaning = _DEVICE_HELP if key.name == "devices" else _as_plain_text(key.meaning)
         if flags:
             group.add_argument(*flags, help=meaning, **options)
+
+
+def _as_plain_text(markdown: str) -> str:
+    """A key's meaning is written for the manual, with links to its pages."""
+    return re.sub(r"\[([^]]+)]\([^)]+\)", r"\1", markdown).replace("`", "")
 
 
 def _group_of(key: str) -> str:

@@ -34,6 +34,7 @@ def test_show_in_each_format(site):
 def test_the_command_starts_on_its_own(site):
     out, err = site.start("sphinxext_opdocs", "show", "--help").communicate()
     assert "--runtime {onnxruntime}" in out and "--check" not in out and not err
+    assert "abridges" in out and ".md#" not in out
 
 
 def test_diff_lists_what_changed(site):
