@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import re
 import contextlib
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -236,3 +236,9 @@ def test_the_settings_may_give_the_dtypes_that_the_rows_do_not(tmp_path):
 def test_faults(tmp_path, name, text, message):
     with pytest.raises(OpdocsError, match=message):
         rows(tmp_path, name, text)
+
+
+def test_a_column_without_a_heading_is_not_the_status(tmp_path):
+    text = "operator,device,status,\nrelu,npu,Y,\nsilu,npu,N,\n"
+    found = rows(tmp_path, "a.csv", text, device="")
+    assert (found["relu"].status, found["silu"].status) == ("native", "unsupported")

@@ -100,7 +100,7 @@ def _roles_by_heading(header: Row, file: OverlayFile) -> RoleColumns:
         if role := configured.get(heading) or ("" if usual in file.columns else usual):
             roles.setdefault(role, []).append(column)
     # A table of several devices has a column for each.
-    if file.device in header.headings and "status" not in file.columns:
+    if file.device and file.device in header.headings and "status" not in file.columns:
         roles["status"] = [header.headings.index(file.device)]
     return roles
 
