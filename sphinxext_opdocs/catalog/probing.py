@@ -150,7 +150,11 @@ class RuntimeProber:
         opset = min(limits, default=version)
         # The runtime may be behind, and then the row is for an earlier version.
         in_opset = by_version[max((one for one in by_version if one <= opset), default=version)]
-        return Job(name, row.device, replace(in_opset, availability=(row,)), opset=opset)
+        job = Job(name, row.device, replace(in_opset, availability=(row,)), opset=opset)
+        # Unless the user chose this opset, the row speaks for the whole version.
+        if opset != self.opset and version < opset:
+            return replace(job, first_opset=version)
+        return job
 
 
 def prober_for(

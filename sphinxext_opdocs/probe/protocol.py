@@ -105,6 +105,8 @@ class Job:
     ranks: Mapping[str, int] = field(default_factory=dict)
     #: For ONNX, the opset of the models that are run.
     opset: int = 0
+    #: For ONNX, an earlier opset in which a no must hold too, or 0.
+    first_opset: int = 0
 
     @property
     def key(self) -> tuple[str, str]:

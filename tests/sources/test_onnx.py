@@ -169,3 +169,14 @@ def test_each_version_has_its_own_words(site):
 def test_a_change_of_markup_is_no_change(new, changes):
     old = Overload("1", prose=Prose("Adds two tensors, if: x < 0"))
     assert version_changes.between(old, Overload("2", prose=Prose(new))) == changes
+
+
+@needs("onnxruntime")
+def test_a_function_that_runs_only_in_its_first_opset_gets_no_no(site):
+    def cpu_row(*flags):
+        source = "onnx::Swish", "--kind", "onnx", "--runtime", "onnxruntime", *flags
+        (swish,) = json.loads(site.opdocs("show", *source, "--format", "json").out)["operators"]
+        return swish["overloads"][-1]["availability"]["cpu"]
+
+    assert "float32" in cpu_row("--opset", "24")["supported"]
+    assert "float32" not in cpu_row()["unsupported"]

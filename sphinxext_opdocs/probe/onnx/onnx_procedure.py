@@ -75,7 +75,19 @@ class OnnxProcedure:
         if not seeds:
             return Measurement(self._registered)
         verdicts = {dtype: self._verdict(seeds, dtype) for dtype in dtypes.ordered(self._allowed)}
+        for dtype, verdict in verdicts.items():
+            if verdict.answer == "no" and self._runs_in_first_opset(seeds, dtype):
+                opsets = f"runs in opset {self._job.first_opset}, but not in {self._job.opset}"
+                verdicts[dtype] = _Verdict("unknown", f"{opsets}: {verdict.reason}")
         return Measurement(self._row(verdicts))
+
+    def _runs_in_first_opset(self, seeds: list[Seed], dtype: str) -> bool:
+        """The runtime may expand a function only in the opset that its body was written for."""
+        if not self._job.first_opset:
+            return False
+        job = replace(self._job, opset=self._job.first_opset, first_opset=0)
+        earlier = OnnxProcedure(job, self._journal)
+        return any(earlier._attempt(seed, dtype) is None for seed in seeds)
 
     def _row(self, verdicts: dict[str, _Verdict]) -> Availability:
         supported = tuple(dtype for dtype in verdicts if verdicts[dtype].answer == "yes")
