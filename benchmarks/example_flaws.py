@@ -11,12 +11,12 @@ import argparse
 import ast
 import copy
 import json
-import multiprocessing
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 import torch
+from forking import succeeds_in_fork
 
 
 def has_repeated_sizes(tree: ast.Module) -> bool:
@@ -60,10 +60,7 @@ def run_quietly(tree: ast.Module) -> None:
 
 
 def runs(tree: ast.Module) -> bool:
-    process = multiprocessing.get_context("fork").Process(target=run_quietly, args=[tree])
-    process.start()
-    process.join()
-    return process.exitcode == 0
+    return succeeds_in_fork(run_quietly, tree)
 
 
 def main() -> None:

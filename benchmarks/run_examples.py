@@ -10,13 +10,13 @@ that would take hours, so ``--one-process`` runs them in turn, and prints each n
 
 import argparse
 import json
-import multiprocessing
 import re
 import sys
 import warnings
 from pathlib import Path
 
 import torch
+from forking import succeeds_in_fork
 
 CLAIM = re.compile(r"^# (\S+): (\w+), shape (.*)$", re.MULTILINE)
 
@@ -29,13 +29,6 @@ def run(example: str) -> None:
     for name, dtype, shape in CLAIM.findall(example):
         tensor = eval(name, variables)
         assert (str(tensor.dtype), str(tuple(tensor.shape))) == (f"torch.{dtype}", shape), example
-
-
-def holds(example: str) -> bool:
-    process = multiprocessing.get_context("fork").Process(target=run, args=[example])
-    process.start()
-    process.join()
-    return process.exitcode == 0
 
 
 def main() -> int:
@@ -56,7 +49,7 @@ def main() -> int:
             print(f"example of {name}", file=sys.stderr, flush=True)
             run(example)
         return 0
-    failed = [name for name, example in examples if not holds(example)]
+    failed = [name for name, example in examples if not succeeds_in_fork(run, example)]
     print(f"{len(lacking)} of {len(measured)} measured operators have no example:", *lacking)
     print(f"{len(failed)} of {len(examples)} examples fail:", *failed)
     return bool(failed)

@@ -12,7 +12,7 @@ from sphinxext_opdocs.catalog.loading import LoadedSource
 from sphinxext_opdocs.catalog.source_spec import SourceSpec
 from sphinxext_opdocs.graphs.calls import Call, Graph
 from sphinxext_opdocs.graphs.targets import CallName, ModelOperators, Target, name_of
-from sphinxext_opdocs.model import Availability, Location, Operator, Overload
+from sphinxext_opdocs.model import Availability, Location, Operator, Overload, dotted
 from sphinxext_opdocs.overlays.related_forms import is_composite
 from sphinxext_opdocs.sources.onnx import DEFAULT_DOMAIN, OnnxSpec
 from sphinxext_opdocs.support.errors import OpdocsError
@@ -116,7 +116,7 @@ class _Finder:
     def _listed_elsewhere(self, name: CallName) -> Target:
         """A backend's file may list an operator that no source has, such as a custom one."""
         namespace, operator, overload, _ = name
-        full_name = ".".join(filter(None, [operator, overload]))
+        full_name = dotted(operator, overload)
         label = f"{namespace}::{full_name}" if namespace else full_name
         rows: dict[str, Availability] = {}
         for loaded in self._sources:
@@ -178,4 +178,4 @@ def _target(
         for overload in operators[operator].overloads
         if overload.name == overload_name
     )
-    return Target(".".join(filter(None, name[1:3])), overloads)
+    return Target(dotted(*name[1:3]), overloads)

@@ -59,12 +59,8 @@ def _of_devices(old: Overload, new: Overload) -> Iterator[Difference]:
 
 def _devices_of(overload: Overload) -> set[str]:
     """The devices on which it runs, by its rows or by its dispatch keys."""
-    by_rows = {row.device for row in overload.availability if _runs(row)}
+    by_rows = {row.device for row in overload.availability if row.runs}
     return by_rows | {key.lower() for key in overload.backends if key in _DEVICE_KEYS}
-
-
-def _runs(row: Availability) -> bool:
-    return bool(row.supported) or row.status not in ("", "unsupported")
 
 
 def _has_kernel_for_all(overload: Overload) -> bool:
@@ -86,7 +82,7 @@ def _of_rows(was: Availability, now: Availability) -> Iterator[Difference]:
         text = f"{device}: {was.status} → {now.status}"
         yield Difference(text, is_breaking=now.status == "unsupported", gained_on=gained_on)
     elif was.status and not now.status and are_lists:
-        yield Difference(f"{device}: {was.status} → no longer listed", is_breaking=_runs(was))
+        yield Difference(f"{device}: {was.status} → no longer listed", is_breaking=was.runs)
     elif are_lists and was.evidence == "inferred" and not was.status and now.status == "native":
         yield Difference(f"{device}: now listed", gained_on=device)
 

@@ -358,3 +358,8 @@ class Library:
 def dotted(operator: str, overload: str) -> str:
     """``add.out`` for the overload ``out``, and ``add`` for the default overload."""
     return f"{operator}.{overload}" if overload else operator
+
+
+def family_of(full_name: str) -> str:
+    """The name that all forms of an operator share: ``aten::add`` for ``aten::add_.Tensor``."""
+    return full_name.partition(".")[0].removesuffix("_")

@@ -205,6 +205,11 @@ class Availability:
     newest_opset: int = 0
 
     @property
+    def runs(self) -> bool:
+        """Whether a yes or the status says that the overload runs on the device."""
+        return bool(self.supported) or self.status not in ("", "unsupported")
+
+    @property
     def may_be_composite(self) -> bool:
         """Whether the device may run the overload by calling others. Old snapshots do not say."""
         return self.composite or self.status == "decomposed"

@@ -98,7 +98,7 @@ def _by_row(runs: Ground, row: Availability, call: Call, overload: Overload) -> 
         return replace(runs, verdict="blocked", cause="opset-too-old")
     if row.status == "unsupported":
         return replace(runs, verdict="blocked", cause="no-kernel")
-    data_dtypes = main_dtypes(call, overload, row)
+    data_dtypes = _main_dtypes(call, overload, row)
     for dtype in data_dtypes:
         if row.answer(dtype) in ("no", "suspect"):
             cause: Cause = "dtype-refused" if row.answer(dtype) == "no" else "wrong-numbers"
@@ -120,14 +120,14 @@ def _by_row(runs: Ground, row: Availability, call: Call, overload: Overload) -> 
     return replace(runs, dtype=data_dtypes[0] if data_dtypes else "")
 
 
-def main_dtypes(call: Call, overload: Overload, row: Availability | None = None) -> list[str]:
+def _main_dtypes(call: Call, overload: Overload, row: Availability) -> list[str]:
     """The dtypes that a row's columns are about. A list of names may give none."""
     inputs = _named_inputs(call, overload)
     if overload.constraints:
         variable = next(iter(allowed_by_type(overload)), "")
         names = [argument.name for argument in overload.arguments if argument.type == variable]
     else:
-        names = list(row.varied[:1]) if row else []
+        names = list(row.varied[:1])
     if given := [dtype for name, dtype in inputs if name in names]:
         return list(dict.fromkeys(given))
     if names or not inputs or overload.constraints:  # T is the dtype of the result

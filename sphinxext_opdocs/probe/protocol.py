@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sphinxext_opdocs.model import Answer, Availability, Decomposition, Overload
+from sphinxext_opdocs.model.records import family_of
 from sphinxext_opdocs.probe.probe_settings import ProbeSettings
 from sphinxext_opdocs.probe.recording.call_data import CallData
 from sphinxext_opdocs.support.dependencies import Dependencies
@@ -115,11 +116,6 @@ class Job:
     @property
     def family(self) -> str:
         return family_of(self.qualified)
-
-
-def family_of(qualified: str) -> str:
-    """The name that all forms of an operator share: ``aten::add`` for ``aten::add_.Tensor``."""
-    return qualified.partition(".")[0].removesuffix("_")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from sphinxext_opdocs.analysis.aten.native_operators import IN_OBJECTIVE_C, Nati
 from sphinxext_opdocs.analysis.kernels import declared_rows
 from sphinxext_opdocs.analysis.kernels.kernel_choice import DEVICES, USUAL_DEVICES
 from sphinxext_opdocs.model import Availability, Status, dtypes
+from sphinxext_opdocs.model.records import family_of
 
 #: No device works without a kernel for this. A tree that lacks it has only some of that device's.
 _MAKES_TENSORS = "empty.memory_format"
@@ -62,7 +63,7 @@ def _row(
         reached = on_others.pop() if len(on_others) == 1 else frozenset()
         needs = frozenset(name for name in reached if not entries[name].kernel_for(device))
     row = replace(row, composite=True)
-    if {_family(name) for name in reached | needs} != {_family(entry.name)}:
+    if {family_of(name) for name in reached | needs} != {family_of(entry.name)}:
         status = _status_of_composite(reached, needs, is_walked=outcome is not None)
         return replace(row, status=status, needs=tuple(sorted(needs)))
     # It only calls another form of itself, such as its `out=`, and so has the status of that.
@@ -115,7 +116,3 @@ def _empty_row(entry: Entry, device: str, root: str) -> Availability:
     location = entry.overload.location
     origin = declared_rows.origin_of(location, root) if location else ""
     return Availability(device.lower(), "declared", origin=origin)
-
-
-def _family(full_name: str) -> str:
-    return full_name.partition(".")[0].removesuffix("_")

@@ -42,6 +42,8 @@ _QUALIFIED: dict[str, Status] = {
     **dict.fromkeys(["limited", "experimental", "beta"], "native"),
     **dict.fromkeys(["planned", "todo", "in progress", "wip"], "unsupported"),
 }
+_PLAIN_STATUSES = STATUS_SPELLINGS | _PROGRESS
+_ALL_STATUSES = _PLAIN_STATUSES | _QUALIFIED
 #: A word or a sign with a remark after it, as in ``Yes (2D only)``, ``Y*`` or ``✅ since 1.2``.
 _WITH_REMARK = re.compile(r"(?P<sign>[^\w\s?]).*|(?P<words>[a-z ]+?) ?[(\[*,;:†¹²³].*", re.DOTALL)
 _LETTER = re.compile(r"[^\W\d]")
@@ -66,13 +68,11 @@ def parse_answer(cell: str, dtype: str, location: Location) -> str | None:
 def parse_status(cell: str) -> tuple[Status, str] | None:
     """Return the status, and *cell* itself if it says more than that. None if it is no status."""
     word = without_backticks(cell).lower().rstrip(".")
-    plain = STATUS_SPELLINGS | _PROGRESS
-    if word in plain:
-        return plain[word], ""
-    every = plain | _QUALIFIED
-    if word not in every:
+    if word in _PLAIN_STATUSES:
+        return _PLAIN_STATUSES[word], ""
+    if word not in _ALL_STATUSES:
         word = _before_remark(word)
-    return (every[word], cell) if word in every else None
+    return (_ALL_STATUSES[word], cell) if word in _ALL_STATUSES else None
 
 
 def _before_remark(cell: str) -> str:

@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import partial
 
 from sphinxext_opdocs.model import Availability, Status
+from sphinxext_opdocs.model.records import family_of
 from sphinxext_opdocs.probe.outcomes import Failure, Outcome
-from sphinxext_opdocs.probe.protocol import family_of
 from sphinxext_opdocs.probe.running.recipes import Recipe
 from sphinxext_opdocs.probe.running.trials import (
     MAKING_THE_INPUT,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sphinxext_opdocs.model import Availability
 from sphinxext_opdocs.plan.model_report import ModelLine, ModelReport
 from sphinxext_opdocs.plan.model_verdicts import Ground, Verdict, verdict_of
+from sphinxext_opdocs.render.views.dtype_rows import stated_note
 from sphinxext_opdocs.render.views.phrases import some_of
 
 _MAX_PLACES = 3
@@ -178,6 +179,6 @@ def _constraints(line: ModelLine, grounds: Sequence[Ground]) -> list[str]:
         if row := ground.row:
             lead = "" if ground.operator == line.operator else f"{ground.operator}: "
             conditions = [f"only if {c.text}" for c in row.conditions if ground.dtype in c.dtypes]
-            words = [row.constraints, row.note if row.is_from_list else "", *conditions]
+            words = [row.constraints, stated_note(row), *conditions]
             texts += [lead + text for text in words if text]
     return list(dict.fromkeys(texts))

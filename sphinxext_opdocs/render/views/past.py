@@ -76,5 +76,5 @@ def _still_held(operator: Operator, gain: Gain) -> list[str]:
     if gain.dtypes:
         return [name for name in gain.dtypes if any(name in row.supported for row in rows)]
     has_key = any(gain.device in map(str.lower, one.backends) for one in overloads)
-    runs = any(row.supported or row.status not in ("", "unsupported") for row in rows)
+    runs = any(row.runs for row in rows)
     return [""] if runs or (has_key and not rows) else []
